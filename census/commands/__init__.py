@@ -1,0 +1,1 @@
+"""The commands: each is one call of the API, plus printing."""

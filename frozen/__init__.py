@@ -1,0 +1,1 @@
+"""Record types, snapshots, the ledger and safe writes."""

@@ -1,0 +1,82 @@
+"""A firing: one time that a hook named notes for a prompt."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from frozen.records import Record, digest
+
+CUT_LENGTH = 60
+"""How much of a prompt an fscars log keeps."""
+
+Identity = tuple[str, int, tuple[str, ...], str | None]
+
+
+class Assignment(Record, frozen=True):
+    """The delivery arm that the hook gave a session, with what is needed to repeat the draw."""
+
+    arm: str
+    arms: tuple[str, ...]
+    seed: int
+    added_characters: int = 0
+
+
+class Firing(Record, frozen=True):
+    session: str
+    time: int
+    prompt: str
+    notes: tuple[str, ...]
+    id: str = ""
+    source_id: str | None = None
+    """The log's own id."""
+    cut: bool = False
+    """The log kept only the beginning of the prompt, or may have."""
+    sent: bool = True
+    """False where the log itself says that the names were never handed to the client."""
+    rebuilt: bool = False
+    """Taken from the hook's text in a transcript, for want of a log."""
+    note_hashes: tuple[str, ...] = ()
+    """For each note, the SHA-256 under which the hook kept its text, or an empty string."""
+    assignment: Assignment | None = None
+
+    @property
+    def identity(self) -> Identity:
+        return self.session, self.time, self.notes, self.source_id
+
+
+class LoggedRead(Record, frozen=True):
+    """A row of fscars' reads.jsonl, which sees the Read tool only."""
+
+    session: str
+    time: int
+    path: str
+
+
+class LogTally(Record, frozen=True):
+    """Where every row of a log went. `rows` is the sum of the other counts."""
+
+    rows: int = 0
+    firings: int = 0
+    without_notes: int = 0
+    """Rows that name no note, such as other rules' rows in a shared log."""
+    skipped: int = 0
+    """Broken rows, left out under --skip-bad."""
+    torn: int = 0
+    """A last line that was still being written."""
+
+
+def identify(firings: Iterable[Firing]) -> list[Firing]:
+    """Give the firings of one source their ids. Exact ties are numbered in the order of their prompts."""
+    ties: dict[Identity, list[Firing]] = {}
+    for firing in firings:
+        ties.setdefault(firing.identity, []).append(firing)
+    return [
+        replace(firing, id=digest((*identity, occurrence), 32))
+        for identity, tied in ties.items()
+        for occurrence, firing in enumerate(tied if len(tied) == 1 else sorted(tied, key=lambda one: one.prompt))
+    ]
+
+
+def beginning(prompt: str) -> str:
+    """A prompt as an fscars log cuts it."""
+    return prompt[:CUT_LENGTH].replace("\n", " ")

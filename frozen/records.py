@@ -1,0 +1,77 @@
+"""The base of every stored record, and the one way that records become bytes and hashes."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+
+from frozen.errors import InputError
+
+T = TypeVar("T")
+
+FORMAT = 1
+"""The version of every stored format. A file that states a higher one is refused by name."""
+
+_ENCODER = msgspec.json.Encoder(order="deterministic")
+
+
+class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """Frozen and typed. A field at its default is not written, so a later version can add fields."""
+
+
+class _Versioned(Record, frozen=True):
+    format: int = FORMAT
+
+
+def encode(record: object) -> bytes:
+    return _ENCODER.encode(record)
+
+
+def encode_lines(records: Iterable[object]) -> bytes:
+    return _ENCODER.encode_lines(records)
+
+
+def encode_document(record: object) -> bytes:
+    """Indented, for a file that people read."""
+    return msgspec.json.format(encode(record), indent=1) + b"\n"
+
+
+@cache
+def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(kind)
+
+
+def decode(data: bytes, kind: type[T], name: str) -> T:
+    """Parse one record from the file called `name`, refusing a newer format."""
+    try:
+        if (stated := _decoder(_Versioned).decode(data).format) > FORMAT:
+            raise InputError(
+                f"{name} is in format {stated}, and this version reads formats up to {FORMAT}. Upgrade blind-census."
+            )
+        record: T = _decoder(kind).decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise _damaged(name, error) from None
+    return record
+
+
+def decode_lines(data: bytes, kind: type[T], name: str) -> list[T]:
+    """Parse a JSON Lines file. Its format is that of the ledger entry that records it."""
+    try:
+        return _decoder(kind).decode_lines(data)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise _damaged(name, error) from None
+
+
+def _damaged(name: str, error: Exception) -> InputError:
+    return InputError(f"{name} is damaged ({error}). Restore it from a copy; `census verify` lists every change.")
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def digest(value: object, length: int = 64) -> str:
+    """The SHA-256 of a value's compact JSON."""
+    return sha256(encode(value))[:length]

@@ -1,0 +1,3 @@
+"""The version of the toolkit, which every ledger entry records."""
+
+VERSION = "1.0.0"

@@ -1,0 +1,1 @@
+"""Transcripts become events; events and firings become outcomes."""

@@ -1,0 +1,1 @@
+"""Blind rows, the shuffle, passes, judges and labelling."""

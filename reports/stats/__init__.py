@@ -1,0 +1,1 @@
+"""Pure statistical functions: arrays in, small result records out."""
