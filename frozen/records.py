@@ -2,8 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -38,28 +37,22 @@ def encode_document(record: object) -> bytes:
     return msgspec.json.format(encode(record), indent=1) + b"\n"
 
 
-@cache
-def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(kind)
-
-
 def decode(data: bytes, kind: type[T], name: str) -> T:
     """Parse one record from the file called `name`, refusing a newer format."""
     try:
-        if (stated := _decoder(_Versioned).decode(data).format) > FORMAT:
+        if (stated := msgspec.json.decode(data, type=_Versioned).format) > FORMAT:
             raise InputError(
                 f"{name} is in format {stated}, and this version reads formats up to {FORMAT}. Upgrade blind-census."
             )
-        record: T = _decoder(kind).decode(data)
+        return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise _damaged(name, error) from None
-    return record
 
 
 def decode_lines(data: bytes, kind: type[T], name: str) -> list[T]:
     """Parse a JSON Lines file. Its format is that of the ledger entry that records it."""
     try:
-        return _decoder(kind).decode_lines(data)
+        return msgspec.json.Decoder(kind).decode_lines(data)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise _damaged(name, error) from None
 
