@@ -17,6 +17,7 @@ class Prompt(_Event, frozen=True, tag="prompt"):
     """Text that reached the main thread as a prompt, as the hook saw it."""
 
     text: str
+    version: str = ""
     queued: bool = False
     """It arrived in the middle of a turn, and so starts none."""
     command: bool = False
@@ -50,6 +51,7 @@ class Call(_Event, frozen=True, tag="call"):
     """Lines of a command's output that say a file could not be read."""
     shown: tuple[str, ...] = ()
     """The paths that a command showed, where the command itself is not kept."""
+    globs: tuple[str, ...] = ()
     subagent: bool = False
     subject: str | None = None
     """The skill or the type of subagent that was called."""

@@ -33,8 +33,8 @@ class Firing(Record, frozen=True):
     """The log kept only the beginning of the prompt, or may have."""
     sent: bool = True
     """False where the log itself says that the names were never handed to the client."""
-    rebuilt: bool = False
-    """Taken from the hook's text in a transcript, for want of a log."""
+    rebuilt_from: str | None = None
+    """For want of a log: the id of the transcript event that holds the hook's text."""
     note_hashes: tuple[str, ...] = ()
     """For each note, the SHA-256 under which the hook kept its text, or an empty string."""
     assignment: Assignment | None = None
@@ -50,6 +50,16 @@ class LoggedRead(Record, frozen=True):
     session: str
     time: int
     path: str
+
+
+class Evidence(Record, frozen=True):
+    """What a judge needs in order to say whether one firing's notes were applied."""
+
+    id: str
+    note_texts: tuple[str | None, ...]
+    """For each note, its text at the time, where that is known."""
+    work: str | None
+    """What the agent said and wrote for the rest of the turn."""
 
 
 class LogTally(Record, frozen=True):

@@ -1,0 +1,70 @@
+"""Writes that a crash or a full disk cannot leave half done."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from frozen.errors import InputError
+from frozen.records import encode_lines
+
+
+def read_input(path: Path, what: str) -> bytes:
+    """The bytes of a file that the user named."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, and the {what} must be a file. Name the file inside it.")
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read the {what} {path}: {error.strerror}. Check the path.") from None
+
+
+def write_synced(path: Path, chunks: Iterable[bytes]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        file.writelines(chunks)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def write_atomic(path: Path, data: bytes) -> None:
+    """A reader finds the old content or the new, never a part."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        write_synced(draft, [data])
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def whole_lines(data: bytes) -> bytes:
+    """Without a last line that a crash cut short."""
+    return data[: data.rfind(b"\n") + 1]
+
+
+class Journal:
+    """An append-only JSON Lines file. A record is on disk when `append` returns."""
+
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = path.open("a+b", buffering=0)
+        self._file.seek(0)
+        self._file.truncate(len(whole_lines(self._file.read())))
+
+    def append(self, *records: object) -> None:
+        start = self._file.seek(0, os.SEEK_END)
+        left = memoryview(encode_lines(records))
+        try:
+            while left:
+                left = left[self._file.write(left) :]
+        except BaseException:
+            self._file.truncate(start)
+            raise
+        os.fsync(self._file.fileno())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
+        self._file.close()

@@ -1,0 +1,88 @@
+"""The ledger: a hash chain with one entry for each step that changed the study."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from frozen.errors import InputError
+from frozen.records import Record, decode, encode, sha256
+
+LEDGER = "ledger.jsonl"
+
+Step = Literal["protocol", "freeze", "sample", "plan", "judge", "label", "join", "report"]
+
+_HASH_FIELD = b',"hash":"%s"}'
+_HASH_FIELD_LENGTH = len(_HASH_FIELD % (b"0" * 64))
+
+
+class Stored(Record, frozen=True):
+    sha256: str
+    size: int
+
+
+class Entry(Record, frozen=True):
+    format: int
+    time: str
+    version: str
+    step: Step
+    previous: str
+    subject: str = ""
+    """The snapshot or the pass."""
+    inputs: dict[str, str] = {}
+    outputs: dict[str, Stored] = {}
+    removed: tuple[str, ...] = ()
+    appending: tuple[str, ...] = ()
+    """Files that may grow until a later entry records them."""
+    facts: dict[str, Any] = {}
+    """Text-free details, typed by the step that wrote them."""
+    hash: str = ""
+    """The SHA-256 of the entry's own line without this field, which comes last."""
+
+
+def seal(entry: Entry) -> bytes:
+    body = encode(entry)
+    return body[:-1] + _HASH_FIELD % sha256(body).encode() + b"\n"
+
+
+class BrokenChain(InputError):
+    """The ledger is not as it was written."""
+
+    exit_code = 1
+
+
+def parse(data: bytes) -> list[Entry]:
+    entries: list[Entry] = []
+    *lines, rest = data.split(b"\n")
+    for number, line in enumerate([*lines, rest] if rest else lines, 1):
+        if line[-_HASH_FIELD_LENGTH:] != _HASH_FIELD % sha256(line[:-_HASH_FIELD_LENGTH] + b"}").encode():
+            raise BrokenChain(f"{LEDGER}, line {number}, does not match its own hash. Restore it from a copy.")
+        entry = decode(line, Entry, f"{LEDGER}, line {number},")
+        if entry.previous != head(entries) or number > len(lines):
+            raise BrokenChain(f"{LEDGER}, line {number}, does not follow the line before it. Restore it from a copy.")
+        entries.append(entry)
+    return entries
+
+
+def head(entries: Sequence[Entry]) -> str:
+    return entries[-1].hash if entries else ""
+
+
+def latest(entries: Sequence[Entry], step: Step) -> Entry | None:
+    return next((entry for entry in reversed(entries) if entry.step == step), None)
+
+
+def recorded(entries: Iterable[Entry]) -> dict[str, Stored]:
+    """Every file that should exist now, with its latest hash."""
+    files: dict[str, Stored] = {}
+    for entry in entries:
+        files |= entry.outputs
+        for name in entry.removed:
+            files.pop(name, None)
+    return files
+
+
+def growing(entries: Iterable[Entry]) -> set[str]:
+    """Files that a step began to append to and has not recorded since: it is running, or was killed."""
+    names: set[str] = set()
+    for entry in entries:
+        names = (names - entry.outputs.keys()) | set(entry.appending)
+    return names

@@ -1,0 +1,36 @@
+"""What the transcripts show of one firing. Text-free: a note is its position in the firing's list."""
+
+from typing import Literal
+
+from frozen.records import Record
+
+OUTCOMES = "joins/outcomes.jsonl"
+
+Unknown = Literal["no_transcript", "ends_before", "unrecognised"]
+
+UNKNOWN_BECAUSE: dict[Unknown, str] = {
+    "no_transcript": "no transcript of the session",
+    "ends_before": "the transcript ends before the firing",
+    "unrecognised": "the transcript's tool calls are in a form that this version cannot read",
+}
+
+
+class Outcome(Record, frozen=True):
+    id: str
+    unknown: Unknown | None = None
+    delivered: bool | None = None
+    opened: tuple[int, ...] = ()
+    """Under the protocol's horizon and rule of credit."""
+    otherwise: dict[str, tuple[int, ...]] = {}
+    """What was opened with one rule changed, where that differs from `opened`."""
+    read_before: tuple[int, ...] = ()
+    reads: tuple[int, ...] = ()
+    """The calls that earned the credit, numbered within the session."""
+    damaged: bool = False
+    running: bool = False
+    off_clock: bool = False
+    """The session holds this prompt, but not near the logged time."""
+    vague_glob: bool = False
+    """A shell pattern may have shown a note whose folder is not known."""
+    logged_read: bool | None = None
+    """By fscars' reads.jsonl alone; None where that file holds nothing of the session."""

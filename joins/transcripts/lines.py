@@ -1,0 +1,144 @@
+"""The rows of a JSON Lines transcript, however damaged. Damage is counted, and the scan goes on."""
+
+import hashlib
+import json
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from io import BufferedIOBase
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from frozen.errors import InputError
+
+Row = TypeVar("Row")
+
+MAX_LINE = 128 * 1024 * 1024
+MAX_NESTING = 200
+_CHUNK = 256 * 1024
+_MAX_SALVAGE_TRIES = 200
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Every client starts its rows with one of these keys; inside a JSON string the quotes would be escaped.
+_ROW_START = re.compile(r'\{\s*"(?:parentUuid|type|timestamp)"')
+_LENIENT = json.JSONDecoder(strict=False)
+
+
+class Lines:
+    """A file's lines, split on the newline byte alone, with the hash of what was read."""
+
+    def __init__(self, file: BufferedIOBase, name: str) -> None:
+        self.name = name
+        self.damage: Counter[str] = Counter()
+        self.digest = hashlib.sha256()
+        self._file = file
+
+    def __iter__(self) -> Iterator[bytes]:
+        count = 0
+        while lines := self._next_lines(count):
+            count += len(lines)
+            yield from lines
+
+    def _next_lines(self, before: int) -> list[bytes]:
+        try:
+            chunk = self._file.read(_CHUNK)
+            rest = self._file.readline(MAX_LINE + 1) if chunk and not chunk.endswith(b"\n") else b""
+        except (EOFError, zlib.error):
+            self.damage["torn line"] += 1
+            return []
+        self.digest.update(chunk)
+        self.digest.update(rest)
+        lines = chunk.split(b"\n")
+        if rest:
+            lines[-1] += rest
+        elif not lines[-1]:
+            lines.pop()
+        if len(rest) > MAX_LINE:
+            raise InputError(
+                f"{self.name}, line {before + len(lines)}, is longer than the limit of {MAX_LINE >> 20} MB. "
+                "Move that file out of the transcripts."
+            )
+        if lines and not before:
+            lines[0] = lines[0].removeprefix(b"\xef\xbb\xbf")
+        return lines
+
+
+class Rows(Generic[Row]):
+    """Decodes only the fields of `kind`. A row of a type in `needed` that does not fit is damage."""
+
+    def __init__(self, kind: type[Row], needed: frozenset[str]) -> None:
+        self._decode = msgspec.json.Decoder(kind).decode
+        self._needed = needed
+
+    def read(self, lines: Lines) -> Iterator[tuple[int, Row]]:
+        decode = self._decode
+        for number, line in enumerate(lines, 1):
+            try:
+                if not line.isascii():
+                    line.decode()  # The decoder does not check the text that it skips.
+                row = decode(line)
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                yield from ((number, row) for row in self._salvage(line, number, lines))
+            else:
+                yield number, row
+
+    def _salvage(self, line: bytes, number: int, lines: Lines) -> Iterator[Row]:
+        damage = lines.damage
+        if b"\0" in line:
+            damage["NUL run"] += 1
+            line = line.replace(b"\0", b"")
+        try:
+            text = line.decode()
+        except UnicodeDecodeError:
+            damage["invalid UTF-8"] += 1
+            text = line.decode(errors="replace")
+        try:
+            values = [(value, json.dumps(value, ensure_ascii=False)) for value in _objects(text.strip(), damage)]
+            rows = [self._fit(value, clean, damage) for value, clean in values]
+        except RecursionError:
+            raise InputError(
+                f"{lines.name}, line {number}, is nested past the limit of {MAX_NESTING} levels. "
+                "Move that file out of the transcripts."
+            ) from None
+        yield from (row for row in rows if row is not None)
+
+    def _fit(self, value: dict[str, Any], text: str, damage: Counter[str]) -> Row | None:
+        text, surrogates = _SURROGATE.subn("\ufffd", text)
+        if surrogates:
+            damage["lone surrogate"] += 1
+        kind = str(value.get("type"))
+        try:
+            return self._decode(text.encode())
+        except msgspec.DecodeError:
+            if kind not in self._needed:
+                return self._decode(msgspec.json.encode({"type": _SURROGATE.sub("\ufffd", kind)}))
+            damage["misshapen row"] += 1
+            return None
+
+
+def _objects(text: str, damage: Counter[str]) -> list[dict[str, Any]]:
+    """The whole rows in a line that may hold several, or a torn one and then a whole one."""
+    found: list[dict[str, Any]] = []
+    at, tries, torn = 0, 0, False
+    while at < len(text) and tries < _MAX_SALVAGE_TRIES:
+        try:
+            value, end = _LENIENT.raw_decode(text, at)
+        except ValueError:
+            value, end = None, at + 1
+        # After a tear, an object that starts like a row may be a block from inside the torn one.
+        if isinstance(value, dict) and (not torn or "sessionId" in value or "payload" in value):
+            found.append(value)
+            at = end
+            while text[at : at + 1].isspace():
+                at += 1
+        else:
+            torn, tries = True, tries + 1
+            start = _ROW_START.search(text, end)
+            at = start.start() if start else len(text)
+    if torn:
+        damage["torn line"] += 1
+    if len(found) + torn > 1:
+        damage["fused line"] += 1
+    return found
