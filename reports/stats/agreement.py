@@ -1,0 +1,134 @@
+"""Agreement between raters. A table has the first rater's classes as rows and the second's as columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import bdtr
+
+from reports.stats.counts import Floats, Ints, whole
+from reports.stats.interval import DIRICHLET, LEVEL, NO_ROWS, ONE_CLASS, Interval, undefined
+
+DRAWS = 20_000
+# Cells drawn at once, which bounds the memory that a table of many classes takes.
+CHUNK = 1 << 20
+
+
+def confusion(a: Ints, b: Ints, classes: int) -> Ints:
+    """Count the rows for each pair of class codes, which run from 0 to `classes` - 1."""
+    a, b = whole(a, "classes"), whole(b, "classes")
+    if len(a) != len(b) or any(np.any((codes < 0) | (codes >= classes)) for codes in (a, b)):
+        raise ValueError(f"both raters must give each row a class of at least 0 and under {classes}")
+    return np.bincount(a * classes + b, minlength=classes * classes).reshape(classes, classes)
+
+
+def cohen_kappa(table: ArrayLike) -> float | None:
+    """Cohen's (1960) kappa. Cells may be weighted. None where the raters used one class between them."""
+    cells = _used(_square(table))
+    if len(cells) < 2:
+        return None
+    from sklearn.metrics import cohen_kappa_score
+
+    a, b = np.nonzero(cells)
+    return float(cohen_kappa_score(a, b, sample_weight=cells[a, b]))
+
+
+def kappa(table: ArrayLike, rng: np.random.Generator) -> Interval:
+    """Kappa with limits from Dirichlet draws of the table, which take the rows as independent.
+
+    The prior adds one agreement and one disagreement, each spread over its cells. For two classes that is Jeffreys'
+    half a cell; half a cell in a larger table would add mostly disagreements, and pull kappa toward chance.
+    """
+    cells = _used(_square(table))
+    value, classes = cohen_kappa(cells), len(cells)
+    if value is None:
+        return undefined(ONE_CLASS if classes else NO_ROWS)
+    shape = cells + np.where(np.eye(classes, dtype=bool), 1 / classes, 1 / (classes * (classes - 1)))
+    step = max(1, CHUNK // shape.size)
+    draws = np.concatenate([_kappas(shape, rng, min(step, DRAWS - start)) for start in range(0, DRAWS, step)])
+    low, high = np.quantile(draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    # No draw is perfect, so with perfect agreement the limits have to be stretched to the value.
+    return Interval(value, min(float(low), value), max(float(high), value), DIRICHLET)
+
+
+def gwet_ac1(table: ArrayLike) -> float | None:
+    """Gwet's (2008) AC1. Every class of the table counts as a possible answer, used or not."""
+    cells = _square(table)
+    if len(cells) < 2 or not cells.any():
+        return None
+    cells = cells / cells.sum()
+    shares = (cells.sum(axis=0) + cells.sum(axis=1)) / 2
+    chance = (shares * (1 - shares)).sum() / (len(cells) - 1)
+    return float((np.trace(cells) - chance) / (1 - chance))
+
+
+def mcnemar(table: ArrayLike) -> float | None:
+    """The exact two-sided p that neither rater says yes more often. None unless the table is 2 by 2 and has rows."""
+    cells = _square(table)
+    if len(cells) != 2 or not cells.any():
+        return None
+    if np.any(cells != np.round(cells)):
+        raise ValueError("an exact test needs whole counts, not weights")
+    fewer, more = sorted((int(cells[0, 1]), int(cells[1, 0])))
+    return 1.0 if fewer == more else min(1.0, 2 * float(bdtr(fewer, fewer + more, 0.5)))
+
+
+def krippendorff_alpha(ratings: Sequence[Sequence[int | None]], level: str = "nominal") -> float | None:
+    """Krippendorff's (2011) alpha from `ratings[rater][unit]`, None meaning not rated.
+
+    The result is None where the units with two or more ratings hold fewer than two different values.
+    """
+    if level not in ("nominal", "ordinal", "interval", "ratio"):
+        raise ValueError(f"the level must be nominal, ordinal, interval or ratio, not {level!r}")
+    if len({len(rater) for rater in ratings}) > 1:
+        raise ValueError("every rater needs an entry for every unit, None where it is not rated")
+    if len(ratings) < 2:
+        return None
+    grid = np.array(ratings, dtype=np.float64)
+    grid = grid[:, (~np.isnan(grid)).sum(axis=0) >= 2]
+    rated = ~np.isnan(grid)
+    values, codes = np.unique(grid[rated], return_inverse=True)
+    if len(values) < 2:
+        return None
+    if level == "ratio" and values[0] < 0:
+        raise ValueError("a ratio scale has no negative values")
+    tallies = np.zeros((grid.shape[1], len(values)))
+    np.add.at(tallies, (np.nonzero(rated)[1], codes), 1)
+    margins, sizes = tallies.sum(axis=0), tallies.sum(axis=1)
+    distance = _distances(values, margins, level)
+    # Units are grouped by size so that pairs add up as whole numbers, the same in any order.
+    pairs = sum(tallies[sizes == size].T @ tallies[sizes == size] / (size - 1) for size in np.unique(sizes))
+    expected = (np.outer(margins, margins) * distance).sum() / (margins.sum() - 1)
+    return float(1 - (pairs * distance).sum() / expected)
+
+
+def _distances(values: Floats, margins: Floats, level: str) -> Floats:
+    if level == "nominal":
+        return 1 - np.eye(len(values))
+    places = np.cumsum(margins) - margins / 2 if level == "ordinal" else values
+    gaps: Floats = places[:, None] - places
+    if level == "ratio":
+        gaps = np.divide(gaps, places[:, None] + places, out=np.zeros_like(gaps), where=gaps != 0)
+    return gaps**2
+
+
+def _kappas(shape: Floats, rng: np.random.Generator, draws: int) -> Floats:
+    cells = rng.standard_gamma(shape[:, :, None], (*shape.shape, draws))
+    first, second = cells.sum(axis=1), cells.sum(axis=0)
+    rows, chance = first.sum(axis=0), (first * second).sum(axis=0)
+    kappas: Floats = (rows * np.trace(cells) - chance) / (rows * rows - chance)
+    return kappas
+
+
+def _square(table: ArrayLike) -> Floats:
+    cells = np.asarray(table, dtype=np.float64)
+    if cells.size == 0:
+        return np.zeros((0, 0))
+    if cells.ndim != 2 or cells.shape[0] != cells.shape[1] or not np.all(np.isfinite(cells) & (cells >= 0)):
+        raise ValueError("a table of agreement must be square, with finite counts of zero or more")
+    return cells
+
+
+def _used(cells: Floats) -> Floats:
+    used = cells.sum(axis=0) + cells.sum(axis=1) > 0
+    return cells[used][:, used]
