@@ -52,7 +52,8 @@ class Journal:
         self._file.seek(0)
         self._file.truncate(len(whole_lines(self._file.read())))
 
-    def append(self, *records: object) -> None:
+    def append(self, *records: object, sync: bool = True) -> None:
+        """Without `sync` the records outlive the process, though not a power cut."""
         start = self._file.seek(0, os.SEEK_END)
         left = memoryview(encode_lines(records))
         try:
@@ -61,7 +62,8 @@ class Journal:
         except BaseException:
             self._file.truncate(start)
             raise
-        os.fsync(self._file.fileno())
+        if sync:
+            os.fsync(self._file.fileno())
 
     def __enter__(self) -> Self:
         return self

@@ -1,0 +1,70 @@
+"""Opening a pass for writing, and recording it in the ledger however the sitting ends."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+
+from frozen import passes
+from frozen.files import Journal
+from frozen.passes import EXCHANGES, PLAN, Definition, Pass, Plan
+from frozen.records import FORMAT, encode
+from frozen.store import Store, measure
+from judging.blind import Item
+from judging.exchanges import Exchange, Replay, replay
+
+
+def plan_for(definition: Definition, existing: Sequence[Pass]) -> Plan:
+    """The plan of the pass with exactly this definition, or an empty one under a new name."""
+    for one in existing:
+        if one.definition == definition:
+            return one.plan
+    taken = {one.name.casefold() for one in existing}
+    question = definition.question.name
+    if definition.imported:
+        stem = definition.judge if question == passes.RELEVANCE else f"{question}-{definition.judge}"
+    else:
+        stem = f"{definition.repeats}-rejudge" if definition.repeats else question
+    numbered = (f"{stem}-{number}" for number in range(1 if stem == question else 2, len(taken) + 3))
+    names = numbered if stem == question else iter((stem, *numbered))
+    return Plan(FORMAT, next(name for name in names if name.casefold() not in taken), definition)
+
+
+class Book:
+    """Writes each record to the journal and only then lets it change the state of the pass."""
+
+    def __init__(self, journal: Journal, state: Replay) -> None:
+        self.state = state
+        self._journal = journal
+
+    def write(self, *records: Exchange, sync: bool = True) -> list[str | None]:
+        self._journal.append(*records, sync=sync)
+        return [self.state.feed(record) for record in records]
+
+
+@contextmanager
+def opened(store: Store, state: Replay, wanted: Sequence[Item], inputs: Mapping[str, str]) -> Iterator[Book]:
+    """`wanted` are the rows that make the pass a finished one."""
+    plan, journal = state.plan, passes.path(state.plan.name, EXCHANGES)
+    planned = {passes.path(plan.name, PLAN): encode(plan) + b"\n"}
+    store.commit("plan", plan.name, files=planned, inputs=inputs, appending=[journal])
+    try:
+        with Journal(store.root / journal) as file:
+            yield Book(file, state)
+    except BaseException:
+        # A failure here, as on a full disk, must not hide the first one. The next sitting records the journal.
+        with suppress(OSError):
+            _record(store, None, plan, wanted)
+        raise
+    _record(store, state, plan, wanted)
+
+
+def _record(store: Store, state: Replay | None, plan: Plan, wanted: Sequence[Item]) -> None:
+    # An interruption can fall between a write and its effect, and then only the journal is right.
+    state = state or replay(store, plan)
+    journal = passes.path(plan.name, EXCHANGES)
+    finished = all(state.has(item.id, item.seal) or item.id in state.exhausted for item in wanted)
+    store.commit(
+        "label" if plan.definition.imported else "judge",
+        plan.name,
+        files={**state.files(), journal: measure(store.root / journal)},
+        facts={"verdicts": len(state.verdicts), "finished": finished and bool(state.verdicts)},
+    )

@@ -1,0 +1,137 @@
+"""`local`: a sentence model that compares a prompt with each note's name. It screens; it does not understand."""
+
+import hashlib
+import logging
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from frozen.errors import InputError
+from frozen.store import measure
+from judging.blind import BlindRow
+from judging.judges.interface import Answer, Judge, Request
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_THRESHOLD = 0.3
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_TOKENIZER = "tokenizer.json"
+_MAX_TOKENS = 256
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
+
+
+def words_of(note: str) -> str:
+    return " ".join(re.sub(r"\.\w{1,8}$|[\W_]+|(?<=[a-z])(?=[A-Z])", " ", note).split())
+
+
+class Encoder:
+    def __init__(self, weights: Path, tokenizer: Path) -> None:
+        import onnxruntime
+        import tokenizers
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # So that the scores do not depend on the number of cores.
+        options.log_severity_level = 3
+        try:
+            self._tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer)).compile()
+            self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # Neither library has a narrower class for a bad file.
+            raise InputError(f"Cannot load the model in {tokenizer.parent} ({error}). Download it again.") from None
+        self._limit = tokenizers.Truncation(_MAX_TOKENS)
+        self._inputs = [one.name for one in self._session.get_inputs()]
+
+    def __call__(self, text: str) -> NDArray[np.float32]:
+        """One text at a time: a quantized model's output varies with the rest of a batch."""
+        ids = np.array([self._tokenizer.encode(text, padding=None, truncation=self._limit).ids], dtype=np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        output = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        vector: NDArray[np.float32] = output.mean(axis=0) if output.ndim == 2 else output
+        return vector / (np.linalg.norm(vector) or np.float32(1))
+
+
+class LocalJudge(Judge):
+    concurrency = 1
+
+    def __init__(self, model: str, threshold: float | None) -> None:
+        self._model = model or DEFAULT_MODEL
+        self._folder = Path(model).expanduser() if model else None
+        if self._folder and not self._folder.is_dir():
+            if not _HUB_NAME.fullmatch(model):
+                raise InputError(f"local:{model} is neither a folder nor a Hugging Face name such as {DEFAULT_MODEL}.")
+            self._folder = None
+        self._threshold = DEFAULT_THRESHOLD if threshold is None else threshold
+        self._vectors: dict[bytes, NDArray[np.float32]] = {}
+        if self._folder:
+            self.name = f"local:{self._version}"
+        else:
+            self.name = "local" if self._model == DEFAULT_MODEL else f"local:{self._model}"
+
+    @cached_property
+    def _files(self) -> tuple[Path, Path]:
+        if self._folder is None:
+            return _from_hub(self._model)
+        weights = next((self._folder / name for name in _WEIGHTS if (self._folder / name).is_file()), None)
+        if weights is None or not (self._folder / _TOKENIZER).is_file():
+            raise InputError(f"{self._folder} holds no sentence model. It needs {_TOKENIZER} and {_WEIGHTS[-1]}.")
+        return weights, self._folder / _TOKENIZER
+
+    @cached_property
+    def _version(self) -> str:
+        return f"{'folder' if self._folder else self._model}@{measure(self._files[0]).sha256[:12]}"
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(*self._files)
+
+    def prepare(self) -> list[str]:
+        self._vector("")
+        remark = "The local judge only screens: it compares words, and its rates are not fit to publish alone."
+        if self.name == "local":
+            remark += " Its model knows English only, and on Spanish prompts it has done worse than chance."
+        return [remark]
+
+    def body(self, request: Request) -> dict[str, Any]:
+        return {"model": self.name, "threshold": self._threshold, "rows": msgspec.json.decode(request.user)}
+
+    def _vector(self, text: str) -> NDArray[np.float32]:
+        key = hashlib.sha256(text.encode()).digest()
+        if key not in self._vectors:
+            self._vectors[key] = self._encoder(text)
+        return self._vectors[key]
+
+    def ask(self, request: Request) -> Answer:
+        verdicts = []
+        for row in msgspec.json.decode(request.user, type=list[BlindRow]):
+            prompt = self._vector(row.prompt or "")
+            scores = {note: float(prompt @ self._vector(words_of(note))) for note in row.notes or ()}
+            reason = f"Best similarity {max(scores.values(), default=0):.2f}; threshold {self._threshold:g}."
+            relevant = [note for note, score in scores.items() if score >= self._threshold]
+            verdicts.append({"row": row.row, "reason": reason, "relevant": relevant})
+        return Answer(msgspec.json.encode({"verdicts": verdicts}).decode(), model=self._version)
+
+
+def _from_hub(model: str) -> tuple[Path, Path]:
+    import huggingface_hub as hub
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    cached = [found for name in _WEIGHTS if isinstance(found := hub.try_to_load_from_cache(model, name), str)]
+    if cached and isinstance(tokenizer := hub.try_to_load_from_cache(model, _TOKENIZER), str):
+        return Path(cached[0]), Path(tokenizer)
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    cause = "it has no ONNX file"
+    for name in _WEIGHTS:
+        try:
+            return Path(hub.hf_hub_download(model, name)), Path(hub.hf_hub_download(model, _TOKENIZER))
+        except RemoteEntryNotFoundError:
+            continue
+        except Exception as error:  # The hub's client lets several libraries' network errors through.
+            cause = type(error).__name__
+            break
+    raise InputError(
+        f"Cannot download {model} from huggingface.co ({cause}). Check the name and the connection; or copy its "
+        f"{_TOKENIZER} and {_WEIGHTS[0]} into a folder, and use --judge local:FOLDER."
+    )

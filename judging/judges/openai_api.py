@@ -1,0 +1,101 @@
+"""`openai:MODEL`: any server with the chat completions route, such as llama.cpp, Ollama or vLLM."""
+
+import os
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+import msgspec
+
+from frozen.errors import InputError
+from frozen.records import Record
+from judging.judges import http
+from judging.judges.interface import TIMEOUT, WHOLE, Answer, Judge, Request
+
+_VARIABLE = "OPENAI_API_KEY"
+_STOPS = {"stop": WHOLE, "length": "max_tokens", "content_filter": "refusal"}
+
+
+class _Message(Record, frozen=True):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(Record, frozen=True):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Usage(Record, frozen=True):
+    prompt_tokens: int
+    completion_tokens: int
+
+
+class _Completion(Record, frozen=True):
+    choices: list[_Choice]
+    model: str = ""
+    usage: _Usage | None = None
+
+
+def _without_folders(model: str) -> str:
+    """llama.cpp and vLLM may name a model by its path, and a pass's judge is published."""
+    is_path = model.startswith(("/", ".", "~")) or "\\" in model or model[1:3] == ":/" or model.endswith(".gguf")
+    return model.replace("\\", "/").rstrip("/").rpartition("/")[2] if is_path else model
+
+
+class OpenAIJudge(Judge):
+    concurrency = 2
+
+    def __init__(self, model: str, base_url: str | None) -> None:
+        if not base_url:
+            raise InputError(f"openai:{model} needs --base-url, such as http://127.0.0.1:8080/v1 for llama.cpp.")
+        self.name = f"openai:{_without_folders(model)}"
+        self._model = model
+        root = base_url.rstrip("/").removesuffix("/chat/completions")
+        self._url = f"{root if urlsplit(root).path else root + '/v1'}/chat/completions"
+        self._key = os.environ.get(_VARIABLE, "").strip()
+
+    @cached_property
+    def _client(self) -> httpx2.Client:
+        headers = {"Authorization": f"Bearer {http.checked_key(self._key, _VARIABLE)}"} if self._key else {}
+        return httpx2.Client(headers=headers, timeout=httpx2.Timeout(3 * TIMEOUT, connect=10))
+
+    def prepare(self) -> list[str]:
+        key = f", with {_VARIABLE}" if "Authorization" in self._client.headers else ""
+        return [f"Prompts and note names go to {urlsplit(self._url).hostname}{key}."]
+
+    def body(self, request: Request) -> dict[str, Any]:
+        shape = {"name": "reply", "strict": True, "schema": request.schema}
+        # OpenAI's own service has renamed this field, and the other servers have not all followed.
+        limit = "max_completion_tokens" if urlsplit(self._url).hostname == "api.openai.com" else "max_tokens"
+        return {
+            "model": self._model,
+            limit: request.max_tokens,
+            "messages": [{"role": "system", "content": request.system}, {"role": "user", "content": request.user}],
+            "response_format": {"type": "json_schema", "json_schema": shape},
+        }
+
+    def ask(self, request: Request) -> Answer:
+        try:
+            response = self._client.post(self._url, json=self.body(request))
+        except httpx2.HTTPError as error:
+            unreached = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
+            return http.lost(http.scrubbed(str(error), self._key), connected=not unreached)
+        if not response.is_success:
+            said = http.scrubbed(response.text, self._key)
+            return http.refused(response.status_code, said, response.headers, model=self._model, variable=_VARIABLE)
+        try:
+            completion = msgspec.json.decode(response.content, type=_Completion)
+            choice = completion.choices[0]
+        except (msgspec.DecodeError, UnicodeError, RecursionError, IndexError):
+            return http.lost("the reply is not a chat completion", connected=True)
+        usage = completion.usage or _Usage(0, 0)
+        return Answer(
+            choice.message.content or "",
+            "refusal" if choice.message.refusal else _STOPS.get(choice.finish_reason or "", "not_finished"),
+            _without_folders(completion.model),
+            usage.prompt_tokens,
+            usage.completion_tokens,
+            bill_known=bool(completion.usage),
+        )
