@@ -1,0 +1,78 @@
+"""The prompt hook's time with 1,000 notes, as a ratio to a bare interpreter in the same run."""
+
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from census.hooks.config import CONFIG
+from census.hooks.install import install, project_store
+from census.hooks.settings import command_line
+from census.hooks.store import FIRINGS, Store
+
+NOTES = 1000
+RUNS = 60
+TARGET = 3
+EXTRAS = """
+[privacy]
+paths = ['/payroll/']
+[rules.hurry]
+event = "UserPromptSubmit"
+pattern = '(?i)\\bquickly\\b'
+message = "Test it all the same."
+"""
+
+
+def main() -> None:
+    rng = random.Random(7)
+    vocabulary = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyzéñ", k=rng.randint(4, 9))) for _ in range(6000)]
+    notes = {"-".join(rng.sample(vocabulary, 2)): " ".join(rng.sample(vocabulary, 12)) for _ in range(NOTES)}
+    prompt = " ".join([*rng.sample(list(notes), 3), *rng.sample(vocabulary, 40)])
+    payload = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": prompt}).encode()
+    with tempfile.TemporaryDirectory() as folder:
+        stores = {
+            "MEMORY.md": _project(Path(folder, "listed"), notes, "notes/MEMORY.md", ""),
+            "a folder of notes": _project(Path(folder, "folder"), notes, "notes", ""),
+            "MEMORY.md, a prompt rule, a sensitive path": _project(
+                Path(folder, "all"), notes, "notes/MEMORY.md", EXTRAS
+            ),
+        }
+        commands = {"bare": [sys.executable, "-c", "pass"]} | {
+            name: command_line(one.root) for name, one in stores.items()
+        }
+        # Taking turns lets a busy machine slow every command alike.
+        rounds = [{name: _seconds(command, payload) for name, command in commands.items()} for _ in range(RUNS + 1)]
+        if any((store.read(FIRINGS) or b"").count(b"\n") != len(rounds) for store in stores.values()):
+            raise SystemExit("The hook did not fire on every prompt, so its time means nothing.")
+    bare = median(times["bare"] for times in rounds[1:])
+    print(f"python -c pass: {bare * 1000:.1f} ms (medians of {RUNS} runs; {NOTES:,} notes; target at most {TARGET}x)")
+    for name in stores:
+        taken = median(times[name] for times in rounds[1:])
+        first = rounds[0][name]
+        print(f"{name}: {taken * 1000:.1f} ms, {taken / bare:.2f}x ({first * 1000:.0f} ms when the index has changed)")
+
+
+def _project(project: Path, notes: dict[str, str], index: str, extras: str) -> Store:
+    (project / "notes").mkdir(parents=True)
+    for name, summary in notes.items():
+        (project / "notes" / f"{name}.md").write_bytes(f"# {name}\n\n{summary}\n".encode() * 10)
+    lines = (f"- [{name}]({name}.md): {summary}\n" for name, summary in notes.items())
+    (project / "notes" / "MEMORY.md").write_bytes("".join(lines).encode())
+    store = project_store(project)
+    install(store, project / index)
+    store.write(CONFIG, (store.read(CONFIG) or b"") + extras.encode())
+    return store
+
+
+def _seconds(command: list[str], payload: bytes) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, input=payload, capture_output=True, check=True)
+    return time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    main()

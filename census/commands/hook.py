@@ -1,0 +1,90 @@
+"""`census hook`: install, check and remove the recording hooks."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    rich_markup_mode=None,
+    no_args_is_help=True,
+    help="Record what a census needs, with hooks in Claude Code.\n\nExample: census hook install --index MEMORY.md",
+)
+
+Project = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The project. By default this folder, or the nearest above it with a .census."),
+]
+
+
+@app.command()
+def install(
+    project: Annotated[Path, typer.Option(metavar="DIR", help="The folder where you start the client.")] = Path(),
+    index: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="A MEMORY.md with a line for each note, or a folder of notes.")
+    ] = None,
+) -> None:
+    """Add the hooks to the project's Claude Code settings. Other hooks stay, and it is safe to repeat.
+
+    Example: census hook install --index notes/MEMORY.md
+    """
+    from census.commands.output import next_step, say, warn
+    from census.hooks import install as installing
+    from census.hooks.config import CONFIG
+
+    store = installing.project_store(project)
+    done = installing.install(store, index)
+    say(f"{'Installed' if done.changed else 'Already installed'} in {installing.settings_path(store)}")
+    say(f"Rules and settings: {store.path(CONFIG)}")
+    if done.place:
+        say(f"Index: {done.notes} note(s) in {done.place}")
+        next_step("start a new Claude Code session and work as usual; `census hook status` shows what is recorded.")
+    else:
+        warn("There is no index, so no note will be named. Rules and session records work without one.")
+        next_step("census hook install --index PATH")
+
+
+@app.command()
+def status(
+    project: Project = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Dismiss failure markers and missing records.")] = False,
+) -> None:
+    """Check the hooks, and count firings, rules and records. Exits 1 if something needs attention.
+
+    Example: census hook status
+    """
+    from census.commands.output import next_step, say, warn
+    from census.hooks import watchdog
+    from census.hooks.install import project_store
+    from census.hooks.status import status as read_status
+
+    store = project_store(project)
+    if clear:
+        watchdog.clear(store)
+    found = read_status(store)
+    for line in found.lines:
+        say(line)
+    for problem in found.problems:
+        warn(problem)
+    if found.problems:
+        next_step("see to the warnings, then run `census hook status --clear`.")
+        raise typer.Exit(1)
+    next_step("census run" if found.firings else "work as usual; `census run` needs at least one firing.")
+
+
+@app.command()
+def uninstall(project: Project = None) -> None:
+    """Take the hooks out of the settings. What they recorded stays.
+
+    Example: census hook uninstall
+    """
+    from census.commands.output import next_step, say
+    from census.hooks import install as installing
+
+    store = installing.project_store(project)
+    if installing.uninstall(store):
+        say(f"Removed the hooks from {installing.settings_path(store)}")
+        next_step(f"`census run` can still use what was recorded; delete {store.root} to erase it.")
+    else:
+        say(f"The hooks are not installed in {installing.settings_path(store)}")
+        next_step("name another project with --project, or run `census hook install`.")

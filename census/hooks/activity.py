@@ -1,0 +1,46 @@
+"""Reading the hooks' own logs back."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Annotated, NamedTuple
+
+import msgspec
+
+from census.hooks.store import Store
+from frozen.records import Record
+
+
+class Row(Record, frozen=True):
+    """A row of either log, without its text."""
+
+    time: Annotated[datetime, msgspec.Meta(tz=True)]
+    session: str
+    kind: str = "firing"
+    rule: str = ""
+    outcome: str = ""
+    arm: str = ""
+
+
+class Log(NamedTuple):
+    rows: list[Row]
+    unreadable: int
+
+
+def read_log(store: Store, name: str) -> Log:
+    decoder = msgspec.json.Decoder(Row)
+    rows, unreadable = [], 0
+    for line in filter(bytes.strip, (store.read(name) or b"").split(b"\n")):
+        try:
+            rows.append(decoder.decode(line))
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            unreadable += 1
+    return Log(rows, unreadable)
+
+
+def rules_by_session(rows: Iterable[Row]) -> dict[str, Counter[str]]:
+    fired: dict[str, Counter[str]] = {}
+    for row in rows:
+        if row.kind == "rule":
+            fired.setdefault(row.session, Counter())[row.rule] += 1
+    return fired

@@ -1,0 +1,54 @@
+"""The hooks' settings, as `hooks.toml` states them."""
+
+from __future__ import annotations
+
+from census.hooks.store import Store
+from frozen.errors import InputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+CONFIG = "hooks.toml"
+MACHINE_MARKERS = ("<task-notification>", "<scheduled-task", "<subagent_notification>")
+
+
+class Rule:
+    def __init__(self, name: str, table: dict[str, str]) -> None:
+        self.name = name
+        self.event = table["event"]
+        self.pattern = table["pattern"]
+        self.message = table["message"]
+        self.action = table.get("action", "warn")
+        self.tool = table.get("tool")
+        self.field = table.get("field")
+
+
+class Config:
+    """Built from a table that `config_file.parse` has checked."""
+
+    def __init__(self, table: dict[str, Any]) -> None:
+        self.index: str = table.get("index", "")
+        self.max_notes: int = table.get("max_notes", 3)
+        self.min_score: float = table.get("min_score", 1.2)
+        self.machine_markers: tuple[str, ...] = tuple(table.get("machine_markers", MACHINE_MARKERS))
+        self.arms: tuple[str, ...] = tuple(table.get("arms", ["names"]))
+        self.seed: int = table.get("seed", 7)
+        self.gate_refusals: int = table.get("gate_refusals", 3)
+        self.corrections: Sequence[str] | None = table.get("corrections")
+        self.sensitive: Sequence[str] = table.get("privacy", {}).get("paths", ())
+        self.rules = [Rule(name, rule) for name, rule in table.get("rules", {}).items()]
+
+
+def load(store: Store) -> Config:
+    data = store.read(CONFIG)
+    if data is None:
+        raise InputError(f"{store.path(CONFIG)} is missing. Run `census hook install` in the project.")
+
+    def build() -> dict[str, Any]:
+        from census.hooks.config_file import parse
+
+        return parse(data, store.path(CONFIG))
+
+    return Config(store.cached("config", data, build))

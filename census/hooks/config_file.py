@@ -1,0 +1,149 @@
+"""Checking and writing `hooks.toml`."""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable
+from difflib import get_close_matches
+from typing import Any
+
+from census.hooks.arms import ARMS
+from census.hooks.decoding import decode
+from census.hooks.payload import AFTER_TOOL, BEFORE_TOOL, PROMPT
+from frozen.errors import InputError
+from frozen.version import VERSION
+
+FORMAT = 1
+RULE_EVENTS = (PROMPT, BEFORE_TOOL, AFTER_TOOL)
+LONGEST_MESSAGE = 1000
+
+TEMPLATE = r"""# Settings of the census hooks. A change applies from the next prompt; `census hook status` checks it.
+format = 1
+
+# A MEMORY.md with a line for each note, or a folder of Markdown notes. A relative path starts at the project.
+index = ""
+# max_notes = 3
+# min_score = 1.2
+
+# With several of names, content, gate and holdout, each session is given one by a seeded hash.
+# arms = ["names"]
+# seed = 7
+# gate_refusals = 3
+
+# Regular expressions. A note that matches is not copied, and a session that touches a match keeps no samples.
+# [privacy]
+# paths = ['/payroll/', '\.env$']
+
+# [rules.no-force-push]
+# event = "PreToolUse"
+# tool = "Bash|PowerShell"
+# pattern = 'git push.*--force'
+# message = "Ask before you rewrite a shared branch."
+# action = "warn"
+"""
+
+Kind = tuple[str, Callable[[Any], bool]]
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
+def _one_of(choices: tuple[str, ...]) -> Kind:
+    return "one of " + ", ".join(f'"{choice}"' for choice in choices), lambda value: value in choices
+
+
+_TEXT: Kind = "text in quotes, and not empty", _is_text
+_TEXTS: Kind = "a list of texts, none empty", lambda value: isinstance(value, list) and all(map(_is_text, value))
+_COUNT: Kind = "a whole number from 1", lambda value: type(value) is int and value >= 1
+_TABLE: Kind = "a table", lambda value: isinstance(value, dict)
+_TOP: dict[str, Kind] = {
+    "format": _COUNT,
+    "index": ("a path in quotes", lambda value: isinstance(value, str) and not re.search(r"[\x00-\x1f]", value)),
+    "max_notes": ("a whole number from 1 to 20", lambda value: type(value) is int and 1 <= value <= 20),
+    "min_score": ("a number above 0", lambda value: type(value) in (int, float) and value > 0),
+    "machine_markers": _TEXTS,
+    "arms": (
+        f"a list of one or more of {', '.join(ARMS)}, each once",
+        lambda value: isinstance(value, list) and 0 < len(value) == sum(arm in value for arm in ARMS),
+    ),
+    "seed": ("a whole number", lambda value: type(value) is int and abs(value) < 2**63),
+    "gate_refusals": _COUNT,
+    "corrections": _TEXTS,
+    "privacy": _TABLE,
+    "rules": ("tables written as [rules.NAME]", lambda value: isinstance(value, dict)),
+}
+_RULE: dict[str, Kind] = {
+    "event": _one_of(RULE_EVENTS),
+    "tool": _TEXT,
+    "field": _TEXT,
+    "pattern": _TEXT,
+    "message": (
+        f"text of 1 to {LONGEST_MESSAGE} characters",
+        lambda value: _is_text(value) and len(value) <= LONGEST_MESSAGE,
+    ),
+    "action": _one_of(("warn", "deny")),
+}
+
+
+def parse(data: bytes, name: str) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(decode(data))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{name} is not valid TOML: {error}. Put patterns and Windows paths in 'single quotes'."
+        ) from None
+    if type(stated := table.get("format")) is int and stated > FORMAT:
+        raise InputError(f"{name} is in format {stated}, which version {VERSION} cannot read. Upgrade blind-census.")
+    _check(table, _TOP, name)
+    _check(table.get("privacy", {}), {"paths": _TEXTS}, f"{name}, [privacy]")
+    for pattern in (*table.get("privacy", {}).get("paths", ()), *table.get("corrections", ())):
+        check_pattern(pattern, name)
+    for rule, fields in table.get("rules", {}).items():
+        if not isinstance(fields, dict):
+            raise InputError(f"{name}: give each rule a name, by writing its heading as [rules.NAME].")
+        _check_rule(fields, f"{name}, [rules.{rule}]")
+    return table
+
+
+def check_pattern(pattern: str, where: str) -> None:
+    if "\b" in pattern:
+        raise InputError(f"{where}: in double quotes \\b is a backspace. Put the pattern in 'single quotes'.")
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError) as error:
+        raise InputError(f"{where}: {pattern!r} is not a regular expression ({error}). Correct it.") from None
+
+
+def with_index(data: bytes, index: str) -> bytes:
+    """The same file, comments and all, pointing at another index."""
+    line = f"index = {json.dumps(index, ensure_ascii=False)}"
+    text, found = re.subn(r"""(?m)^[ \t]*["']?index["']?[ \t]*=.*$""", lambda _: line, decode(data), count=1)
+    return (text if found else f"{line}\n{text}").encode()
+
+
+def _check(table: dict[str, Any], kinds: dict[str, Kind], where: str) -> None:
+    for key, value in table.items():
+        if key not in kinds:
+            if key in _TOP:
+                raise InputError(f"{where}: `{key}` does not belong in this table. Move it above the first heading.")
+            near = get_close_matches(key.lower(), kinds, 1)
+            remedy = f"Did you mean `{near[0]}`?" if near else f"The keys are {', '.join(kinds)}."
+            raise InputError(f"{where}: unknown key `{key}`. {remedy}")
+        wanted, fits = kinds[key]
+        if not fits(value):
+            raise InputError(f"{where}: `{key}` must be {wanted}; it is {value!r:.80}.")
+
+
+def _check_rule(rule: dict[str, Any], where: str) -> None:
+    _check(rule, _RULE, where)
+    if missing := [key for key in ("event", "pattern", "message") if key not in rule]:
+        raise InputError(f"{where}: add {' and '.join(f'`{key}`' for key in missing)}.")
+    if rule["event"] == PROMPT and ("tool" in rule or "field" in rule):
+        raise InputError(f"{where}: a prompt has no tool or field. Remove the key, or use the event {BEFORE_TOOL}.")
+    if rule["event"] == AFTER_TOOL and rule.get("action") == "deny":
+        raise InputError(f"{where}: a tool that has run cannot be denied. Use the event {BEFORE_TOOL}.")
+    if rule["event"] == BEFORE_TOOL and rule.get("field") == "output":
+        raise InputError(f"{where}: a tool has no output before it runs. Use the event {AFTER_TOOL}.")
+    check_pattern(rule["pattern"], where)
+    check_pattern(rule.get("tool", ""), where)

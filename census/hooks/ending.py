@@ -1,0 +1,56 @@
+"""SessionEnd: keep the session's record and its opens while its transcript exists."""
+
+from pathlib import Path
+
+from census.hooks import watchdog
+from census.hooks.config import Config
+from census.hooks.payload import Payload
+from census.hooks.records import build_records, save_opens, save_record
+from census.hooks.store import Store
+from frozen.events import Prompt, Reply, Transcript
+from joins.transcripts.scan import find_transcripts, read_transcript
+
+_HEAD_BYTES = 256 * 1024
+
+
+def record_ending(store: Store, config: Config, payload: Payload) -> None:
+    """With no transcript there is no record. If the session had a prompt, the watchdog will say so."""
+    main = Path(payload.transcript)
+    if not main.is_file():
+        return
+    paths = [*find_transcripts([main]), *_holding(list(main.parent.glob("agent-*.jsonl")), payload.session)]
+    own = [read_transcript(path, detail=True) for path in dict.fromkeys(paths)]
+    own = [file for file in own if any(span.session == payload.session for span in file.spans)]
+    if not own:
+        return
+    save_opens(store, payload.session, own)
+    relatives = [read_transcript(path, detail=True) for path in _relatives(main, own)]
+    for record in build_records([*own, *relatives], store, config):
+        if record.session_id == payload.session:
+            save_record(store, record, payload.reason)
+    watchdog.release(store, payload.session)
+
+
+def _relatives(main: Path, own: list[Transcript]) -> list[Path]:
+    """The files that share this session's first prompt or reply. A fork's copied rows count only in the original."""
+    found: list[Path] = []
+    others = [path for path in main.parent.glob("*.jsonl") if path != main and not path.name.startswith("agent-")]
+    for file in own:
+        first = next((event for event in file.events if isinstance(event, Prompt | Reply)), None)
+        if first and file.source == main.name:
+            # A fork of a compacted session starts in the middle of its original.
+            found += _holding(others, first.id, -1 if file.foreign else _HEAD_BYTES)
+    return found
+
+
+def _holding(paths: list[Path], identifier: str, size: int = _HEAD_BYTES) -> list[Path]:
+    found = []
+    for path in sorted(paths):
+        try:
+            with path.open("rb") as file:
+                if f'"{identifier}"'.encode() in file.read(size):
+                    found.append(path)
+        except FileNotFoundError:
+            # The client deletes expired transcripts at any time.
+            continue
+    return found

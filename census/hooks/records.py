@@ -1,0 +1,122 @@
+"""Session records in the `.census` folder: building them from transcripts, saving them and reading them back."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from census.hooks import watchdog
+from census.hooks.activity import read_log, rules_by_session
+from census.hooks.config import CONFIG, Config, load
+from census.hooks.config_file import check_pattern
+from census.hooks.store import ACTIVITY, Store, file_name
+from census.places import transcript_places
+from frozen.errors import InputError
+from frozen.events import Call, Reply, Transcript
+from frozen.records import decode, encode_document
+from joins.kept import keep
+from joins.sessions import CORRECTIONS, Reading, SessionRecord, session_records
+from joins.transcripts.scan import find_transcripts, read_transcripts
+
+
+class Backfill(NamedTuple):
+    records: list[SessionRecord]
+    warnings: list[str]
+    saved: int
+
+
+def build_records(
+    transcripts: Iterable[Transcript], store: Store, config: Config, sensitive: Sequence[str] = ()
+) -> list[SessionRecord]:
+    corrections = CORRECTIONS if config.corrections is None else config.corrections
+    reading = Reading(config.machine_markers, corrections, [*config.sensitive, *sensitive])
+    return session_records(transcripts, reading, rules_by_session(read_log(store, ACTIVITY).rows))
+
+
+def find_records(store: Store, places: Sequence[str | Path], *, sensitive: Sequence[str], save: bool) -> Backfill:
+    """From the transcripts at `places`, or with none, as the hooks kept them."""
+    if places:
+        return backfill(store, places, sensitive=sensitive, save=save)
+    if save or sensitive:
+        raise InputError("--save and --sensitive apply to transcripts. Add --transcripts PATH.")
+    if not (records := stored_records(store)):
+        raise InputError(
+            f"There are no session records in {store.root}. Run `census hook install`, or add --transcripts claude."
+        )
+    return Backfill(records, [], 0)
+
+
+def backfill(
+    store: Store, places: Sequence[str | Path], *, sensitive: Sequence[str] = (), save: bool = False
+) -> Backfill:
+    """Records from transcripts, under the project's settings if it has any."""
+    for pattern in sensitive:
+        check_pattern(pattern, "--sensitive")
+    if save and not store.exists(CONFIG):
+        raise InputError(f"There is no {store.root} to save in. Run `census hook install` first, or name --project.")
+    config = load(store) if store.exists(CONFIG) else Config({})
+    paths = find_transcripts(transcript_places(places))
+    files = [_without_text(file) for file in read_transcripts(paths, detail=True)]
+    records = build_records(files, store, config, sensitive)
+    if not records:
+        raise InputError(
+            f"Found no session in the {len(files)} transcript file(s) at {', '.join(map(str, places))}. "
+            "Name the folder that holds the client's .jsonl files, or use `--transcripts claude`."
+        )
+    warnings = []
+    if unusable := sum(file.client in ("unrecognised", "kept") for file in files):
+        warnings.append(f"{unusable} file(s) are not transcripts of a known client, and were left out.")
+    if damaged := sum(record.damaged for record in records):
+        warnings.append(f"{damaged} session(s) have damaged or unknown rows, so their counts may be too low.")
+    return Backfill(records, warnings, _save_all(store, records, files) if save else 0)
+
+
+def stored_records(store: Store) -> list[SessionRecord]:
+    names = [name for name in store.names("sessions") if name.endswith(".json")]
+    records = [decode(store.read(name) or b"", SessionRecord, store.path(name)) for name in names]
+    # A file that a sync tool has copied under another name is still one session.
+    latest = {record.session_id: record for record in sorted(records, key=lambda record: record.ended_at)}
+    return sorted(latest.values(), key=lambda record: (record.started_at, record.session_id))
+
+
+def save_record(store: Store, record: SessionRecord, reason: str = "") -> None:
+    store.write(_name(record.session_id), encode_document(replace(record, end_reason=reason or record.end_reason)))
+
+
+def save_opens(store: Store, session: str, files: Iterable[Transcript]) -> None:
+    store.write(f"opens/{file_name(session)}.jsonl", keep(files))
+
+
+def _save_all(store: Store, records: list[SessionRecord], files: list[Transcript]) -> int:
+    """A record that is as recent is left alone: it was made when more of the transcripts may have existed."""
+    held = {record.session_id: record for record in stored_records(store)}
+    running = {session.session for session in watchdog.watched(store) if not session.over}
+    by_session: dict[str, list[Transcript]] = {}
+    for file in files:
+        for span in file.spans if file.client != "kept" else ():
+            by_session.setdefault(span.session, []).append(file)
+    saved = 0
+    for record in records:
+        session = record.session_id
+        if session in running:
+            continue
+        earlier = held.get(session)
+        if earlier is None or earlier.ended_at < record.ended_at:
+            save_opens(store, session, by_session[session])
+            save_record(store, record)
+            saved += 1
+        elif record.sensitive and not earlier.sensitive:
+            save_record(store, replace(earlier, sensitive=True, friction=replace(earlier.friction, samples=())))
+        watchdog.release(store, session)
+    return saved
+
+
+def _name(session: str) -> str:
+    return f"sessions/{file_name(session)}.json"
+
+
+def _without_text(file: Transcript) -> Transcript:
+    """What the agent said and wrote is most of a transcript, and no record needs it."""
+    events = (replace(event, text="") if isinstance(event, Call | Reply) else event for event in file.events)
+    return replace(file, events=tuple(events))

@@ -1,0 +1,103 @@
+"""Our entries in the client's settings file. Nothing else in it is touched."""
+
+import json
+import shlex
+import sys
+from copy import deepcopy
+from typing import Any
+
+from census.hooks.decoding import decode
+from census.hooks.payload import END, EVENTS
+from census.hooks.watchdog import END_SECONDS
+from frozen.errors import InputError
+
+Settings = dict[str, Any]
+
+SECONDS = 15
+_MODULE = "census.hooks.entry"
+
+
+def command_line(root: str) -> list[str]:
+    """`-E -P` keep the project's own modules off the path.
+
+    It names no script, because Python exits 2 for a missing one, which the client takes as an order to block.
+    """
+    return [sys.executable, "-E", "-P", "-c", f"from {_MODULE} import main; main()", root]
+
+
+def handler(root: str, event: str, *, windows: bool = sys.platform == "win32") -> Settings:
+    """On Windows the shell may be Git Bash or PowerShell, which quote differently, so none is used."""
+    line = command_line(root)
+    command = {"command": line[0], "args": line[1:]} if windows else {"command": shlex.join(line)}
+    return {"type": "command", **command, "timeout": END_SECONDS if event == END else SECONDS}
+
+
+def parse(data: bytes | None, name: str) -> Settings:
+    def unique(pairs: list[tuple[str, Any]]) -> Settings:
+        keys = [key for key, _ in pairs]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise InputError(f'{name} has "{repeated[0]}" twice, and rewriting it would lose one. Merge the two.')
+        return dict(pairs)
+
+    text = decode(data or b"")
+    try:
+        settings = json.loads(text, object_pairs_hook=unique) if text.strip() else {}
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}, line {error.lineno}: not valid JSON ({error.msg}). Correct it; comments and trailing commas "
+            "are not allowed. Nothing was changed."
+        ) from None
+    if not isinstance(settings, dict) or not isinstance(hooks := settings.get("hooks", {}), dict):
+        raise InputError(f'{name} must be a JSON object, and so must its "hooks". Correct it. Nothing was changed.')
+    for event in EVENTS:
+        if not isinstance(hooks.get(event, []), list):
+            raise InputError(f'{name}: "hooks.{event}" must be a list. Correct it. Nothing was changed.')
+    return settings
+
+
+def render(settings: Settings) -> bytes:
+    return (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode("utf-8", "backslashreplace")
+
+
+def ours(settings: Settings, event: str) -> list[Settings]:
+    return [entry for group in settings.get("hooks", {}).get(event, []) for entry in _entries(group) if _is_ours(entry)]
+
+
+def is_current(settings: Settings, root: str) -> bool:
+    return all(ours(settings, event) == [handler(root, event)] for event in EVENTS)
+
+
+def with_hooks(settings: Settings, root: str) -> Settings:
+    merged = without_hooks(settings)
+    for event in EVENTS:
+        merged.setdefault("hooks", {}).setdefault(event, []).append({"hooks": [handler(root, event)]})
+    return merged
+
+
+def without_hooks(settings: Settings) -> Settings:
+    """A group, event or table goes only if taking ours out left it empty."""
+    settings = deepcopy(settings)
+    for event in EVENTS:
+        if not ours(settings, event):
+            continue
+        groups = []
+        for group in settings["hooks"][event]:
+            others = [entry for entry in _entries(group) if not _is_ours(entry)]
+            if len(others) == len(_entries(group)):
+                groups.append(group)
+            elif others:
+                groups.append(group | {"hooks": others})
+        settings["hooks"][event] = groups
+        if not groups:
+            del settings["hooks"][event]
+        if not settings["hooks"]:
+            del settings["hooks"]
+    return settings
+
+
+def _entries(group: object) -> list[Any]:
+    return entries if isinstance(group, dict) and isinstance(entries := group.get("hooks"), list) else []
+
+
+def _is_ours(entry: object) -> bool:
+    return isinstance(entry, dict) and f"from {_MODULE} import" in f"{entry.get('command')} {entry.get('args')}"

@@ -1,0 +1,98 @@
+"""Whether the hooks are working, and what they have recorded."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from census.hooks import index, settings, watchdog
+from census.hooks.activity import Row, read_log
+from census.hooks.config import Config, load
+from census.hooks.install import read_settings, settings_path
+from census.hooks.payload import EVENTS
+from census.hooks.store import ACTIVITY, FIRINGS, Store
+from frozen.errors import InputError
+
+
+class Status(NamedTuple):
+    lines: list[str]
+    problems: list[str]
+    firings: int
+
+
+def status(store: Store) -> Status:
+    problems = _settings_problems(store)
+    lines = [f"Hooks: {'not working' if problems else 'installed'} in {settings_path(store)}"]
+    if not os.path.isdir(store.root):
+        return Status(lines, problems or [f"{store.root} is missing. Run `census hook install`."], 0)
+    config = None
+    try:
+        config = load(store)
+        lines += [f"Arms: {', '.join(config.arms)}", *_index_lines(store, config)]
+    except InputError as error:
+        problems.append(str(error))
+    firings, activity = read_log(store, FIRINGS), read_log(store, ACTIVITY)
+    for name, log in ((FIRINGS, firings), (ACTIVITY, activity)):
+        if log.unreadable:
+            problems.append(f"{log.unreadable} line(s) of {store.path(name)} cannot be read, and are not counted.")
+    sessions = watchdog.watched(store)
+    lines += _prompt_lines(firings.rows, activity.rows)
+    lines.append(f"Sessions: {len(store.names('sessions'))} recorded, {sum(not one.over for one in sessions)} open")
+    lines += _rule_lines(config, activity.rows)
+    return Status(lines, problems + watchdog.failures(store) + watchdog.missing_records(sessions), len(firings.rows))
+
+
+def _settings_problems(store: Store) -> list[str]:
+    path = settings_path(store)
+    local = settings.parse(read_settings(path), str(path))
+    if not any(settings.ours(local, event) for event in EVENTS):
+        return ["The hooks are not installed. Run `census hook install`."]
+    if not settings.is_current(local, store.root):
+        return ["The hooks were edited, or name another Python or another folder. Run `census hook install` again."]
+    if "disableAllHooks" not in local:
+        path = Path(path.parent, "settings.json")
+        local = settings.parse(read_settings(path), str(path))
+    return [f'{path} sets "disableAllHooks", so nothing is recorded.'] if local.get("disableAllHooks") else []
+
+
+def _index_lines(store: Store, config: Config) -> list[str]:
+    if not config.index:
+        return ["Index: none, so no note is named. Set one with `census hook install --index PATH`."]
+    notes = index.load(store, config.index).notes
+    lines = [f"Index: {len(notes)} note(s) in {index.locate(store, config.index)}"]
+    if missing := [note for note in notes if not os.path.isfile(note)]:
+        lines.append(f"  {len(missing)} of them missing: {', '.join(missing[:5])}{', ...' if missing[5:] else ''}")
+    return lines
+
+
+def _prompt_lines(firings: list[Row], activity: list[Row]) -> list[str]:
+    kinds = Counter(row.kind for row in activity)
+    lines = [
+        f"Prompts: {len(firings)} fired, {kinds['unmatched']} matched no note, {kinds['machine']} machine (skipped)"
+    ]
+    if firings:
+        lines.append(f"Firings by arm: {_counts(Counter(row.arm for row in firings))}")
+        lines.append(f"Last firing: {max(row.time for row in firings).astimezone().isoformat(' ', 'minutes')}")
+    if kinds["gate"]:
+        outcomes = Counter(row.outcome.replace("_", " ") for row in activity if row.kind == "gate")
+        lines.append(f"Gate: {_counts(outcomes)}")
+    if kinds["failure"]:
+        lines.append(f"Hook failures, including those dismissed: {kinds['failure']}")
+    return lines
+
+
+def _rule_lines(config: Config | None, activity: list[Row]) -> list[str]:
+    actions = {rule.name: rule.action for rule in config.rules} if config else {}
+    sessions: dict[str, list[str]] = {name: [] for name in actions}
+    for row in activity:
+        if row.kind == "rule":
+            sessions.setdefault(row.rule, []).append(row.session)
+    return [
+        f"Rule {name} ({actions.get(name, 'not in force')}): "
+        + (f"fired {len(fired)} time(s) in {len(set(fired))} session(s)" if fired else "never fired")
+        for name, fired in sorted(sessions.items(), key=lambda item: (-len(item[1]), item[0]))
+    ]
+
+
+def _counts(counts: Counter[str]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))

@@ -1,0 +1,1 @@
+"""The monthly pass over the session records."""
