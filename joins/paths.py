@@ -125,8 +125,7 @@ def _fits(names: list[str], patterns: list[str], *, whole: bool, hidden_too: boo
         if not left or (0 in left and not whole):
             break
         if pattern == "**":
-            # It may stand for the name's folders only in an absolute name, where the start is checked too.
-            left = set(range(0 if whole else 1, max(left) + 1))
+            left = set(range(max(left) + 1))
         else:
             left = {count - 1 for count in left if count and _segment_fits(names[count - 1], pattern, hidden_too)}
     return 0 in left

@@ -1,0 +1,1 @@
+"""Which files a shell command showed, worked out from its text. Nothing is ever run."""

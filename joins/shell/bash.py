@@ -1,0 +1,212 @@
+"""Follows a Bash command's tree, to see what reaches standard output."""
+
+from contextlib import nullcontext, suppress
+
+from joins.shell import bash_syntax as syntax
+from joins.shell import marks
+from joins.shell.bash_parser import Parser
+from joins.shell.braces import expand_braces
+from joins.shell.launchers import launch
+from joins.shell.state import Exit, Shell, Stream
+
+_TERMINAL = ("2", "/dev/stderr", "/dev/tty")
+_FILE_TESTS = ("-e", "-f", "-r", "-s", "-d")
+
+
+class _Leave(Exception):
+    """`break`, `continue` or `return`, by name."""
+
+
+def run_bash(script: str, shell: Shell, out: Stream) -> None:
+    walker = _Walker(shell)
+    with suppress(_Leave):
+        for statement in Parser(script, shell).statements():
+            walker.walk(statement, [], [] if walker.silenced else out)
+
+
+class _Walker:
+    def __init__(self, shell: Shell) -> None:
+        self.shell = shell
+        self.functions: dict[str, syntax.Node] = {}
+        self.silenced = False
+        """`exec > file` has taken standard output away."""
+
+    def walk(self, node: syntax.Node, stdin: Stream, out: Stream) -> None:
+        shell = self.shell
+        shell.step()
+        match node:
+            case syntax.Command():
+                self._command(node, stdin, out)
+            case syntax.Redirected():
+                self._redirected(node, stdin, out)
+            case syntax.Chain():
+                for operator, link in node.links:
+                    if operator == ";" or shell.failed == (operator == "||"):
+                        self.walk(link, stdin, out)
+            case syntax.Pipeline():
+                self._pipeline(node, stdin, out)
+            case syntax.Subshell():
+                with shell.subshell(), suppress(_Leave):
+                    self.walk(node.body, stdin, out)
+            case syntax.If():
+                self.walk(node.condition, stdin, out)
+                branch, shell.failed = node.otherwise if shell.failed else node.then, False
+                self.walk(branch, stdin, out)
+            case syntax.For():
+                self._loop(node.name, self._arguments(node.words), node.body, stdin, out)
+            case syntax.While():
+                self._while(node, stdin, out)
+            case syntax.Function():
+                self.functions[node.name] = node.body
+
+    def _pipeline(self, node: syntax.Pipeline, stdin: Stream, out: Stream) -> None:
+        for stage in node.stages[:-1]:
+            piped: Stream = []
+            self.walk(syntax.Subshell(stage), stdin, piped)
+            stdin = piped
+        self.walk(syntax.Subshell(node.stages[-1]), stdin, out)
+        if node.negated:
+            # `! grep ...` is as unknown as `grep ...`. Only a test of a file has an answer to turn round.
+            self.shell.failed = not self.shell.failed and _is_file_test(node.stages[-1])
+
+    def _redirected(self, node: syntax.Redirected, stdin: Stream, out: Stream) -> None:
+        shell, original = self.shell, out
+        for redirection in node.redirections:
+            descriptor, operator = redirection.descriptor, redirection.operator
+            target = self._text(redirection.target)
+            if operator == "<" and descriptor in ("", "0"):
+                if not (stdin := shell.read(target) if not target.startswith("<(") else [target]):
+                    return
+            elif operator.startswith("<<"):
+                stdin = [marks.literal(target)] if operator == "<<<" else list(redirection.document)
+            elif operator.startswith((">", "&>")) and descriptor in ("", "1"):
+                if target in _TERMINAL and (target != "2" or operator == ">&"):
+                    out = shell.screen
+                elif (operator, target) != (">&", "1") and target != "/dev/stdout":
+                    out = []
+        if node.body == syntax.Command((("exec",),)):
+            self.silenced = out is not original and out is not shell.screen
+        elif node.body == syntax.Command() and out is not shell.screen:
+            out += stdin  # `$(< file)`
+        else:
+            self.walk(node.body, stdin, out)
+
+    def _while(self, node: syntax.While, stdin: Stream, out: Stream) -> None:
+        """`while read` takes its input item by item. Any other loop is followed once."""
+        match node.condition:
+            case syntax.Chain(links=((_, syntax.Command(words=(("read",), *_, (str(name),)))),)):
+                self._loop(name, stdin, node.body, [], out)
+            case _:
+                self._loop("", [marks.UNKNOWN], syntax.Chain(((";", node.condition), (";", node.body))), stdin, out)
+
+    def _loop(self, name: str, values: list[str], body: syntax.Node, stdin: Stream, out: Stream) -> None:
+        for value in values:
+            self.shell.variables[name] = [value]
+            try:
+                self.walk(body, stdin, out)
+            except _Leave as leave:
+                if leave.args == ("return",):
+                    raise
+                if leave.args == ("break",):
+                    return
+
+    def _command(self, node: syntax.Command, stdin: Stream, out: Stream) -> None:
+        shell = self.shell
+        arguments = self._arguments(node.words)
+        shell.failed = False
+        if not arguments:
+            for assignment in node.assignments:
+                self._assign(assignment)
+            return
+        name, *rest = arguments
+        if name in self.functions:
+            self._call(self.functions[name], rest, stdin, out)
+        elif name in ("cd", "pushd"):
+            folders = [word for word in rest if word == "-" or not word.startswith("-")]
+            shell.change_folder(folders[0] if folders else "~")
+        elif name == "popd":
+            shell.go_back()
+        elif name == "exit":
+            shell.failed = rest not in ([], ["0"])
+            raise Exit
+        elif name in ("break", "continue", "return"):
+            raise _Leave(name)
+        elif name == "false":
+            shell.failed = True
+        elif name in ("test", marks.OPEN_CLASS):
+            # The files that matter here are notes, which exist.
+            shell.failed = len(rest) > 1 and rest[0] == "!" and rest[1] in _FILE_TESTS
+        elif name == "eval":
+            shell.run("bash", marks.literal(" ".join(rest)), out)
+        elif name in ("read", "unset"):
+            shell.variables.update({word: [marks.UNKNOWN] for word in rest})
+        else:
+            with shell.subshell() if node.assignments else nullcontext():
+                for assignment in node.assignments:
+                    self._assign(assignment)
+                launch(arguments, stdin, shell, out)
+
+    def _call(self, body: syntax.Node, arguments: list[str], stdin: Stream, out: Stream) -> None:
+        variables = self.shell.variables
+        given = {"@": arguments} | {str(number): arguments[number - 1 : number] for number in range(1, 10)}
+        outer = {name: variables.get(name, [marks.UNKNOWN]) for name in given}
+        variables.update(given)
+        with self.shell.nested(), suppress(_Leave):
+            self.walk(body, stdin, out)
+        self.shell.variables.update(outer)
+
+    def _assign(self, assignment: syntax.Assignment) -> None:
+        before = self.shell.variables.get(assignment.name, [marks.UNKNOWN]) if assignment.append else []
+        if assignment.array:
+            values = before + self._arguments(assignment.values)
+        else:
+            parts = (
+                marks.literal(part) if isinstance(part, str) else " ".join(self._values(part))
+                for part in assignment.values[0]
+            )
+            values = ["".join((*before, *parts))]
+        self.shell.step(len(values) + sum(map(len, values)) // 200)
+        self.shell.variables[assignment.name] = values
+
+    def _arguments(self, words: tuple[syntax.Word, ...]) -> list[str]:
+        return [
+            argument
+            for word in words
+            for choice in expand_braces(self._text(word), self.shell)
+            for argument in choice.split(marks.SPLIT)
+            if argument or "" in word
+        ]
+
+    def _text(self, word: syntax.Word) -> str:
+        return "".join(part if isinstance(part, str) else self._expanded(part) for part in word)
+
+    def _expanded(self, part: syntax.Variable | syntax.Substitution) -> str:
+        values = self._values(part)
+        if isinstance(part, syntax.Substitution) and part.as_file:
+            return "<(" + "".join(marks.contents(values))
+        if not part.quoted:
+            return " ".join(values).translate(marks.UNQUOTED_VALUE)
+        return (marks.SPLIT if isinstance(part, syntax.Variable) else "\n").join(values)
+
+    def _values(self, part: syntax.Variable | syntax.Substitution) -> list[str]:
+        values: Stream = []
+        if isinstance(part, syntax.Substitution):
+            with self.shell.nested():
+                self.walk(syntax.Subshell(part.body), [], values)
+        elif (name := part.name.replace("*", "@")) in self.shell.variables:
+            values = self.shell.variables[name]
+        elif name in ("HOME", "USERPROFILE"):
+            values = ["~"]
+        elif name == "PWD" and self.shell.cwd:
+            values = [self.shell.cwd]
+        else:
+            values = [marks.UNKNOWN]
+        self.shell.step(len(values) + sum(map(len, values)) // 200)
+        return values
+
+
+def _is_file_test(node: syntax.Node) -> bool:
+    match node:
+        case syntax.Command(words=((name,), (option,), *_)):
+            return name in ("test", marks.OPEN_CLASS) and option in _FILE_TESTS
+    return False

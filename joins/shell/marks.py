@@ -1,0 +1,49 @@
+"""Control characters that stand, inside an expanded word, for what plain text cannot say.
+
+With them a word is one string wherever it travels: through variables, loops, pipes and `$(...)`.
+"""
+
+import re
+
+UNKNOWN = "\x00"
+"""Text that only running the command would tell."""
+STAR, QUESTION, OPEN_CLASS, CLOSE_CLASS = "\x01", "\x02", "\x03", "\x04"
+OPEN_BRACE, COMMA, CLOSE_BRACE = "\x0e", "\x0f", "\x10"
+SPLIT = "\x11"
+"""Where the value of an unquoted variable falls into separate words."""
+CONTENT = re.compile("\x05([0-9]+)\x06")
+"""The text of a file, by its number."""
+
+_WILD = STAR + QUESTION + OPEN_CLASS + CLOSE_CLASS
+_BRACES = OPEN_BRACE + COMMA + CLOSE_BRACE
+
+UNQUOTED = str.maketrans("*?[]{,}", _WILD + _BRACES)
+UNQUOTED_VALUE = str.maketrans("*?[] \t\n", _WILD + SPLIT * 3)
+WILDCARDS = str.maketrans("*?", STAR + QUESTION)
+PATTERN = str.maketrans("*?[]", _WILD)
+
+_LITERAL = str.maketrans(_WILD + _BRACES + SPLIT, "*?[]{,} ")
+_MARK = re.compile("[\x00-\x06\x0e-\x11]")
+_WILDCARD = re.compile(f"[{STAR}{QUESTION}]|{OPEN_CLASS}[^/{OPEN_CLASS}]+{CLOSE_CLASS}")
+
+
+def literal(word: str) -> str:
+    return word.translate(_LITERAL)
+
+
+def is_pattern(word: str) -> bool:
+    return _WILDCARD.search(word) is not None
+
+
+def content(number: int) -> str:
+    return f"\x05{number}\x06"
+
+
+def contents(words: list[str]) -> list[str]:
+    """The files' texts among `words`, without what surrounds them."""
+    return [found[0] for word in words for found in CONTENT.finditer(word)]
+
+
+def unmarked(text: str) -> str:
+    """Text from outside, in which nothing can pass for a mark."""
+    return _MARK.sub("\ufffd", text)

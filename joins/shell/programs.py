@@ -1,0 +1,122 @@
+"""What each Unix program writes, given its arguments and its input."""
+
+import re
+
+from joins.shell import marks
+from joins.shell.options import Arguments, sort_arguments
+from joins.shell.state import Shell, Stream
+
+READERS = {
+    "cat": "",
+    "tac": "s separator",
+    "nl": "b d f h i l n s v w body-numbering number-format number-separator number-width starting-line-number",
+    "head": "n c lines bytes",
+    "tail": "n c s lines bytes pid sleep-interval",
+    "less": "b h j k o O p P t T x y z",
+    "more": "n",
+    "bat": "l r H m language line-range highlight-line map-syntax style theme color paging pager tabs wrap file-name",
+    "fold": "w width",
+    "fmt": "w p g width prefix goal",
+    "expand": "t tabs",
+    "column": "s c o N separator output-width output-separator",
+    "cut": "b c d f bytes characters delimiter fields",
+    "iconv": "f t o from-code to-code output",
+}
+"""Programs that print the files that they are given, each with its options that take a value."""
+
+_FILTERS = frozenset({"tee", "tr", "sort", "uniq", "dos2unix"})
+_GREP_VALUED = "e f m A B C g t T regexp file max-count context include exclude glob type"
+_GREP_SILENT = "c l L q v o f F x w count files-with-matches files-without-match quiet invert-match only-matching"
+_EVERY_LINE = ("", "^", ".", ".*", "^.*$", "$")
+
+_REGEX = r"/(?:[^/\\]++|\\.)*+/I?"
+_LINE = r"(?:[0-9]++(?:~[0-9]++)?|\$|\x00)"
+_SED_PRINT = re.compile(
+    rf"(?:^|[;\n])\s{{0,20}}+(?:{_LINE}|(?:{_LINE}|{_REGEX})\s*+,\s*+(?:[+~]?{_LINE}|{_REGEX}))?\s*+!?"
+    r"\s*+(?:\{[^{}]{0,200}?(?<=[{;\s!}]))?[pl]\s*+(?:[;}\n]|$)"
+)
+_AWK_CONDITION = re.compile(rf"(?:F?NR|NF|[0-9\s<>=!&|(),\x00]|{_REGEX}\s*+,\s*+{_REGEX})*+")
+_AWK_PRINT = re.compile(r"\{\s*+(?:print\s*+[;}]|printf?\b[^{}]*\$0)")
+_LONGEST_SCRIPT = 2000
+
+
+def output(program: str, words: list[str], stdin: Stream, shell: Shell) -> Stream:
+    if program in READERS:
+        arguments = sort_arguments(words, READERS[program])
+        if _prints_nothing(program, arguments):
+            return []
+        files = [word for word in arguments.operands if not word.startswith("+")]
+        return stdin if program == "cat" and not files else _text_of(files, stdin, shell)
+    if program in _FILTERS:
+        return stdin if program == "sort" and not words else _text_of([], stdin, shell)
+    match program:
+        case "sed":
+            return _sed(sort_arguments(words, "e f l expression file line-length"), stdin, shell)
+        case "awk":
+            return _awk(sort_arguments(words, "F v f i"), stdin, shell)
+        case "grep" | "rg":
+            return _grep(sort_arguments(words, _GREP_VALUED), stdin, shell)
+        case "echo":
+            return [word for word in words if word not in ("-n", "-e")]
+        case "printf" if words[:1] != ["-v"]:
+            return words[1:] if words[:1] in (["%s\\n"], ["%s"]) else _text_of([], words, shell)
+        case "pwd" if shell.cwd:
+            return [shell.cwd]
+        case "ls" if words and all(marks.is_pattern(word) or word in ("-1", "-d") for word in words):
+            return [word for word in words if marks.is_pattern(word)]
+    return [marks.UNKNOWN]
+
+
+def _text_of(files: list[str], stdin: Stream, shell: Shell) -> Stream:
+    """A reader may drop some of its input, so a list of names is no longer known after it. A file's text still is."""
+    text: Stream = []
+    for file in files or ["-"]:
+        if file in ("-", "/dev/stdin"):
+            shell.step(len(stdin))
+            text += marks.contents(stdin)
+        else:
+            text += marks.contents([file]) if file.startswith("<(") else shell.read(file)
+    return text or [marks.UNKNOWN]
+
+
+def _prints_nothing(program: str, arguments: Arguments) -> bool:
+    if program in ("head", "tail") and ("0" in arguments.values("n c lines bytes") or arguments.options == [("0", "")]):
+        return True
+    return arguments.has("help version") or (program == "iconv" and arguments.has("o output"))
+
+
+def _sed(arguments: Arguments, stdin: Stream, shell: Shell) -> Stream:
+    scripts, files = arguments.values("e expression"), arguments.operands
+    if not scripts and not arguments.has("f file"):
+        scripts, files = [marks.literal(word) for word in files[:1]], files[1:]
+    script = "\n".join(scripts)[:_LONGEST_SCRIPT]
+    if arguments.has("i I in-place f file help version"):
+        return []
+    # `sed -n /word/p` and `sed '/word/!d'` are searches.
+    if arguments.has("n quiet silent"):
+        shows = _SED_PRINT.search(script) is not None
+    else:
+        shows = not re.fullmatch(rf"\s*+(?:{_REGEX}\s*+!\s*+)?d\s*+", script)
+    return _text_of(files, stdin, shell) if shows else [marks.UNKNOWN]
+
+
+def _awk(arguments: Arguments, stdin: Stream, shell: Shell) -> Stream:
+    """Only a program that prints whole lines, chosen by their position."""
+    if not arguments.operands or arguments.has("f i"):
+        return [marks.UNKNOWN]
+    script, *files = arguments.operands
+    condition, brace, action = marks.literal(script)[:_LONGEST_SCRIPT].partition("{")
+    prints = _AWK_PRINT.match(brace + action) and ">" not in action if brace else condition.strip() not in ("", "0")
+    if prints and _AWK_CONDITION.fullmatch(condition):
+        return _text_of([file for file in files if "=" not in file], stdin, shell)
+    return [marks.UNKNOWN]
+
+
+def _grep(arguments: Arguments, stdin: Stream, shell: Shell) -> Stream:
+    """A search is no open, but `grep -n '' file` is a way to print a file with line numbers."""
+    patterns, files = arguments.values("e regexp"), arguments.operands
+    if not patterns:
+        patterns, files = [marks.literal(word) for word in files[:1]], files[1:]
+    if any(pattern in _EVERY_LINE for pattern in patterns) and not arguments.has(f"{_GREP_SILENT} files"):
+        return _text_of(files, stdin, shell)
+    return [marks.UNKNOWN]
