@@ -42,7 +42,7 @@ def _table(book: Any, name: str, wanted: Wanted, title: str | None) -> Table:
     sheets = [sheet for sheet in book.worksheets if title is None or fold(sheet.title) == fold(title)]
     if title is not None and not sheets:
         raise InputError(f"{name} has no sheet {quote(title)}. Set log.sheet to one of {list_names(book.sheetnames)}.")
-    headed = [(sheet, *header) for sheet in sheets if (header := _header(sheet, name, wanted))]
+    headed = [(sheet, *top) for sheet in sheets if (top := _header(sheet, name, wanted))]
     if not headed:
         raise InputError(f"{name} is empty. Check that it is the right file, and that it was saved.")
     complete = [sheet.title for sheet, _, cells in headed if wanted.found(cells) == len(wanted.required)]

@@ -30,6 +30,8 @@ class _Walker:
         self.functions: dict[str, syntax.Node] = {}
         self.silenced = False
         """`exec > file` has taken standard output away."""
+        self.hushed = 0
+        """How many commands so far had their complaints thrown away."""
 
     def walk(self, node: syntax.Node, stdin: Stream, out: Stream) -> None:
         shell = self.shell
@@ -40,9 +42,7 @@ class _Walker:
             case syntax.Redirected():
                 self._redirected(node, stdin, out)
             case syntax.Chain():
-                for operator, link in node.links:
-                    if operator == ";" or shell.failed == (operator == "||"):
-                        self.walk(link, stdin, out)
+                self._chain(node, stdin, out)
             case syntax.Pipeline():
                 self._pipeline(node, stdin, out)
             case syntax.Subshell():
@@ -58,6 +58,18 @@ class _Walker:
                 self._while(node, stdin, out)
             case syntax.Function():
                 self.functions[node.name] = node.body
+
+    def _chain(self, node: syntax.Chain, stdin: Stream, out: Stream) -> None:
+        shell, start, hushed = self.shell, len(out), self.hushed
+        for operator, link in node.links:
+            if operator == ";" or shell.failed == (operator == "||"):
+                self.walk(link, stdin, out)
+            elif operator == "||" and self.hushed > hushed:
+                # `cat a.md 2>/dev/null || cat notes/a.md` tries two places for one file, and hides which it was in.
+                fallback: Stream = []
+                self.walk(syntax.Subshell(link), stdin, fallback)
+                out += shell.namesakes(fallback, out[start:])
+                shell.failed = False
 
     def _pipeline(self, node: syntax.Pipeline, stdin: Stream, out: Stream) -> None:
         for stage in node.stages[:-1]:
@@ -84,6 +96,8 @@ class _Walker:
                     out = shell.screen
                 elif (operator, target) != (">&", "1") and target != "/dev/stdout":
                     out = []
+            elif descriptor == "2" and operator != ">&":
+                self.hushed += 1
         if node.body == syntax.Command((("exec",),)):
             self.silenced = out is not original and out is not shell.screen
         elif node.body == syntax.Command() and out is not shell.screen:
@@ -127,8 +141,9 @@ class _Walker:
         elif name == "popd":
             shell.go_back()
         elif name == "exit":
-            shell.failed = rest not in ([], ["0"])
-            raise Exit
+            # The command succeeded, so it cannot have come by an `exit 1`.
+            if rest in ([], ["0"]):
+                raise Exit
         elif name in ("break", "continue", "return"):
             raise _Leave(name)
         elif name == "false":

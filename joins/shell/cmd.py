@@ -47,7 +47,7 @@ def _command(words: list[str], stdin: Stream, shell: Shell, out: Stream) -> None
     match name.lower().removeprefix("@"):
         case "type":
             for file in rest:
-                out += shell.read(file)
+                out += [] if file.lower() == "nul" else shell.read(file)
         case "cd" | "chdir" | "pushd":
             if folder := " ".join(word for word in rest if word.lower() != "/d"):
                 shell.change_folder(folder)

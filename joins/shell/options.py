@@ -20,7 +20,8 @@ class Arguments(Record, frozen=True):
 def sort_arguments(words: list[str], valued: str = "", *, options_first: bool = False) -> Arguments:
     """`valued` lists the options that take a value. With `options_first`, the first operand ends the options."""
     takes_value = valued.split()
-    options, operands = [], []
+    options = []
+    operands: list[str] = []
     rest = iter(words)
     for word in rest:
         if word == "--":

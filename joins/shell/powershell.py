@@ -59,7 +59,7 @@ def _branches(tokens: list[Token], settled: bool, shell: Shell, out: Stream) -> 
         if _bare(token) in ("if", "elseif", "else"):
             holds, settled = True, settled and _bare(token) != "if"
         elif isinstance(token, Group) and not token.block:
-            holds = not _needs_missing_file(token.tokens)
+            holds = not _needs_missing_file(token.tokens) and not _searches(token.tokens, shell)
         elif isinstance(token, Group) and holds and not settled:
             _statements(token.tokens, shell, out)
             settled = True
@@ -71,6 +71,11 @@ def _needs_missing_file(condition: list[Token]) -> bool:
         case [Word(bare="!" | "-not"), Group(tokens=[Word(bare="test-path"), *_])]:
             return True
     return False
+
+
+def _searches(condition: list[Token], shell: Shell) -> bool:
+    """A condition on a file's lines picks some of them, as grep does."""
+    return _reduces(condition[1:]) and bool(marks.contents(_values(condition[0], shell)))
 
 
 def _statement(tokens: list[Token], shell: Shell, out: Stream) -> None:

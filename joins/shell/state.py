@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from joins.paths import Glob, escape, normalise
+from joins.paths import Glob, escape, file_key, normalise
 from joins.shell import marks
 
 Dialect = Literal["bash", "powershell", "cmd"]
@@ -47,8 +47,14 @@ class Shell:
         self._steps = self._depth = 0
 
     def shown(self) -> list[str]:
-        files = (self._files[int(mark[1:-1])] for mark in marks.contents(self.screen))
+        files = map(self._file, marks.contents(self.screen))
         return list({(type(file), file): file for file in files}.values())
+
+    def namesakes(self, stream: Stream, others: Stream) -> Stream:
+        """The texts in `stream` of files that have the name of a file in `others`."""
+        self.step(len(others))
+        names = {file_key(self._file(mark)) for mark in marks.contents(others)}
+        return [mark for mark in marks.contents(stream) if file_key(self._file(mark)) in names]
 
     def step(self, count: int = 1) -> None:
         self._steps += count
@@ -106,6 +112,9 @@ class Shell:
 
     def go_back(self) -> None:
         self.cwd = self.previous.pop() if self.previous else None
+
+    def _file(self, mark: str) -> str:
+        return self._files[int(mark[1:-1])]
 
     def _resolve(self, word: str) -> str | None:
         self.step(1 + (len(word) + len(self.cwd or "")) // 200)

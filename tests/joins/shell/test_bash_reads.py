@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -39,6 +41,8 @@ SHOWING = {
     "cd; cat a $HOME/b ~/c": "~/a ~/b ~/c",
     "cat a || cat b": "a",
     "false || cat a": "a",
+    "cat a 2>/dev/null || cat notes/a 2>/dev/null || cat b": "a notes/a",
+    '[ -z "$X" ] && exit 1; cat a': "a",
     "[ -f a ] && cat a || echo none": "a",
     "[[ -f a && -r a ]] && cat a": "a",
     "if [ ! -f a ]; then cat b; elif true; then cat a; else cat c; fi": "a",
@@ -178,7 +182,10 @@ def test_what_cannot_be_followed_ends_the_reading_and_keeps_what_came_before(res
     assert shown(f"cat a\n{rest}") == ["a"]
 
 
-PIECES = "cat a b cd | && || ; ( ) { } < > <<E E \n ' \" ` $ $( \\ for in do done if then fi * , = -c sh gc".split(" ")
+PIECES = [
+    *shlex.split("cat a b cd | && || ; ( ) { } < > <<E E $ $( for in do done if then fi -c sh gc"),
+    *"\n'\"`\\*,=",
+]
 
 
 @given(st.lists(st.sampled_from([*PIECES, " ", " "]), max_size=30).map("".join), st.booleans())
