@@ -32,8 +32,6 @@ def dumps(value: object) -> str:
         return "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(dumps, value)) + "]"
-    if type(value) is int:
-        return str(value)
-    import json
-
-    return json.dumps(value)
+    if isinstance(value, int):
+        return str(value).lower()
+    raise TypeError(f"a {type(value).__name__} has no place in a hook's JSON")

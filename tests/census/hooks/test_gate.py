@@ -1,0 +1,109 @@
+import pytest
+
+from census.hooks.changes import changes_things
+
+
+@pytest.fixture
+def gated(project):
+    project.configure('arms = ["gate"]\ngate_refusals = 2')
+    project.prompt("Draft the invoice")
+    return project
+
+
+def ran(project, tool, output="", ended_in=None, **given):
+    assert project.refusal(tool, **given) == ""
+    cwd = str(ended_in or project.folder)
+    project.send("PostToolUse", tool_name=tool, tool_input=given, tool_response={"stdout": output}, cwd=cwd)
+
+
+def outcomes(project):
+    return [row["outcome"] for row in project.rows("activity.jsonl")]
+
+
+def test_the_gate_gives_its_reason_and_gives_way_after_the_stated_refusals(gated):
+    refusals = [gated.refusal("Write") for _ in range(4)]
+    assert [bool(refusal) for refusal in refusals] == [True, True, False, False]
+    assert refusals[1].endswith(f"- {gated.note('invoices.md')}\nThis is refusal 2 of at most 2.")
+    assert outcomes(gated) == ["refused", "refused", "gave_way"]
+
+
+def test_reading_the_note_opens_the_gate_until_the_next_firing(gated):
+    ran(gated, "Read", file_path=gated.note("invoices.md"))
+    assert gated.refusal("Edit") == ""
+    gated.prompt("Now the travel")
+    assert "travel.md" in gated.refusal("Edit")
+
+
+def test_a_shell_read_counts_from_the_folder_where_it_began(gated):
+    ran(gated, "Bash", command="cd notes && cat invoices.md", ended_in=gated.notes)
+    assert outcomes(gated) == ["opened"]
+
+
+@pytest.mark.parametrize("command", ["ls notes/invoices.md", "grep -l a notes/invoices.md", "cat notes/travel.md"])
+def test_what_the_census_would_not_call_an_open_leaves_the_gate_shut(gated, command):
+    ran(gated, "Bash", command=command)
+    assert gated.refusal("Write")
+
+
+def test_a_read_that_failed_inside_a_command_leaves_the_gate_shut(gated):
+    ran(gated, "Bash", "cat: notes/invoices.md: Permission denied", command="cat notes/invoices.md; true")
+    assert gated.refusal("Write")
+
+
+def test_a_missing_note_never_traps_the_agent(gated):
+    (gated.notes / "invoices.md").unlink()
+    assert gated.refusal("Write") == ""
+    assert "refused" not in gated.prompt("deploy")
+    assert gated.refusal("Write") == ""
+    assert outcomes(gated) == ["note_missing"]
+
+
+def test_other_sessions_and_other_arms_have_no_gate(gated):
+    gated.configure("")
+    gated.prompt("Draft the invoice", "s2")
+    assert gated.refusal("Write", "s2") == ""
+    assert gated.refusal("Write", "s1")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat 'a > b.md' 2>/dev/null | head -n 3",
+        "sed -n '1,5p' a.md 2>&1",
+        'grep -rn "rm; x" . # then rm it',
+        "git -C sub --no-pager log -3 && git branch -a",
+        'for f in *.md; do echo "$f"; cat "$f"; done',
+        "find . -name '*.md' -exec cat {} \\;",
+        "LC_ALL=C wc -l < $(ls | head -1)",
+        "ls | xargs -0 /bin/cat",
+    ],
+)
+def test_a_command_that_only_reads_is_never_refused(command):
+    assert not changes_things("Bash", command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat a.md > b.md",
+        "echo x>>b",
+        "ls\nrm a",
+        "cat a.md && make",
+        "sed -ni s/a/b/ a",
+        "git commit -m x",
+        "git branch -D x",
+        "find . -exec rm {} +",
+        'echo "$(touch x)"',
+        "ls | xargs rm",
+        "./deploy.sh",
+    ],
+)
+def test_a_command_that_writes_or_runs_a_program_waits(command):
+    assert changes_things("Bash", command)
+
+
+def test_other_tools_wait_only_if_they_change_things():
+    tools = ("Read", "Grep", "Agent", "WebFetch", "mcp__git__get_settings", "mcp__git__create_issue", "NotebookEdit")
+    assert [changes_things(tool, "") for tool in tools] == [False] * 5 + [True] * 2
+    assert not changes_things("PowerShell", "Get-Content C:\\notes\\a.md | Select-Object -First 5")
+    assert changes_things("PowerShell", "Get-Content a.md | Set-Content b.md")

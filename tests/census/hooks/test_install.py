@@ -1,0 +1,144 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from census.commands.hook import app
+from census.hooks.install import install, project_store, uninstall
+from census.hooks.status import status
+from frozen.errors import InputError
+
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo ñ"}]}
+POSIX = pytest.mark.skipif(sys.platform == "win32", reason="Needs POSIX permissions")
+
+
+@pytest.fixture
+def path(project):
+    shutil.rmtree(project.data)
+    return project.folder / ".claude" / "settings.local.json"
+
+
+def put(path, data):
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        b"",
+        b'{"hooks": {"SessionEnd": []}}',
+        json.dumps({"hooks": {"PreToolUse": [THEIRS]}}, indent="\t").encode("utf-8-sig") + b"\r\n",
+    ],
+    ids=["empty", "an empty event", "other hooks"],
+)
+def test_installing_twice_changes_nothing_more_and_uninstalling_restores_the_bytes(project, path, before):
+    put(path, before)
+    assert install(project.store).changed
+    once = path.read_bytes()
+    assert not install(project.store).changed
+    assert path.read_bytes() == once
+    assert (THEIRS in json.loads(once)["hooks"]["PreToolUse"]) == (b"echo" in before)
+    assert (project.data / "settings.backup.json").read_bytes() == before
+    assert uninstall(project.store)
+    assert path.read_bytes() == before
+    assert not uninstall(project.store)
+
+
+def test_uninstalling_removes_a_file_that_installing_made_and_keeps_the_data(project, path):
+    install(project.store)
+    project.prompt("invoice")
+    uninstall(project.store)
+    assert not path.parent.exists()
+    assert len(project.rows()) == 1
+
+
+def test_uninstalling_keeps_what_was_added_since(project, path):
+    install(project.store)
+    settings = json.loads(path.read_bytes()) | {"model": "opus"}
+    settings["hooks"]["SessionEnd"][0]["hooks"] += THEIRS["hooks"]
+    put(path, json.dumps(settings).encode())
+    uninstall(project.store)
+    assert json.loads(path.read_bytes()) == {"model": "opus", "hooks": {"SessionEnd": [{"hooks": THEIRS["hooks"]}]}}
+
+
+@pytest.mark.parametrize("before", [b'{"a": 1,}', b"[]", b'{"hooks": {"SessionEnd": {}}}', b'{"a": 1, "a": 2}'])
+def test_settings_that_cannot_be_merged_are_left_alone(project, path, before):
+    put(path, before)
+    with pytest.raises(InputError, match=r"settings\.local\.json"):
+        install(project.store)
+    assert path.read_bytes() == before
+    assert not project.data.exists()
+
+
+def test_the_installed_command_ignores_the_projects_own_modules(project, path):
+    for name in ("census", "frozen", "joins", "json", "hashlib", "re"):
+        (project.folder / f"{name}.py").write_bytes(b"raise SystemExit(2)")
+    install(project.store)
+    [[entry]] = [group["hooks"] for group in json.loads(path.read_bytes())["hooks"]["UserPromptSubmit"]]
+    command = [entry["command"], *entry["args"]] if "args" in entry else entry["command"]
+    data = project.payload("UserPromptSubmit", prompt="invoice")
+    done = subprocess.run(
+        command, shell="args" not in entry, input=data, capture_output=True, cwd=project.folder, check=True
+    )
+    assert project.note("invoices.md") in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+
+
+def test_a_new_index_keeps_the_rules_and_a_bad_one_changes_nothing(project, path):
+    install(project.store)
+    with (project.data / "hooks.toml").open("ab") as file:
+        file.write(b"# mine\n[rules.r]\nevent = 'PreToolUse'\npattern = 'x'\nmessage = 'm'\n")
+    before = (project.data / "hooks.toml").read_bytes()
+    with pytest.raises(InputError, match="cannot be read"):
+        install(project.store, project.folder / "nowhere")
+    assert install(project.store, project.notes).notes == 3
+    assert (project.data / "hooks.toml").read_bytes() == before.replace(b'"notes/MEMORY.md"', b'"notes"')
+
+
+def test_status_notices_a_moved_project_and_installing_again_mends_it(project, path):
+    install(project.store)
+    moved = project_store(project.folder.rename(project.folder.with_name("moved")))
+    assert "another folder" in status(moved).problems[0]
+    install(moved)
+    assert status(moved).problems == []
+
+
+def test_status_exits_1_until_the_hooks_can_work(project, path, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    assert CliRunner().invoke(app, ["status"]).exit_code == 1
+    assert "4 note(s)" in CliRunner().invoke(app, ["install"]).stdout
+    project.prompt("invoice")
+    project.prompt("<scheduled-task x>")
+    monkeypatch.chdir(project.notes)
+    done = CliRunner().invoke(app, ["status"])
+    assert done.exit_code == 0
+    assert "1 fired, 0 matched no note, 1 machine" in done.stdout
+    assert f"1 of them missing: {project.note('gone.md')}" in done.stdout
+    put(path.with_name("settings.json"), b'{"disableAllHooks": true}')
+    assert "disableAllHooks" in CliRunner().invoke(app, ["status"]).stderr
+
+
+@POSIX
+def test_the_data_is_private_and_linked_settings_keep_their_link_and_mode(project, path):
+    target = project.folder / "dotfile"
+    target.write_bytes(b"{}")
+    target.chmod(0o640)
+    path.parent.mkdir()
+    path.symlink_to(target)
+    install(project.store)
+    project.prompt("invoice")
+    assert (path.is_symlink(), target.stat().st_mode & 0o777) == (True, 0o640)
+    assert {file.stat().st_mode & 0o077 for file in (project.data, *project.data.rglob("*"))} == {0}
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="Needs git")
+def test_git_ignores_the_data(project, path):
+    install(project.store)
+    project.prompt("invoice")
+    subprocess.run(["git", "init", "-q"], cwd=project.folder, check=True)
+    listed = subprocess.check_output(["git", "status", "--porcelain", "-uall"], cwd=project.folder)
+    assert b"MEMORY.md" in listed
+    assert b".census" not in listed

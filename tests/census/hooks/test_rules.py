@@ -1,0 +1,91 @@
+import signal
+
+import pytest
+
+from census.hooks import rules
+from census.hooks.config_file import parse
+from census.hooks.status import status
+from frozen.errors import InputError
+
+
+def rule(name="r", event="PreToolUse", pattern="rm -rf", extra=""):
+    return f"[rules.{name}]\nevent = '{event}'\npattern = '{pattern}'\nmessage = 'Think.'\n{extra}\n"
+
+
+def test_a_warning_tells_the_agent_and_approves_nothing(project):
+    project.configure(rule())
+    assert project.send("PreToolUse", tool_name="Bash", tool_input={"command": "rm -rf x"}) == {
+        "hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": "Rule r: Think."}
+    }
+    assert b"rm -rf" not in (project.data / "activity.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("extra", "tool", "given", "denied"),
+    [
+        ("tool = 'Bash'", "Bash", {"command": "cd x\nrm -rf y"}, True),
+        ("tool = 'Bash'", "BashOutput", {"command": "rm -rf y"}, False),
+        ("", "Bash", {"command": "ls", "description": "rm -rf is not used"}, False),
+        ("", "Edit", {"old_string": "rm -rf", "new_string": "trash"}, False),
+        ("", "MultiEdit", {"edits": [{"old_string": "a", "new_string": "rm -rf"}]}, True),
+        ("field = 'file_path'", "Write", {"file_path": "a", "content": "rm -rf"}, False),
+        ("field = 'file_path'", "Write", {"file_path": "C:\\p\\secret\\a"}, True),
+    ],
+)
+def test_a_denial_applies_to_the_stated_tool_and_field(project, extra, tool, given, denied):
+    project.configure(rule(pattern="^rm -rf|/secret/", extra=f"action = 'deny'\n{extra}"))
+    assert project.refusal(tool, **given) == ("Rule r: Think." if denied else "")
+
+
+def test_a_refused_prompt_has_no_firing_and_a_machine_prompt_meets_no_rule(project):
+    project.configure(rule(event="UserPromptSubmit", extra="action = 'deny'"))
+    assert project.send("UserPromptSubmit", prompt="rm -rf invoices") == {
+        "decision": "block",
+        "reason": "Rule r: Think.",
+    }
+    assert project.send("UserPromptSubmit", prompt="<task-notification>rm -rf") == {}
+    assert project.rows() == []
+
+
+def test_status_counts_each_rule_and_names_those_that_never_fire(project):
+    project.configure(rule("busy", "PostToolUse", "FAILED", "field = 'output'") + rule("idle"))
+    for session in "aab":
+        project.send("PostToolUse", session, tool_name="Bash", tool_response={"stdout": "1 FAILED"})
+    assert status(project.store).lines[-2:] == [
+        "Rule busy (warn): fired 3 time(s) in 2 session(s)",
+        "Rule idle (warn): never fired",
+    ]
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="Windows has no interval timer")
+def test_a_runaway_pattern_is_stopped_and_the_pointer_still_fires(project, monkeypatch):
+    monkeypatch.setattr(rules, "SEARCH_SECONDS", 0.05)
+    project.configure(rule(event="UserPromptSubmit", pattern="(a+)+$"))
+    assert "invoices.md" in project.prompt("a" * 60 + "! invoice")
+    assert "rule r" in project.markers()["rules"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("arm = ['gate']", "Did you mean `arms`"),
+        ("arms = ['gate', 'gate']", "each once"),
+        ("arms = 'gate'", "must be a list"),
+        ("seed = true", "whole number"),
+        ("machine_markers = ['']", "none empty"),
+        ("format = 2", "Upgrade"),
+        ('index = "C:\\notes"', "must be a path"),
+        ("\nindex = \n", "line 2"),
+        ("[[rules]]\nevent = 'PreToolUse'", r"\[rules.NAME\]"),
+        ("[privacy]\npaths = ['(']", "not a regular expression"),
+        (rule(extra="arms = ['gate']"), "above the first heading"),
+        (rule(extra="action = 'block'"), '"warn", "deny"'),
+        (rule(event="PostToolUse", extra="action = 'deny'"), "cannot be denied"),
+        (rule(event="UserPromptSubmit", extra="tool = 'Bash'"), "has no tool"),
+        (rule(extra='tool = "\\bBash"'), "backspace"),
+        ("[rules.r]\nevent = 'PreToolUse'", "add `pattern` and `message`"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_named(text, said):
+    with pytest.raises(InputError, match=said):
+        parse(text.encode(), "hooks.toml")
