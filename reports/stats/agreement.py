@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 from scipy.special import bdtr
 
 from reports.stats.counts import Floats, Ints, whole
-from reports.stats.interval import DIRICHLET, LEVEL, NO_ROWS, ONE_CLASS, Interval, undefined
+from reports.stats.interval import DIRICHLET, LEVEL, NO_ROWS, ONE_CLASS, SESSION_DIRICHLET, Interval, undefined
+from reports.stats.jackknife import TINY, freedom, student, total
 
-DRAWS = 20_000
+DRAWS = 40_000
 # Cells drawn at once, which bounds the memory that a table of many classes takes.
 CHUNK = 1 << 20
 
@@ -33,22 +34,38 @@ def cohen_kappa(table: ArrayLike) -> float | None:
     return float(cohen_kappa_score(a, b, sample_weight=cells[a, b]))
 
 
-def kappa(table: ArrayLike, rng: np.random.Generator) -> Interval:
+def kappa(table: ArrayLike, rng: np.random.Generator, draws: int = DRAWS) -> Interval:
     """Kappa with limits from Dirichlet draws of the table, which take the rows as independent.
 
     The prior adds one agreement and one disagreement, each spread over its cells. For two classes that is Jeffreys'
     half a cell; half a cell in a larger table would add mostly disagreements, and pull kappa toward chance.
     """
     cells = _used(_square(table))
-    value, classes = cohen_kappa(cells), len(cells)
+    value = cohen_kappa(cells)
     if value is None:
-        return undefined(ONE_CLASS if classes else NO_ROWS)
-    shape = cells + np.where(np.eye(classes, dtype=bool), 1 / classes, 1 / (classes * (classes - 1)))
-    step = max(1, CHUNK // shape.size)
-    draws = np.concatenate([_kappas(shape, rng, min(step, DRAWS - start)) for start in range(0, DRAWS, step)])
-    low, high = np.quantile(draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    # No draw is perfect, so with perfect agreement the limits have to be stretched to the value.
-    return Interval(value, min(float(low), value), max(float(high), value), DIRICHLET)
+        return undefined(ONE_CLASS if len(cells) else NO_ROWS)
+    return Interval(value, *_dirichlet_limits(cells, value, rng, draws), DIRICHLET)
+
+
+def session_kappa(session: Ints, a: Ints, b: Ints, rng: np.random.Generator, draws: int = DRAWS) -> Interval:
+    """`kappa` for rows that cluster in sessions: the table is first shrunk to the independent rows that it is worth.
+
+    Choose it where sessions hold several rows each. With one row a session it gives the limits of `kappa`.
+    """
+    session, a, b = whole(session, "session numbers"), whole(a, "classes"), whole(b, "classes")
+    if not len(session) == len(a) == len(b) or np.any(a < 0) or np.any(b < 0):
+        raise ValueError("each row needs a session, and a class of 0 or more from both raters")
+    classes = np.union1d(a, b)
+    a, b = np.searchsorted(classes, a), np.searchsorted(classes, b)
+    cells = confusion(a, b, len(classes)).astype(np.float64)
+    value = cohen_kappa(cells)
+    if value is None:
+        return undefined(ONE_CLASS if len(cells) else NO_ROWS)
+    # Kappa's gradient gives each cell's pull on it (Fleiss, Cohen and Everitt 1969).
+    pull = np.eye(len(cells)) - (1 - value) * (cells.sum(axis=0)[:, None] + cells.sum(axis=1)) / len(a)
+    pull -= (pull * cells).sum() / len(a)
+    effect = _design_effect(np.unique(session, return_inverse=True)[1], pull[a, b])
+    return Interval(value, *_dirichlet_limits(cells / effect, value, rng, draws), SESSION_DIRICHLET)
 
 
 def gwet_ac1(table: ArrayLike) -> float | None:
@@ -104,12 +121,37 @@ def krippendorff_alpha(ratings: Sequence[Sequence[int | None]], level: str = "no
 
 def _distances(values: Floats, margins: Floats, level: str) -> Floats:
     if level == "nominal":
-        return 1 - np.eye(len(values))
+        return (values[:, None] != values).astype(np.float64)
     places = np.cumsum(margins) - margins / 2 if level == "ordinal" else values
     gaps: Floats = places[:, None] - places
     if level == "ratio":
         gaps = np.divide(gaps, places[:, None] + places, out=np.zeros_like(gaps), where=gaps != 0)
     return gaps**2
+
+
+def _design_effect(session: Ints, pull: Floats) -> float:
+    """How many times the variance between sessions is that between rows, allowing for how few the sessions are."""
+    order = np.argsort(pull)
+    sizes = np.bincount(session).astype(np.float64)
+    rows, by_session = len(pull), np.bincount(session[order], pull[order]).astype(np.float64)
+    if len(sizes) == rows:
+        return 1.0
+    few = (student(freedom(sizes), LEVEL) / student(rows - 1, LEVEL)) ** 2
+    if len(sizes) == 1 or np.abs(pull).max() <= TINY:
+        return min(few, total(sizes**2) / rows)
+    # The second factor is the jackknife's: a session is measured against the others, not against a mean that it set.
+    seen = total(by_session**2 * ((rows - 1) / (rows - sizes)) ** 2) / total(pull**2)
+    return max(1.0, seen * few)
+
+
+def _dirichlet_limits(cells: Floats, value: float, rng: np.random.Generator, draws: int) -> tuple[float, float]:
+    classes = len(cells)
+    shape = cells + np.where(np.eye(classes, dtype=bool), 1 / classes, 1 / (classes * (classes - 1)))
+    step = max(1, CHUNK // shape.size)
+    kappas = np.concatenate([_kappas(shape, rng, min(step, draws - start)) for start in range(0, draws, step)])
+    low, high = np.quantile(kappas, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    # No draw is perfect, so with perfect agreement the limits have to be stretched to the value.
+    return min(float(low), value), max(float(high), value)
 
 
 def _kappas(shape: Floats, rng: np.random.Generator, draws: int) -> Floats:

@@ -16,7 +16,7 @@ from reports.stats.labelled import Labelled, Strata, central, combined, quotient
 from reports.stats.rates import effective_size, logit_limits, logit_variance, rate, wilson
 
 # Labels in the thinnest stratum before these rates are worth reporting; docs/statistics.md has the measurement.
-ENOUGH_LABELS = 5
+ENOUGH_LABELS = 10
 
 
 def fewest_labels(x: Labelled, opened: Bools) -> int:
@@ -40,7 +40,7 @@ def corrected_conditionals(x: Labelled, opened: Bools, rng: np.random.Generator)
     if np.all(x.label >= 0):
         a, b = (Counts.of(x.session, opened, x.label == label, x.sessions) for label in (1, 0))
         return rate(a), rate(b), ratio(a, b)
-    yes, _ = strata.simulate(strata.yes, rng)
+    yes, _ = strata.simulate(rng)
     no = strata.rows.sum(axis=0)[:, None] - yes
     sample = _Sample(x, stratum, strata)
     relevant = sample.share(x.label == 1, (x.label == 1) & opened, _divide(yes[1] + yes[3], yes.sum(axis=0)))
@@ -64,7 +64,7 @@ def corrected_share(x: Labelled, opened: Bools, label_hit: Bools, rng: np.random
         return undefined(reason)
     if np.all(x.label >= 0):
         return rate(Counts.of(x.session, hit, x.label == 1, x.sessions))
-    yes, hits = strata.simulate(x.tally(hit, stratum, 4).sum(axis=0), rng)
+    yes, hits = strata.simulate(rng, x.tally(hit, stratum, 4).sum(axis=0))
     sample = _Sample(x, stratum, strata)
     return _interval(sample, sample.share(x.label == 1, hit, _divide(hits[1] + hits[3], yes.sum(axis=0))))
 
@@ -111,7 +111,7 @@ class _Sample:
         weighted = weight * residual
         order = np.argsort(weighted)
         by_session = np.bincount(x.session[labelled][order], weighted[order], minlength=x.sessions)
-        pairs = total(by_session**2) - total(weighted**2) + 2 * total(pull * by_session)
+        pairs = total(np.square(by_session, dtype=np.float64)) - total(weighted**2) + 2 * total(pull * by_session)
         return max(0.0, total(weighted * residual) + pairs)
 
 

@@ -43,7 +43,7 @@ def corrected_rate(x: Labelled, rng: np.random.Generator) -> Interval:
         alone = person_rate(x, rng)
         return Interval(alone.value, alone.low, alone.high, PERSON_ONLY)
     value = _value(strata)
-    labelling = central(strata.simulate(strata.yes, rng)[0].sum(axis=0) / len(x.label), value)
+    labelling = central(strata.simulate(rng)[0].sum(axis=0) / len(x.label), value)
     return Interval(value, *combined(value, labelling, _session_limits(x, value, youden)), STRATIFIED)
 
 

@@ -9,6 +9,7 @@ JACKKNIFE = "session jackknife"
 EFFECTIVE_WILSON = "effective Wilson"
 MOVER = "MOVER"
 DIRICHLET = "Dirichlet"
+SESSION_DIRICHLET = "session Dirichlet"
 STRATIFIED = "stratified Jeffreys"
 PERSON_ONLY = "person only"
 

@@ -82,25 +82,26 @@ class Strata:
         scale = quotient((weights * self.labels).sum(axis=0), (weights**2 * self.labels).sum(axis=0))
         return scale * (weights * hits).sum(axis=0), scale * (weights * self.labels).sum(axis=0)
 
-    def simulate(self, hits: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def simulate(self, rng: np.random.Generator, hits: Floats | None = None) -> tuple[Floats, Floats]:
         """Draws, as `[stratum, draw]`, of the rows that a person would label yes, and of the hits among those.
 
+        The second is all zeros unless `hits` counts them among the labels.
         Labelled rows count as they stand, and the rest at a Jeffreys Beta rate. Rows in a cell with no label get
         the prior alone, since another draw's labels need not hold for them.
         """
+        split = hits is not None
+        hits = np.zeros_like(self.yes) if hits is None else hits
         unlabelled = self.rows - self.labels
         yes, labels = self.pooled(self.yes, unlabelled)
         hit, _ = self.pooled(hits, unlabelled)
         all_yes, all_hits = (np.repeat(known.sum(axis=0)[:, None], DRAWS, axis=1) for known in (self.yes, hits))
-        split = hits is not self.yes
         for stratum, sampled in enumerate(self.labels.T > 0):
             for cells, seen in ((sampled, 1), (~sampled, 0)):
                 if rows := int(unlabelled[cells, stratum].sum()):
                     drawn = _predict(rows, seen * yes[stratum], seen * labels[stratum], rng)
                     all_yes[stratum] += drawn
-                    all_hits[stratum] += (
-                        _predict(drawn, seen * hit[stratum], seen * yes[stratum], rng) if split else drawn
-                    )
+                    if split:
+                        all_hits[stratum] += _predict(drawn, seen * hit[stratum], seen * yes[stratum], rng)
         return all_yes, all_hits
 
 
