@@ -67,7 +67,7 @@ class Study:
         return self.rng.random(ROWS) < session_rates(mean, self.correlation, self.sessions, self.rng)[self.session]
 
     def judge(self, truth: Bools, right: float) -> Bools:
-        return truth == (self.rng.random(ROWS) < right)
+        return np.where(self.rng.random(ROWS) < right, truth, ~truth)
 
     def counts(self, hit: Bools, counted: Bools | None = None) -> Counts:
         return Counts.of(self.session, hit, np.ones(ROWS, bool) if counted is None else counted, self.sessions)

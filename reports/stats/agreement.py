@@ -121,7 +121,7 @@ def krippendorff_alpha(ratings: Sequence[Sequence[int | None]], level: str = "no
 
 def _distances(values: Floats, margins: Floats, level: str) -> Floats:
     if level == "nominal":
-        return (values[:, None] != values).astype(np.float64)
+        return np.ones((len(values), len(values))) - np.eye(len(values))
     places = np.cumsum(margins) - margins / 2 if level == "ordinal" else values
     gaps: Floats = places[:, None] - places
     if level == "ratio":
@@ -173,4 +173,5 @@ def _square(table: ArrayLike) -> Floats:
 
 def _used(cells: Floats) -> Floats:
     used = cells.sum(axis=0) + cells.sum(axis=1) > 0
-    return cells[used][:, used]
+    kept: Floats = cells[used][:, used]
+    return kept
