@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import tzinfo
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 from frozen.events import Call, HookRun, Mention, Prompt, Reply, Transcript
 from frozen.records import Record
@@ -190,7 +191,8 @@ def _words(text: str) -> list[str]:
 
 
 def _matches(patterns: Sequence[str], text: str) -> bool:
-    return any(re.search(pattern, text, re.IGNORECASE) for pattern in patterns)
+    """macOS stores an accent apart from its letter, and a keyboard types them as one."""
+    return any(re.search(normalize("NFC", pattern), normalize("NFC", text), re.IGNORECASE) for pattern in patterns)
 
 
 def _absolute(path: str, cwd: str | None) -> str:

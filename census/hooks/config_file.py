@@ -91,7 +91,7 @@ def parse(data: bytes, name: str) -> dict[str, Any]:
         table = tomllib.loads(decode(data))
     except tomllib.TOMLDecodeError as error:
         raise InputError(
-            f"{name} is not valid TOML: {error}. Put patterns and Windows paths in 'single quotes'."
+            f"{name} is not valid TOML: {error}. Correct it; patterns and Windows paths need 'single quotes'."
         ) from None
     if type(stated := table.get("format")) is int and stated > FORMAT:
         raise InputError(f"{name} is in format {stated}, which version {VERSION} cannot read. Upgrade blind-census.")

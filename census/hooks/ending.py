@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from census.hooks import watchdog
-from census.hooks.config import Config
+from census.hooks.config import load
 from census.hooks.payload import Payload
 from census.hooks.records import build_records, save_opens, save_record
 from census.hooks.store import Store
@@ -13,7 +13,7 @@ from joins.transcripts.scan import find_transcripts, read_transcript
 _HEAD_BYTES = 256 * 1024
 
 
-def record_ending(store: Store, config: Config, payload: Payload) -> None:
+def record_ending(store: Store, payload: Payload) -> None:
     """With no transcript there is no record. If the session had a prompt, the watchdog will say so."""
     main = Path(payload.transcript)
     if not main.is_file():
@@ -23,9 +23,10 @@ def record_ending(store: Store, config: Config, payload: Payload) -> None:
     own = [file for file in own if any(span.session == payload.session for span in file.spans)]
     if not own:
         return
+    # The opens come first, because they need no settings and a census cannot do without them.
     save_opens(store, payload.session, own)
     relatives = [read_transcript(path, detail=True) for path in _relatives(main, own)]
-    for record in build_records([*own, *relatives], store, config):
+    for record in build_records([*own, *relatives], store, load(store)):
         if record.session_id == payload.session:
             save_record(store, record, payload.reason)
     watchdog.release(store, payload.session)

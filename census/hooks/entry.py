@@ -108,4 +108,4 @@ def _end(store: Store, payload: Payload) -> None:
         watchdog.watch(store, payload)
     from census.hooks.ending import record_ending
 
-    record_ending(store, load(store), payload)
+    record_ending(store, payload)

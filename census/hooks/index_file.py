@@ -11,9 +11,11 @@ from census.hooks.decoding import decode
 HEAD_BYTES = 8192
 SUMMARY_CHARACTERS = 300
 
+# A line may also link to code or a picture, which is no note.
+_NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".rst", ".txt")
 _LINK = re.compile(
     r"""\[\[(?P<wiki>[^\]|#]+)(?:\#[^\]|]*)?(?:\|(?P<alias>[^\]]*))?\]\]
-    | (?P<image>!)?\[(?P<title>(?:[^\[\]]|\[[^\[\]]*\])*)\]
+    | \[(?P<title>(?:[^\[\]]|\[[^\[\]]*\])*)\]
       \(\s*(?:<(?P<angled>[^>]+)>|(?P<target>(?:[^()"]|\([^()]*\))+?))\s*(?:"[^"]*"\s*)?\)""",
     re.VERBOSE,
 )
@@ -79,7 +81,7 @@ def _target(link: re.Match[str]) -> str:
     if wiki := link["wiki"]:
         return wiki.strip() if wiki.strip().lower().endswith(".md") else f"{wiki.strip()}.md"
     target = (link["angled"] or link["target"]).partition("#")[0].strip()
-    return "" if link["image"] or _ADDRESS.match(target) or target.endswith("/") else unquote(target)
+    return unquote(target) if target.lower().endswith(_NOTE_SUFFIXES) and not _ADDRESS.match(target) else ""
 
 
 def _entry(folder: str, target: str, title: str, summary: str) -> Entry:

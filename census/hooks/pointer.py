@@ -2,6 +2,7 @@
 
 import os
 from hashlib import sha256
+from unicodedata import normalize
 
 from census.hooks import delivery, gate, index
 from census.hooks.arms import assign
@@ -67,4 +68,5 @@ def _is_sensitive(config: Config, note: str) -> bool:
     import re
 
     paths = (note, os.path.realpath(note).replace(os.sep, "/"))
-    return any(re.search(pattern, path, re.IGNORECASE) for pattern in config.sensitive for path in paths)
+    patterns = [normalize("NFC", pattern) for pattern in config.sensitive]
+    return any(re.search(pattern, normalize("NFC", path), re.IGNORECASE) for pattern in patterns for path in paths)

@@ -3,6 +3,7 @@
 import re
 import signal
 from collections.abc import Iterator
+from unicodedata import normalize
 
 from census.hooks.config import Rule
 from census.hooks.payload import PROMPT, Output, Payload
@@ -31,7 +32,8 @@ def _found(rule: Rule, payload: Payload) -> bool:
         earlier = signal.signal(signal.SIGVTALRM, give_up)
         signal.setitimer(signal.ITIMER_VIRTUAL, SEARCH_SECONDS)
     try:
-        return any(re.search(rule.pattern, text, re.MULTILINE) for text in _subjects(rule, payload))
+        pattern = re.compile(normalize("NFC", rule.pattern), re.MULTILINE)
+        return any(pattern.search(normalize("NFC", text)) for text in _subjects(rule, payload))
     finally:
         if timed:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)

@@ -64,6 +64,7 @@ def test_one_word_of_a_description_is_too_little_and_the_best_notes_come_first(p
         ('1. [Zebra](<sub/a b.md> "title")', "sub/a b.md"),
         ("- [Zebra [old]](a%20b(1).md#part)", "a b(1).md"),
         ("| [Zebra](sub\\a.md) | see also other.md |", "sub/a.md"),
+        ("- [Zebra](a.md): see [the code](src/zebra.py)", "a.md"),
         ("- [[zebra|Stripes]]", "zebra.md"),
         ("- `the zebra.md`: stripes", "the zebra.md"),
         ("- **zebra.md** — like horse.md", "zebra.md"),

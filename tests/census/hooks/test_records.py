@@ -96,3 +96,23 @@ def test_the_command_prints_json_lines_warns_of_damage_and_writes_nothing(tmp_pa
 def test_a_folder_with_no_session_is_an_error_and_not_an_empty_result(project):
     with pytest.raises(InputError, match="Found no session"):
         backfill(project.store, [project.notes])
+
+
+def test_the_opens_are_kept_even_while_the_settings_are_broken(project, logs):
+    project.configure("seed = ")
+    path = Session("s1").prompt("go").call("Read", file_path="/n/a.md").write(logs)
+    project.send("SessionEnd", transcript_path=str(path))
+    assert (opens(project, "s1"), list(project.markers())) == (["/n/a.md"], ["record"])
+
+
+@pytest.mark.parametrize(("typed", "stored"), [("nómina", "no\u0301mina"), ("no\u0301mina", "nómina")])
+def test_patterns_match_however_an_accent_is_stored(project, logs, typed, stored):
+    rule = f"[rules.r]\nevent = 'PreToolUse'\npattern = '{typed}'\nmessage = 'm'\naction = 'deny'"
+    project.configure(f"[privacy]\npaths = ['{typed}']\n{rule}")
+    (project.notes / "MEMORY.md").write_bytes(f"[Wages]({stored}.md)".encode())
+    (project.notes / f"{stored}.md").write_bytes(b"Ana earns 900.")
+    project.prompt("wages")
+    assert project.rows()[0]["note_hashes"] == [""]
+    assert project.refusal("Read", file_path=stored)
+    end(project, Session("s1").prompt("go").call("Read", file_path=stored), logs)
+    assert stored_records(project.store)[0].sensitive
