@@ -19,6 +19,8 @@ _KEY = "ANTHROPIC_API_KEY"
 _LIMIT = re.compile(
     r"usage limit|limit reached|hit your .{0,20}limit|rate.?limit|out of extra usage|credit balance", re.I
 )
+# Left to itself, the program retries a wrong key or a limit for minutes, in silence.
+_PATIENCE = {"CLAUDE_CODE_MAX_RETRIES": "3"}
 _LOGIN = re.compile(r"/login|not logged in|invalid api key|authenticat", re.I)
 
 
@@ -82,7 +84,7 @@ class ClaudeCliJudge(Judge):
                     input=request.user.encode(),
                     capture_output=True,
                     cwd=empty,
-                    env=os.environ | self._variables,
+                    env={**_PATIENCE, **os.environ, **self._variables},
                     timeout=TIMEOUT,
                     check=False,
                 )
@@ -108,6 +110,9 @@ class ClaudeCliJudge(Judge):
         if status == 429 or _LIMIT.search(said):
             detail = f"Claude's usage limit was reached ({said}). Every reply is stored; run this again once it resets."
             return Answer(failure=Failure("usage_limit", "stop", detail))
+        if status in (401, 403) and os.environ.get(_KEY):
+            detail = f"The service refused the key ({said}). Check {_KEY}, or unset it to use claude's own login."
+            return Answer(failure=Failure("login", "mend", detail))
         if status in (401, 403) or _LOGIN.search(said):
             return Answer(
                 failure=Failure("login", "mend", f"claude is not logged in ({said}). Run `claude` and log in.")
