@@ -1,0 +1,113 @@
+"""A Messages API on loopback that plays the agent from a script, and the judge from a rule."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+
+
+def texts(value):
+    """Every string in a request."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts(item)
+
+
+def rows_in(request):
+    for text in texts(request["messages"]):
+        if text.startswith('[{"') and '"row"' in text:
+            return json.loads(text)
+    return None
+
+
+class Scripted(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests = []
+        self.steps = []
+        """The (tool, input) calls that the agent will make, one to a reply."""
+        self.error = None
+        """A (status, type, message, headers) to answer with instead."""
+        self.numbers = count(1)
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def sent(self):
+        return "\n".join(texts(self.requests))
+
+    def results(self):
+        """Each tool result of the last request, as (failed, text)."""
+        blocks = [b for m in self.requests[-1]["messages"] if isinstance(m["content"], list) for b in m["content"]]
+        return [(bool(b.get("is_error")), "\n".join(texts(b["content"]))) for b in blocks if b["type"] == "tool_result"]
+
+    def block(self, request):
+        tools = [tool["name"] for tool in request.get("tools", [])]
+        answered = "tool_result" in texts(request["messages"])
+        if (rows := rows_in(request)) and not answered:
+            verdicts = [
+                {"row": row["row"], "reason": "By rule.", "relevant": [] if "joke" in row["prompt"] else row["notes"]}
+                for row in rows
+            ]
+            if "StructuredOutput" not in tools:
+                return {"type": "text", "text": json.dumps({"verdicts": verdicts})}
+            name, given = "StructuredOutput", {"verdicts": verdicts}
+        elif self.steps and tools:
+            name, given = self.steps.pop(0)
+        else:
+            return {"type": "text", "text": "Done."}
+        return {"type": "tool_use", "id": f"toolu_{next(self.numbers):04}", "name": name, "input": given}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if not self.path.partition("?")[0].endswith("/v1/messages"):
+            return self.reply(
+                404, json.dumps({"type": "error", "error": {"type": "not_found_error", "message": "No."}})
+            )
+        self.server.requests.append(request)
+        if self.server.error:
+            status, kind, message, headers = self.server.error
+            return self.reply(
+                status, json.dumps({"type": "error", "error": {"type": kind, "message": message}}), headers
+            )
+        block = self.server.block(request)
+        stop = "tool_use" if block["type"] == "tool_use" else "end_turn"
+        message = {
+            "id": f"msg_{next(self.server.numbers):04}",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
+            "content": [block],
+            "stop_reason": stop,
+            "stop_sequence": None,
+            "usage": {"input_tokens": 100, "output_tokens": 10},
+        }
+        if not request.get("stream"):
+            return self.reply(200, json.dumps(message))
+        if block["type"] == "text":
+            empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        else:
+            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        events = [
+            {"type": "message_start", "message": message | {"content": [], "stop_reason": None}},
+            {"type": "content_block_start", "index": 0, "content_block": block | empty},
+            {"type": "content_block_delta", "index": 0, "delta": delta},
+            {"type": "content_block_stop", "index": 0},
+            {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 10}},
+            {"type": "message_stop"},
+        ]
+        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        return self.reply(200, stream, {"content-type": "text/event-stream"})
+
+    def reply(self, status, body, headers=None):
+        self.send_response(status)
+        for name, value in {"content-type": "application/json", "content-length": len(body), **(headers or {})}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body.encode())

@@ -1,0 +1,91 @@
+import json
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+from census.hooks import settings
+
+pytestmark = pytest.mark.real
+
+
+def record(office, session):
+    return json.loads((office.data / "sessions" / f"{session}.json").read_text())
+
+
+def test_the_funnel_is_right_after_the_transcripts_are_deleted(office, server):
+    office.install()
+    server.steps = [("Read", {"file_path": str(office.notes / "invoices.md")})]
+    first = office.claude("Draft the invoice for March")["session_id"]
+    assert f"- {office.notes}/invoices.md" in server.sent()
+    server.steps = [("Bash", {"command": "cd 'my notes' && cat travel.md"})]
+    office.claude("Plan my travel to Lima")
+    server.steps = [("Bash", {"command": "ls 'my notes/invoices.md'"})]
+    office.claude("Resend the last invoice")
+    office.claude("Tell a joke about travel")
+    office.claude("What time is it?")
+
+    shutil.rmtree(office.home / ".claude" / "projects")
+    office.census("run", "--judge", "anthropic:claude-sonnet-5-6", "--base-url", server.url)
+
+    results = json.loads((office.project / "census-study/reports/results.json").read_text())
+    funnel = {e["id"]: (e["k"], e["n"]) for e in results["estimates"] if e["window"] == "all"}
+    wanted = {
+        "machine": (0, 4),
+        "delivered": (4, 4),
+        "relevant": (3, 4),
+        "opened": (2, 4),
+        "relevant_opened_any": (2, 3),
+        "relevant_opened_relevant": (2, 3),
+        "irrelevant_opened_any": (0, 1),
+    }
+    assert {name: funnel[name] for name in wanted} == wanted
+    kept = record(office, first)
+    assert (kept["counts"]["assistant_turns"], kept["tools"], kept["tokens"]["output"]) == (2, {"Read": 1}, 20)
+    assert "4 fired, 1 matched no note" in office.census("hook", "status").stdout
+
+
+def test_a_fork_and_a_resumed_session_count_each_reply_once(office, server):
+    office.install()
+    first = office.claude("Draft the invoice")["session_id"]
+    office.claude("No, that's wrong", "--resume", first)
+    fork = office.claude("Now the travel", "--resume", first, "--fork-session")["session_id"]
+    assert [record(office, one)["counts"]["assistant_turns"] for one in (first, fork)] == [2, 1]
+    assert record(office, first)["friction"] == {"correction_turns": 1, "samples": ["No, that's wrong"]}
+
+
+def test_a_killed_client_is_reported_to_the_user_and_can_be_recovered(office, server):
+    office.install()
+    server.steps = [("Bash", {"command": "touch started && sleep 5"})]
+    command = [office.programs / "claude", "-p", "Draft the invoice", "--allowedTools", "Bash"]
+    with subprocess.Popen(command, cwd=office.project, env=office.env, stdin=subprocess.DEVNULL) as client:
+        while not (office.project / "started").exists() and client.poll() is None:
+            time.sleep(0.1)
+        assert "0 recorded, 1 open" in office.census("hook", "status").stdout
+        client.send_signal(signal.SIGKILL)
+
+    session = office.claude("Hello")["session_id"]
+
+    [transcript] = office.home.glob(f".claude/projects/*/{session}.jsonl")
+    assert "1 session(s) ended with no record" in transcript.read_text()
+    assert "ended with no record" not in server.sent()
+    office.census("sessions", "--transcripts", transcript.parent, "--save")
+    assert "2 recorded, 0 open" in office.census("hook", "status").stdout
+
+
+def test_the_form_without_a_shell_that_windows_gets_also_works(office, server):
+    office.install()
+    hooks = {event: [{"hooks": [settings.handler(str(office.data), event, windows=True)]}] for event in settings.EVENTS}
+    (office.project / ".claude/settings.local.json").write_text(json.dumps({"hooks": hooks}))
+    session = office.claude("Draft the invoice")["session_id"]
+    assert f"- {office.notes}/invoices.md" in server.sent()
+    assert record(office, session)["counts"]["user_prompts"] == 1
+
+
+def test_a_prompt_goes_through_when_the_package_has_been_removed(office, server):
+    office.install()
+    path = office.project / ".claude/settings.local.json"
+    path.write_text(path.read_text().replace("census.hooks.entry", "removed.hooks.entry"))
+    assert office.claude("Draft the invoice")["result"] == "Done."
