@@ -5,12 +5,13 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Literal
 
 from census.logs.cells import Ambiguous, BadValue, as_id, as_text, unspoilt
 from census.logs.formats import read_table
 from census.logs.note_lists import note_names
-from census.logs.table import Broken, Cells, Wanted, fold, is_blank, list_names, quote
+from census.logs.table import Broken, Cells, Wanted, above_header, fold, is_blank, list_names, quote
 from census.logs.text import canonical
 from frozen.errors import InputError
 from frozen.plain import defuse
@@ -66,6 +67,11 @@ def read_labels(data: bytes, name: str) -> list[LabelRow]:
             raise InputError(f"{where}: the id {quote(label.key)} is on {table.unit} {first.line} too. Keep only one.")
     if not labels:
         raise InputError(f"{name} has no rows. Check that it is the right file, and that it was saved.")
+    answers = {label.answer for label in labels.values()} - {""}
+    for line, cells in table.above:
+        with suppress(Ambiguous, BadValue):
+            if (answer := _label(line, cells).answer) in answers or yes_or_no(answer) is not None:
+                raise above_header(f"{name}, {table.unit} {line}")
     return list(labels.values())
 
 
@@ -134,8 +140,13 @@ def _workbook(table: list[list[str]]) -> bytes:
     for number, row in enumerate(table, 1):
         for column, text in enumerate(row, 1):
             cell = sheet.cell(number, column, text or None)
-            # As text, a ticket such as 12e45 stays itself even when someone edits the cell.
-            cell.data_type, cell.number_format, cell.alignment = "s", "@" if len(text) < 256 else "General", wrapped
+            cell.alignment = wrapped
+            if text:
+                # openpyxl would store "#N/A" as an error.
+                cell.data_type = "s"
+            if len(text) < 256:
+                # Formatted as text, 12e45 stays itself when it is edited. Older Excels show longer text cells as ###.
+                cell.number_format = "@"
             size = sheet.column_dimensions[cell.column_letter]
             size.width = min(80, max(size.width, len(text) + 2))
             if number == 1:

@@ -9,7 +9,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from census.logs import limits
-from census.logs.table import Broken, Row, Table, Wanted, fold, header_names
+from census.logs.table import Broken, Row, Table, Wanted, fold, header_names, under
 from census.logs.text import BAD_BYTE, Decoded
 from frozen.errors import InputError
 from frozen.records import Record
@@ -39,7 +39,9 @@ def read_delimited(decoded: Decoded, name: str, wanted: Wanted) -> Table:
         bare = list(_records(lines, line, replace(dialect, quoted=False), name))
         if _all_fit(bare, header, lines[line:]):
             records = bare
-    return Table(list(_rows(records, header, wanted, decoded, len(lines))), header)
+    titles = _records(lines[: line - 1], 0, dialect, name)
+    above = [(number, under(header, title)) for number, title in titles if isinstance(title, list)]
+    return Table(list(_rows(records, header, wanted, decoded, len(lines))), header, above)
 
 
 def _find_header(lines: list[str], wanted: Wanted) -> tuple[_Dialect, int, list[str]]:
@@ -117,7 +119,7 @@ def _rows(
         elif decoded.damaged and any(map(BAD_BYTE.search, cells)):
             yield line, Broken(f"some bytes are not valid {decoded.encoding}", torn=line == last_line)
         else:
-            yield line, dict(zip(header, cells + [""] * (len(header) - len(cells)), strict=False))
+            yield line, under(header, cells)
 
 
 def _repeats(cells: list[str], folded_header: list[str]) -> bool:

@@ -62,7 +62,8 @@ def _lines(decoded: Decoded) -> list[Row]:
             except (msgspec.DecodeError, UnicodeError):
                 pass
         bare = line.strip().lstrip("\ufeff")
-        if bare and not bare.startswith(_NOT_ROWS):
+        # The end of a torn row can begin like a comment.
+        if bare and (not bare.startswith(_NOT_ROWS) or bare.endswith("}")):
             rows.append((number, _odd_line(bare, decoded, last=number == len(lines))))
     return rows
 

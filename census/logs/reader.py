@@ -1,13 +1,15 @@
 """Reads a log, and accounts for every one of its rows."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from census.logs.cells import Ambiguous, BadValue
+from census.logs.clean_lines import clean_firings
 from census.logs.columns import Columns, find_columns, holds_reads, require_columns, wanted_columns
 from census.logs.formats import read_table
 from census.logs.rows import RowReader
 from census.logs.settings import LogSettings
-from census.logs.table import Broken, Table
+from census.logs.table import Broken, Table, above_header
 from census.logs.time_column import TimeColumn
 from frozen.errors import InputError
 from frozen.firings import Firing, LoggedRead, LogTally, identify
@@ -28,6 +30,8 @@ class Log(Record, frozen=True):
 
 def read_log(data: bytes, name: str, settings: LogSettings, timezone: str, *, skip_bad: bool = False) -> Log:
     """The firings in a log of any format. `name` is for messages, and `timezone` for times with no offset."""
+    if clean := clean_firings(data, settings):
+        return _log(name, clean, LogTally(len(clean), len(clean)), [], [])
     table = read_table(data, name, wanted_columns(settings), encoding=settings.encoding, sheet=settings.sheet)
     shapes = _shapes(table, settings)
     of_reads = holds_reads(shapes.values())
@@ -36,6 +40,7 @@ def read_log(data: bytes, name: str, settings: LogSettings, timezone: str, *, sk
         require_columns(shapes.values(), present, settings, name)
     times = TimeColumn(settings, timezone, lambda: _times(table, shapes), from_1904=table.from_1904)
     reader = RowReader(times, settings.notes_separator, table.typed)
+    _refuse_rows_above_header(table, shapes, times, name)
 
     firings: list[Firing] = []
     reads: list[LoggedRead] = []
@@ -65,10 +70,13 @@ def read_log(data: bytes, name: str, settings: LogSettings, timezone: str, *, sk
     tally = LogTally(rows, len(firings), rows - len(firings) - len(skipped) - len(torn), len(skipped), len(torn))
     if not firings and not reads:
         raise _no_firing(name, tally, table.unit, skipped)
+    return _log(name, firings, tally, reads, [*_set_aside(table, skipped, torn), *times.assumptions])
+
+
+def _log(name: str, firings: list[Firing], tally: LogTally, reads: list[LoggedRead], clauses: list[str]) -> Log:
     if firings and not any(firing.prompt or firing.cut for firing in firings):
         raise InputError(f"{name}: every prompt is empty. Name the column that holds them in log.prompt.")
-    clauses = [*_set_aside(table, skipped, torn), *times.assumptions, *_doubts(firings)]
-    return Log(identify(firings), tally, reads, [f"{name}: {clause}." for clause in clauses])
+    return Log(identify(firings), tally, reads, [f"{name}: {clause}." for clause in (*clauses, *_doubts(firings))])
 
 
 def _shapes(table: Table, settings: LogSettings) -> _Shapes:
@@ -77,6 +85,17 @@ def _shapes(table: Table, settings: LogSettings) -> _Shapes:
     if table.header:
         shapes[table.header] = None
     return {shape: find_columns(shape, settings) for shape in shapes}
+
+
+def _refuse_rows_above_header(table: Table, shapes: _Shapes, times: TimeColumn, name: str) -> None:
+    """A title has no time in the column of times."""
+    for number, cells in table.above:
+        with suppress(Ambiguous):
+            try:
+                times.millis(cells.get(shapes[table.header].time or ""))
+            except BadValue:
+                continue
+        raise above_header(f"{name}, {table.unit} {number}")
 
 
 def _times(table: Table, shapes: _Shapes) -> Iterator[object]:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, repeat
 
 from frozen.errors import InputError
 from frozen.records import Record
@@ -23,6 +24,8 @@ class Table(Record, frozen=True):
     rows: list[Row]
     header: tuple[str, ...] = ()
     """Empty for JSON, where each row names its own cells."""
+    above: list[tuple[int, Cells]] = []
+    """What stands above the header, cell by cell under its names: a title, unless the sheet was sorted."""
     unit: str = "line"
     """What a row's number counts."""
     typed: bool = False
@@ -73,6 +76,14 @@ def header_names(cells: Sequence[object], wanted: Wanted, where: str) -> tuple[s
             raise InputError(f"{where}: two columns are called {quote(name)}. Rename or remove one of them.")
         seen.add(fold(name))
     return names
+
+
+def under(header: Sequence[str], cells: Sequence[object]) -> Cells:
+    return dict(zip(header, chain(cells, repeat("")), strict=False))
+
+
+def above_header(where: str) -> InputError:
+    return InputError(f"{where}: this looks like data, but the header comes after it. Move the header to the top.")
 
 
 def quote(value: object) -> str:

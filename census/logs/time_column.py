@@ -22,6 +22,18 @@ _NUMBER = re.compile(r"([0-9]{1,20})(?:[.,]([0-9]{1,20}))?(?:[eE]\+?([0-9]{1,2})
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first"}
 
 
+def epoch_millis(number: float) -> int | None:
+    """None unless the number is an epoch in seconds, milliseconds, microseconds or nanoseconds."""
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if _EPOCH_SECONDS[0] * per_second <= number < _EPOCH_SECONDS[1] * per_second:
+            if isinstance(number, int):
+                return number * 1000 // per_second
+            # A float lies a hair below the decimal that was meant, so flooring it at once would lose 1 ms.
+            seconds, rest = divmod(number, per_second)
+            return int(seconds) * 1000 + round(rest * 10**6 / per_second) // 1000
+    return None
+
+
 class TimeColumn:
     """`column` gives all the log's times, for when one date's order has to be learnt from the others."""
 
@@ -66,13 +78,8 @@ class TimeColumn:
         return self._from_moment(self._choose(readings(text), text))
 
     def _from_number(self, number: float) -> int:
-        for per_second in (1, 10**3, 10**6, 10**9):
-            if _EPOCH_SECONDS[0] * per_second <= number < _EPOCH_SECONDS[1] * per_second:
-                if isinstance(number, int):
-                    return number * 1000 // per_second
-                # A float lies a hair below the decimal that was meant, so flooring it at once would lose 1 ms.
-                seconds, rest = divmod(number, per_second)
-                return int(seconds) * 1000 + round(rest * 10**6 / per_second) // 1000
+        if (millis := epoch_millis(number)) is not None:
+            return millis
         if _SERIAL_DAYS[0] <= number < _SERIAL_DAYS[1]:
             if number == int(number):
                 raise no_time_of_day(number)

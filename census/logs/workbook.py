@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from census.logs import limits
-from census.logs.table import Row, Table, Wanted, fold, header_names, is_blank, list_names, quote
+from census.logs.table import Row, Table, Wanted, fold, header_names, is_blank, list_names, quote, under
 from frozen.errors import InputError
 
 _LAST_ROW = 2**20
@@ -53,12 +53,10 @@ def _table(book: Any, name: str, wanted: Wanted, title: str | None) -> Table:
         )
     sheet, first, cells = max(headed, key=lambda found: wanted.rank(found[2]))
     header = header_names(cells, wanted, f"{name}, row {first}")
-    rows: list[Row] = [
-        (number, dict(zip(header, values + [""] * (len(header) - len(values)), strict=False)))
-        for number, values in _filled_rows(sheet, name)
-        if number > first and values != cells
-    ]
-    return Table(rows, header, unit="row", from_1904=book.epoch.year == 1904)
+    filled = [(number, under(header, values)) for number, values in _filled_rows(sheet, name) if values != cells]
+    rows: list[Row] = [row for row in filled if row[0] > first]
+    above = [row for row in filled if row[0] < first]
+    return Table(rows, header, above, unit="row", from_1904=book.epoch.year == 1904)
 
 
 def _header(sheet: Any, name: str, wanted: Wanted) -> _Numbered | None:

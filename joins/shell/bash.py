@@ -193,7 +193,9 @@ class _Walker:
         ]
 
     def _text(self, word: syntax.Word) -> str:
-        return "".join(part if isinstance(part, str) else self._expanded(part) for part in word)
+        text = "".join(part if isinstance(part, str) else self._expanded(part) for part in word)
+        self.shell.step(len(word) + len(text) // 200)
+        return text
 
     def _expanded(self, part: syntax.Variable | syntax.Substitution) -> str:
         values = self._values(part)

@@ -17,7 +17,7 @@ MAX_STEPS = 100_000
 MAX_PATH = 4096
 
 _QUOTED = re.compile(r"""['"‘`]([^'"’`]+)['"’]""")
-_PREFACE = re.compile(r"^(?:can't read|cannot open|can't open(?: file)?) | for reading$")
+_PREFACE = re.compile(r"^(?:can't read|cannot open|can't open(?: file)?) | for reading$| \([^()]*\)$")
 
 
 class GiveUp(Exception):
@@ -41,7 +41,10 @@ class Shell:
         """The last command is known to have failed. One whose result is unknown is taken to have succeeded."""
         self.screen: Stream = []
         self._interpret = interpret
-        self._complaints = [_named_in(line) for line in complaints[:1000]]
+        self._complaints: dict[str, list[set[str]]] = {}
+        for names in map(_named_in, complaints):
+            for key in set(map(file_key, names)):
+                self._complaints.setdefault(key, []).append(names)
         self._missing: set[str] = set()
         self._files: list[str] = []
         self._steps = self._depth = 0
@@ -131,10 +134,10 @@ class Shell:
         if path in self._missing:
             return True
         typed = marks.literal(word)
-        for names in self._complaints:
-            self.step(len(names) // 4)
+        for names in self._complaints.get(file_key(typed), ()):
+            self.step()
             if typed in names or any(normalise(name, self.cwd) == path or _ends_in(name, word) for name in names):
-                self._complaints.remove(names)
+                names.clear()
                 self._missing.add(path)
                 return True
         return False

@@ -39,6 +39,7 @@ def test_a_pass_made_elsewhere_may_be_json():
         ("id,label\n1.2E+45,yes\n", "line 2: .* rounded"),
         ("id,label\n7,#REF!\n", "line 2: .* spreadsheet error"),
         ("id,verdict\n7,yes\n", "no column called 'relevant'.* 'id', 'verdict'"),
+        ("a1,no\nid,label\nk2,yes\n", "line 1: .* header comes after it"),
         ("id,label\n", "has no rows"),
     ],
 )

@@ -151,6 +151,7 @@ def test_a_quoted_wildcard_and_a_bracketed_folder_stay_literal():
         ("head a b; true", "head: cannot open 'a' for reading: No such file or directory", "b"),
         ("sed -n p a b; true", "sed: can't read a: No such file or directory", "b"),
         ("cat 'a b' b; true", "cat: 'a b': No such file or directory", "b"),
+        ("awk 1 a; cat b", "awk: cannot open a (No such file or directory)", "b"),
         ("cat a || cat b", "cat: a: No such file or directory", "b"),
         ("cat a && cat b; cat c", "cat: a: No such file or directory", "c"),
         ("cat a || (cd x && cat a)", "cat: a: No such file or directory", "x/a"),
