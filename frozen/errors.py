@@ -15,3 +15,7 @@ class InputError(CensusError):
 
 class Stopped(CensusError):
     """A step could not go on, or a check failed. What was done is kept, and work is left."""
+
+
+class NewerFormat(InputError):
+    """A later version wrote the file. It is refused, and never called damaged."""

@@ -38,6 +38,16 @@ def write_atomic(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def write_output(path: Path, data: bytes) -> None:
+    """Write a file that the user named."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file to write.")
+    if path.exists() and not path.is_file():  # A device or a pipe is written to, and never replaced.
+        path.write_bytes(data)
+    else:
+        write_atomic(path, data)
+
+
 def whole_lines(data: bytes) -> bytes:
     """Without a last line that a crash cut short."""
     return data[: data.rfind(b"\n") + 1]

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from frozen.design import Horizon
 from frozen.records import Record
 
 OUTCOMES = "joins/outcomes.jsonl"
@@ -13,6 +14,19 @@ UNKNOWN_BECAUSE: dict[Unknown, str] = {
     "ends_before": "the transcript ends before the firing",
     "unrecognised": "the transcript's tool calls are in a form that this version cannot read",
 }
+
+ONE_CREDIT = "one_credit"
+READ_TOOL = "read_tool"
+
+
+def horizons(chosen: Horizon) -> list[Horizon]:
+    """The protocol's horizon, and those that every report shows beside it."""
+    usual: list[Horizon] = ["session", "turn", 10.0, 60.0]
+    return usual if chosen in usual else [*usual, chosen]
+
+
+def horizon_name(horizon: Horizon) -> str:
+    return horizon if isinstance(horizon, str) else f"{horizon:g}_minutes"
 
 
 class Outcome(Record, frozen=True):

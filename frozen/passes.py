@@ -8,7 +8,10 @@ from frozen.records import Record, decode, decode_lines
 from frozen.store import Files
 
 RELEVANCE = "relevance"
+APPLIED, FOLLOWED = "applied", "followed"
 YES, NO, UNSURE = "yes", "no", "unsure"
+
+SCREENING_LIMIT = "Its model knows English only, and on Spanish prompts it has done worse than chance."
 
 PLAN = "plan.json"
 VERDICTS = "verdicts.jsonl"
@@ -54,8 +57,13 @@ class Definition(Record, frozen=True):
         return not self.imported and self.judge.partition(":")[0] == "local"
 
     @property
+    def remote(self) -> bool:
+        """A server on this machine may be a proxy for one elsewhere, so only `local` counts as not remote."""
+        return not self.imported and not self.screening
+
+    @property
     def purpose(self) -> str:
-        return "rejudge" if self.repeats else "judge"
+        return "label" if self.imported else "rejudge" if self.repeats else "judge"
 
 
 class Round(Record, frozen=True):
@@ -111,6 +119,8 @@ class Draw(Record, frozen=True):
     seed: int
     pool: tuple[str, ...]
     sample: tuple[str, ...]
+    sizes: tuple[int, ...]
+    """Each size that the sample has had. Labels that cover an earlier size are still of a whole random sample."""
 
 
 @dataclass(frozen=True)
@@ -151,7 +161,7 @@ def read_pass(files: Files, name: str) -> Pass:
 
 def read_passes(files: Files) -> list[Pass]:
     """In the order in which they began."""
-    names = dict.fromkeys(entry.subject for entry in files.entries if entry.step == "plan")
+    names = dict.fromkeys(entry.subject for entry in files.entries if entry.step in ("plan", "label"))
     return [read_pass(files, name) for name in names]
 
 

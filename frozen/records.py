@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import msgspec
 
-from frozen.errors import InputError
+from frozen.errors import InputError, NewerFormat
 
 T = TypeVar("T")
 
@@ -41,9 +41,7 @@ def decode(data: bytes, kind: type[T], name: str) -> T:
     """Parse one record from the file called `name`, refusing a newer format."""
     try:
         if (stated := msgspec.json.decode(data, type=_Versioned).format) > FORMAT:
-            raise InputError(
-                f"{name} is in format {stated}, and this version reads formats up to {FORMAT}. Upgrade blind-census."
-            )
+            raise newer_format(name, stated)
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise _damaged(name, error) from None
@@ -55,6 +53,10 @@ def decode_lines(data: bytes, kind: type[T], name: str) -> list[T]:
         return msgspec.json.Decoder(kind).decode_lines(data)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise _damaged(name, error) from None
+
+
+def newer_format(name: str, stated: int) -> NewerFormat:
+    return NewerFormat(f"{name} is in format {stated}, and this version reads up to {FORMAT}. Upgrade blind-census.")
 
 
 def _damaged(name: str, error: Exception) -> InputError:

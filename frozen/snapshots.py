@@ -36,6 +36,22 @@ class Summary(Record, frozen=True):
     evidence: int = 0
 
 
+def findings_of(summary: Summary) -> list[str]:
+    """Whatever a freeze could not take as it came."""
+    counts = {
+        "broken log rows skipped": summary.log.skipped,
+        "torn last lines set aside": summary.log.torn,
+        "files in no known format": summary.unrecognised,
+        "transcript rows of unknown types": summary.unknown_rows,
+        **{f"transcript damage ({kind})": count for kind, count in sorted(summary.damage.items())},
+        **{
+            f"prompts that cannot be rebuilt, as client {version} stored no hook text": count
+            for version, count in sorted(summary.unrebuildable.items())
+        },
+    }
+    return [f"{what}: {count:,}" for what, count in counts.items() if count]
+
+
 def checksums(files: Mapping[str, Stored]) -> bytes:
     """In the form that `sha256sum -c` accepts."""
     return "".join(f"{files[name].sha256}  {name}\n" for name in sorted(files)).encode()
@@ -52,11 +68,14 @@ class Snapshot:
     def path(self, part: str) -> str:
         return f"frozen/{self.name}/{part}"
 
+    def read(self, part: str) -> bytes:
+        return self._files.read(self.path(part))
+
     def _lines(self, part: str, kind: type[T]) -> list[T]:
-        return decode_lines(self._files.read(self.path(part)), kind, self.path(part))
+        return decode_lines(self.read(part), kind, self.path(part))
 
     def ids(self) -> list[str]:
-        return self._files.read(self.path(IDS)).decode().split()
+        return self.read(IDS).decode().split()
 
     def firings(self) -> list[Firing]:
         return self._lines(FIRINGS, Firing)

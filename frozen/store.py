@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -18,6 +19,8 @@ from frozen.files import whole_lines, write_atomic, write_synced
 from frozen.ledger import LEDGER, Entry, Step, Stored
 from frozen.records import FORMAT, sha256
 from frozen.version import VERSION
+
+Fault = Literal["changed", "missing", "unexpected"]
 
 _STAGING = ".staging"
 _RESTORE = "Restore it from a copy; `census verify` lists every change."
@@ -46,7 +49,7 @@ class Files:
         self.recorded = ledger.recorded(entries)
         self.growing = ledger.growing(entries)
 
-    def fault(self, name: str, data: bytes | None) -> str | None:
+    def fault(self, name: str, data: bytes | None) -> Fault | None:
         """How these bytes differ from what the ledger records, if they do."""
         stored = self.recorded.get(name)
         if stored is None:

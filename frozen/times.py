@@ -26,3 +26,7 @@ def iso(millis: int) -> str:
 
 def now() -> int:
     return time.time_ns() // 1_000_000
+
+
+def parse_iso(text: str) -> int:
+    return to_millis(datetime.fromisoformat(text))

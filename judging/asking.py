@@ -9,7 +9,6 @@ import msgspec
 from msgspec.structs import replace
 
 from frozen import passes, times
-from frozen.errors import InputError
 from frozen.passes import Definition, Pass, Round
 from frozen.records import encode
 from frozen.store import Store
@@ -44,6 +43,7 @@ class DryRun:
     requests: int
     shortened: int
     masked: int
+    withheld: int
     likely_cost: float | None
     worst_cost: float | None
     """If every request were answered once, at full length."""
@@ -99,7 +99,7 @@ class Asking:
     def _price(self, batched: bool) -> Price | None:
         return self._terms.price.halved() if batched and self._terms.price else self._terms.price
 
-    def dry_run(self, judge: Judge) -> DryRun:
+    def dry_run(self, judge: Judge, withheld: int) -> DryRun:
         plan, terms, price = self.state.plan, self._terms, self._price(self._terms.batch_api)
         digest = sha256(encode((plan.definition, terms.base_url, terms.batch_api)))
         first, count, likely, worst = None, 0, 0.0, 0.0
@@ -115,6 +115,7 @@ class Asking:
             count,
             sum(shown.shortened for shown in self._shown.values()),
             sum(shown.masked for shown in self._shown.values()),
+            withheld,
             likely if price else None,
             worst if price else None,
             first,
@@ -130,8 +131,6 @@ class Asking:
         tell: Callable[[str], None],
     ) -> None:
         terms, definition = self._terms, self.state.plan.definition
-        if terms.batch_api and not isinstance(judge, BatchService):
-            raise InputError(f"{judge.name} has no batch service. --batch-api works with anthropic:MODEL.")
         with book.opened(self._store, self.state, self._items, inputs) as opened:
             shape = msgspec.json.encode(questions.schema(definition.question)).decode()
             opened.write(

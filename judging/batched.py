@@ -3,7 +3,6 @@
 import secrets
 import time
 from collections.abc import Callable
-from datetime import datetime
 from itertools import islice
 
 from frozen import times
@@ -69,7 +68,7 @@ class Batched:
     def _trace(self, submission: Submitting) -> str | None:
         """Find the batch of a submission whose answer was lost. Only its results show whose it is."""
         self._tell("A provider batch may have been created before the last run ended. Looking for it.")
-        sent = times.to_millis(datetime.fromisoformat(submission.time))
+        sent = times.parse_iso(submission.time)
         ruled_out = set(self._book.state.batches.values())
         while True:
             settled = times.now() > sent + SETTLING

@@ -15,7 +15,6 @@ MAX_WORK = 20_000
 
 # No digits and no vowels: a spreadsheet takes none of these for a number or a date, and none spells a word.
 _TICKET_LETTERS = bytes(b"bcdfghjkmnpqrstz"[byte % 16] for byte in range(256))
-_TICKET_LENGTH = 8
 
 
 class Item(Record, frozen=True):
@@ -44,8 +43,11 @@ class Shown(NamedTuple):
     masked: bool
 
 
-def ticket(row: str, seed: int, purpose: str, length: int = _TICKET_LENGTH) -> str:
-    return sha256(f"{seed}:ticket-{purpose}:{row}".encode()).digest()[:length].translate(_TICKET_LETTERS).decode()
+def ticket(row: str, definition: Definition) -> str:
+    # A judge's tickets must differ within a batch, and a sheet's within the whole study.
+    length = 14 if definition.imported else 10
+    drawn = sha256(f"{definition.seed}:ticket-{definition.purpose}:{row}".encode()).digest()
+    return drawn[:length].translate(_TICKET_LETTERS).decode()
 
 
 def short_names(notes: Sequence[str]) -> tuple[str, ...]:
@@ -71,7 +73,7 @@ def shorten(text: str, limit: int) -> str:
     return f"{text[: limit - tail]}\n[{len(text) - limit} characters cut]\n{text[len(text) - tail :]}"
 
 
-def blind(item: Item, definition: Definition, ticket_length: int = _TICKET_LENGTH) -> Shown:
+def blind(item: Item, definition: Definition) -> Shown:
     sees = definition.question.sees
     whole = beginning(item.prompt) if definition.cut_alike else item.prompt
     given = (whole if "prompt" in sees else "", item.work, *item.note_texts)
@@ -80,7 +82,7 @@ def blind(item: Item, definition: Definition, ticket_length: int = _TICKET_LENGT
     prompt, work = shorten(safe[0], definition.max_prompt), shorten(safe[1], MAX_WORK)
     note_texts = tuple(shorten(text, MAX_NOTE_TEXT) for text in safe[2:])
     row = BlindRow(
-        ticket(item.id, definition.seed, definition.purpose, ticket_length),
+        ticket(item.id, definition),
         prompt if "prompt" in sees else None,
         short_names(item.notes) if "notes" in sees else None,
         note_texts if "note_texts" in sees else None,

@@ -5,8 +5,9 @@ from contextlib import contextmanager, suppress
 
 from frozen import passes
 from frozen.files import Journal
+from frozen.ledger import Stored
 from frozen.passes import EXCHANGES, PLAN, Definition, Pass, Plan
-from frozen.records import FORMAT, encode
+from frozen.records import FORMAT, encode, encode_lines
 from frozen.store import Store, measure
 from judging.blind import Item
 from judging.exchanges import Exchange, Replay, replay
@@ -43,28 +44,47 @@ class Book:
 @contextmanager
 def opened(store: Store, state: Replay, wanted: Sequence[Item], inputs: Mapping[str, str]) -> Iterator[Book]:
     """`wanted` are the rows that make the pass a finished one."""
-    plan, journal = state.plan, passes.path(state.plan.name, EXCHANGES)
-    planned = {passes.path(plan.name, PLAN): encode(plan) + b"\n"}
-    store.commit("plan", plan.name, files=planned, inputs=inputs, appending=[journal])
+    journal = passes.path(state.plan.name, EXCHANGES)
+    store.commit("plan", state.plan.name, files=_plan_file(state.plan), inputs=inputs, appending=[journal])
     try:
         with Journal(store.root / journal) as file:
             yield Book(file, state)
     except BaseException:
-        # A failure here, as on a full disk, must not hide the first one. The next sitting records the journal.
+        # A second failure, as on a full disk, must not hide the first. The next sitting records the journal.
         with suppress(OSError):
-            _record(store, None, plan, wanted)
+            # An interruption can fall between a write and its effect, and then only the journal is right.
+            _record(store, replay(store, state.plan), wanted, {journal: measure(store.root / journal)})
         raise
-    _record(store, state, plan, wanted)
+    _record(store, state, wanted, {journal: measure(store.root / journal)})
 
 
-def _record(store: Store, state: Replay | None, plan: Plan, wanted: Sequence[Item]) -> None:
-    # An interruption can fall between a write and its effect, and then only the journal is right.
-    state = state or replay(store, plan)
-    journal = passes.path(plan.name, EXCHANGES)
+def add_at_once(
+    store: Store, state: Replay, records: Sequence[Exchange], wanted: Sequence[Item], inputs: Mapping[str, str]
+) -> None:
+    """Store all the records, or after a crash none of them."""
+    journal = passes.path(state.plan.name, EXCHANGES)
+    grown = store.read(journal) + encode_lines(records)
+    for record in records:
+        state.feed(record)
+    _record(store, state, wanted, {journal: grown, **_plan_file(state.plan)}, inputs)
+
+
+def _plan_file(plan: Plan) -> dict[str, bytes]:
+    return {passes.path(plan.name, PLAN): encode(plan) + b"\n"}
+
+
+def _record(
+    store: Store,
+    state: Replay,
+    wanted: Sequence[Item],
+    files: Mapping[str, bytes | Stored],
+    inputs: Mapping[str, str] = {},
+) -> None:
     finished = all(state.has(item.id, item.seal) or item.id in state.exhausted for item in wanted)
     store.commit(
-        "label" if plan.definition.imported else "judge",
-        plan.name,
-        files={**state.files(), journal: measure(store.root / journal)},
+        "label" if state.plan.definition.imported else "judge",
+        state.plan.name,
+        files={**state.files(), **files},
+        inputs=inputs,
         facts={"verdicts": len(state.verdicts), "finished": finished and bool(state.verdicts)},
     )

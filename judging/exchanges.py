@@ -63,7 +63,6 @@ class Labelled(_Exchange, frozen=True, tag="labelled"):
     seal: str
     answer: str
     notes: tuple[int, ...] | None = ()
-    quote: str = ""
 
 
 Exchange = Began | Asked | Replied | GaveUp | Submitting | Submitted | Labelled
@@ -152,16 +151,18 @@ class Replay:
         """Provider batches that may exist and have not been collected in full."""
         return [one for one in self.submissions.values() if any(number in self.unanswered for number in one.numbers)]
 
-    def files(self) -> dict[str, bytes]:
-        """The text-free files that follow from the journal."""
+    def tally(self) -> Tally:
         models = {
             model: Usage(s.requests, s.input_tokens, s.output_tokens, s.cost and round(s.cost, 6), dict(s.rejections))
             for model, s in self._spent.items()
         }
-        tally = Tally(models, tuple(sorted(self.exhausted - self.verdicts.keys())), len(self.unanswered))
+        return Tally(models, tuple(sorted(self.exhausted - self.verdicts.keys())), len(self.unanswered))
+
+    def files(self) -> dict[str, bytes]:
+        """The text-free files that follow from the journal."""
         return {
             passes.path(self.plan.name, passes.VERDICTS): encode_lines(map(self.verdicts.get, sorted(self.verdicts))),
-            passes.path(self.plan.name, passes.TALLY): encode_document(tally),
+            passes.path(self.plan.name, passes.TALLY): encode_document(self.tally()),
         }
 
 
@@ -175,3 +176,11 @@ def replay(files: Files, plan: Plan) -> Replay:
     for record in read_exchanges(files, plan.name):
         state.feed(record)
     return state
+
+
+def last_began(files: Files, name: str) -> Began | None:
+    """Without decoding the whole journal. No string can hold the mark, for a line break in one is escaped."""
+    path = passes.path(name, EXCHANGES)
+    data = b"\n" + files.read(path)
+    start = data.rfind(b'\n{"record":"began"') + 1
+    return decode_lines(data[start : data.index(b"\n", start)], Began, path)[0] if start else None

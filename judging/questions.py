@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from frozen.passes import RELEVANCE, Definition, Question
+from frozen.passes import APPLIED, FOLLOWED, RELEVANCE, Definition, Question
 from frozen.records import encode
 from judging.blind import BlindRow
 from judging.judges.interface import Request
-
-APPLIED, FOLLOWED = "applied", "followed"
 
 BUILT_IN = {
     RELEVANCE: Question(RELEVANCE, "Which of the named notes, if any, are relevant to what the prompt needs?"),

@@ -22,11 +22,11 @@ def drawn(draws: Sequence[Draw], question: str, eligible: Iterable[str], seed: i
     """The draws, extended to `size`, and a new one for rows that none was drawn from. No row is drawn for twice."""
     seen = {row for draw in draws if draw.question == question for row in draw.pool}
     extended = [
-        replace(draw, sample=sample(draw.pool, draw.seed, size))
+        replace(draw, sample=sample(draw.pool, draw.seed, size), sizes=(*draw.sizes, min(size, len(draw.pool))))
         if draw.question == question and len(draw.sample) < min(size, len(draw.pool))
         else draw
         for draw in draws
     ]
     if pool := tuple(sorted(set(eligible) - seen)):
-        extended.append(Draw(question, seed, pool, sample(pool, seed, size)))
+        extended.append(Draw(question, seed, pool, sample(pool, seed, size), (min(size, len(pool)),)))
     return extended

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frozen.errors import InputError
+from frozen.passes import SCREENING_LIMIT
 from frozen.store import measure
 from judging.blind import BlindRow
 from judging.judges.interface import Answer, Judge, Request
@@ -90,9 +91,7 @@ class LocalJudge(Judge):
     def prepare(self) -> list[str]:
         self._vector("")
         remark = "The local judge only screens: it compares words, and its rates are not fit to publish alone."
-        if self.name == "local":
-            remark += " Its model knows English only, and on Spanish prompts it has done worse than chance."
-        return [remark]
+        return [f"{remark} {SCREENING_LIMIT}" if self.name == "local" else remark]
 
     def body(self, request: Request) -> dict[str, Any]:
         return {"model": self.name, "threshold": self._threshold, "rows": msgspec.json.decode(request.user)}

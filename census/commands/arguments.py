@@ -1,0 +1,74 @@
+"""The arguments that several commands share, and the study that they name."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from census.commands.output import next_step
+
+if TYPE_CHECKING:
+    from census.study import Study
+
+StudyPath = Annotated[
+    Path | None,
+    typer.Option(
+        "--study",
+        metavar="DIR",
+        help="The study's folder. Default: . where that holds study.toml, else ./census-study.",
+    ),
+]
+Logs = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[LOG]...", help="Firing logs: JSON Lines, JSON, CSV, TSV, xlsx or Parquet; - for standard input."
+    ),
+]
+Transcripts = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="PATH",
+        help="A folder or file of transcripts, or `claude` or `codex` for their usual places. Repeatable.",
+    ),
+]
+Name = Annotated[str | None, typer.Option("--name", metavar="NAME", help="The snapshot's name.")]
+SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave out broken log rows, and count them in the report.")]
+WithEvidence = Annotated[
+    bool,
+    typer.Option("--evidence", help="Also freeze the notes' text and the agent's work, for the question `applied`."),
+]
+Judge = Annotated[
+    str | None,
+    typer.Option(
+        "--judge", metavar="SPEC", help="local, local:MODEL, anthropic:MODEL, claude-cli:MODEL or openai:MODEL."
+    ),
+]
+BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The judge's server.")]
+Concurrency = Annotated[
+    int | None, typer.Option(metavar="N", help="Requests at a time. Default: 4 for anthropic, else 2.")
+]
+BatchApi = Annotated[
+    bool, typer.Option("--batch-api", help="Use Anthropic's Message Batches, at half price, and wait for the end.")
+]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Send nothing. Show the plan, its cost, one request and its hash.")
+]
+MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="The most that this command may spend.")]
+Plan = Annotated[str | None, typer.Option(metavar="HASH", help="Refuse any plan but the one that --dry-run showed.")]
+Question = Annotated[str, typer.Option(metavar="NAME", help="relevance, applied, miss, or one from the protocol.")]
+
+
+def study_at(path: Path | None) -> "Study":
+    from census.commands.progress import Terminal
+    from census.study import Study
+
+    return Study(path, Terminal())
+
+
+def then(study: "Study", command: str, why: str = "") -> None:
+    """Name the next step, in a form that can be pasted."""
+    from census.study import Study
+
+    path = str(study.path)
+    flag = "" if study.path == Study().path else f' --study "{path}"' if " " in path else f" --study {path}"
+    next_step(f"{command}{flag}{f'   ({why})' if why else ''}")

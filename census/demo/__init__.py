@@ -1,0 +1,1 @@
+"""A synthetic example whose truth is known by construction."""

@@ -1,0 +1,45 @@
+"""Writes one synthetic session in the shape of a Claude Code transcript."""
+
+from typing import Any
+
+from frozen.records import encode_lines
+from frozen.times import SECOND, iso
+
+PROJECT = "/work/shop"
+
+
+class Session:
+    def __init__(self, name: str, start: int) -> None:
+        self.name, self.now = name, start
+        self._rows: list[dict[str, Any]] = []
+
+    def _add(self, kind: str, seconds: float, **fields: Any) -> None:
+        self.now += int(seconds * SECOND)
+        parent = self._rows[-1]["uuid"] if self._rows else None
+        place = {"uuid": f"{self.name}-{len(self._rows)}", "parentUuid": parent, "sessionId": self.name}
+        self._rows.append(
+            {"type": kind, **place, "timestamp": iso(self.now), "cwd": PROJECT, "version": "2.1.358", **fields}
+        )
+
+    def prompt(self, text: str, after: float) -> None:
+        self._add("user", after, message={"role": "user", "content": text})
+
+    def hook(self, text: str, *, timed_out: bool) -> None:
+        said = {"type": "hook_cancelled"} if timed_out else {"type": "hook_additional_context", "content": [text]}
+        self._add("attachment", 0.2, attachment={"hookEvent": "UserPromptSubmit", **said})
+
+    def _reply(self, block: dict[str, Any]) -> None:
+        message = {"id": f"msg-{self.name}-{len(self._rows)}", "role": "assistant", "model": "synthetic"}
+        self._add("assistant", 4, message={**message, "content": [block]})
+
+    def say(self, text: str) -> None:
+        self._reply({"type": "text", "text": text})
+
+    def call(self, tool: str, given: dict[str, str], output: str, *, failed: bool = False) -> None:
+        call = f"call-{self.name}-{len(self._rows)}"
+        self._reply({"type": "tool_use", "id": call, "name": tool, "input": given})
+        result = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
+        self._add("user", 1, message={"role": "user", "content": [result]})
+
+    def lines(self) -> bytes:
+        return encode_lines(self._rows)

@@ -1,0 +1,29 @@
+"""How a pass is asked for."""
+
+from dataclasses import KW_ONLY, dataclass
+from math import isfinite
+
+from frozen.errors import InputError
+from judging.costs import Budget
+
+
+@dataclass(frozen=True)
+class JudgeOptions:
+    judge: str | None = None
+    """By default the protocol's; failing that, the one that this study last named; failing that, `local`."""
+    _: KW_ONLY
+    base_url: str | None = None
+    concurrency: int | None = None
+    batch_api: bool = False
+    max_cost: float | None = None
+    plan: str | None = None
+    """Refuse to send anything unless the plan has this hash, as a dry run gave it."""
+
+    def __post_init__(self) -> None:
+        if self.concurrency is not None and not 1 <= self.concurrency <= 256:
+            raise InputError("--concurrency must be between 1 and 256.")
+        if self.max_cost is not None and not (isfinite(self.max_cost) and self.max_cost >= 0):
+            raise InputError("--max-cost must be an amount in dollars, zero or more.")
+
+    def budget(self) -> Budget:
+        return Budget(self.max_cost)

@@ -1,0 +1,1 @@
+"""One module for each step of a census. `census.Study` calls these."""

@@ -1,0 +1,247 @@
+"""The Python API: one method for each step. A command is one of these calls, plus printing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from census.listener import Listener
+from census.options import JudgeOptions
+from census.places import transcript_places
+from census.protocol import PROTOCOL
+from census.protocol_file import parse_protocol, scaffold
+from census.sources import hook_data, hook_recordings, read_sources, sources_of
+from census.state import State
+from frozen.errors import InputError
+from frozen.files import read_input, write_output
+from frozen.ledger import LEDGER
+from frozen.passes import RELEVANCE, Author
+from frozen.snapshots import snapshots
+from frozen.store import Store
+
+if TYPE_CHECKING:
+    from census.steps.agree import Compared
+    from census.steps.export import Exported
+    from census.steps.freeze import Frozen
+    from census.steps.join import Joined
+    from census.steps.judge import Judged
+    from census.steps.labels import Labels
+    from census.steps.status import Status
+    from census.verifying.findings import Verification
+    from judging.asking import DryRun
+    from reports.results import Results
+
+Place = str | Path
+
+
+@dataclass(frozen=True)
+class Ran:
+    frozen: Frozen | None
+    judged: list[Judged]
+    results: Results
+
+
+def _several(given: Place | Sequence[Place]) -> Sequence[Place]:
+    return [given] if isinstance(given, str | Path) else given
+
+
+class Study:
+    """A study's folder. Each call reads the folder afresh, and a finished step is never done twice."""
+
+    def __init__(self, path: Place | None = None, listener: Listener | None = None) -> None:
+        """By default the working folder, where that holds study.toml, and otherwise ./census-study."""
+        self.path = (
+            Path(path).expanduser() if path is not None else Path("." if Path(PROTOCOL).exists() else "census-study")
+        )
+        self.listener = listener or Listener()
+
+    def _open(self) -> tuple[State, Store]:
+        protocol = self.path / PROTOCOL
+        if not protocol.exists():
+            if (self.path / LEDGER).exists():
+                raise InputError(f"{protocol} is missing. Restore it; the ledger holds what it last said.")
+            raise InputError(f"There is no study at {self.path}. Name one with --study, or start one: census run LOG")
+        store = Store(self.path)
+        store.load()
+        return State(store, parse_protocol(read_input(protocol, "protocol"), str(protocol)), self.listener), store
+
+    @contextmanager
+    def _writing(self, *, create: bool = False) -> Iterator[tuple[State, Store]]:
+        if create and not (self.path / LEDGER).exists():
+            scaffold(self.path)
+        state, store = self._open()
+        with store.writing():
+            if not store.entries and any((self.path / "frozen").glob("*/SHA256SUMS")):
+                raise InputError(f"{self.path / LEDGER} is missing, and the study has snapshots. Restore it.")
+            if not create:
+                state.reported()  # A protocol that names a missing snapshot or pass is refused before it is recorded.
+                _ = state.population
+            if not state.protocol_recorded:
+                store.commit("protocol", facts=state.protocol.design)
+            yield state, store
+
+    def init(self) -> bool:
+        """Write a commented study.toml. False where there is one already, which is left as it is."""
+        new = not (self.path / PROTOCOL).exists()
+        scaffold(self.path)
+        return new
+
+    def freeze(
+        self,
+        logs: Place | Sequence[Place] = (),
+        transcripts: Place | Sequence[Place] = (),
+        *,
+        name: str | None = None,
+        skip_bad: bool = False,
+        evidence: bool = False,
+    ) -> Frozen:
+        """Seal a snapshot. With no log: what the installed hook recorded, or else firings rebuilt from transcripts."""
+        from census.steps.freeze import freeze
+
+        logs, places = _several(logs), transcript_places(_several(transcripts))
+        if not logs and (recorded := hook_recordings(Path.cwd(), needed=not places)):
+            logs, places = [recorded[0]], [*places, *recorded[1]]
+            self.listener.note(f"Reading what the hook recorded in {recorded[0].parent}.")
+        if not logs and not places:
+            raise InputError(
+                "There is nothing to freeze. Name a log, or transcripts: census run LOG --transcripts claude. "
+                "To start a log: census hook install"
+            )
+        sources = read_sources(logs)
+        with self._writing(create=True) as (state, store):
+            return freeze(state, store, sources, places, name=name, skip_bad=skip_bad, evidence=evidence)
+
+    def judge(self, options: JudgeOptions = JudgeOptions(), *, question: str = RELEVANCE) -> Judged:
+        """Judge every row that has no verdict yet."""
+        from census.steps.judge import every_row
+
+        with self._writing() as (state, store):
+            return every_row(state, store, options, question).run(options.budget())
+
+    def rejudge(self, options: JudgeOptions = JudgeOptions(), *, question: str = RELEVANCE) -> Judged:
+        """Judge the seeded sample again, by default with the reported pass's own judge."""
+        from census.steps.judge import the_sample
+
+        with self._writing() as (state, store):
+            return the_sample(state, store, options, question).run(options.budget())
+
+    def dry_run(
+        self, options: JudgeOptions = JudgeOptions(), *, question: str = RELEVANCE, rejudge: bool = False
+    ) -> DryRun:
+        """What `judge` or `rejudge` would send. Nothing is sent, and nothing is written."""
+        from census.steps.judge import every_row, the_sample
+
+        return (the_sample if rejudge else every_row)(*self._open(), options, question, writing=False).dry_run()
+
+    def join(self) -> Joined:
+        from census.steps.join import join
+
+        with self._writing() as (state, store):
+            return join(state, store)
+
+    def report(self) -> Results:
+        """Write reports/, joining first if the outcomes are missing or stale."""
+        from census.steps.report import report
+
+        with self._writing() as (state, store):
+            return report(state, store)
+
+    def run(
+        self,
+        logs: Place | Sequence[Place] = (),
+        transcripts: Place | Sequence[Place] = (),
+        options: JudgeOptions = JudgeOptions(),
+        *,
+        name: str | None = None,
+        skip_bad: bool = False,
+        evidence: bool = False,
+        on_frozen: Callable[[Frozen], None] = lambda frozen: None,
+    ) -> Ran:
+        """Freeze, judge, re-judge, join and report: whatever is missing. One budget covers all its passes."""
+        from census.steps.judge import every_pass
+        from census.steps.report import report
+
+        frozen = None
+        if logs or transcripts or self.awaits_freeze():
+            frozen = self.freeze(logs, transcripts, name=name, skip_bad=skip_bad, evidence=evidence)
+            on_frozen(frozen)
+        with self._writing() as (state, store):
+            return Ran(frozen, every_pass(state, store, options), report(state, store))
+
+    def awaits_freeze(self) -> bool:
+        """Whether `run` with no sources would freeze: nothing is frozen yet, or this is a study of the hook's log."""
+        if not (self.path / LEDGER).exists() or not (frozen := snapshots(self._open()[1])):
+            return True
+        data = hook_data(Path.cwd())
+        return data is not None and any(Path(log).parent == data for one in frozen for log in sources_of(one).logs)
+
+    def label(
+        self,
+        name: str,
+        ready: Callable[[str], None],
+        *,
+        question: str = RELEVANCE,
+        sample: int | None = None,
+        port: int = 0,
+    ) -> Labels:
+        """Serve a person's pass on loopback until they finish. `ready` is called with the page's address."""
+        from census.steps.labels import Labelling
+
+        with self._writing() as (state, store):
+            return Labelling(state, store, question, sample).in_browser(name, port, ready)
+
+    def export_labels(self, out: Place | None = None, *, question: str = RELEVANCE, sample: int | None = None) -> bytes:
+        """The blind sample as a sheet: xlsx where `out` ends so, and otherwise CSV."""
+        from census.steps.labels import Labelling
+
+        with self._writing() as (state, store):
+            sheet = Labelling(state, store, question, sample).sheet(
+                "xlsx" if str(out).lower().endswith(".xlsx") else "csv"
+            )
+        if out is not None:
+            if Path(out).is_file() and Path(out).read_bytes() != sheet:
+                raise InputError(f"{out} exists, and may hold someone's labels. Name another file.")
+            write_output(Path(out), sheet)
+        return sheet
+
+    def import_labels(self, file: Place, *, by: Author, name: str, question: str = RELEVANCE) -> Labels:
+        """Read a filled sheet, or a whole pass that was made elsewhere. A bad file imports nothing."""
+        from census.steps.labels import Labelling
+
+        data = read_input(Path(file), "label file")
+        with self._writing() as (state, store):
+            return Labelling(state, store, question).take(data, str(file), name, by)
+
+    def agree(self, a: Place, b: Place) -> Compared:
+        """Between two passes, by name; or between two label files, which needs no study."""
+        from census.steps.agree import of_files, of_passes
+
+        if Path(a).is_file() or Path(b).is_file() or not (self.path / PROTOCOL).exists():
+            return of_files(Path(a), Path(b), self.listener)
+        return of_passes(self._open()[0], str(a), str(b))
+
+    def export(self) -> list[Exported]:
+        from census.steps.export import rows
+
+        return list(rows(self._open()[0]))
+
+    def status(self, transcripts: Place | Sequence[Place] = ()) -> Status:
+        from census.steps.status import status
+
+        return status(self._open()[0], transcript_places(_several(transcripts)))
+
+    def verify(self, head: str | None = None) -> Verification:
+        """Recheck this study, or the bundle at this path, and list every difference."""
+        from census.verifying.verify import verify
+
+        return verify(self.path, head, self.listener)
+
+    def bundle(self, out: Place, *, with_text: bool = False) -> str:
+        """Pack the study for publication, reporting first if need be. Returns the archive's SHA-256."""
+        from census.steps.bundle import bundle
+
+        with self._writing() as (state, store):
+            return bundle(state, store, Path(out), with_text=with_text)

@@ -1,0 +1,1 @@
+"""Recheck a study or a bundle, and list every difference."""

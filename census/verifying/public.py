@@ -1,0 +1,97 @@
+"""The checks that need no text, which a stranger can run on a bundle."""
+
+import json
+
+from census.verifying.findings import Difference, Verification
+from frozen import passes
+from frozen.dataset import RESULTS, ROWS, Dataset, Row, read_outcomes
+from frozen.ledger import LEDGER, head
+from frozen.passes import DRAWS, Pass, read_draws, read_passes
+from frozen.records import FORMAT, decode_lines, encode, newer_format
+from frozen.snapshots import SUMS, checksums, snapshots
+from frozen.store import Files
+from judging.shuffle import sample, shuffled
+
+
+def check_snapshots(files: Files, found: Verification) -> None:
+    for one in snapshots(files):
+        parts = {name.rpartition("/")[2]: stored for name, stored in one.entry.outputs.items()}
+        del parts[SUMS]
+        found.require(files.read(one.path(SUMS)) == checksums(parts), one.path(SUMS), "it differs from the ledger")
+        later = files.entries[files.entries.index(one.entry) + 1 :]
+        rewritten = [name for entry in later for name in (*entry.outputs, *entry.removed) if name in one.entry.outputs]
+        found.require(not rewritten, LEDGER, f"a later entry rewrites the snapshot {one.name}")
+
+
+def check_order(files: Files, found: Verification) -> None:
+    frozen = {row for snapshot in snapshots(files) for row in snapshot.ids()}
+    draws, pooled = read_draws(files), set[tuple[str, str]]()
+    for number, draw in enumerate(draws, 1):
+        repeated = sample(draw.pool, draw.seed, len(draw.sample))
+        found.require(draw.sample == repeated, DRAWS, f"draw {number} is not the seeded sample of its pool")
+        pool = {(draw.question, row) for row in draw.pool}
+        found.require(
+            frozen.issuperset(draw.pool) and pooled.isdisjoint(pool), DRAWS, f"draw {number} has a false pool"
+        )
+        pooled |= pool
+    every = read_passes(files)
+    for one in every:
+        question = one.definition.question.name
+        sampled = {row for draw in draws if draw.question == question for row in draw.sample}
+        _check_pass(one, sampled if one.definition.repeats else frozen, found)
+    if every:
+        found.checked.append(f"the shuffle of each of {len(every)} passes, and {len(draws)} draws of the sample")
+
+
+def _check_pass(one: Pass, allowed: set[str], found: Verification) -> None:
+    plan, definition = passes.path(one.name, passes.PLAN), one.definition
+    for number, round in enumerate(one.plan.rounds, 1):
+        ids = [row for row, _ in round.rows]
+        found.require(
+            ids == shuffled(ids, definition.seed, definition.purpose),
+            plan,
+            f"round {number} is not in the seeded order",
+        )
+        found.require(allowed.issuperset(ids), plan, f"round {number} holds rows that were not frozen, or not sampled")
+    planned = {key for round in one.plan.rounds for key in round.rows}
+    answered = (
+        row in allowed if definition.imported else (row, verdict.seal) in planned
+        for row, verdict in one.verdicts.items()
+    )
+    found.require(
+        all(answered), passes.path(one.name, passes.VERDICTS), "it holds a verdict on a row that was never asked"
+    )
+
+
+def check_results(files: Files, found: Verification) -> None:
+    """The stored results are read as they are, so that an edit is shown number by number."""
+    from reports.accounting import frozen_ids
+    from reports.compare import compare
+    from reports.compute import compute
+
+    rows = decode_lines(files.read(ROWS), Row, ROWS)
+    data = Dataset.of(files, rows, read_outcomes(files), read_passes(files))
+    ids = {row.id for row in rows}
+    found.require(
+        len(ids) == len(rows) and ids == data.outcomes.keys(), ROWS, "its rows are not those that were joined"
+    )
+    frozen, rebuilt = frozen_ids(data, excluded=False), sum(one.summary.rebuilt for one in data.snapshots)
+    found.require(ids <= frozen and len(frozen - ids) <= rebuilt, ROWS, "its rows are not those that were frozen")
+    found.require(
+        files.entries[-1].inputs.get("ledger") == head(data.entries), LEDGER, "the report is of another ledger"
+    )
+    try:
+        stored = json.loads(files.fetch(RESULTS) or b"")
+    except (ValueError, RecursionError):
+        return found.differences.append(Difference(RESULTS, "inconsistent", "it is not JSON"))
+    if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
+        raise newer_format(RESULTS, stored["format"])
+    results = compute(data)
+    comparison = compare(stored, json.loads(encode(results)))
+    found.differences += [Difference(RESULTS, "inconsistent", detail) for detail in comparison.differences]
+    found.unchecked += comparison.unchecked
+    tolerance = "" if comparison.same_libraries else ", simulated limits to within 0.02 as the libraries differ"
+    found.checked.append(
+        f"{len(results.estimates)} estimates and every other number, recomputed from {len(rows):,} rows{tolerance}"
+    )
+    return None

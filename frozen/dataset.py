@@ -1,0 +1,67 @@
+"""Everything that the results are computed from. It is text-free, so a bundle can carry all of it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from frozen.design import Design, recorded_design
+from frozen.firings import Assignment
+from frozen.ledger import Entry
+from frozen.outcomes import OUTCOMES, Outcome
+from frozen.passes import Draw, Pass, read_draws
+from frozen.records import Record, decode_lines
+from frozen.snapshots import Snapshot, snapshots
+from frozen.store import Files
+
+ROWS = "reports/rows.jsonl"
+RESULTS = "reports/results.json"
+PAGE = "reports/report.html"
+PUBLIC_PAGE = "reports/public.html"
+SKELETON = "reports/paper.tex"
+OPERATOR = "reports/operator"
+
+
+class Row(Record, frozen=True):
+    """A firing without its text. Sessions and notes are numbered in the order of the rows' ids."""
+
+    id: str
+    session: int
+    notes: tuple[int, ...]
+    week: str
+    window: str | None = None
+    """None outside every window."""
+    machine: bool = False
+    cut: bool = False
+    sensitive: bool = False
+    rebuilt: bool = False
+    assignment: Assignment | None = None
+    misassigned: bool = False
+    """The logged arm is not the one that its seed and session give."""
+    seals: dict[str, str] = {}
+    """For each question that applies, the seal that a verdict must bear."""
+    unaskable: tuple[str, ...] = ()
+    """Questions that apply, or may, and cannot be put for want of a verdict, an outcome or evidence."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    design: Design
+    entries: list[Entry]
+    snapshots: list[Snapshot]
+    rows: list[Row]
+    outcomes: dict[str, Outcome]
+    passes: list[Pass]
+    draws: list[Draw]
+
+    @classmethod
+    def of(cls, files: Files, rows: list[Row], outcomes: dict[str, Outcome], passes: list[Pass]) -> Self:
+        design = recorded_design(files.entries)
+        assert design is not None
+        # A report is no input of itself, so a second one over the same study gives the same results.
+        entries = list(files.entries)
+        while entries[-1].step == "report":
+            entries.pop()
+        return cls(design, entries, snapshots(files), rows, outcomes, passes, read_draws(files))
+
+
+def read_outcomes(files: Files) -> dict[str, Outcome]:
+    return {outcome.id: outcome for outcome in decode_lines(files.read(OUTCOMES), Outcome, OUTCOMES)}

@@ -1,0 +1,96 @@
+"""What the ledger says of how the study was run."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from frozen.dataset import Dataset
+from frozen.passes import Pass
+from reports.frame import Frame
+from reports.results import Change, PassRecord, SnapshotRecord
+
+_COSMETIC = ("title", "authors")
+
+
+def snapshot_records(data: Dataset) -> list[SnapshotRecord]:
+    return [
+        SnapshotRecord(
+            name=one.name,
+            hash=one.hash,
+            day=one.entry.time[:10],
+            firings=len(one.ids()),
+            transcripts=one.summary.transcripts,
+            excluded=one.name in data.design.exclude,
+        )
+        for one in data.snapshots
+    ]
+
+
+def pass_record(frame: Frame, one: Pass) -> PassRecord:
+    definition, rounds, entries = one.definition, one.plan.rounds, frame.data.entries
+    question = definition.question.name
+    own = [at for at, entry in enumerate(entries) if entry.subject == one.name and entry.step in ("plan", "label")]
+    before = {entry.step for entry in entries[: own[-1]]}
+    verdicts = frame.verdicts(one)
+    unjudged = (row for row, verdict in zip(frame.rows, verdicts, strict=True) if not verdict and question in row.seals)
+    return PassRecord(
+        name=one.name,
+        question=question,
+        wording=definition.question.text,
+        judge=definition.judge,
+        by=definition.by,
+        imported=definition.imported,
+        screening=definition.screening,
+        repeats=definition.repeats,
+        reported=frame.reported(question) is one,
+        finished=one.finished_at is not None,
+        seed=definition.seed,
+        max_prompt=definition.max_prompt,
+        cut_alike=definition.cut_alike,
+        batch_sizes=sorted({round.batch_size for round in rounds}),
+        rounds=len(rounds),
+        days=sorted({verdict.day for verdict in one.verdicts.values()}),
+        verdicts=sum(verdict is not None for verdict in verdicts),
+        shortened=sum(round.shortened for round in rounds),
+        masked=sum(round.masked for round in rounds),
+        withheld=sum(row.sensitive for row in unjudged) if definition.remote and not definition.repeats else 0,
+        unanswered=one.tally.unanswered,
+        usage=one.tally.models,
+        after_outcomes="join" in before,
+        after_report="report" in before,
+    )
+
+
+def changes(data: Dataset) -> Iterator[Change]:
+    """Every change to the protocol since it was sealed, which the first freeze does."""
+    steps: set[str] = set()
+    was: dict[str, str] = {}
+    for entry in data.entries:
+        if entry.step == "protocol":
+            now = dict(_flat(entry.facts))
+            for key in sorted(was.keys() | now.keys()) if "freeze" in steps else ():
+                if was.get(key) != now.get(key) and key not in _COSMETIC:
+                    yield Change(
+                        day=entry.time[:10],
+                        key=key,
+                        was=was.get(key, "unset"),
+                        now=now.get(key, "unset"),
+                        after_verdicts=bool(steps & {"plan", "label"}),
+                        after_outcomes="join" in steps,
+                    )
+            was = now
+        steps.add(entry.step)
+
+
+def _flat(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in facts.items():
+        if key == "windows":
+            yield from ((f"windows.{window['name']}", window["dates"]) for window in value)
+        elif isinstance(value, dict):
+            yield from _flat({f"{key}.{inner}": part for inner, part in value.items()})
+        elif value is not None:
+            yield (
+                key,
+                value if isinstance(value, str) else msgspec.json.format(msgspec.json.encode(value), indent=0).decode(),
+            )

@@ -1,0 +1,30 @@
+"""CSV."""
+
+import csv
+import io
+import re
+
+from frozen.plain import defuse, printable
+from reports.tables.model import Table
+
+_NUMBER = re.compile(r"[+−]?\d[\d,]*(\.\d+)?%?")
+_FRACTION = re.compile(r"[\d,]+/[\d,]+")
+
+
+def _cell(text: str, kind: str) -> str:
+    if kind in "rc" and _NUMBER.fullmatch(text):
+        return text.replace(",", "").replace("−", "-").removeprefix("+")
+    if kind in "rc" and _FRACTION.fullmatch(text):
+        return text.replace("/", " of ")  # A spreadsheet would take 3/12 for a date.
+    return defuse(printable(text))
+
+
+def table(one: Table) -> str:
+    """The caption and the notes follow the rows, so that the header stays on the first line."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    columns, align = ([one.group, *one.columns], "p" + one.align) if one.group else (list(one.columns), one.align)
+    writer.writerow(_cell(name, "p") for name in columns)
+    writer.writerows(map(_cell, row, align) for row in one.rows)
+    writer.writerows([f"# {printable(line)}", *[""] * (len(columns) - 1)] for line in (one.caption, *one.notes))
+    return text.getvalue()

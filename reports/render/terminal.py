@@ -1,0 +1,28 @@
+"""The terminal. Cells go in as `Text`, so that nothing in them is read as markup."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as Grid
+from rich.text import Text
+
+from frozen.plain import printable
+from reports.tables.model import Table
+
+
+def show(console: Console, one: Table, *, said: set[str] | None = None) -> None:
+    """Notes in `said` were shown under an earlier table, and are not repeated."""
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
+    for name, kind in zip(one.columns, one.align, strict=True):
+        grid.add_column(Text(printable(name)), justify="right" if kind in "rc" else "left", overflow="fold")
+    for heading, cells in one.grouped():
+        if heading:
+            grid.add_row(Text(printable(heading), style="bold cyan"))
+        grid.add_row(*(Text(printable(cell)) for cell in cells))
+    console.print(Text(printable(one.caption), style="bold"))
+    console.print(grid)
+    for note in one.notes:
+        if said is None or note not in said:
+            console.print(Text(printable(note), style="dim"))
+    if said is not None:
+        said.update(one.notes)
+    console.print()
