@@ -52,6 +52,8 @@ class RowReader(Record, frozen=True):
         hashes = items(value, self.separator)
         if not any(hashes):
             return ("",) * len(notes) if hashes else ()
+        if len(hashes) == len(notes):
+            return tuple(hashes)
         names = items(listed, self.separator)
         if len(hashes) != len(names):
             raise BadValue(f"it has {len(hashes)} note_hashes for {len(names)} notes")

@@ -1,7 +1,9 @@
 """Follows a Bash command's tree, to see what reaches standard output."""
 
 from contextlib import nullcontext, suppress
+from fnmatch import fnmatchcase
 
+from joins.paths import escape
 from joins.shell import bash_syntax as syntax
 from joins.shell import marks
 from joins.shell.bash_parser import Parser
@@ -149,8 +151,7 @@ class _Walker:
         elif name == "false":
             shell.failed = True
         elif name in ("test", marks.OPEN_CLASS):
-            # The files that matter here are notes, which exist.
-            shell.failed = len(rest) > 1 and rest[0] == "!" and rest[1] in _FILE_TESTS
+            shell.failed = _is_false(rest)
         elif name == "eval":
             shell.run("bash", marks.literal(" ".join(rest)), out)
         elif name in ("read", "unset"):
@@ -220,6 +221,20 @@ class _Walker:
             values = [marks.UNKNOWN]
         self.shell.step(len(values) + sum(map(len, values)) // 200)
         return values
+
+
+def _is_false(test: list[str]) -> bool:
+    match test:
+        case ["!", option, *_]:
+            # The files that matter here are notes, which exist.
+            return option in _FILE_TESTS
+        case [left, "=" | "==" | "!=" as operator, right, *_]:
+            # `[ "$f" = INDEX.md ] && continue` in a loop over a wildcard leaves out one file, not all.
+            if marks.is_pattern(left):
+                return operator != "!="
+            if marks.literal(left).isprintable() and marks.literal(right).isprintable() and len(left + right) < 500:
+                return fnmatchcase(marks.literal(left), marks.literal(escape(right))) == (operator == "!=")
+    return False
 
 
 def _is_file_test(node: syntax.Node) -> bool:

@@ -129,9 +129,12 @@ class Parser(Scanner):
                 name = self._name()
                 self.take("()")
                 return self._function(name)
-        if not (test := self.match(_TEST)):
+        # Inside `[[`, operators and patterns follow other rules, so only the first condition is taken apart.
+        if not (test := _TEST.match(self.text, self.position)):
             raise GiveUp
-        return Command((("test",), *((word,) for word in test[0].split()[:3])))
+        words = [word for _ in range(3) if self.position < test.end() and (word := self.word())]
+        self.position = test.end()
+        return Command((("test",), *words))
 
     def _simple(self, redirections: list[Redirection]) -> Node:
         words: list[Word] = []
