@@ -132,12 +132,15 @@ def _on_notes(pairs: Sequence[Pair], seed: int) -> NoteAgreement | None:
     cells = [(row.session, at in x, at in y) for row, x, y in said for at in range(len(row.notes))]
     session, first, second = np.array(cells, np.int64).T
     table = stats.confusion(first, second, 2)
+    found = stats.session_kappa(session, first, second, generator(seed, "kappa"))
     return NoteAgreement(
         rows=len(said),
         same_set=sum(x == y for _, x, y in said),
         table=table.tolist(),
-        kappa=stats.cohen_kappa(table),
-        bootstrap=bootstrap_kappa(session, first, second, generator(seed, "bootstrap")),
+        kappa=found.value,
+        low=found.low,
+        high=found.high,
+        method=found.method,
     )
 
 

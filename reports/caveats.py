@@ -9,7 +9,7 @@ from frozen.passes import APPLIED, RELEVANCE, SCREENING_LIMIT
 from frozen.snapshots import findings_of
 from reports.frame import Frame
 from reports.results import Caveat, Results
-from reports.wording import count, listed
+from reports.wording import AUTHORS, count, listed
 
 _FEW_SESSIONS = 15
 
@@ -34,6 +34,8 @@ def _judging(frame: Frame, results: Results) -> Iterator[Caveat]:
             code="screening",
             note=f"Rates marked as screening rest on the local judge alone, and are not fit to publish. {limit}",
         )
+    if judge.definition.imported:
+        yield Caveat(code="imported", note=f"The rates rest on {judge.name}: {AUTHORS[judge.definition.by]}.")
     if unjudged := results.accounting["unjudged"]:
         yield Caveat(
             code="unjudged", note=f"{count(unjudged, 'human prompt')} with no verdict left the judged rates.", owed=True
@@ -128,13 +130,15 @@ def _checking(frame: Frame, results: Results) -> Iterator[Caveat]:
         if blank := [one.window for one in results.estimates if one.id == "relevant_corrected" and one.value is None]:
             yield Caveat(
                 code="unlabelled_draw",
-                note=f"Relevance is not corrected in {listed(blank)}: some of its rows have no labelled sample.",
+                note=f"Relevance is not corrected in {listed(map(repr, blank))}: some of its rows have no labelled "
+                "sample.",
                 owed=True,
             )
         if thin := [window for window in correction.thinnest if not results.find("open_ratio_corrected", window)]:
             yield Caveat(
                 code="conditionals_judged",
-                note=f"The rows conditioned on relevance stay as judged in {listed(thin)}: correcting them takes "
+                note=f"The rows conditioned on relevance stay as judged in {listed(map(repr, thin))}: correcting them "
+                "takes "
                 f"{correction.needed} labels in every stratum of verdict and outcome, and the thinnest has "
                 f"{min(correction.thinnest[window] for window in thin)}.",
                 owed=True,
@@ -197,7 +201,7 @@ def _outcomes(frame: Frame, results: Results) -> Iterator[Caveat]:
 
 def _input(frame: Frame, results: Results) -> Iterator[Caveat]:
     if none := [one.window for one in results.estimates if one.id == "machine" and one.n and not one.k]:
-        named = listed([window for window in none if window != ALL] or ["the log"])
+        named = listed([f"'{window}'" for window in none if window != ALL] or ["the log"])
         yield Caveat(
             code="no_machine",
             note=f"There is no machine prompt in {named}. If the hook skips them, that holds by construction and is "

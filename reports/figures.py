@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 import matplotlib as mpl
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.dates import AutoDateLocator, DateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
@@ -97,14 +97,20 @@ def _estimates(figure: Figure, results: Results) -> str | None:
             (keys[one.window],) = axes.plot(
                 100 * (one.value or 0), at, "osD^v"[number], color=_DARK, mfc=fill, ms=4, clip_on=False
             )
-        at += 1.2
+        at += 1.3
+        axes.axhline(at - 0.7, color="#bbbbbb", linewidth=0.4)
     figure.set_figheight(0.8 + 0.135 * at)
-    axes.set(xlim=(-2, 102), ylim=(at - 0.5, -0.6), yticks=[], xlabel="Per cent")
+    axes.set(xlim=(-2, 102), ylim=(at - 0.7, -0.6), yticks=[], xlabel="Per cent")
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x", color="#e4e4e4", linewidth=0.5)
     if results.setting.windows:
         shown = [window for window in windows if window in keys]
-        figure.legend([keys[window] for window in shown], map(_short, shown), loc="outside lower center", ncols=2)
+        figure.legend(
+            [keys[window] for window in shown],
+            map(_short, shown),
+            loc="outside lower center",
+            ncols=1 if max(map(len, shown)) > 14 else 2,
+        )
     return "The estimates, with 95% intervals that allow for sessions."
 
 
@@ -131,8 +137,8 @@ def _weekly(figure: Figure, results: Results) -> str | None:
         axes.grid(axis="y", color="#e4e4e4", linewidth=0.5)
     weeks = date2num([date.fromisoformat(one.window) for one in results.weekly])  # type: ignore[no-untyped-call]
     axes.set_xlim(min(weeks) - 3, max(weeks) + 9)
-    locator = AutoDateLocator(minticks=2, maxticks=6)  # type: ignore[no-untyped-call]
-    axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    locator = AutoDateLocator(minticks=2, maxticks=7)  # type: ignore[no-untyped-call]
+    axes.xaxis.set(major_locator=locator, major_formatter=DateFormatter("%d %b\n%Y"))  # type: ignore[no-untyped-call]
     return "The rates week by week, with 95% intervals."
 
 

@@ -70,18 +70,13 @@ def _when(one: PassRecord) -> str:
 def _pass(one: PassRecord) -> Iterator[str]:
     rows = f"{words.count(one.verdicts, 'row')}{_when(one)}"
     if one.imported:
-        author = {
-            "human": "a person's labels",
-            "model": "a model's labels",
-            "construction": "labels known by construction",
-        }
-        yield f"The pass {one.name} holds {author[one.by]} on {one.question} for {rows}."
+        yield f"The pass {one.name} holds {words.AUTHORS[one.by]} on {one.question} for {rows}."
         if one.reported:
             yield (
                 "The rates rest on it. The toolkit did not ask for those labels, and cannot vouch that they were blind."
             )
         return
-    judge = f"{one.judge}{', a screening judge,' * one.screening}"
+    judge = f"the {'screening ' * one.screening}judge {one.judge}"
     answered = [model for model in sorted(one.usage) if model != one.judge.partition(":")[2]]
     judge += f" (answering as {words.listed(answered)})" if answered else ""
     if one.repeats:
@@ -151,7 +146,8 @@ def _statistics(results: Results) -> Iterator[str]:
         )
     if (correction := results.correction) and not correction.obstacle:
         yield (
-            f"The corrected rates use {words.count(correction.labels, 'label')} of {correction.rater}, stratified on "
+            f"The corrected rates use {words.count(correction.labels, 'label')} (the pass {correction.rater}), "
+            "stratified on "
             f"the judge's verdict, with the variance between sessions added. {labels_wanted(correction)}"
         )
     for experiment in results.experiments:

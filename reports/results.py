@@ -45,7 +45,9 @@ class NoteAgreement(_Part, frozen=True, kw_only=True):
     same_set: int
     table: list[list[int]]
     kappa: float | None
-    bootstrap: Limits | None
+    low: float | None
+    high: float | None
+    method: str
 
 
 class Agreement(_Part, frozen=True, kw_only=True):

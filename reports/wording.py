@@ -27,6 +27,7 @@ _VARIANTS = {
     "not_read_before": "Without notes already read",
     "read_tool": "Read calls alone",
 }
+AUTHORS = {"human": "a person's labels", "model": "a model's labels", "construction": "labels known by construction"}
 LINKS = {
     "delivered": "delivery",
     "relevant": "naming the right note",
@@ -63,8 +64,8 @@ def decimal(number: float | None, places: int = 2) -> str:
 
 
 def percent(share: float) -> str:
-    """Never 0.0 or 100.0 for a share that is neither."""
-    return decimal(100 * share, 2 if 0 < abs(share) < 0.0005 or 0.9995 <= share < 1 else 1)
+    """With a second decimal where one would round a few rows away."""
+    return decimal(100 * share, 2 if 0.00005 <= abs(share) < 0.0005 or 0.9995 <= share < 0.99995 else 1)
 
 
 def _number(number: float, scale: str) -> str:
@@ -118,6 +119,6 @@ def weakest_link(results: Results) -> str:
     measured = [one for name in LINKS if (one := results.find(name, window)) and one.n]
     if not (worst := min(measured, key=lambda one: one.k / one.n, default=None)) or worst.k == worst.n:
         return "No measured link loses a firing."
-    where = f" in {window}" if results.setting.windows else ""
+    where = f" in the window '{window}'" if results.setting.windows else ""
     lost = f"{worst.n - worst.k:,} of {worst.n:,} firings ({percent(1 - worst.k / worst.n)}%; {basis(worst)})"
     return f"Of the measured links, {LINKS[worst.id]} loses most{where}: {lost}."

@@ -19,8 +19,22 @@ from joins.transcripts.lines import Lines, Rows
 SHELLS = frozenset({"Bash", "PowerShell"})
 _CONVERSATION = frozenset({"user", "assistant", "system", "attachment"})
 _BOOKKEEPING = frozenset(
-    "summary queue-operation last-prompt file-history-snapshot api-request api-request-route api-request-blob "
-    "api-request-shape atis-latch call-started cost-state tools-used mode progress".split()  # noqa: SIM905
+    [
+        "summary",
+        "queue-operation",
+        "last-prompt",
+        "file-history-snapshot",
+        "api-request",
+        "api-request-route",
+        "api-request-blob",
+        "api-request-shape",
+        "atis-latch",
+        "call-started",
+        "cost-state",
+        "tools-used",
+        "mode",
+        "progress",
+    ]
 )
 _HARMLESS_BLOCKS = frozenset({"thinking", "redacted_thinking", "image", "document", "server_tool_use"})
 _HOOK_STATUS: dict[str, Literal["shown", "failed", "timed_out"]] = {

@@ -35,7 +35,7 @@ _ROWS_IN_A_FLOAT = 34
 def _character(char: str) -> str:
     if char in _SPECIAL:
         return _SPECIAL[char]
-    return char if _PRINTABLE.match(char) and char not in _NOT_IN_T1 else f"{{[}}U+{ord(char):04X}{{]}}"
+    return char if _PRINTABLE.match(char) and char not in _NOT_IN_T1 else rf"{{[}}U+{ord(char):04X}{{]}}\allowbreak{{}}"
 
 
 def _breakable(word: str) -> str:
@@ -57,7 +57,8 @@ def _cell(text: str, kind: str) -> str:
         return (
             rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{escaped(value)}\\{{\footnotesize {escaped(limits)}}}\end{{tabular}}"
         )
-    return escaped(text)
+    # The mark hangs in the gap between columns, so that the numbers stay in line.
+    return escaped(text[:-1]) + r"\rlap{\textsuperscript{\textdagger}}" if text.endswith("†") else escaped(text)
 
 
 def _heading(text: str, kind: str) -> str:
@@ -79,7 +80,7 @@ def _float(one: Table, rows: Sequence[tuple[str | None, Sequence[str]]], *, firs
     kinds = {"p": r">{\raggedright\arraybackslash}X", "l": "l", "r": "r", "c": "r"}
     width = r"\linewidth" if len(one.columns) > 3 else r"0.75\linewidth"
     lines = [
-        r"\begin{table}[!htbp]",
+        r"\begin{table}",
         r"\centering\small\setlength{\tabcolsep}{4.5pt}",
         rf"\caption{{{escaped(one.caption)}}}\label{{tab:census-{one.name}}}" if first else r"Continued.\par",
         r"\smallskip",
@@ -101,7 +102,7 @@ def _float(one: Table, rows: Sequence[tuple[str | None, Sequence[str]]], *, firs
 
 def figure(name: str, caption: str) -> str:
     return (
-        f"\\begin{{figure}}[!htbp]\n\\centering\\includegraphics{{figures/{name}.pdf}}\n"
+        f"\\begin{{figure}}\n\\centering\\includegraphics{{figures/{name}.pdf}}\n"
         f"\\caption{{{escaped(caption)}}}\\label{{fig:census-{name}}}\n\\end{{figure}}\n"
     )
 
@@ -112,7 +113,6 @@ def contents(sections: Mapping[str, Sequence[Table]], figures: Mapping[str, str]
     for at, (title, tables) in enumerate(sections.items()):
         parts += [f"\\section{{{title}}}\n", *(f"\\input{{tables/{one.name}.tex}}\n" for one in tables)]
         parts += [figure(name, caption) for name, caption in figures.items()] if at == 0 else []
-        parts.append("\\FloatBarrier\n\n")
     return "".join(parts)
 
 

@@ -26,10 +26,9 @@ def _screening(results: Results) -> list[str]:
 
 
 def role(one: PassRecord) -> str:
-    author = {"human": "a person's labels", "model": "model-labelled", "construction": "known by construction"}[one.by]
     parts = [
         "reported" if one.reported else "",
-        author if one.imported else "sample" if one.repeats else "" if one.finished else "unfinished",
+        words.AUTHORS[one.by] if one.imported else "sample" if one.repeats else "" if one.finished else "unfinished",
         "screening" if one.screening else "",
     ]
     return ", ".join(filter(None, parts)) or "not reported"

@@ -81,7 +81,7 @@ def accuracy(found: Sequence[Agreement]) -> Table:
             _pair(one),
             *(words.with_interval(part) if part else words.NONE for part in (one.precision, one.recall)),
             f"{one.notes.same_set:,}/{one.notes.rows:,}" if one.notes else words.NONE,
-            f"{words.decimal(one.notes.kappa)} ({words.limits(one.notes.bootstrap, 'ratio')})"
+            f"{words.decimal(one.notes.kappa)} ({words.limits((one.notes.low, one.notes.high), 'ratio')})"
             if one.notes
             else words.NONE,
         ]
@@ -89,7 +89,7 @@ def accuracy(found: Sequence[Agreement]) -> Table:
     ]
     caption = "The judge's precision and recall against the labels, and agreement on which notes are relevant."
     notes = [
-        "Kappa is by note here, with a bootstrap of sessions.",
+        "Kappa by note takes each named note as a row. Intervals are at 95%.",
         *([SCREENING] if any(one.screening for one in shown) else []),
     ]
     return Table(
@@ -118,8 +118,8 @@ def corrected(results: Results) -> Table:
                 if mended.method == PERSON_ONLY:
                     notes.append(f"{window}: the judge may be no better than chance, so the labels stand alone.")
     correction = results.correction
-    source = "labels known by construction" if correction and correction.by == "construction" else "a person's labels"
-    caption = f"Judged rates corrected by {source}{f' ({correction.rater})' if correction else ''}, with 95% intervals."
+    source = f"{words.AUTHORS[correction.by]} ({correction.rater})" if correction else ""
+    caption = f"Judged rates corrected by {source}, with 95% intervals."
     notes += [labels_wanted(correction)] if correction and rows else []
     columns = (
         "Estimate",
@@ -191,9 +191,9 @@ def arms(experiment: Experiment, number: int) -> Table:
         for arm in experiment.arms
     ]
     split = f"The split of sessions has a p-value of {words.p_value(experiment.split_p)} under the assignment"
-    check = "matches it" if experiment.randomised else "fails that check, so no effect is claimed"
+    check = "passes that check" if experiment.randomised else "fails that check, so no effect is claimed"
     needed = (
-        f"about {words.count(experiment.sessions_needed, 'session')} with a judged firing in each arm"
+        f"at least {words.count(experiment.sessions_needed, 'session')} with a judged firing in each arm"
         if experiment.sessions_needed
         else "a number of sessions that these data cannot yet tell"
     )

@@ -9,7 +9,7 @@ from reports.results import Estimate, Results
 from reports.stats.interval import JACKKNIFE
 from reports.tables.model import Table, notes_on
 
-_COLUMNS = ("Count", "Rate", "95% interval", "Unknown", "Basis")
+_COLUMNS = ("Count", "Value", "95% interval", "Unknown", "Basis")
 _FALLBACK = "† The session jackknife is undefined here, and the interval is its fallback."
 
 
