@@ -37,9 +37,7 @@ def main() -> None:
         stores = {
             "MEMORY.md": _project(Path(folder, "listed"), notes, "notes/MEMORY.md", ""),
             "a folder of notes": _project(Path(folder, "folder"), notes, "notes", ""),
-            "MEMORY.md, a prompt rule, a sensitive path": _project(
-                Path(folder, "all"), notes, "notes/MEMORY.md", EXTRAS
-            ),
+            "a folder, a prompt rule, a sensitive path": _project(Path(folder, "all"), notes, "notes", EXTRAS),
         }
         commands = {"bare": [sys.executable, "-c", "pass"]} | {
             name: command_line(one.root) for name, one in stores.items()

@@ -31,6 +31,11 @@ def compose(arm: str, notes: dict[str, bytes | None], room: int) -> str:
     return f"{_NAMES}\n{names}" + (f"\n{_GATE}" if arm == "gate" and texts else "")
 
 
+def names_only(text: str) -> str:
+    """The content arm's text without the notes' own words. Any other text is left as it is."""
+    return text.partition("\n\n--- ")[0] if _CONTENT in text else text
+
+
 def _sections(texts: dict[str, str], room: int) -> list[str]:
     """Short notes go whole, and the long ones share what room is left equally."""
     sections = {note: f"\n\n--- {note} ---\n{text}" for note, text in texts.items()}

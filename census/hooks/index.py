@@ -1,6 +1,7 @@
 """Which notes a prompt calls for."""
 
 import os
+from bisect import bisect_left
 from math import log
 
 from census.hooks.store import Store
@@ -12,14 +13,17 @@ NAME_WEIGHT = 2
 PROMPT_ENDS = 10_000
 """How many characters are matched at each end of a long prompt. The request is rarely in the middle of a paste."""
 
-Postings = dict[str, list[int]]
-"""For each word, the notes that have it: twice the note's number, plus 1 where the word is in its name."""
+Postings = str
+"""Sorted lines, each a word and its notes: twice the note's number, plus 1 where the word is in its name.
+
+One string loads at once, and a dictionary of thousands of lists does not.
+"""
 
 
 class Index:
     def __init__(self, notes: list[str], postings: Postings) -> None:
         self.notes = notes
-        self._postings = postings
+        self._lines = postings.split("\n")
 
     def match(self, prompt: str, most: int, min_score: float) -> list[str]:
         """A shared word scores 1 if one note has it and less the more do, and double in a note's name."""
@@ -27,14 +31,20 @@ class Index:
             prompt = f"{prompt[:PROMPT_ENDS]} {prompt[-PROMPT_ENDS:]}"
         scores: dict[int, float] = {}
         # Sorted, so that rounding cannot break a tie differently from one run to the next.
-        for word in sorted(words(prompt) & self._postings.keys()):
-            holders = self._postings[word]
+        for word in sorted(words(prompt)):
+            if not (holders := self._holders(word)):
+                continue
             rarity = log(1 + len(self.notes) / len(holders)) / log(1 + len(self.notes))
             for holder in holders:
                 note, in_name = divmod(holder, 2)
                 scores[note] = scores.get(note, 0) + rarity * (NAME_WEIGHT if in_name else 1)
         best = sorted((-score, self.notes[note]) for note, score in scores.items() if score >= min_score)
         return [note for _, note in best[:most]]
+
+    def _holders(self, word: str) -> list[int]:
+        at = bisect_left(self._lines, f"{word} ")
+        found = self._lines[at].split() if at < len(self._lines) else []
+        return [int(holder) for holder in found[1:]] if found[:1] == [word] else []
 
 
 def locate(store: Store, index: str) -> str:
@@ -77,11 +87,11 @@ def build(place: str, source: bytes | list[tuple[str, int, int]]) -> tuple[list[
             f"The index {place} names no note. Give each note a line such as `- [Title](note.md): what it says`, "
             "or name a folder of Markdown files."
         )
-    postings: Postings = {}
+    postings: dict[str, list[str]] = {}
     for number, known in enumerate(notes.values()):
         for word, in_name in known.items():
-            postings.setdefault(word, []).append(2 * number + in_name)
-    return list(notes), postings
+            postings.setdefault(word, []).append(str(2 * number + in_name))
+    return list(notes), "\n".join(sorted(" ".join([word, *holders]) for word, holders in postings.items()))
 
 
 def _listing(folder: str, prefix: str, seen: set[str]) -> list[tuple[str, int, int]]:

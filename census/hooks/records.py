@@ -10,10 +10,11 @@ from census.hooks import watchdog
 from census.hooks.activity import read_log, rules_by_session
 from census.hooks.config import CONFIG, Config, load
 from census.hooks.config_file import check_pattern
+from census.hooks.delivery import names_only
 from census.hooks.store import ACTIVITY, Store, file_name
 from census.places import transcript_places
 from frozen.errors import InputError
-from frozen.events import Call, Reply, Transcript
+from frozen.events import Call, Delivery, Event, Reply, Transcript
 from frozen.records import decode, encode_document
 from joins.kept import keep
 from joins.sessions import CORRECTIONS, Reading, SessionRecord, session_records
@@ -85,7 +86,7 @@ def save_record(store: Store, record: SessionRecord, reason: str = "") -> None:
 
 
 def save_opens(store: Store, session: str, files: Iterable[Transcript]) -> None:
-    store.write(f"opens/{file_name(session)}.jsonl", keep(files))
+    store.write(f"opens/{file_name(session)}.jsonl", keep(map(_without_text, files)))
 
 
 def _save_all(store: Store, records: list[SessionRecord], files: list[Transcript]) -> int:
@@ -118,5 +119,11 @@ def _name(session: str) -> str:
 
 def _without_text(file: Transcript) -> Transcript:
     """What the agent said and wrote is most of a transcript, and no record needs it."""
-    events = (replace(event, text="") if isinstance(event, Call | Reply) else event for event in file.events)
-    return replace(file, events=tuple(events))
+    return replace(file, events=tuple(map(_bare, file.events)))
+
+
+def _bare(event: Event) -> Event:
+    if isinstance(event, Delivery):
+        # A line of a delivered note can look like a path, and would be kept as one.
+        return replace(event, text=names_only(event.text))
+    return replace(event, text="") if isinstance(event, Call | Reply) else event

@@ -54,7 +54,7 @@ def llama(program, desk):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
-    command += ["--host", "127.0.0.1", "--port", str(port), "--seed", "7", "--temp", "0"]
+    command += ["--host", "127.0.0.1", "--port", str(port), "--seed", "7", "--temp", "0", "--threads", "1"]
     with (desk.home / "llama.log").open("wb") as log:
         process = subprocess.Popen(command, env=desk.env, stdout=log, stderr=log)
     try:

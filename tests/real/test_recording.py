@@ -89,3 +89,17 @@ def test_a_prompt_goes_through_when_the_package_has_been_removed(office, server)
     path = office.project / ".claude/settings.local.json"
     path.write_text(path.read_text().replace("census.hooks.entry", "removed.hooks.entry"))
     assert office.claude("Draft the invoice")["result"] == "Done."
+
+
+@pytest.mark.parametrize("timeout_kept", [True, False])
+def test_the_installed_timeout_lets_a_slow_ending_finish(office, timeout_kept):
+    office.install()
+    path = office.project / ".claude/settings.local.json"
+    installed = json.loads(path.read_text())
+    [entry] = installed["hooks"]["SessionEnd"][0]["hooks"]
+    entry["command"] = f"sleep 3; {entry['command']}"
+    if not timeout_kept:
+        del entry["timeout"]
+    path.write_text(json.dumps(installed))
+    session = office.claude("Draft the invoice")["session_id"]
+    assert (office.data / "sessions" / f"{session}.json").exists() == timeout_kept

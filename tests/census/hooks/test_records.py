@@ -116,3 +116,13 @@ def test_patterns_match_however_an_accent_is_stored(project, logs, typed, stored
     assert project.refusal("Read", file_path=stored)
     end(project, Session("s1").prompt("go").call("Read", file_path=stored), logs)
     assert stored_records(project.store)[0].sensitive
+
+
+def test_the_opens_hold_no_line_of_a_note_that_was_delivered_whole(project, logs):
+    project.configure("arms = ['content']")
+    (project.notes / "invoices.md").write_bytes(b"- Ana/Bob owe 900, as in deal.md")
+    shown = {"type": "hook_additional_context", "hookEvent": "UserPromptSubmit", "content": [project.prompt("invoice")]}
+    end(project, Session("s1").prompt("invoice").add("attachment", None, attachment=shown).reply(), logs)
+    kept = (project.data / "opens/s1.jsonl").read_bytes()
+    assert b"invoices.md" in kept
+    assert b"owe 900" not in kept
