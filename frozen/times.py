@@ -13,7 +13,8 @@ _MILLISECOND = timedelta(milliseconds=1)
 
 def to_millis(moment: datetime) -> int:
     """`moment` must carry an offset."""
-    return (moment - _EPOCH) // _MILLISECOND
+    since = moment - _EPOCH
+    return since.days * DAY + since.seconds * SECOND + since.microseconds // 1000
 
 
 def from_millis(millis: int) -> datetime:

@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 from msgspec.structs import astuple, replace
@@ -48,6 +47,7 @@ _HOOK_STATUS: dict[str, Literal["shown", "failed", "timed_out"]] = {
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _NOTE_SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".rst")
 _LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
+_NO_INPUT = Input()
 _ROWS = Rows(Row, _CONVERSATION)
 
 Place = tuple[str, str, int, int]
@@ -56,8 +56,8 @@ Place = tuple[str, str, int, int]
 
 @dataclass(slots=True)
 class _Session:
-    first: datetime
-    last: datetime
+    first: int
+    last: int
     opening: Row
     main: bool = False
     replies: int = 0
@@ -74,19 +74,20 @@ class _Reader:
         self.sessions: dict[str, _Session] = {}
         self.unknown: Counter[str] = Counter()
         self.foreign = False
-        self._waiting: dict[str, tuple[int, bool]] = {}
+        self._waiting: dict[str, tuple[int, Call, bool]] = {}
         self._replies: dict[str, int] = {}
         self._owners: dict[str | None, str] = {}
 
     def read(self) -> None:
         for line, row in _ROWS.read(self.lines):
-            kind, name, moment = row.type, row.session_id, row.timestamp
+            kind, name = row.type, row.session_id
             if kind not in _CONVERSATION:
                 if kind not in _BOOKKEEPING:
                     self.unknown[kind] += 1
-            elif not name or moment is None or (row.message is None and kind in ("user", "assistant")):
+            elif not name or row.timestamp is None or (row.message is None and kind in ("user", "assistant")):
                 self.lines.damage["misshapen row"] += 1
             else:
+                moment = to_millis(row.timestamp)
                 if (session := self.sessions.get(name)) is None:
                     session = self.sessions[name] = _Session(moment, moment, row)
                 elif moment > session.last:
@@ -96,13 +97,15 @@ class _Reader:
                 session.versions.add(row.version)
                 if not row.is_sidechain:
                     session.main = True
-                place = (row.uuid or f"{name}:{moment.timestamp()}:{line}", name, to_millis(moment), line)
+                place = (row.uuid or f"{name}:{moment}:{line}", name, moment, line)
                 if kind == "assistant":
                     self._assistant(row, place, session)
                 elif kind == "user":
                     self._user(row, place, session)
                 elif not row.is_sidechain:
                     self._aside(row, place, session)
+        for index, _, _ in self._waiting.values():
+            self._unanswered(index)
 
     def _assistant(self, row: Row, place: Place, session: _Session) -> None:
         assert row.message is not None
@@ -116,7 +119,7 @@ class _Reader:
         for position, block in enumerate(row.message.content):
             if block.type == "tool_use":
                 session.calls += 1
-                self._call(row, block, (f"{place[0]}/{position}", *place[1:]))
+                self._call(row, block, place, position)
             elif block.type != "text":
                 self._other_block(block, session)
 
@@ -125,33 +128,47 @@ class _Reader:
             session.strange_blocks += 1
             self.lines.damage["unknown block"] += 1
 
-    def _call(self, row: Row, block: Block, place: Place) -> None:
-        given = block.input if isinstance(block.input, Input) else Input()
-        call = Call(*place, block.name, None, _string(given.file_path or given.notebook_path or given.path))
-        if block.name in SHELLS:
-            call = replace(call, command=_string(given.command), background=given.run_in_background is True)
-        if (block.name == "Read" and call.path is None) or (block.name in SHELLS and call.command is None):
+    def _call(self, row: Row, block: Block, place: Place, position: int) -> None:
+        given, tool = block.input if isinstance(block.input, Input) else _NO_INPUT, block.name
+        path = given.file_path or given.notebook_path or given.path
+        command = given.command if tool in SHELLS else None
+        subject = given.skill or given.subagent_type
+        # Most calls succeed, so each starts as a success, and only the others are built a second time.
+        call = Call(
+            f"{place[0]}/{position}",
+            place[1],
+            place[2],
+            place[3],
+            tool,
+            path=path if isinstance(path, str) else None,
+            command=command if isinstance(command, str) else None,
+            cwd=row.cwd,
+            background=tool in SHELLS and given.run_in_background is True,
+            subagent=row.is_sidechain is True,
+            subject=subject if isinstance(subject, str) else None,
+            text=_written(given) if self.detail else None,
+        )
+        if call.path is None if tool == "Read" else call.command is None and tool in SHELLS:
             self.lines.damage["call without its input"] += 1
-        written = None
-        if self.detail:
-            parts = (given.content, given.new_string, given.new_source, given.edits)
-            written = "\n".join(text for part in parts for text in texts(part)) or None
-        subject = _string(given.skill or given.subagent_type)
-        self._waiting[block.id] = len(self.events), not (given.offset or given.limit)
-        self.events.append(replace(call, cwd=row.cwd, subagent=bool(row.is_sidechain), subject=subject, text=written))
+        if block.id in self._waiting:
+            self._unanswered(self._waiting[block.id][0])
+        self._waiting[block.id] = len(self.events), call, not (given.offset or given.limit)
+        self.events.append(call)
+
+    def _unanswered(self, index: int) -> None:
+        self.events[index] = replace(self.events[index], ok=None)
 
     def _result(self, row: Row, block: Block) -> None:
         if (waiting := self._waiting.pop(block.tool_use_id, None)) is None:
             return
-        index, whole = waiting
-        call = self.events[index]
-        assert isinstance(call, Call)
-        call = replace(call, ok=not block.is_error)
-        if call.ok and call.command is not None:
-            call = replace(call, complaints=complaints(text_of(block.content)))
-        elif self.detail and call.ok and whole and call.tool == "Read" and (call.path or "").endswith(_NOTE_SUFFIXES):
-            call = replace(call, text=_file_text(row, block))
-        self.events[index] = call
+        index, call, whole = waiting
+        if block.is_error:
+            self.events[index] = replace(call, ok=False)
+        elif call.command is not None:
+            if found := complaints(text_of(block.content)):
+                self.events[index] = replace(call, complaints=found)
+        elif self.detail and whole and call.tool == "Read" and (call.path or "").endswith(_NOTE_SUFFIXES):
+            self.events[index] = replace(call, text=_file_text(row, block))
 
     def _reply(self, row: Row, place: Place) -> None:
         message = row.message
@@ -243,8 +260,9 @@ class _Reader:
             self.events.append(Delivery(*place, owner, "truncated", part, text_of(printed) if printed else ""))
 
 
-def _string(value: Any) -> str | None:
-    return value if isinstance(value, str) else None
+def _written(given: Input) -> str | None:
+    parts = (given.content, given.new_string, given.new_source, given.edits)
+    return "\n".join(text for part in parts for text in texts(part)) or None
 
 
 def _file_text(row: Row, block: Block) -> str | None:
@@ -269,8 +287,8 @@ def read_claude(lines: Lines, source: str, *, detail: bool) -> Transcript:
     spans = tuple(
         Span(
             name,
-            to_millis(session.first),
-            to_millis(session.last),
+            session.first,
+            session.last,
             main=session.main,
             understood=session.calls > lines.damage["call without its input"]
             or not (session.strange_blocks or misshapen or (reader.unknown and not session.replies)),

@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 ABSENT = Raw(b"null")
 
 
-class Input(Struct):
+class Input(Struct, gc=False):
     # Any tool may use these names for values of any type.
     file_path: Any = None
     notebook_path: Any = None
@@ -26,7 +26,7 @@ class Input(Struct):
     edits: Raw = ABSENT
 
 
-class Block(Struct):
+class Block(Struct, gc=False):
     type: str = ""
     id: str = ""
     name: str = ""
@@ -37,14 +37,14 @@ class Block(Struct):
     content: Raw = ABSENT
 
 
-class Message(Struct):
+class Message(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     content: str | list[Block] = ""
     usage: Raw = ABSENT
 
 
-class Attachment(Struct, rename="camel"):
+class Attachment(Struct, gc=False, rename="camel"):
     type: str = ""
     hook_event: str = ""
     hook_name: str = ""
@@ -54,7 +54,7 @@ class Attachment(Struct, rename="camel"):
     prompt: Raw = ABSENT
 
 
-class Row(Struct, rename="camel"):
+class Row(Struct, gc=False, rename="camel"):
     type: str = ""
     uuid: str | None = None
     parent_uuid: str | None = None

@@ -6,7 +6,8 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -36,10 +37,13 @@ class Lines:
         self._file = file
 
     def __iter__(self) -> Iterator[bytes]:
+        return chain.from_iterable(self._batches())
+
+    def _batches(self) -> Iterator[list[bytes]]:
         count = 0
         while lines := self._next_lines(count):
             count += len(lines)
-            yield from lines
+            yield lines
 
     def _next_lines(self, before: int) -> list[bytes]:
         try:
@@ -50,11 +54,9 @@ class Lines:
             return []
         self.digest.update(chunk)
         self.digest.update(rest)
-        lines = chunk.split(b"\n")
+        lines = BytesIO(chunk).readlines()  # Several times quicker than `split`.
         if rest:
             lines[-1] += rest
-        elif not lines[-1]:
-            lines.pop()
         if len(rest) > MAX_LINE:
             raise InputError(
                 f"{self.name}, line {before + len(lines)}, is longer than the limit of {MAX_LINE >> 20} MB. "
