@@ -1,6 +1,5 @@
 """A bundle: which files it holds, and reading one that a stranger made. Nothing in it is ever unpacked."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from frozen import passes, snapshots
 from frozen.dataset import PAGE, SKELETON
 from frozen.errors import InputError
 from frozen.ledger import LEDGER
+from frozen.names import stays_inside
 from frozen.outcomes import OUTCOMES
 from frozen.records import Record, decode, sha256
 from frozen.store import Fault, Files
@@ -24,7 +24,6 @@ MAX_BYTES = 4 * 1024**3
 _MAX_RATIO = 200
 _SMALL = 32 * 1024**2
 _PUBLIC_PARTS = {"frozen": (snapshots.IDS, snapshots.SUMS), "judging": (passes.PLAN, passes.VERDICTS, passes.TALLY)}
-_UNSAFE_NAME = re.compile(r"^/|[\\:\x00-\x1f]|(^|/)\.{1,2}(/|$)|//")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError, ValueError)
 
 
@@ -76,7 +75,7 @@ class Bundle(Files):
                 f"it unpacks past the limit of {MAX_FILES:,} files, 4 GB or {_MAX_RATIO} times its size"
             )
         for one in members:
-            if _UNSAFE_NAME.search(one.filename):
+            if not stays_inside(one.filename):
                 raise self._malformed(f"it holds the unsafe name {one.filename[:80]!r}")
             # Only these two are unpacked no further than the size that the archive states.
             if one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

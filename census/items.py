@@ -1,12 +1,13 @@
 """Which rows a question is put to, and what there is to judge of each."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from census.conditions import Condition, Facts
 from census.state import State
 from frozen.firings import Evidence, Firing
 from frozen.outcomes import Outcome
-from frozen.passes import RELEVANCE, UNSURE, YES, Question, Verdict
+from frozen.passes import RELEVANCE, UNSURE, YES, Definition, Draw, Question, Verdict, read_draws
 from frozen.records import digest
 from judging.blind import Item
 
@@ -34,6 +35,25 @@ def applicable(state: State, question: Question) -> Applicable:
         elif holds is not False:
             found.unaskable.add(firing.id)
     return found
+
+
+def in_sample(state: State, question: str, items: Sequence[Item]) -> list[Item]:
+    return sampled(read_draws(state.files), question, items)
+
+
+def sampled(draws: Sequence[Draw], question: str, items: Sequence[Item]) -> list[Item]:
+    chosen = {row for draw in draws if draw.question == question for row in draw.sample}
+    return [item for item in items if item.id in chosen]
+
+
+def wanted_by(state: State, definition: Definition) -> list[Item]:
+    """The rows that make a pass a finished one. Labels need not cover machine prompts, which enter no judged rate."""
+    population, items = state.population, applicable(state, definition.question).items
+    if definition.repeats:
+        items = in_sample(state, definition.question.name, items)
+    if definition.imported:
+        return [item for item in items if item.id in population.human]
+    return [item for item in items if not definition.remote or item.id not in population.sensitive]
 
 
 def _facts(machine: bool, verdict: Verdict | None, outcome: Outcome | None) -> Facts:

@@ -1,16 +1,16 @@
 """The population: the union of the snapshots, in which each firing counts once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from census.privacy import sensitive_ids
 from census.protocol import Protocol
 from frozen.errors import InputError
 from frozen.events import Transcript
-from frozen.firings import Evidence, Firing, Identity
+from frozen.firings import Evidence, Firing, Identity, beginning
 from frozen.records import digest, encode
 from frozen.snapshots import Snapshot
-from frozen.times import parse_iso
+from frozen.times import MINUTE, parse_iso
 from joins.rebuild import reconcile
 from joins.timelines import Timeline, timelines
 
@@ -31,6 +31,16 @@ def unite(sources: Iterable[Iterable[Firing]]) -> list[Firing]:
             if held is not tied and held != tied and _fullness(tied) > _fullness(held):
                 best[identity] = tied
     return [firing for tied in best.values() for firing in tied]
+
+
+def _shifted(group: Sequence[Firing]) -> Iterator[tuple[Firing, Firing]]:
+    """Pairs with one id, or apart by a whole offset of a time zone, or by the seconds that a spreadsheet drops."""
+    first: dict[object, Firing] = {}
+    for one in sorted(group, key=lambda firing: (firing.time, firing.id)):
+        keys = [("offset", one.time % (15 * MINUTE)), ("minute", one.time // MINUTE), ("id", one.source_id or one.id)]
+        if earlier := next((first[key] for key in keys if key in first), None):
+            yield earlier, one
+        first |= {key: one for key in keys if key not in first}
 
 
 class Population:
@@ -63,13 +73,31 @@ class Population:
         return firing.prompt.lstrip().startswith(self._protocol.design.machine_markers)
 
     @cached_property
+    def human(self) -> set[str]:
+        return {firing.id for firing in self.counted if not self.is_machine(firing)}
+
+    @cached_property
     def seals(self) -> dict[str, str]:
         # The session and the time are never published, so nobody can test a guess at a prompt against a seal.
         return {one.id: digest((one.session, one.time, one.prompt), 12) for one in self.firings}
 
     @cached_property
     def sensitive(self) -> set[str]:
-        return sensitive_ids(self.firings, self._protocol.privacy, lambda: self.sessions)
+        privacy = self._protocol.privacy
+        by_path = privacy.paths or any(one.summary.sensitive_sessions for one in self.snapshots)
+        return sensitive_ids(self.firings, privacy, self.sessions if by_path else {})
+
+    @cached_property
+    def lookalikes(self) -> set[str]:
+        """Firings that another snapshot seems to hold at another time, as after a change of `timezone`."""
+        if len(self.snapshots) < 2:
+            return set()
+        alike: dict[object, list[Firing]] = {}
+        for one in self.firings:
+            alike.setdefault((one.session, one.notes, beginning(one.prompt)), []).append(one)
+        pairs = [(a, b) for group in alike.values() if len(group) > 1 for a, b in _shifted(group)]
+        held = [set(snapshot.ids()) for snapshot in self.snapshots] if pairs else []
+        return {b.id for a, b in pairs if not any(a.id in ids and b.id in ids for ids in held)}
 
     @cached_property
     def _transcripts(self) -> tuple[dict[str, Timeline], dict[str, int]]:

@@ -11,7 +11,10 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
+from census.claims import check_claim
 from census.conditions import Condition
+from census.hooks.config import MACHINE_MARKERS
+from census.hooks.config_file import check_pattern
 from census.logs.settings import LogSettings
 from frozen.design import ALL, Claim, Credit, Design, Window
 from frozen.errors import InputError
@@ -80,7 +83,7 @@ class QuestionTable(_Table, frozen=True):
 class Protocol(_Table, frozen=True, dict=True):
     seed: int = 7
     timezone: str = "UTC"
-    machine_markers: tuple[Text, ...] = ("<task-notification>", "<scheduled-task", "<subagent_notification>")
+    machine_markers: tuple[Text, ...] = MACHINE_MARKERS
     exclude: tuple[str, ...] = ()
     windows: dict[str, Span] = {}
     log: LogSettings = LogSettings()
@@ -103,15 +106,13 @@ class Protocol(_Table, frozen=True, dict=True):
         """Checks whatever the types alone cannot."""
         judge, privacy = self.judge, self.privacy
         for pattern in (*privacy.prompts, *privacy.paths, *privacy.sessions, self.log.note_pattern or ""):
-            _check_pattern(pattern)
+            check_pattern(pattern, "a pattern")
         if (judge.price_in is None) != (judge.price_out is None):
             raise InputError("judge.price_in and judge.price_out go together. Give both.")
-        if any((claim.above is None) == (claim.below is None) for claim in self.claim):
-            raise InputError("each [[claim]] needs one of `above` and `below`.")
         if not all(marker.strip() for marker in self.machine_markers):
             raise InputError("machine_markers holds a blank marker. Remove it.")
         named = {RELEVANCE: judge.report_pass} | {name: one.report_pass for name, one in self.questions.items()}
-        return Design(
+        design = Design(
             seed=self.seed,
             timezone=self.zone.key,
             machine_markers=tuple(marker.lstrip() for marker in self.machine_markers),
@@ -135,21 +136,15 @@ class Protocol(_Table, frozen=True, dict=True):
             claims=self.claim,
             **msgspec.structs.asdict(self.report),
         )
+        for claim in self.claim:
+            check_claim(claim, design, BUILT_IN | design.questions)
+        return design
 
     def question(self, name: str) -> Question:
         known = BUILT_IN | self.design.questions
         if name not in known:
             raise InputError(f"There is no question '{name}'. Use {', '.join(known)}, or add [questions.{name}].")
         return known[name]
-
-
-def _check_pattern(pattern: str) -> None:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise InputError(
-            f"'{pattern}' is not a regular expression ({error}). To match any text, write .* and not *."
-        ) from None
 
 
 def _question(name: str, table: QuestionTable) -> Question:

@@ -54,6 +54,7 @@ def public_rows(state: State) -> Rows:
             cut=firing.cut,
             sensitive=firing.id in population.sensitive,
             rebuilt=firing.rebuilt_from is not None,
+            lookalike=firing.id in population.lookalikes,
             assignment=firing.assignment,
             misassigned=_misassigned(firing),
             seals={name: by_row[firing.id] for name, by_row in seals.items() if firing.id in by_row},

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from census.hooks.store import FIRINGS, FOLDER
 from census.logs.settings import LogSettings
 from frozen.errors import InputError
 from frozen.files import read_input
 from frozen.records import Record, decode, sha256
 from frozen.snapshots import SOURCES, Snapshot
 
-HOOK_DATA = ".census"
 _KNOWN_SUFFIX = re.compile(r"(\.(jsonl|ndjson|json|csv|tsv|xlsx|parquet))?(\.gz)?$")
 
 
@@ -60,15 +60,15 @@ def sources_of(snapshot: Snapshot) -> Sources:
 
 def hook_data(start: Path) -> Path | None:
     """The data folder of the hooks that are installed in this folder or above it."""
-    return next((data for folder in (start, *start.parents) if (data := folder / HOOK_DATA).is_dir()), None)
+    return next((data for folder in (start, *start.parents) if (data := folder / FOLDER).is_dir()), None)
 
 
 def hook_recordings(start: Path, *, needed: bool) -> tuple[Path, list[Path]] | None:
     """The hook's log, and the opens that it kept."""
     if (data := hook_data(start)) is None:
         return None
-    if _has_rows(data / "firings.jsonl"):
-        return data / "firings.jsonl", [place for place in [data / "opens"] if place.is_dir()]
+    if _has_rows(data / FIRINGS):
+        return data / FIRINGS, [place for place in [data / "opens"] if place.is_dir()]
     if needed:
         raise InputError(f"The hook in {data.parent} has logged no firing yet. See: census hook status")
     return None

@@ -1,6 +1,7 @@
 """A study as it stands: its files, its protocol, and what follows from them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from census.listener import Listener
 from census.population import Population
@@ -23,17 +24,13 @@ class State:
     listener: Listener = field(default_factory=Listener)
 
     def __post_init__(self) -> None:
-        self._population: tuple[int, Population] | None = None
         self._passes: tuple[str, list[Pass]] | None = None
 
-    @property
+    @cached_property
     def population(self) -> Population:
-        frozen = snapshots(self.files)
-        if not frozen:
+        if not (frozen := snapshots(self.files)):
             raise InputError("Nothing is frozen in this study yet. Run: census freeze LOG --transcripts PATH")
-        if self._population is None or self._population[0] != len(frozen):
-            self._population = len(frozen), Population(frozen, self.protocol)
-        return self._population[1]
+        return Population(frozen, self.protocol)
 
     @property
     def passes(self) -> list[Pass]:

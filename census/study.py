@@ -81,6 +81,10 @@ class Study:
                 _ = state.population
             if not state.protocol_recorded:
                 store.commit("protocol", facts=state.protocol.design)
+            if store.growing and not create:
+                from census.steps.recover import recover
+
+                recover(state, store)
             yield state, store
 
     def init(self) -> bool:

@@ -33,6 +33,8 @@ class Row(Record, frozen=True):
     cut: bool = False
     sensitive: bool = False
     rebuilt: bool = False
+    lookalike: bool = False
+    """Another snapshot seems to hold the same firing, under another time or id."""
     assignment: Assignment | None = None
     misassigned: bool = False
     """The logged arm is not the one that its seed and session give."""

@@ -100,6 +100,8 @@ class Span(Record, frozen=True):
     """It holds the main thread, and not only a subagent."""
     understood: bool = True
     """False where its tool calls are in a form that this version cannot read."""
+    sensitive: bool = False
+    """The hook saw it touch a path that its own settings mark as sensitive."""
     versions: tuple[str, ...] = ()
     cwd: str | None = None
     branch: str | None = None

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from frozen.errors import InputError
+from frozen.names import stays_inside
 from frozen.records import Record, decode, encode, sha256
 
 LEDGER = "ledger.jsonl"
@@ -58,6 +59,8 @@ def parse(data: bytes) -> list[Entry]:
         entry = decode(line, Entry, f"{LEDGER}, line {number},")
         if entry.previous != head(entries) or number > len(lines):
             raise BrokenChain(f"{LEDGER}, line {number}, does not follow the line before it. Restore it from a copy.")
+        if not all(map(stays_inside, (*entry.outputs, *entry.removed, *entry.appending, entry.subject))):
+            raise BrokenChain(f"{LEDGER}, line {number}, names a file outside the study. Do not use it.")
         entries.append(entry)
     return entries
 

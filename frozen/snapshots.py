@@ -34,6 +34,7 @@ class Summary(Record, frozen=True):
     unknown_rows: int = 0
     logged_reads: int = 0
     evidence: int = 0
+    sensitive_sessions: int = 0
 
 
 def findings_of(summary: Summary) -> list[str]:

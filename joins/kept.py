@@ -20,16 +20,16 @@ class Kept(Record, frozen=True):
     transcript: Transcript
 
 
-def keep(transcripts: Iterable[Transcript], note_pattern: str | None = None) -> bytes:
+def keep(transcripts: Iterable[Transcript], *, sensitive: bool = False) -> bytes:
     """One file for a session and its subagents, with no prompt, command or output in it."""
     files = sorted(transcripts, key=lambda file: (not any(span.main for span in file.spans), file.source))
-    events = [bare for file in files for event in file.events if (bare := _bare(event, note_pattern))]
+    events = [bare for file in files for event in file.events if (bare := _bare(event))]
     damage: Counter[str] = sum((Counter(file.damage) for file in files), Counter())
     transcript = Transcript(
         f"{files[0].source} (kept)" if files else "",
         "kept",
         digest([file.sha256 for file in files]),
-        tuple(replace(span, branch=None) for file in files for span in file.spans),
+        tuple(replace(span, branch=None, sensitive=sensitive) for file in files for span in file.spans),
         tuple(events),
         dict(damage),
         foreign=any(file.foreign for file in files),
@@ -37,12 +37,12 @@ def keep(transcripts: Iterable[Transcript], note_pattern: str | None = None) -> 
     return encode(Kept("opens", FORMAT, transcript)) + b"\n"
 
 
-def _bare(event: Event, pattern: str | None) -> Event | None:
+def _bare(event: Event) -> Event | None:
     if isinstance(event, Prompt):
         return replace(event, text="")
     if isinstance(event, Delivery):
         unseen = "" if event.status == "blocked" else event.unseen
-        return replace(event, text=_listed(event.text, pattern), unseen=_listed(unseen, pattern))
+        return replace(event, text=_listed(event.text), unseen=_listed(unseen))
     if not isinstance(event, Call):
         return None
     shown = shown_by(event) if event.command is not None else []
@@ -53,5 +53,5 @@ def _bare(event: Event, pattern: str | None) -> Event | None:
     return replace(event, command=None, complaints=(), text=None, subject=None, shown=paths, globs=globs)
 
 
-def _listed(text: str, pattern: str | None) -> str:
-    return "\n".join(f"- {name}" for name in named_notes(text, pattern))
+def _listed(text: str) -> str:
+    return "\n".join(f"- {name}" for name in named_notes(text))

@@ -1,16 +1,16 @@
 """One record of counts for each session, in the `session-eval/v1` shape. No model is involved."""
 
-import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import tzinfo
 from typing import Literal, NamedTuple
-from unicodedata import normalize
 
-from frozen.events import Call, HookRun, Mention, Prompt, Reply, Transcript
+from frozen.events import Call, HookRun, Prompt, Reply, Transcript
 from frozen.records import Record
 from frozen.times import MINUTE, from_millis, iso
+from joins.paths import normalise
+from joins.sensitive import matcher, touches
 from joins.timelines import Timeline, timelines
 
 SAMPLES = 2
@@ -28,7 +28,6 @@ _EDITORS = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
 _SUBAGENTS = frozenset({"Task", "Agent"})
 _DELIVERABLES = (".csv", ".docx", ".dxf", ".pdf", ".pptx", ".xlsx")
 _ROOTED = re.compile(r"[/~]|[A-Za-z]:/")
-_WORD = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|([^\s"';|&<>()=]+)""")
 
 
 class Counts(Record, frozen=True):
@@ -102,7 +101,9 @@ def session_records(
     """`rules_fired` has each session's counts by rule. A fork's copied rows count only in the original."""
     files = [file for file in transcripts if file.client != "kept"]
     # A fork inherits what its original saw, so the copies do count here.
-    sensitive = {span.session for file in files if _is_sensitive(file, reading.sensitive) for span in file.spans}
+    marked = matcher(reading.sensitive)
+    touching = (file for file in files if reading.sensitive and touches(file.events, file.spans, marked))
+    sensitive = {span.session for file in touching for span in file.spans}
     records = [
         _record(session, timeline, reading, dict(rules_fired.get(session, {})), session in sensitive)
         for session, timeline in timelines(files).items()
@@ -125,14 +126,15 @@ def _record(
         and not event.text.lstrip().startswith(reading.machine_markers)
     ]
     # The first prompt has nothing to correct.
-    corrections = [text for text in prompts[1:] if _matches(reading.corrections, text[:_CORRECTION_SPAN])]
+    corrects = matcher(reading.corrections)
+    corrections = [text for text in prompts[1:] if corrects(text[:_CORRECTION_SPAN])]
     samples = () if sensitive else tuple(" ".join(text.split())[:SAMPLE_CHARACTERS] for text in corrections[:SAMPLES])
     skills = [call for call in calls if call.tool == "Skill" and call.ok is not False]
     subagents = [call for call in calls if call.tool in _SUBAGENTS and call.ok is not False]
     main = min(timeline.spans, key=lambda span: (not span.main, span.first, -span.last))
     # A fork's span begins with its copies, and its events do not.
     start, end = min(event.time for event in events), max(span.last for span in timeline.spans)
-    edited = [_absolute(call.path, call.cwd) for call in calls if call.tool in _EDITORS and call.ok and call.path]
+    edited = [normalise(call.path, call.cwd) for call in calls if call.tool in _EDITORS and call.ok and call.path]
     files = sorted({_within(path, main.cwd) for path in edited})
     return SessionRecord(
         schema="session-eval/v1",
@@ -163,41 +165,6 @@ def _record(
         sensitive=sensitive,
         damaged=timeline.damaged or not all(span.understood for span in timeline.spans),
     )
-
-
-def _is_sensitive(file: Transcript, patterns: Sequence[str]) -> bool:
-    return bool(patterns) and any(_matches(patterns, path) for path in set(_possible_paths(file)))
-
-
-def _possible_paths(file: Transcript) -> Iterator[str]:
-    """Any word of a command or a prompt may be a path or a folder. Too many matches only cost two samples."""
-    cwd = next((span.cwd for span in file.spans if span.cwd), None)
-    for event in file.events:
-        if isinstance(event, Call):
-            folder, words = event.cwd or cwd, [".", event.path or ".", *event.shown, *_words(event.command or "")]
-        elif isinstance(event, Mention):
-            folder, words = cwd, [event.path]
-        elif isinstance(event, Prompt):
-            folder, words = cwd, [".", *(word.strip("@`,:?!").rstrip(".") for word in _words(event.text))]
-        else:
-            continue
-        for word in words:
-            yield from (word.replace("\\", "/"), path := _absolute(word, folder), f"{path}/")
-
-
-def _words(text: str) -> list[str]:
-    quoted_or_bare = [word for found in _WORD.findall(text) for word in found if word]
-    return quoted_or_bare + re.findall(r"""[^\s"';|&<>()=]+""", text)
-
-
-def _matches(patterns: Sequence[str], text: str) -> bool:
-    """macOS stores an accent apart from its letter, and a keyboard types them as one."""
-    return any(re.search(normalize("NFC", pattern), normalize("NFC", text), re.IGNORECASE) for pattern in patterns)
-
-
-def _absolute(path: str, cwd: str | None) -> str:
-    path = path.replace("\\", "/")
-    return posixpath.normpath(path if _ROOTED.match(path) or not cwd else cwd.replace("\\", "/") + "/" + path)
 
 
 def _within(path: str, project: str | None) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from frozen import passes, times
+from frozen import times
 from frozen.passes import Definition, Pass, Round
 from frozen.records import encode
 from frozen.store import Store
@@ -91,21 +91,19 @@ class Asking:
                 if keys:
                     yield Job(number, keys, tuple(self._shown[row].row for row, _ in keys))
 
-    @property
-    def has_work(self) -> bool:
-        """A sitting that was killed after its last reply has still to be recorded."""
-        return bool(self._shown) or passes.path(self.state.plan.name, passes.EXCHANGES) in self._store.growing
-
     def _price(self, batched: bool) -> Price | None:
         return self._terms.price.halved() if batched and self._terms.price else self._terms.price
 
     def dry_run(self, judge: Judge, withheld: int) -> DryRun:
         plan, terms, price = self.state.plan, self._terms, self._price(self._terms.batch_api)
-        digest = sha256(encode((plan.definition, terms.base_url, terms.batch_api)))
+        # The hash covers the whole pass, so that a run which was stopped can go on under the same one.
+        empty = questions.request(plan.definition, ())
+        digest = sha256(encode((plan.definition, empty, terms.base_url, terms.batch_api, terms.batch_size)))
+        for item in self._items:
+            digest.update(encode(blind(item, plan.definition).row))
         first, count, likely, worst = None, 0, 0.0, 0.0
         for job in self._jobs():
             request = questions.request(plan.definition, job.rows)
-            digest.update(encode(request))
             first, count = first or judge.body(request), count + 1
             if price:
                 likely, worst = likely + likely_cost(request, len(job.rows), price), worst + worst_cost(request, price)

@@ -18,7 +18,7 @@ def plan_for(definition: Definition, existing: Sequence[Pass]) -> Plan:
     for one in existing:
         if one.definition == definition:
             return one.plan
-    taken = {one.name.casefold() for one in existing}
+    taken = {one.name.casefold() for one in existing} | {passes.DRAWS.rpartition("/")[2]}
     question = definition.question.name
     if definition.imported:
         stem = definition.judge if question == passes.RELEVANCE else f"{question}-{definition.judge}"
@@ -50,11 +50,18 @@ def opened(store: Store, state: Replay, wanted: Sequence[Item], inputs: Mapping[
         with Journal(store.root / journal) as file:
             yield Book(file, state)
     except BaseException:
-        # A second failure, as on a full disk, must not hide the first. The next sitting records the journal.
+        # A second failure, as on a full disk, must not hide the first. The next command records the journal.
         with suppress(OSError):
-            # An interruption can fall between a write and its effect, and then only the journal is right.
-            _record(store, replay(store, state.plan), wanted, {journal: measure(store.root / journal)})
+            close(store, state.plan, wanted)
         raise
+    _record(store, state, wanted, {journal: measure(store.root / journal)})
+
+
+def close(store: Store, plan: Plan, wanted: Sequence[Item]) -> None:
+    """Record a sitting that was interrupted. That can fall between a write and its effect, so the journal is read."""
+    journal, state = passes.path(plan.name, EXCHANGES), replay(store, plan)
+    with Journal(store.root / journal):  # Opening it drops a torn last line.
+        pass
     _record(store, state, wanted, {journal: measure(store.root / journal)})
 
 

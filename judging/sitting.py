@@ -70,6 +70,9 @@ class Sitting:
             self.budget.settle(flight.held, answer, reply.cost)
             if code is None:
                 self.advance(len(flight.job.rows))
+            elif answer.failure and answer.failure.remedy == "retry":
+                # Last, so that other rows can show whether the fault lies in these rows or in the service.
+                self.queue.extend(self._again(flight.job, answer))
             else:
                 self.queue.extendleft(self._again(flight.job, answer))
 
@@ -85,7 +88,10 @@ class Sitting:
             return [replace(job, failures=job.failures + 1)]
         self._rejected += 1
         if half := len(job.rows) // 2:
-            return [Job(job.round, job.keys[half:], job.rows[half:]), Job(job.round, job.keys[:half], job.rows[:half])]
+            failures = max(job.failures - 1, 0)
+            return [
+                Job(job.round, job.keys[part], job.rows[part], 0, failures) for part in (slice(half, None), slice(half))
+            ]
         if job.rejections + 1 < self.attempts and not (failure and failure.remedy == "retry"):
             return [replace(job, rejections=job.rejections + 1)]
         self.book.write(GaveUp(times.iso(times.now()), job.keys[0][0]))

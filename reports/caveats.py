@@ -209,6 +209,13 @@ def _input(frame: Frame, results: Results) -> Iterator[Caveat]:
         )
     if cut := sum(row.cut for row in frame.rows):
         yield Caveat(code="cut", note=f"The log cut {count(cut, 'prompt')} that no transcript completes.")
+    if twice := sum(row.lookalike for row in frame.data.rows):
+        yield Caveat(
+            code="lookalikes",
+            note=f"Two snapshots seem to hold {count(twice, 'firing')} under different times or ids, as when a log is "
+            "frozen again in another time zone or from a spreadsheet. Each counts twice until `exclude` names one.",
+            owed=True,
+        )
     if outside := results.accounting["outside"]:
         yield Caveat(code="outside", note=f"Left out: {count(outside, 'firing')} outside every window.")
     if frame.design.exclude:

@@ -18,8 +18,9 @@ from reports.estimator import Estimator
 from reports.experiments import experiments
 from reports.findings import findings
 from reports.frame import Frame
-from reports.funnel import RIGHT_NOTE, Funnel, variants
-from reports.further import decided_answers, further_estimates, further_passes
+from reports.funnel import Funnel
+from reports.further import further_estimates, further_passes
+from reports.ids import RIGHT_NOTE, decided_answers, variants
 from reports.results import Results, Setting
 
 
@@ -76,7 +77,7 @@ def _setting(frame: Frame) -> Setting:
         markers=list(design.machine_markers),
         horizon=horizon_name(design.horizon),
         credit=design.credit,
-        variants=variants(frame),
-        answers={name: decided_answers(source) for name, source in further_passes(frame).items()},
+        variants=variants(design),
+        answers={name: decided_answers(source.definition.question) for name, source in further_passes(frame).items()},
         samples=[(len(draw.sample), len(draw.pool)) for draw in frame.data.draws if draw.question == RELEVANCE],
     )

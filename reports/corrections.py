@@ -10,7 +10,7 @@ from frozen.design import ALL
 from frozen.passes import RELEVANCE, Pass
 from reports.estimator import Estimator, described, generator
 from reports.frame import Frame, Judgement, Share, column
-from reports.funnel import CONTROL, RATIO, RIGHT, RIGHT_NOTE
+from reports.ids import CONTROL, RATIO, RIGHT, RIGHT_NOTE
 from reports.results import Agreement, Basis, Correction, Estimate
 from reports.stats import correction as stats
 from reports.stats.counts import Bools

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 
 from frozen.plain import printable
 from reports import wording as words
-from reports.funnel import CONTROL, RIGHT, RIGHT_NOTE
+from reports.ids import CONTROL, RIGHT, RIGHT_NOTE
 from reports.results import Results
 
 _WIDTH = 3.4

@@ -2,29 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import combinations, pairwise
 
 import numpy as np
 from msgspec.structs import replace
 
 from frozen.design import ALL
-from frozen.outcomes import ONE_CREDIT, READ_TOOL, horizon_name, horizons
 from frozen.passes import Pass
 from reports.estimator import Estimator
 from reports.frame import Frame, Judgement, Share, column
+from reports.ids import CONTROL, NOT_READ_BEFORE, RATIO, RIGHT, RIGHT_NOTE, compared, difference, variants
 from reports.results import Basis, Estimate
 
-NOT_READ_BEFORE = "not_read_before"
-RIGHT, RIGHT_NOTE, CONTROL = "relevant_opened_any", "relevant_opened_relevant", "irrelevant_opened_any"
-RATIO = "open_ratio"
 _COUNTED = ("machine", "delivered", "opened", "logged_reads")
 _WEEKLY = ("machine", "relevant", "opened", RIGHT)
-_MOST_WINDOWS_PAIRED = 4
-
-
-def variants(frame: Frame) -> list[str]:
-    """Each changes one rule, and leaves the others as the protocol has them."""
-    return [*map(horizon_name, horizons(frame.design.horizon)), ONE_CREDIT, NOT_READ_BEFORE, READ_TOOL]
 
 
 def _footing(name: str, judgement: Judgement) -> tuple[Basis, Pass | None]:
@@ -102,18 +92,18 @@ class Funnel:
 
     def sensitivity(self) -> Iterator[Estimate]:
         for window in self._frame.windows:
-            for variant in variants(self._frame):
+            for variant in variants(self._frame.design):
                 shares = self._read_shares(self._frame.judgement_in(window), variant)
                 yield from self._estimates(shares, window, f".{variant}")
 
     def differences(self) -> Iterator[Estimate]:
-        """The later window less the earlier: every pair, or only neighbours where the windows are many."""
+        """The later window less the earlier."""
         frame, names = self._frame, [name for name in self._frame.windows if name != ALL]
-        for earlier, later in combinations(names, 2) if len(names) <= _MOST_WINDOWS_PAIRED else pairwise(names):
+        for earlier, later in compared(names):
             for name, share in self.shares(frame.pooled).items():
                 basis, source = _footing(name, frame.pooled)
                 sides = share.within(frame.windows[later]), share.within(frame.windows[earlier])
-                found = self._estimator.contrast(name, f"{later} - {earlier}", sides, basis, source, ratio=False)
+                found = self._estimator.contrast(name, difference(later, earlier), sides, basis, source, ratio=False)
                 yield _noted(found, frame.pooled)
 
     def weekly(self) -> Iterator[Estimate]:

@@ -7,19 +7,13 @@ from msgspec.structs import replace
 from frozen.passes import APPLIED, FOLLOWED, RELEVANCE, UNSURE, Pass
 from reports.estimator import Estimator
 from reports.frame import Frame, Share, column
+from reports.ids import APPLIED_UNREAD, answer_id, decided_answers
 from reports.results import Estimate
-
-APPLIED_UNREAD = "applied_unread"
 
 
 def further_passes(frame: Frame) -> dict[str, Pass]:
     names = dict.fromkeys(one.definition.question.name for one in frame.data.passes)
     return {name: found for name in names if name != RELEVANCE and (found := frame.reported(name))}
-
-
-def decided_answers(source: Pass) -> list[str]:
-    question = source.definition.question
-    return [answer for answer in question.answers if answer not in question.undecided]
 
 
 def answer_share(frame: Frame, source: Pass | None, question: str, answer: str) -> Share:
@@ -31,15 +25,12 @@ def answer_share(frame: Frame, source: Pass | None, question: str, answer: str) 
     return Share(column(verdict and verdict.answer == answer for verdict in verdicts), counted, applies & ~counted)
 
 
-def answer_id(question: str, answer: str) -> str:
-    return f"answer.{question}.{answer}"
-
-
 def further_estimates(frame: Frame, estimator: Estimator, right_note: Share) -> Iterator[Estimate]:
     """`right_note` is the funnel's fourth link, on which the fifth stands."""
     for question, source in further_passes(frame).items():
         shares = {
-            answer_id(question, one): answer_share(frame, source, question, one) for one in decided_answers(source)
+            answer_id(question, one): answer_share(frame, source, question, one)
+            for one in decided_answers(source.definition.question)
         }
         if question == APPLIED:
             followed = shares[answer_id(APPLIED, FOLLOWED)]

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from frozen.dataset import Dataset
-from frozen.passes import Pass
+from frozen.passes import VERDICTS, Pass, path
 from reports.frame import Frame
 from reports.results import Change, PassRecord, SnapshotRecord
 
@@ -30,8 +30,10 @@ def snapshot_records(data: Dataset) -> list[SnapshotRecord]:
 def pass_record(frame: Frame, one: Pass) -> PassRecord:
     definition, rounds, entries = one.definition, one.plan.rounds, frame.data.entries
     question = definition.question.name
-    own = [at for at, entry in enumerate(entries) if entry.subject == one.name and entry.step in ("plan", "label")]
-    before = {entry.step for entry in entries[: own[-1]]}
+    # The last entry that changed its verdicts; opening the labelling page again changes none.
+    hashes = {at: found for at, entry in enumerate(entries) if (found := entry.outputs.get(path(one.name, VERDICTS)))}
+    changed = min((at for at, found in hashes.items() if found == hashes[max(hashes)]), default=0)
+    before = {entry.step for entry in entries[:changed]}
     verdicts = frame.verdicts(one)
     unjudged = (row for row, verdict in zip(frame.rows, verdicts, strict=True) if not verdict and question in row.seals)
     return PassRecord(

@@ -7,6 +7,7 @@ from msgspec import Struct
 from frozen.passes import Author, Usage
 
 Basis = Literal["counted", "judged", "corrected"]
+Ruling = Literal["supported", "refuted", "undecided"]
 Limits = tuple[float, float | None]
 
 
@@ -129,7 +130,7 @@ class Finding(_Part, frozen=True, kw_only=True):
     window: str
     direction: Literal["above", "below"]
     threshold: float
-    outcome: Literal["supported", "refuted", "undecided"]
+    outcome: Ruling
     sealed: bool
     could_fail: bool
 

@@ -1,8 +1,12 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.support.judge_server import JudgeServer
+from tests.support.studies import WINDOWS, new_study, remote, write_inputs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -31,3 +35,43 @@ def no_real_agent(tmp_path_factory):
         }.items():
             patch.setenv(name, str(value))
         yield
+
+
+@pytest.fixture
+def server():
+    running = JudgeServer()
+    yield running
+    running.close()
+
+
+@pytest.fixture
+def frozen(tmp_path):
+    study = new_study(tmp_path / "study", WINDOWS)
+    study.freeze(*write_inputs(tmp_path))
+    return study
+
+
+@pytest.fixture
+def judged(frozen, server):
+    frozen.judge(remote(server))
+    server.requests.clear()
+    return frozen
+
+
+@pytest.fixture(autouse=True)
+def quick(request, monkeypatch):
+    """Figures are most of a report's time, and pauses most of a retry's."""
+    monkeypatch.setattr("judging.live.FIRST_PAUSE", 0.0001)
+    if not request.node.get_closest_marker("figures"):
+        monkeypatch.setattr("reports.files.figures", lambda results: [])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("needs Chromium or Chrome on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -56,6 +56,10 @@ DryRun = Annotated[
 MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="The most that this command may spend.")]
 Plan = Annotated[str | None, typer.Option(metavar="HASH", help="Refuse any plan but the one that --dry-run showed.")]
 Question = Annotated[str, typer.Option(metavar="NAME", help="relevance, applied, miss, or one from the protocol.")]
+Project = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The project. Default: this folder, or the nearest above it with a .census."),
+]
 
 
 def study_at(path: Path | None) -> "Study":

@@ -5,16 +5,13 @@ from typing import Annotated
 
 import typer
 
+from census.commands.arguments import Project
+
 app = typer.Typer(
     rich_markup_mode=None,
     no_args_is_help=True,
     help="Record what a census needs, with hooks in Claude Code.\n\nExample: census hook install --index MEMORY.md",
 )
-
-Project = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="The project. By default this folder, or the nearest above it with a .census."),
-]
 
 
 @app.command()

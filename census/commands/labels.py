@@ -67,10 +67,9 @@ def export_labels(
     sheet = opened.export_labels(out, question=question, sample=sample)
     if out:
         say(f"Wrote {out}. Answer each row; a blank stays unlabelled.")
-    elif sys.stdout.isatty():
-        say(sheet.decode("utf-8-sig").replace("\r\n", "\n"))
     else:
-        sys.stdout.buffer.write(sheet)
+        text = sheet.decode("utf-8-sig").replace("\r\n", "\n")
+        (say if sys.stdout.isatty() else sys.stdout.write)(text)
     flag = "" if question == "relevance" else f" --question {question}"
     then(opened, f"census labels import {out or 'FILE'} --by human --name YOU{flag}")
 

@@ -7,14 +7,7 @@ from typing import Annotated
 
 import typer
 
-Project = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="The project. By default this folder, or the nearest above it with a .census."),
-]
-Transcripts = Annotated[
-    list[str] | None,
-    typer.Option(metavar="PATH", help="A transcript or a folder of them, or `claude` or `codex`. Can be repeated."),
-]
+from census.commands.arguments import Project, Transcripts
 
 
 def sessions(

@@ -112,7 +112,9 @@ def check_pattern(pattern: str, where: str) -> None:
     try:
         re.compile(pattern)
     except (re.error, OverflowError) as error:
-        raise InputError(f"{where}: {pattern!r} is not a regular expression ({error}). Correct it.") from None
+        raise InputError(
+            f"{where}: {pattern!r} is not a regular expression ({error}). For any text, write .* and not *."
+        ) from None
 
 
 def with_index(data: bytes, index: str) -> bytes:

@@ -28,6 +28,8 @@ def record_ending(store: Store, payload: Payload) -> None:
     relatives = [read_transcript(path, detail=True) for path in _relatives(main, own)]
     for record in build_records([*own, *relatives], store, load(store)):
         if record.session_id == payload.session:
+            if record.sensitive:
+                save_opens(store, payload.session, own, sensitive=True)
             save_record(store, record, payload.reason)
     watchdog.release(store, payload.session)
 

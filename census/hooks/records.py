@@ -85,8 +85,8 @@ def save_record(store: Store, record: SessionRecord, reason: str = "") -> None:
     store.write(_name(record.session_id), encode_document(replace(record, end_reason=reason or record.end_reason)))
 
 
-def save_opens(store: Store, session: str, files: Iterable[Transcript]) -> None:
-    store.write(f"opens/{file_name(session)}.jsonl", keep(map(_without_text, files)))
+def save_opens(store: Store, session: str, files: Iterable[Transcript], *, sensitive: bool = False) -> None:
+    store.write(f"opens/{file_name(session)}.jsonl", keep(map(_without_text, files), sensitive=sensitive))
 
 
 def _save_all(store: Store, records: list[SessionRecord], files: list[Transcript]) -> int:
@@ -104,10 +104,11 @@ def _save_all(store: Store, records: list[SessionRecord], files: list[Transcript
             continue
         earlier = held.get(session)
         if earlier is None or earlier.ended_at < record.ended_at:
-            save_opens(store, session, by_session[session])
+            save_opens(store, session, by_session[session], sensitive=record.sensitive)
             save_record(store, record)
             saved += 1
         elif record.sensitive and not earlier.sensitive:
+            save_opens(store, session, by_session[session], sensitive=True)
             save_record(store, replace(earlier, sensitive=True, friction=replace(earlier.friction, samples=())))
         watchdog.release(store, session)
     return saved

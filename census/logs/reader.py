@@ -15,6 +15,7 @@ from frozen.errors import InputError
 from frozen.firings import Firing, LoggedRead, LogTally, identify
 from frozen.records import Record
 from frozen.times import MINUTE
+from reports.wording import count
 
 _Shapes = dict[tuple[str, ...], Columns]
 
@@ -121,7 +122,7 @@ def _set_aside(table: Table, skipped: list[tuple[int, str]], torn: list[int]) ->
         yield f"it is not UTF-8, and was read as {table.guessed_encoding}; if accents look wrong, set log.encoding"
     if skipped:
         examples = "; ".join(f"{table.unit} {number}: {reason}" for number, reason in skipped[:3])
-        yield f"{_count(len(skipped), 'broken row')} skipped ({examples}{'; ...' if len(skipped) > 3 else ''})"
+        yield f"{count(len(skipped), 'broken row')} skipped ({examples}{'; ...' if len(skipped) > 3 else ''})"
     for number in torn:
         yield f"the last line, {number}, is unfinished, as in a log that is being written, and was set aside"
 
@@ -129,13 +130,9 @@ def _set_aside(table: Table, skipped: list[tuple[int, str]], torn: list[int]) ->
 def _doubts(firings: list[Firing]) -> Iterator[str]:
     """Signs that the log is not what its owner thinks, none of them sure enough to stop for."""
     if empty := sum(not firing.prompt for firing in firings):
-        yield f"{_count(empty, 'firing')} with an empty prompt"
+        yield f"{count(empty, 'firing')} with an empty prompt"
     ids = [firing.source_id for firing in firings if firing.source_id is not None]
     if repeated := len(ids) - len(set(ids)):
-        yield f"{_count(repeated, 'row')} with the id of an earlier row; each is counted as a firing"
+        yield f"{count(repeated, 'row')} with the id of an earlier row; each is counted as a firing"
     if len(firings) >= 10 and not any(firing.time % MINUTE for firing in firings):
         yield "no time has seconds, so a read just before a firing can be taken for one after it"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

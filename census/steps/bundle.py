@@ -11,7 +11,7 @@ from census.protocol import PROTOCOL
 from census.state import State
 from census.steps.report import report
 from frozen.dataset import OPERATOR, SKELETON
-from frozen.errors import InputError, Stopped
+from frozen.errors import InputError
 from frozen.files import write_output
 from frozen.ledger import LEDGER, Stored
 from frozen.plain import markdown
@@ -36,8 +36,6 @@ def bundle(state: State, store: Store, out: Path, *, with_text: bool) -> str:
             f"--with-text would publish {sensitive:,} firings that the protocol marks as sensitive, since a snapshot "
             "cannot be cut without breaking its hash. Bundle without it."
         )
-    if store.growing:
-        raise Stopped(f"{min(store.growing)} was left open by a run that was killed. Run that command again first.")
     results = report(state, store)
     files = {name: store.read(name) for name in store.recorded if with_text or is_public(name)}
     if with_text:

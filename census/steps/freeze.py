@@ -1,6 +1,5 @@
 """Seal logs and the events of their transcripts in a snapshot."""
 
-import re
 import secrets
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,6 +19,7 @@ from frozen.errors import InputError
 from frozen.events import Span, Transcript
 from frozen.firings import Evidence, Firing, LoggedRead, LogTally
 from frozen.ledger import Stored
+from frozen.names import checked_name
 from frozen.outcomes import Unknown
 from frozen.records import FORMAT, decode_lines, digest, encode, encode_document, encode_lines
 from frozen.snapshots import Summary
@@ -29,8 +29,6 @@ from joins.outcomes import why_unknown
 from joins.rebuild import by_session, rebuild, reconcile
 from joins.timelines import Timeline, timelines
 from joins.transcripts.scan import find_transcripts, read_transcript, read_transcripts, scanning
-
-_NAME = re.compile(r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))\w(?:[\w.-]{0,58}\w)?")
 
 
 @dataclass(frozen=True)
@@ -68,12 +66,10 @@ def _scan(path: Path) -> tuple[bytes, bytes]:
 
 
 def _name(given: str | None, taken: Sequence[str]) -> str:
-    if given is not None and not _NAME.fullmatch(given):
-        raise InputError(f"'{given}' cannot name a snapshot. Use up to 60 letters, digits, dots and dashes.")
+    if given is not None:
+        return checked_name(given, "a snapshot")
     folded = {name.casefold() for name in taken}
-    return given or next(
-        f"snapshot-{n}" for n in range(len(taken) + 1, 2 * len(taken) + 2) if f"snapshot-{n}" not in folded
-    )
+    return next(f"snapshot-{n}" for n in range(len(taken) + 1, 2 * len(taken) + 2) if f"snapshot-{n}" not in folded)
 
 
 def freeze(
@@ -180,7 +176,7 @@ def _evidence(
     # A file of kept opens has no text, and would stand in for the transcript's fuller events.
     every = list(read_transcripts(paths, detail=True))
     whole = timelines(file for file in every if file.client != "kept")
-    sensitive = sensitive_ids(firings, state.protocol.privacy, lambda: timelines(every))
+    sensitive = sensitive_ids(firings, state.protocol.privacy, timelines(every))
     for session, group in by_session(one for one in firings if one.id not in sensitive).items():
         yield from gather(group, whole.get(session, Timeline()), lambda note: kept_note_text(logs, note))
 
@@ -200,6 +196,7 @@ def _summary(found: _Found, evidence: int) -> Summary:
         unknown_rows=sum(sum(one.unknown_rows.values()) for one in found.outlines if one.spans),
         logged_reads=len(found.reads),
         evidence=evidence,
+        sensitive_sessions=len({span.session for one in found.outlines for span in one.spans if span.sensitive}),
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from census.conditions import Condition
-from census.items import applicable
+from census.items import applicable, sampled
 from census.options import JudgeOptions
 from census.state import State
 from census.steps import sample
@@ -99,12 +99,22 @@ class Work:
                 "See the present plan with --dry-run."
             )
 
+    def _warn_of_unseen_sessions(self) -> None:
+        population = self._state.population
+        if not (self.definition.remote and self._state.protocol.privacy.paths):
+            return
+        if unseen := len({firing.session for firing in population.counted} - population.sessions.keys()):
+            self._state.listener.note(
+                f"Warning: sessions with no transcript, in which privacy.paths can match only a note: {unseen:,}."
+            )
+
     def run(self, budget: Budget) -> Judged:
         state, asking, listener = self._state, self._asking, self._state.listener
         name, requests, spent = asking.state.plan.name, asking.state.requests, budget.spent
-        if asking.has_work:
+        if asking.lacking():
             for remark in self._judge.prepare():
                 listener.note(remark)
+            self._warn_of_unseen_sessions()
             inputs = {"protocol": digest(state.protocol.design)} | state.snapshot_hashes
             with listener.task(f"Judging ({name})", len(asking.lacking())) as advance:
                 asking.run(self._judge, budget, inputs, advance, listener.note)
@@ -155,7 +165,12 @@ def every_row(state: State, store: Store, options: JudgeOptions, question: str, 
     _ready_for(state, store, asked, writing=writing)
     found = applicable(state, asked)
     before = [one for one in state.passes if not one.definition.repeats]
-    before.sort(key=lambda one: one.definition.question.name == question)
+    # Last comes the pass to go on with: the newest if it was left half done, and otherwise the reported one.
+    begun = next((one for one in before[-1:] if one.verdicts and one.finished_at is None), None)
+    reported = state.reported(question)
+    before.sort(
+        key=lambda one: (one.definition.question.name == question, one is begun, one is reported, bool(one.verdicts))
+    )
     chosen = _chosen(state, options, options.judge or protocol.judge.model, before)
     model = Definition(asked, "", protocol.seed, protocol.judge.max_prompt, protocol.judge.cut_alike)
     work = Work(state, store, options, chosen, model, found.items)
@@ -174,7 +189,7 @@ def the_sample(state: State, store: Store, options: JudgeOptions, question: str,
     draws = sample.draws_for(state, question, items)
     chosen = _chosen(state, options, options.judge, [*state.passes, first] if options.judge else [first])
     model = replace(first.definition, repeats=first.name)
-    work = Work(state, store, options, chosen, model, sample.sampled(draws, question, items))
+    work = Work(state, store, options, chosen, model, sampled(draws, question, items))
     work.check()
     if writing:
         sample.record(store, draws)
@@ -190,9 +205,11 @@ def every_pass(state: State, store: Store, options: JudgeOptions) -> list[Judged
         if done and done[0].screening:
             state.listener.note(f"'{question}' was not asked, since the local judge can only screen relevance.")
             continue
+        if done and options.plan:
+            state.listener.note(f"'{question}' was not asked, since --plan covers relevance alone.")
+            continue
         done.append(every_row(state, store, options, question).run(budget))
-        options = dataclasses.replace(options, plan=None)  # The plan's hash is that of the first pass.
         # Only the reported pass is checked, and by its own judge: another one that ran now is a second opinion.
         if (first := state.reported(question)) and first.name == done[-1].name:
-            done.append(the_sample(state, store, options, question).run(budget))
+            done.append(the_sample(state, store, dataclasses.replace(options, plan=None), question).run(budget))
     return done

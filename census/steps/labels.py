@@ -1,18 +1,18 @@
 """A person's blind pass, in a spreadsheet or the browser; and passes that were made elsewhere."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from msgspec.structs import replace
 
-from census.items import applicable
+from census.items import applicable, sampled, wanted_by
 from census.label_files import LabelRow, read_labels, write_sheet, yes_or_no
 from census.state import State
 from census.steps import sample
 from frozen import times
 from frozen.errors import InputError
+from frozen.names import checked_name
 from frozen.passes import NO, UNSURE, YES, Author, Definition, Question
 from frozen.records import sha256
 from frozen.store import Store
@@ -22,7 +22,6 @@ from judging.blind import Item, blind, short_names, ticket
 from judging.exchanges import Labelled, Replay, replay
 from judging.shuffle import shuffled
 
-_NAME = re.compile(r"\w(?:[\w.-]{0,38}\w)?")
 UNSURE_WORDS = frozenset({UNSURE, "?", "not sure", "skip", "no sé", "no se", "dudoso"})
 
 
@@ -56,11 +55,13 @@ class Labelling:
         if not seeds:
             raise InputError(f"No human prompt in the windows can be asked '{question}'. See: census status")
         self._model = Definition(self.question, "", seeds[0], model.max_prompt, model.cut_alike, imported=True)
-        chosen = {item.id: item for item in sample.sampled(self._draws, question, self._items)}
+        chosen = {item.id: item for item in sampled(self._draws, question, self._items)}
         self._sample = [chosen[row] for row in shuffled(chosen, seeds[0], self._model.purpose)]
 
     def sheet(self, kind: Literal["csv", "xlsx"]) -> bytes:
         sample.record(self._store, self._draws)
+        if sensitive := sum(item.id in self._state.population.sensitive for item in self._sample):
+            self._state.listener.note(f"Warning: sensitive rows in this sheet: {sensitive:,}. Mind who gets it.")
         sees = self.question.sees
         answers = ["answer"] if self.question.answers else ["relevant", "relevant_notes"]
         asked = f"{self.question.text} ({' / '.join((*(self.question.answers or (YES, NO)), UNSURE))})"
@@ -72,14 +73,8 @@ class Labelling:
         return write_sheet(["id", *sees, *answers, "question"], rows, kind)
 
     def _state_of(self, name: str, by: Author) -> Replay:
-        if not _NAME.fullmatch(name):
-            raise InputError(f"'{name}' cannot name a pass. Use up to 40 letters, digits, dots and dashes.")
+        checked_name(name, "a pass")
         return replay(self._store, book.plan_for(replace(self._model, judge=name, by=by), self._state.passes))
-
-    def _wanted(self) -> list[Item]:
-        """Labels on every human prompt make a whole pass, since only those enter a judged rate."""
-        pool = {row for draw in self._draws if draw.question == self.question.name for row in draw.pool}
-        return [item for item in self._items if item.id in pool]
 
     def _count(self, state: Replay) -> Labels:
         answers = [state.verdicts[item.id].answer for item in self._sample if state.has(item.id, item.seal)]
@@ -101,7 +96,7 @@ class Labelling:
             raise InputError(f"{source} holds no label for any row that is asked. Fill in its answers, and save it.")
         if fresh := [label for label in labels if not _stored(state, label)]:
             sample.record(self._store, self._draws)
-            book.add_at_once(self._store, state, fresh, self._wanted(), {"file": sha256(data)})
+            book.add_at_once(self._store, state, fresh, wanted_by(self._state, self._model), {"file": sha256(data)})
         return self._count(state)
 
     def _finder(self, source: str) -> Callable[[LabelRow], Item | None]:
@@ -135,7 +130,7 @@ class Labelling:
             (at, state.verdicts[item.id]) for at, item in enumerate(self._sample) if state.has(item.id, item.seal)
         )
         given = {at: Given(verdict.answer, verdict.notes or ()) for at, verdict in earlier}
-        with book.opened(self._store, state, self._wanted(), {}) as opened:
+        with book.opened(self._store, state, wanted_by(self._state, self._model), {}) as opened:
 
             def save(at: int, answer: Given) -> None:
                 item = self._sample[at]

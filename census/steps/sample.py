@@ -12,17 +12,10 @@ from judging.shuffle import drawn
 
 def draws_for(state: State, question: str, items: Sequence[Item], size: int | None = None) -> list[Draw]:
     """The draws as they will stand once these rows are sampled. Machine prompts are never drawn."""
-    population = state.population
-    human = {firing.id for firing in population.counted if not population.is_machine(firing)}
-    eligible = (item.id for item in items if item.id in human)
+    eligible = (item.id for item in items if item.id in state.population.human)
     return drawn(read_draws(state.files), question, eligible, state.protocol.seed, size or state.protocol.judge.sample)
 
 
 def record(store: Store, draws: Sequence[Draw]) -> None:
     if draws != read_draws(store):
         store.commit("sample", files={DRAWS: encode_lines(draws)})
-
-
-def sampled(draws: Sequence[Draw], question: str, items: Sequence[Item]) -> list[Item]:
-    chosen = {row for draw in draws if draw.question == question for row in draw.sample}
-    return [item for item in items if item.id in chosen]

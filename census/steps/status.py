@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from census.items import applicable
+from census.items import in_sample, wanted_by
 from census.sources import sources_of
 from census.state import State
 from frozen import ledger, times
-from frozen.passes import RELEVANCE, Pass, Tally, read_draws
+from frozen.passes import RELEVANCE, Pass, Tally
 from frozen.snapshots import Snapshot, snapshots
 from joins.transcripts.scan import find_transcripts
 from judging.exchanges import replay
@@ -43,12 +43,9 @@ class Status:
 
 def _pass_status(state: State, one: Pass) -> PassStatus:
     definition, question = one.definition, one.definition.question
-    items = applicable(state, question).items
-    if definition.repeats or (definition.imported and one.finished_at is None):
-        drawn = {row for draw in read_draws(state.files) if draw.question == question.name for row in draw.sample}
-        items = [item for item in items if item.id in drawn]
-    if definition.remote:
-        items = [item for item in items if item.id not in state.population.sensitive]
+    items = wanted_by(state, definition)
+    if definition.imported and one.finished_at is None:
+        items = in_sample(state, question.name, items)
     # A sitting that is running, or was killed, has replies that the ledger does not record yet.
     live = replay(state.files, one.plan) if any(f"/{one.name}/" in name for name in state.files.growing) else None
     done = sum(live.has(item.id, item.seal) if live else bool(one.verdict(item.id, item.seal)) for item in items)

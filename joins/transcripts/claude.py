@@ -47,6 +47,7 @@ _HOOK_STATUS: dict[str, Literal["shown", "failed", "timed_out"]] = {
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _NOTE_SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".rst")
 _LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
+_NO_GIVEN, _ORPHAN = "call without its input", "result without its call"
 _NO_INPUT = Input()
 _ROWS = Rows(Row, _CONVERSATION)
 
@@ -75,6 +76,7 @@ class _Reader:
         self.unknown: Counter[str] = Counter()
         self.foreign = False
         self._waiting: dict[str, tuple[int, Call, bool]] = {}
+        self._answered: set[str] = set()
         self._replies: dict[str, int] = {}
         self._owners: dict[str | None, str] = {}
 
@@ -149,7 +151,7 @@ class _Reader:
             text=_written(given) if self.detail else None,
         )
         if call.path is None if tool == "Read" else call.command is None and tool in SHELLS:
-            self.lines.damage["call without its input"] += 1
+            self.lines.damage[_NO_GIVEN] += 1
         if block.id in self._waiting:
             self._unanswered(self._waiting[block.id][0])
         self._waiting[block.id] = len(self.events), call, not (given.offset or given.limit)
@@ -160,7 +162,10 @@ class _Reader:
 
     def _result(self, row: Row, block: Block) -> None:
         if (waiting := self._waiting.pop(block.tool_use_id, None)) is None:
+            if block.tool_use_id not in self._answered:
+                self.lines.damage[_ORPHAN] += 1
             return
+        self._answered.add(block.tool_use_id)
         index, call, whole = waiting
         if block.is_error:
             self.events[index] = replace(call, ok=False)
@@ -283,15 +288,22 @@ def read_claude(lines: Lines, source: str, *, detail: bool) -> Transcript:
         copied = {name for name, session in reader.sessions.items() if name != own and not session.replies}
     else:
         copied = set()
-    misshapen = lines.damage["misshapen row"] + lines.damage["call without its input"]
+    damage = lines.damage
+    # Signs of a changed format make a session unknown, unless some call in it was understood from end to end.
+    spoilt = damage[_NO_GIVEN] + damage[_ORPHAN]
+    changed = spoilt or damage["misshapen call"]
     spans = tuple(
         Span(
             name,
             session.first,
             session.last,
             main=session.main,
-            understood=session.calls > lines.damage["call without its input"]
-            or not (session.strange_blocks or misshapen or (reader.unknown and not session.replies)),
+            understood=session.calls > spoilt
+            or not (
+                changed
+                or session.strange_blocks
+                or ((reader.unknown or damage["misshapen row"]) and not session.replies)
+            ),
             versions=tuple(sorted(session.versions - {""})),
             cwd=session.opening.cwd,
             branch=text_of(session.opening.git_branch) or None,

@@ -38,9 +38,9 @@ class Block(Struct, gc=False):
 
 
 class Message(Struct, gc=False):
+    content: str | list[Block]
     id: str | None = None
     model: str | None = None
-    content: str | list[Block] = ""
     usage: Raw = ABSENT
 
 

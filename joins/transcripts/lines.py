@@ -116,7 +116,7 @@ class Rows(Generic[Row]):
         except msgspec.DecodeError:
             if kind not in self._needed:
                 return self._decode(msgspec.json.encode({"type": _SURROGATE.sub("\ufffd", kind)}))
-            damage["misshapen row"] += 1
+            damage["misshapen call" if '"tool_use"' in text else "misshapen row"] += 1
             return None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from reports import wording as words
-from reports.funnel import CONTROL, RATIO, RIGHT, RIGHT_NOTE
+from reports.ids import CORRECTABLE
 from reports.results import Agreement, Correction, Experiment, Results
 from reports.stats.interval import PERSON_ONLY
 from reports.tables.model import SCREENING, Table, notes_on
@@ -109,7 +109,7 @@ def labels_wanted(correction: Correction) -> str:
 def corrected(results: Results) -> Table:
     rows, shown, notes = [], [], []
     for window in words.shown_windows(results):
-        for name in ("relevant", RIGHT, RIGHT_NOTE, CONTROL, RATIO):
+        for name in CORRECTABLE:
             judged, mended, alone = (results.find(name + suffix, window) for suffix in ("", "_corrected", "_person"))
             if judged and mended:
                 cells = (words.with_interval(one) if one else words.NONE for one in (judged, mended, alone))

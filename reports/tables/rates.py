@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from reports import wording as words
-from reports.funnel import CONTROL, RATIO, RIGHT, RIGHT_NOTE
-from reports.further import APPLIED_UNREAD, answer_id
+from reports.ids import APPLIED_UNREAD, CONTROL, RATIO, READ_ROWS, RIGHT, RIGHT_NOTE, answer_id
 from reports.results import Estimate, Results
 from reports.stats.interval import JACKKNIFE
 from reports.tables.model import Table, notes_on
@@ -152,11 +151,7 @@ def differences(results: Results) -> Table:
 def sensitivity(results: Results) -> Table:
     window, rows, shown = results.setting.focus, [], []
     for variant in results.setting.variants:
-        found = [
-            one
-            for name in ("opened", RIGHT, RIGHT_NOTE, CONTROL, RATIO)
-            if (one := results.find(f"{name}.{variant}", window))
-        ]
+        found = [one for name in READ_ROWS if (one := results.find(f"{name}.{variant}", window))]
         if found[0].n:
             rows.append([window, words.variant(variant), *map(words.with_interval, found)])
             shown += found

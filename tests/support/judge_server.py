@@ -1,0 +1,148 @@
+"""A loopback server with the routes of the Anthropic and OpenAI APIs. It tests plumbing, never judgment.
+
+By default a note is relevant when its stem is a word of the prompt.
+"""
+
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+SPEC = "anthropic:claude-sonnet-5-6"
+
+
+def rows_in(request):
+    return json.loads(request["messages"][-1]["content"])
+
+
+def by_stem(row):
+    words = row["prompt"].split()
+    return {"relevant": [name for name in row["notes"] if name.removesuffix(".md") in words]}
+
+
+class JudgeServer(ThreadingHTTPServer):
+    daemon_threads = True
+    request_queue_size = 64
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.decide = by_stem
+        self.tamper = lambda rows, verdicts: None
+        """May return a status, "hang up", or fields of the reply to replace: text, stop, model, usage."""
+        self.requests, self.headers = [], []
+        self.batches, self.batches_end, self.lose_creation = {}, True, False
+        self.batch_result = lambda rows: None
+        self.remember = True
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    @property
+    def rows(self):
+        return [row for request in self.requests for row in rows_in(request)]
+
+    def handle_error(self, request, address):
+        """Clients are killed on purpose."""
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+    def reply(self, request):
+        if self.remember:
+            self.requests.append(request)
+        rows = rows_in(request)
+        verdicts = [{"row": row["row"], "reason": "because-of-the-stem", **self.decide(row)} for row in reversed(rows)]
+        changed = self.tamper(rows, verdicts)
+        if isinstance(changed, int | str):
+            return changed
+        plain = {"stop": "end_turn", "model": request["model"], "usage": (1000, 100)}
+        return plain | {"text": json.dumps({"verdicts": verdicts})} | (changed or {})
+
+    def batch(self, name):
+        counts = {"processing": len(self.batches[name]), "succeeded": 0, "errored": 0, "canceled": 0, "expired": 0}
+        return {
+            "id": name,
+            "type": "message_batch",
+            "processing_status": "ended" if self.batches_end else "in_progress",
+            "request_counts": counts,
+            "created_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+            "results_url": f"{self.url}/v1/messages/batches/{name}/results",
+        }
+
+
+def _message(reply):
+    return {
+        "id": "msg",
+        "type": "message",
+        "role": "assistant",
+        "model": reply["model"],
+        "content": [{"type": "thinking", "thinking": "{", "signature": ""}, {"type": "text", "text": reply["text"]}],
+        "stop_reason": reply["stop"],
+        "usage": dict(zip(("input_tokens", "output_tokens"), reply["usage"], strict=True)),
+    }
+
+
+def _completion(reply):
+    finish = {"end_turn": "stop", "max_tokens": "length"}[reply["stop"]]
+    return {
+        "model": reply["model"],
+        "choices": [{"message": {"content": reply["text"]}, "finish_reason": finish}],
+        "usage": dict(zip(("prompt_tokens", "completion_tokens"), reply["usage"], strict=True)),
+    }
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *args):
+        pass
+
+    def send(self, body, status=200):
+        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(status)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def do_GET(self):
+        server, parts = self.server, self.path.partition("?")[0].split("/")[4:]
+        if not parts:
+            self.send({"data": [server.batch(name) for name in reversed(server.batches)], "has_more": False})
+        elif parts[1:]:
+            self.send("".join(json.dumps(line) + "\n" for line in reversed(server.batches[parts[0]])))
+        else:
+            self.send(server.batch(parts[0]))
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.headers.append(dict(self.headers))
+        if self.path.startswith("/v1/messages/batches"):
+            return self.create_batch(request["requests"])
+        reply = self.server.reply(request)
+        if reply == "hang up":
+            self.close_connection = True
+        elif isinstance(reply, int):
+            said = f"No, for the key {self.headers['x-api-key'] or self.headers['authorization']}"
+            self.send({"type": "error", "error": {"type": "api_error", "message": said}}, reply)
+        else:
+            self.send(_completion(reply) if self.path == "/v1/chat/completions" else _message(reply))
+        return None
+
+    def create_batch(self, requests):
+        server = self.server
+        if server.lose_creation == "before":
+            self.close_connection = True
+            return
+        lines = []
+        for one in requests:
+            result = server.batch_result(rows_in(one["params"]))
+            result = result or {"type": "succeeded", "message": _message(server.reply(one["params"]))}
+            lines.append({"custom_id": one["custom_id"], "result": result})
+        name = f"msgbatch_{len(server.batches)}"
+        server.batches[name] = lines
+        if server.lose_creation:
+            self.close_connection = True
+        else:
+            self.send(server.batch(name))
