@@ -191,8 +191,8 @@ def _bound(value: Any, zone: ZoneInfo, key: str, *, end: bool) -> tuple[int | No
 def _windows(spans: dict[str, Span], zone: ZoneInfo) -> tuple[Window, ...]:
     windows = []
     for name, span in spans.items():
-        if name == ALL or not name.strip() or len(name) > 60:
-            raise InputError(f"a window cannot be called '{name[:60]}'. Give it a short name other than '{ALL}'.")
+        if name == ALL or not name.strip() or len(name) > 80:
+            raise InputError(f"a window cannot be called '{name[:80]}'. Use 1 to 80 characters, and not '{ALL}'.")
         start, first = _bound(span.start, zone, f"windows.{name}.from", end=False)
         end, last = _bound(span.to, zone, f"windows.{name}.to", end=True)
         if start is not None and end is not None and end <= start:

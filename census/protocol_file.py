@@ -64,7 +64,10 @@ def _unknown(value: Any, shape: inspect.Type, prefix: str) -> Iterator[tuple[str
                 yield prefix + key, list(fields)
     elif isinstance(shape, inspect.DictType) and isinstance(value, dict):
         for key, inner in value.items():
-            yield from _unknown(inner, shape.value_type, f"{prefix}{key}.")
+            if isinstance(inner, dict):
+                yield from _unknown(inner, shape.value_type, f"{prefix}{key}.")
+            else:
+                yield prefix + key, []
     elif isinstance(shape, inspect.VarTupleType) and isinstance(value, list):
         for inner in value:
             yield from _unknown(inner, shape.item_type, prefix)
@@ -78,6 +81,8 @@ def _advice(key: str, known: list[str], shape: inspect.Type) -> str:
             return f"'{last}' goes at the top of the file, above the first [table]."
         if isinstance(field.type, inspect.StructType) and last in (inner.encode_name for inner in field.type.fields):
             return f"'{last}' goes under [{field.encode_name}]."
+    if not known:
+        return f"It must be a table, such as {last} = {{ from = 2026-06-12, to = 2026-07-03 }} for a window."
     nearest = get_close_matches(last.lower(), known, n=1, cutoff=0.5)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"The keys there are: {', '.join(known)}."
 

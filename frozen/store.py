@@ -116,9 +116,15 @@ class Store(Files):
             lock.release()
 
     def stage(self, name: str, chunks: Iterable[bytes]) -> Stored:
-        path = self.root / _STAGING / name
-        write_synced(path, chunks)
-        return measure(path)
+        path, digest = self.root / _STAGING / name, hashlib.sha256()
+
+        def hashed() -> Iterator[bytes]:
+            for chunk in chunks:
+                digest.update(chunk)
+                yield chunk
+
+        write_synced(path, hashed())
+        return Stored(digest.hexdigest(), path.stat().st_size)
 
     def staged(self, name: str) -> bytes:
         return (self.root / _STAGING / name).read_bytes()
@@ -151,22 +157,31 @@ class Store(Files):
         )
         write_atomic(self.root / LEDGER, (self.fetch(LEDGER) or b"") + ledger.seal(entry))
         self.load()
-        self._settle()
+        self._settle(fresh=True)
         return self.entries[-1]
 
-    def _settle(self) -> None:
-        """Move into place what the last entry recorded, and discard whatever else was staged."""
+    def _settle(self, *, fresh: bool = False) -> None:
+        """Move into place what the last entry recorded, and discard whatever else was staged.
+
+        Unless that entry is `fresh`, a staged file may be a later step's, and only its hash can tell.
+        """
         staging = self.root / _STAGING
         if not staging.exists():
             return
         if self.entries:
             last = self.entries[-1]
-            names = [name for name in last.outputs if self._committed(name, staging / name)]
-            if last.step == "freeze" and names:
-                for name in names:
+            names = [
+                name
+                for name in last.outputs
+                if (staging / name).exists() and (fresh or self._committed(name, staging / name))
+            ]
+            if last.step == "freeze":
+                # One rename, so that a snapshot appears whole or not at all. A refused freeze can stage some of the
+                # very same files under the same name.
+                whole = len(names) == len(last.outputs)
+                for name in names if whole else ():
                     (staging / name).chmod(0o444)
-                # One rename, so that a snapshot appears whole or not at all.
-                names = [f"frozen/{last.subject}"]
+                names = [f"frozen/{last.subject}"] if whole else []
             for name in names:
                 (self.root / name).parent.mkdir(parents=True, exist_ok=True)
                 (staging / name).replace(self.root / name)

@@ -53,6 +53,8 @@ class Anchors:
 
     def find(self, firing: Firing) -> Anchor | None:
         """The nearest prompt with the firing's text; or, as texts can be redacted, one at the very same moment."""
+        if not self.all:
+            return None
         time = firing.time
         around = self.all[bisect_left(self._ends, time - _NEAR) : bisect_right(self._ends, time + _SLOWEST_HOOK)]
         near = [anchor for anchor in around if anchor.distance(time) <= _NEAR]

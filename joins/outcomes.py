@@ -70,10 +70,10 @@ class _Session:
         self.delivered = {one.firing.id: delivered(one.firing, one.anchor) for one in self.placed}
         self._by_file: dict[str, list[Open]] = {}
         self._globs: list[Open] = []
-        for position, event in enumerate(timeline.events):
-            for path in shown_by(event) if isinstance(event, Call) else ():
+        for position, call in ((at, event) for at, event in enumerate(timeline.events) if isinstance(event, Call)):
+            for path in shown_by(call):
                 seen = self._globs if isinstance(path, Glob) else self._by_file.setdefault(file_key(path), [])
-                seen.append(Open(position, path, isinstance(event, Call) and event.tool == "Read"))
+                seen.append(Open(position, path, call.tool == "Read"))
         self._opens: dict[str, list[Open]] = {}
         self.vague: dict[str, int] = {}
         self._namers: dict[str, list[tuple[int, int, str]]] = {}
@@ -123,8 +123,6 @@ class _Session:
 
     def otherwise(self, one: Placed, opened: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
         horizon, credit = self._rules.horizon, self._rules.credit
-        if not self.opened(one, "session", "every"):
-            return {}
         variants = {horizon_name(other): self.opened(one, other, credit) for other in horizons(horizon)}
         variants[ONE_CREDIT] = self.opened(one, horizon, "latest")
         variants[READ_TOOL] = self.opened(one, horizon, credit, read_tool=True)
@@ -151,17 +149,16 @@ def _outcomes_in(
         if unknown := why_unknown(firing, timeline.spans):
             yield Outcome(firing.id, unknown, arrived, off_clock=off_clock, logged_read=logged)
             continue
-        opened = session.opened(one, rules.horizon, rules.credit)
-        before = (
-            at
-            for at, note in enumerate(firing.notes)
-            if (seen := session.opens(note)) and seen[0].position < one.position
-        )
+        # Most firings have no open at all, and need none of the rules tried.
+        seen = [session.opens(note) for note in firing.notes]
+        later = any(opens and opens[-1].position >= one.position for opens in seen)
+        opened = session.opened(one, rules.horizon, rules.credit) if later else {}
+        before = (at for at, opens in enumerate(seen) if opens and opens[0].position < one.position)
         yield Outcome(
             firing.id,
             delivered=arrived,
             opened=tuple(opened),
-            otherwise=session.otherwise(one, tuple(opened)),
+            otherwise=session.otherwise(one, tuple(opened)) if later else {},
             read_before=tuple(before),
             reads=tuple(sorted(set(opened.values()))),
             # A main thread that is absent, or that starts well after the firing, has lost rows too.

@@ -146,4 +146,4 @@ class Asking:
             if terms.batch_api and isinstance(judge, BatchService):
                 Batched(current, judge, tell).run()
             else:
-                ask_live(current, judge, 1 if definition.screening else terms.concurrency or judge.concurrency)
+                ask_live(current, judge, 1 if definition.screening else terms.concurrency or judge.concurrency, tell)

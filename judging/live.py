@@ -3,6 +3,7 @@
 import random
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
@@ -85,12 +86,15 @@ class _Line:
             self._out.put(None)
 
 
-def ask_live(sitting: Sitting, judge: Judge, concurrency: int) -> None:
+def ask_live(sitting: Sitting, judge: Judge, concurrency: int, tell: Callable[[str], None]) -> None:
     line = _Line(judge, concurrency)
     try:
         _ask(sitting, line, _Pace(concurrency))
     except KeyboardInterrupt:
-        # What is in flight is already paid for, so it gets a moment to arrive. A second Ctrl-C leaves at once.
+        if line.flying:
+            tell(
+                f"Waiting up to {_GRACE:.0f} s for the replies in flight, which are paid for. Ctrl-C again leaves now."
+            )
         deadline = time.monotonic() + _GRACE
         while line.flying and time.monotonic() < deadline:
             sitting.land(line.arrivals(0.2))

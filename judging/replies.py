@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from frozen.passes import NO, YES, Question
-from frozen.records import Record
+from frozen.records import Record, encode
 from judging.blind import BlindRow
 from judging.judges.interface import WHOLE, Answer
 
@@ -69,8 +69,9 @@ def _parse(text: str) -> list[_Given]:
     except (ValueError, RecursionError):
         raise Rejected("not_json") from None
     try:
-        return msgspec.convert(value, _Reply).verdicts
-    except (msgspec.ValidationError, UnicodeError):
+        # Through bytes, since `json` lets lone surrogates pass that could never be stored or printed.
+        return msgspec.json.decode(encode(value), type=_Reply).verdicts
+    except (msgspec.DecodeError, UnicodeError, OverflowError, RecursionError):
         raise Rejected("wrong_shape") from None
 
 

@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -65,6 +65,13 @@ def _scan(path: Path) -> tuple[bytes, bytes]:
     return encode(transcript) + b"\n", encode(replace(transcript, events=()))
 
 
+def _lines(scanned: Iterable[tuple[bytes, bytes]], found: _Found, advance: Callable[[int], None]) -> Iterator[bytes]:
+    for line, outline in scanned:
+        found.outlines.append(msgspec.json.decode(outline, type=Transcript))
+        advance(1)
+        yield line
+
+
 def _name(given: str | None, taken: Sequence[str]) -> str:
     if given is not None:
         return checked_name(given, "a snapshot")
@@ -85,18 +92,24 @@ def freeze(
     earlier = snapshots.snapshots(store)
     name = _name(name, [one.name for one in earlier])
     folder, paths, found = f"frozen/{name}/", find_transcripts(places), _Found()
-    # The workers read the transcripts while this process reads the logs.
+    files: dict[str, Stored] = {}
+
+    def stage(part: str, data: bytes) -> None:
+        if data or part == snapshots.IDS:
+            files[part] = store.stage(folder + part, [data])
+
+    def stage_firings() -> None:
+        stage(snapshots.FIRINGS, encode_lines(found.firings))
+        stage(snapshots.IDS, "".join(f"{firing.id}\n" for firing in found.firings).encode())
+
+    # The workers read the transcripts while this process deals with the logs.
     with scanning(paths, _scan) as scanned, state.listener.task("Reading transcripts", len(paths)) as advance:
         _read_logs(state, logs, found, skip_bad=skip_bad)
-        parts: dict[str, bytes] = {snapshots.FIRINGS: encode_lines(found.firings)}
-
-        def lines() -> Iterator[bytes]:
-            for line, outline in scanned:
-                found.outlines.append(msgspec.json.decode(outline, type=Transcript))
-                advance(1)
-                yield line
-
-        events = store.stage(folder + snapshots.TRANSCRIPTS, lines())
+        stage_firings()
+        stage(snapshots.READS, encode_lines(found.reads))
+        for number, log in enumerate(logs, 1):
+            stage(f"log-{number}{log.suffix}", log.data)
+        events = store.stage(folder + snapshots.TRANSCRIPTS, _lines(scanned, found, advance))
     _check_transcripts(state, found, places, has_log=bool(logs))
 
     sessions: dict[str, Timeline] = {}
@@ -104,12 +117,9 @@ def freeze(
         sessions = timelines(decode_lines(store.staged(folder + snapshots.TRANSCRIPTS), Transcript, name))
     if not logs:
         _rebuild(state, sessions, found, first=not earlier)
-        parts[snapshots.FIRINGS] = encode_lines(found.firings)
+        stage_firings()
     gathered = list(_evidence(state, found.firings, paths, logs)) if evidence else []
-    parts |= {snapshots.EVIDENCE: encode_lines(gathered), snapshots.READS: encode_lines(found.reads)}
-    parts |= {f"log-{number}{log.suffix}": log.data for number, log in enumerate(logs, 1)}
-    parts[snapshots.IDS] = "".join(f"{firing.id}\n" for firing in found.firings).encode()
-    files = {part: store.stage(folder + part, [data]) for part, data in parts.items() if data or part == snapshots.IDS}
+    stage(snapshots.EVIDENCE, encode_lines(gathered))
 
     summary = _summary(found, len(gathered))
     content = digest((sorted(one.sha256 for one in files.values()), sorted(one.sha256 for one in found.outlines)))
@@ -126,7 +136,7 @@ def freeze(
             state.protocol.timezone,
             state.protocol.log,
         )
-        files[snapshots.SOURCES] = store.stage(folder + snapshots.SOURCES, [encode_document(sources)])
+        stage(snapshots.SOURCES, encode_document(sources))
         _seal(store, name, files | {snapshots.TRANSCRIPTS: events}, content, summary)
     return _tell(state, same.name if same else name, same is None, summary, found, sessions)
 
@@ -224,5 +234,5 @@ def _tell(state: State, name: str, new: bool, summary: Summary, found: _Found, s
         len(fired & spans.keys()),
         {reason: count for reason, count in reasons.items() if reason},
         sum(firing.cut for firing in reconcile((one for one in firings if one.cut), sessions)),
-        len(firings) - len({firing.identity for firing in firings}),
+        sum(count - 1 for count in Counter(one.identity for one in firings if one.source_id is None).values()),
     )

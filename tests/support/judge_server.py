@@ -117,7 +117,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        self.server.headers.append(dict(self.headers))
+        self.server.headers = [dict(self.headers)]
         if self.path.startswith("/v1/messages/batches"):
             return self.create_batch(request["requests"])
         reply = self.server.reply(request)

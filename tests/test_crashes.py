@@ -1,0 +1,121 @@
+"""Each writing command is killed outright at seeded points, just before or after a call that touches the disk.
+
+`make stress` tries 50 points for each command.
+"""
+
+import os
+import random
+import shutil
+import signal
+import sys
+
+import pytest
+
+from census import Study
+from tests.support.studies import WINDOWS, new_study, remote, write_inputs
+
+POINTS = int(os.environ.get("CENSUS_TEST_KILLS", "2"))
+DISK = {"open", "write", "writelines", "truncate", "fsync", "replace", "unlink", "mkdir", "rmdir", "chmod", "flock"}
+
+pytestmark = [
+    pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),
+    pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning"),
+]
+
+
+def in_a_child(action, kill_at=None):
+    """Returns how many points the child passed, or None if it was killed."""
+    reading, writing = os.pipe()
+    if (child := os.fork()) == 0:
+        passed = 0
+
+        def watch(frame, event, call):
+            nonlocal passed
+            if (
+                event in ("c_call", "c_return")
+                and call.__name__ in DISK
+                and "importlib" not in frame.f_code.co_filename
+            ):
+                passed += 1
+                if passed == kill_at:
+                    os.kill(os.getpid(), signal.SIGKILL)
+
+        try:
+            sys.setprofile(watch)
+            action()
+            sys.setprofile(None)
+            os.write(writing, b"%d" % passed)
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with open(reading, "rb") as pipe:
+        said = pipe.read()
+    killed = os.WIFSIGNALED(os.waitpid(child, 0)[1])
+    assert killed or said, "the step failed"
+    return None if killed else int(said)
+
+
+def label_in_the_page(study):
+    import httpx2
+
+    def ready(url):
+        root, token = url.split("/#")
+        with httpx2.Client(base_url=root, headers={"X-Token": token, "Origin": root}) as client:
+            for at in range(5):
+                client.put(f"/rows/{at}", json={"answer": "no"}).raise_for_status()
+            client.post("/finish")
+
+    study.label("bo", ready)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["init", "freeze", "judge", "batches", "rejudge", "sheet", "import", "label", "join", "report", "bundle", "run"],
+)
+def test_a_killed_command_leaves_a_study_that_verifies_and_ends_with_the_same_estimates(
+    tmp_path, server, monkeypatch, command
+):
+    monkeypatch.setattr("judging.batched.SETTLING", 0)
+    inputs, options = write_inputs(tmp_path), remote(server, concurrency=1, batch_api=command == "batches")
+    (tmp_path / "labels.csv").write_text("id,relevant\nsession-late-1-1,yes\nsession-late-1-2,no\n")
+    steps = {
+        "init": lambda study: study.init(),
+        "freeze": lambda study: study.freeze(*inputs),
+        "judge": lambda study: study.judge(options),
+        "sheet": lambda study: study.export_labels(),
+        "rejudge": lambda study: study.rejudge(options),
+        "import": lambda study: study.import_labels(tmp_path / "labels.csv", by="human", name="ana"),
+        **({"label": label_in_the_page} if command == "label" else {}),
+        "join": lambda study: study.join(),
+        "report": lambda study: study.report(),
+        "bundle": lambda study: study.bundle(study.path / "out.zip"),
+    }
+    at = list(steps).index({"batches": "judge", "run": "freeze"}.get(command, command))
+    doomed = (lambda study: study.run(*inputs, options)) if command == "run" else list(steps.values())[at]
+    start = new_study(tmp_path / "start", WINDOWS)
+    for step in list(steps.values())[:at]:
+        step(start)
+
+    def copy(name):
+        return Study(shutil.copytree(start.path, tmp_path / name))
+
+    def finish(study):
+        for step in list(steps.values())[at:]:
+            step(study)
+        results = study.report()
+        assert Study(study.path / "out.zip").verify().differences == study.verify().differences == []
+        return results.estimates, results.agreement
+
+    wanted, counting = finish(copy("whole")), copy("counting")
+    points = range(1, in_a_child(lambda: doomed(counting)) + 1)
+    killed = 0
+    for point in random.Random(command).sample(points, min(POINTS, len(points))):
+        study = copy(f"killed-{point}")
+        server.batches.clear()
+        killed += in_a_child(lambda study=study: doomed(study), point) is None
+        assert study.verify().differences == []
+        assert finish(study) == wanted
+        assert len(server.batches) <= 2  # One for the pass, and one for its re-judge.
+        shutil.rmtree(study.path)
+    assert killed >= 0.9 * min(POINTS, len(points))
+    print(f"{command}: killed at {killed} of {len(points)} points")

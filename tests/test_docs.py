@@ -1,0 +1,161 @@
+"""Every `census` command that the manual gives in a block is run, in its page's order, on synthetic data."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx2
+import openpyxl
+import pytest
+import typer
+
+from census import Study, cli
+from census.demo.world import generate
+from census.hooks.install import project_store
+from census.hooks.settings import command_line
+from census.protocol import Protocol
+from census.protocol_file import parse_protocol
+from tests.support.claude import Chat
+from tests.support.judge_server import SPEC
+from tests.support.studies import remote
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+STARTS_JUDGED = ("commands.md", "labels.md", "publishing.md")
+
+CLAUDE = """
+import json, sys
+given = json.load(sys.stdin)
+reply = {"verdicts": [{"row": row["row"], "relevant": []} for row in given]} if "row" in given[0] else {"proposals": []}
+print(json.dumps({"subtype": "success", "structured_output": reply}))
+"""
+
+
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def commands(text):
+    lines = (line for block in blocks(text, "sh") for line in block.splitlines())
+    return [shlex.split(line, comments=True) for line in lines if line.startswith("census ")]
+
+
+def answer(row):
+    if "work" in row:
+        return {"answer": "cannot tell"}
+    return {"relevant": row["notes"][: len(row["prompt"]) % 2], "answer": "other"}
+
+
+def finish_the_page(url):
+    root, token = url.split("/#")
+    httpx2.post(f"{root}/finish", headers={"X-Token": token, "Origin": root})
+
+
+@pytest.fixture
+def project(tmp_path, server, monkeypatch):
+    files = generate(experiment=True).files
+    files["firings.jsonl"] = b"".join(files["firings.jsonl"].splitlines(keepends=True)[:130])
+    files |= {"notes/MEMORY.md": b"- [Invoices](invoices.md): round totals\n", "notes/invoices.md": b"Round up."}
+    files["bin/claude"] = f"#!{sys.executable} -S\n{CLAUDE}".encode()
+    for name, data in files.items():
+        if not name.startswith("transcripts/") or Path(name).stem.encode() in files["firings.jsonl"]:
+            path = tmp_path / name.replace("transcripts/", "client/projects/")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+    (tmp_path / "bin/claude").chmod(0o700)
+    server.decide = answer
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "client"))
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+    monkeypatch.setattr("webbrowser.open", finish_the_page)
+    return tmp_path
+
+
+def work_a_session(project):
+    """What the client does between the install and the next command."""
+    transcript = project / "client/projects/s.jsonl"
+    for event in ("UserPromptSubmit", "SessionEnd"):
+        payload = {
+            "hook_event_name": event,
+            "session_id": "s",
+            "prompt": "invoices",
+            "transcript_path": str(transcript),
+        }
+        subprocess.run(command_line(project_store(project).root), input=json.dumps(payload).encode(), check=True)
+        Chat().wait(days=70).fire("invoices", "invoices.md").say().save(transcript.parent)
+
+
+def fill_in(path):
+    book = openpyxl.load_workbook(path)
+    for row in book.active.iter_rows(min_row=2):
+        row[3].value = "no"
+    book.save(path)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in for `claude` is a script")
+@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if commands(text)])
+def test_the_documented_commands_run(page, project, server, monkeypatch, capfd):
+    if page in (*STARTS_JUDGED, "judges.md"):
+        Study().freeze("firings.jsonl", "claude")
+    if page in STARTS_JUDGED:
+        Study().judge(remote(server))
+    for words in commands(PAGES[page]):
+        given = {"http://127.0.0.1:8080/v1": f"{server.url}/v1", "FOLDER": "client/projects"}
+        monkeypatch.setattr(sys, "argv", [given.get(word, word) for word in words])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        said = capfd.readouterr().err
+        assert not ended.value.code, f"{words}: {said}"
+        assert said.splitlines()[-1].startswith("Next: "), words
+        if words[1:3] == ["hook", "install"]:
+            work_a_session(project)
+        if words[1:3] == ["labels", "export"]:
+            fill_in(words[3])
+
+
+def test_the_documented_python_runs(project, capsys):
+    for code in (code for text in PAGES.values() for code in blocks(text, "python")):
+        exec(code, {})
+    assert Study("my-study").status().passes[0].judge == SPEC
+
+
+@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if blocks(text, "toml") and name != "hooks.md"])
+def test_the_documented_protocols_are_valid(page):
+    for block in blocks(PAGES[page], "toml"):
+        assert parse_protocol(block.encode(), page) != Protocol()
+
+
+def every_command(group, path="census"):
+    for name, command in group.commands.items():
+        yield from (
+            every_command(command, f"{path} {name}") if hasattr(command, "commands") else [(f"{path} {name}", command)]
+        )
+
+
+def test_every_command_is_documented_and_has_an_example():
+    for name, command in every_command(typer.main.get_command(cli.app)):
+        assert f"`{name}" in PAGES["commands.md"]
+        assert f"Example: {name}" in command.help
+
+
+def test_every_key_of_the_protocol_is_documented():
+    manual = "".join(PAGES.values())
+    for table in Protocol.__struct_fields__:
+        default = getattr(Protocol(), table)
+        for key in [f"{table}.{key}" for key in getattr(default, "__struct_encode_fields__", ())] or [table]:
+            assert f"`{key}" in manual
+
+
+def test_every_link_leads_somewhere():
+    for name, text in PAGES.items():
+        for target, _, heading in (
+            link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", re.sub("`[^`\n]*`", "", text))
+        ):
+            path = ROOT / ("" if name == "README.md" else "docs") / (target or name)
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert not heading or heading in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
