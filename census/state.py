@@ -7,7 +7,7 @@ from census.listener import Listener
 from census.population import Population
 from census.protocol import PROTOCOL, Protocol
 from frozen import ledger
-from frozen.dataset import read_outcomes
+from frozen.dataset import RESULTS, read_outcomes
 from frozen.design import recorded_design
 from frozen.errors import InputError
 from frozen.outcomes import OUTCOMES, Outcome
@@ -80,4 +80,5 @@ class State:
     @property
     def reported_on(self) -> bool:
         """The last step was a report, under today's protocol."""
-        return bool(self.files.entries) and self.files.entries[-1].step == "report" and self.protocol_recorded
+        last = bool(self.files.entries) and self.files.entries[-1].step == "report"
+        return last and self.protocol_recorded and self.files.fetch(RESULTS) is not None

@@ -75,4 +75,4 @@ def then(study: "Study", command: str, why: str = "") -> None:
 
     path = str(study.path)
     flag = "" if study.path == Study().path else f' --study "{path}"' if " " in path else f" --study {path}"
-    next_step(f"{command}{flag}{f'   ({why})' if why else ''}")
+    next_step(f"{command}{flag}{f'   # {why}' if why else ''}")

@@ -196,12 +196,20 @@ def the_sample(state: State, store: Store, options: JudgeOptions, question: str,
     return work
 
 
+def _made_elsewhere(state: State, question: str) -> bool:
+    reported = state.reported(question)
+    return reported is not None and reported.definition.imported
+
+
 def every_pass(state: State, store: Store, options: JudgeOptions) -> list[Judged]:
     """Relevance and its re-judge, and then the same for each question in the protocol."""
-    if not (state.passes or options.judge or state.protocol.judge.model):
+    named = options.judge or state.protocol.judge.model
+    if not (state.passes or named):
         state.listener.note("\n".join(offers()))
     budget, done = options.budget(), list[Judged]()
     for question in state.protocol.design.questions:
+        if not named and _made_elsewhere(state, question):
+            continue
         if done and done[0].screening:
             state.listener.note(f"'{question}' was not asked, since the local judge can only screen relevance.")
             continue

@@ -70,6 +70,8 @@ def check_results(files: Files, found: Verification) -> None:
     from reports.compute import compute
 
     rows = decode_lines(files.read(ROWS), Row, ROWS)
+    if not all(0 <= row.session < len(rows) for row in rows):
+        return found.require(False, ROWS, "its sessions are not numbered from zero")
     data = Dataset.of(files, rows, read_outcomes(files), read_passes(files))
     ids = {row.id for row in rows}
     found.require(
@@ -83,7 +85,7 @@ def check_results(files: Files, found: Verification) -> None:
     try:
         stored = json.loads(files.fetch(RESULTS) or b"")
     except (ValueError, RecursionError):
-        return found.differences.append(Difference(RESULTS, "inconsistent", "it is not JSON"))
+        return found.require(False, RESULTS, "it is not JSON")
     if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
         raise newer_format(RESULTS, stored["format"])
     results = compute(data)

@@ -12,6 +12,7 @@ from census.state import State
 from census.verifying import private, public
 from census.verifying.findings import Difference, Verification
 from frozen import ledger
+from frozen.dataset import RESULTS
 from frozen.errors import CensusError, InputError, NewerFormat
 from frozen.ledger import LEDGER, BrokenChain
 from frozen.store import Files, Store
@@ -37,8 +38,8 @@ def verify(path: Path, head: str | None = None, listener: Listener | None = None
 
 
 def _stored_names(root: Path) -> list[str]:
-    """Not reports/, where an author compiles a paper; nor hidden files, which file managers leave."""
-    paths = (path for part in ("frozen", "judging", "joins") for path in (root / part).rglob("*"))
+    """Of reports/, where an author compiles a paper, only the results; and no hidden file, which systems leave."""
+    paths = [root / RESULTS, *(path for part in ("frozen", "judging", "joins") for path in (root / part).rglob("*"))]
     return sorted(
         path.relative_to(root).as_posix() for path in paths if path.is_file() and not path.name.startswith(".")
     )
@@ -53,7 +54,7 @@ def _verify(
     except BrokenChain as broken:
         found.differences.append(Difference(LEDGER, "changed", str(broken)))
         return found
-    if not files.entries and (present or files.fetch("reports/results.json")):
+    if not files.entries and present:
         found.differences.append(Difference(LEDGER, "missing"))
         return found
     found.head = ledger.head(files.entries)

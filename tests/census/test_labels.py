@@ -174,7 +174,8 @@ def test_a_whole_pass_made_elsewhere_is_reported_and_importing_it_again_changes_
     before = contents(frozen.path)
     hand_in(frozen, labels, "elsewhere", by="model")
     assert contents(frozen.path) == before
-    results = frozen.report()
+    results = frozen.run().results
+    assert [one.name for one in results.passes] == ["elsewhere"]
     assert counts(results, "relevant_opened_any", "late") == (15, 40)
     unsaid = results.find("relevant_opened_relevant", "late")
     assert (unsaid.n, unsaid.missing) == (0, 40)

@@ -65,10 +65,11 @@ def test_every_changed_missing_and_unexpected_file_is_named_at_once(done):
     }
 
 
-def test_a_ledger_cut_short_is_noticed(done):
+@pytest.mark.parametrize(("entries", "orphan"), [(1, RESULTS), (3, "joins/outcomes.jsonl")])
+def test_a_ledger_cut_short_is_noticed(done, entries, orphan):
     lines = (done.path / "ledger.jsonl").read_bytes().splitlines(keepends=True)
-    (done.path / "ledger.jsonl").write_bytes(b"".join(lines[:-3]))
-    assert "joins/outcomes.jsonl" in named(done)
+    (done.path / "ledger.jsonl").write_bytes(b"".join(lines[:-entries]))
+    assert orphan in named(done)
 
 
 @pytest.mark.parametrize(

@@ -86,3 +86,8 @@ def test_text_stays_text():
     assert printable("a\x1b[2Jb\u202e") == r"a\x1b[2Jb\u202e"
     assert markdown("a|b <i> [x](y) _z_ snake_case") == r"a\|b \<i\> \[x\](y) \_z\_ snake_case"
     assert [defuse(text) for text in ("=1", " +1", "@a", "a=1")] == ["'=1", "' +1", "'@a", "a=1"]
+
+
+def test_a_ledger_that_names_a_file_outside_the_study_is_refused():
+    with pytest.raises(ledger.BrokenChain, match="outside the study"):
+        ledger.parse(ledger.seal(ledger.Entry(1, "", "1.0", "report", "", removed=("../precious",))))

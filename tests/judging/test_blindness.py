@@ -4,6 +4,9 @@ import random
 
 import pytest
 
+from census import Study
+from census.hooks.entry import respond
+from census.hooks.install import install, project_store
 from frozen.passes import read_draws
 from frozen.store import Store
 from judging.blind import BlindRow, short_names, shorten
@@ -115,3 +118,22 @@ def test_sensitive_rows_go_to_no_remote_judge_and_are_counted(tmp_path, server, 
     assert (done.withheld, done.unjudged) == (1, 0)
     assert {row["prompt"] for row in server.rows} == {"lunch"}
     assert "1 human prompt" in caveats(study.report())["withheld"]
+
+
+def test_a_session_that_the_hook_marked_stays_withheld_after_its_transcript_expires(tmp_path, server, monkeypatch):
+    store = project_store(tmp_path)
+    install(store)
+    store.write("hooks.toml", b"[privacy]\npaths = ['/finance/']")
+    chats = Chat("x").fire("the budget", "a.md").shell("wc -l finance/2026.csv"), Chat("y").fire("lunch", "a.md").say()
+    for chat in chats:
+        ending = {
+            "hook_event_name": "SessionEnd",
+            "session_id": chat.session,
+            "transcript_path": str(chat.save(tmp_path)),
+        }
+        respond(store, json.dumps(ending).encode())
+        store.append("firings.jsonl", chat.log[0])
+        (tmp_path / f"{chat.session}.jsonl").unlink()
+    monkeypatch.chdir(tmp_path)
+    results = Study().run(options=remote(server)).results
+    assert ({row["prompt"] for row in server.rows}, results.find("opened", "all").n) == ({"lunch"}, 2)
