@@ -182,7 +182,7 @@ class _Reader:
             return
         usage = msgspec.json.decode(message.usage)
         counts = [usage.get(name) if isinstance(usage, dict) else 0 for name in _USAGE]
-        tokens = Tokens(*(count if isinstance(count, int) else 0 for count in counts))
+        tokens = Tokens(*(count if type(count) is int else 0 for count in counts))
         content = message.content
         text = content if isinstance(content, str) else "\n".join(text_of(b.text) for b in content if b.type == "text")
         name = message.id or place[0]

@@ -154,3 +154,10 @@ def test_a_client_that_stored_no_hook_text_is_named_and_is_not_zero_firings(tmp_
     with pytest.raises(InputError, match=r"2\.1\.86"):
         frozen_from(tmp_path, silent, log=False)
     assert "2.1.86" in caveats(frozen_from(tmp_path, silent, chat(), log=False).report())["input:snapshot-1"]
+
+
+def test_a_count_of_tokens_that_is_no_number_is_zero(tmp_path):
+    session = Chat().say()
+    session.rows[0]["message"]["usage"] = {"input_tokens": True, "output_tokens": 5}
+    (reply,) = next(read_transcripts([session.save(tmp_path)], detail=True)).events
+    assert (reply.tokens.input, reply.tokens.output) == (0, 5)
