@@ -28,11 +28,11 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing into .venv; the first time takes a minute or two."
+	@echo "Installing into .venv; the first time takes a few minutes."
 	$(INSTALL) .
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing into .venv; the first time takes a minute or two."
+	@echo "Installing into .venv; the first time takes a few minutes."
 	$(INSTALL) '.[dev]'
 	touch $@ .venv/installed

@@ -39,7 +39,8 @@ for command in (
     *(steps.join, publish.report, publish.export, tour.status, publish.verify, publish.bundle),
     *(records.sessions, records.month),
 ):
-    app.command()(command)
+    # Given in full, a summary wraps and is not cut.
+    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
 app.add_typer(labels.app, name="labels")
 app.add_typer(hook.app, name="hook")
 

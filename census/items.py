@@ -7,7 +7,7 @@ from census.conditions import Condition, Facts
 from census.state import State
 from frozen.firings import Evidence, Firing
 from frozen.outcomes import Outcome
-from frozen.passes import RELEVANCE, UNSURE, YES, Definition, Draw, Question, Verdict, read_draws
+from frozen.passes import RELEVANCE, UNSURE, YES, Definition, Draw, Pass, Question, Verdict, read_draws
 from frozen.records import digest
 from judging.blind import Item
 
@@ -87,3 +87,14 @@ def _item(firing: Firing, question: Question, verdict: Verdict | None, evidence:
     notes = tuple(firing.notes[at] for at in positions)
     seal = digest((firing.session, firing.time, firing.prompt, notes, texts, work), 12)
     return Item(firing.id, seal, firing.prompt, notes, tuple(texts), work)
+
+
+def left_unfinished(state: State, passes: Sequence[Pass]) -> Pass | None:
+    """The newest of these passes, if it lacks verdicts; but not one that a wrong key or model stopped at once."""
+    if not passes:
+        return None
+    newest = passes[-1]
+    codes = {code for usage in newest.tally.models.values() for code in usage.rejections}
+    if not newest.verdicts and codes & {"http_401", "http_403", "http_404", "login"} and len(passes) > 1:
+        return None
+    return None if all(newest.verdict(item.id, item.seal) for item in wanted_by(state, newest.definition)) else newest

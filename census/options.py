@@ -5,6 +5,7 @@ from math import isfinite
 
 from frozen.errors import InputError
 from judging.costs import Budget
+from judging.judges.choice import split_spec
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class JudgeOptions:
     """Refuse to send anything unless the plan has this hash, as a dry run gave it."""
 
     def __post_init__(self) -> None:
+        if self.judge is not None:
+            split_spec(self.judge)
         if self.concurrency is not None and not 1 <= self.concurrency <= 256:
             raise InputError("--concurrency must be between 1 and 256.")
         if self.max_cost is not None and not (isfinite(self.max_cost) and self.max_cost >= 0):

@@ -1,6 +1,7 @@
 """The population: the union of the snapshots, in which each firing counts once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import tzinfo
 from functools import cached_property
 
 from census.privacy import sensitive_ids
@@ -10,7 +11,7 @@ from frozen.events import Transcript
 from frozen.firings import Evidence, Firing, Identity, beginning
 from frozen.records import digest, encode
 from frozen.snapshots import Snapshot
-from frozen.times import MINUTE, parse_iso
+from frozen.times import MINUTE, from_millis, parse_iso
 from joins.rebuild import reconcile
 from joins.timelines import Timeline, timelines
 
@@ -31,6 +32,13 @@ def unite(sources: Iterable[Iterable[Firing]]) -> list[Firing]:
             if held is not tied and held != tied and _fullness(tied) > _fullness(held):
                 best[identity] = tied
     return [firing for tied in best.values() for firing in tied]
+
+
+def days_of(firings: Sequence[Firing], zone: tzinfo) -> str:
+    """From the first firing's day to the last one's."""
+    times = [firing.time for firing in firings]
+    ends = (from_millis(time).astimezone(zone).date().isoformat() for time in (min(times), max(times))) if times else ()
+    return " to ".join(dict.fromkeys(ends))
 
 
 def _shifted(group: Sequence[Firing]) -> Iterator[tuple[Firing, Firing]]:
@@ -68,6 +76,10 @@ class Population:
     @cached_property
     def counted(self) -> list[Firing]:
         return [firing for firing in self.firings if self.windows[firing.id] is not None]
+
+    @property
+    def days(self) -> str:
+        return days_of(self.firings, self._protocol.zone)
 
     def is_machine(self, firing: Firing) -> bool:
         return firing.prompt.lstrip().startswith(self._protocol.design.machine_markers)

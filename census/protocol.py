@@ -20,6 +20,8 @@ from frozen.design import ALL, Claim, Credit, Design, Window
 from frozen.errors import InputError
 from frozen.passes import RELEVANCE, UNSURE, Question, Sight
 from frozen.times import to_millis
+from judging.judges.choice import split_spec
+from judging.judges.interface import without_folders
 from judging.questions import BUILT_IN
 
 PROTOCOL = "study.toml"
@@ -48,8 +50,7 @@ class JudgeTable(_Table, frozen=True):
     cut_alike: bool = False
     attempts: Annotated[int, Meta(ge=1, le=10)] = 3
     threshold: Annotated[float, Meta(ge=-1, le=1)] | None = None
-    price_in: Dollars | None = None
-    price_out: Dollars | None = None
+    prices: dict[str, tuple[Dollars, Dollars]] = {}
 
 
 class JoinTable(_Table, frozen=True):
@@ -107,8 +108,7 @@ class Protocol(_Table, frozen=True, dict=True):
         judge, privacy = self.judge, self.privacy
         for pattern in (*privacy.prompts, *privacy.paths, *privacy.sessions, self.log.note_pattern or ""):
             check_pattern(pattern, "a pattern")
-        if (judge.price_in is None) != (judge.price_out is None):
-            raise InputError("judge.price_in and judge.price_out go together. Give both.")
+        kind, model = split_spec(judge.model or "local")
         if not all(marker.strip() for marker in self.machine_markers):
             raise InputError("machine_markers holds a blank marker. Remove it.")
         named = {RELEVANCE: judge.report_pass} | {name: one.report_pass for name, one in self.questions.items()}
@@ -118,8 +118,8 @@ class Protocol(_Table, frozen=True, dict=True):
             machine_markers=tuple(marker.lstrip() for marker in self.machine_markers),
             windows=_windows(self.windows, self.zone),
             exclude=tuple(sorted(self.exclude)),
-            # A model may be named by its folder, which is private. Each pass records the judge that it had.
-            judge=(judge.model or "local").partition(":")[0],
+            # A local model may be named by its folder, which is private. Each pass records the judge that it had.
+            judge=kind if kind == "local" else f"{kind}:{without_folders(model)}",
             batch_size=judge.batch_size,
             sample=judge.sample,
             max_prompt=judge.max_prompt,
@@ -132,7 +132,6 @@ class Protocol(_Table, frozen=True, dict=True):
             reported_passes={question: name for question, name in named.items() if name},
             horizon=self.join.horizon,
             credit=self.join.credit,
-            privacy_patterns=len(privacy.prompts) + len(privacy.paths) + len(privacy.sessions),
             claims=self.claim,
             **msgspec.structs.asdict(self.report),
         )

@@ -37,7 +37,8 @@ def parse_protocol(data: bytes, name: str) -> Protocol:
     try:
         given = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{name} is not valid TOML: {error}. Text goes in straight quotes.") from None
+        remedy = "Merge the two into one." if "twice" in str(error) else "Text goes in straight quotes."
+        raise InputError(f"{name} is not valid TOML: {error}. {remedy}") from None
     shape = inspect.type_info(Protocol)
     for key, known in _unknown(given, shape, ""):
         raise InputError(f"{name}{_line_of(key, text)}: unknown key '{key}'. {_advice(key, known, shape)}")
@@ -64,7 +65,7 @@ def _unknown(value: Any, shape: inspect.Type, prefix: str) -> Iterator[tuple[str
                 yield prefix + key, list(fields)
     elif isinstance(shape, inspect.DictType) and isinstance(value, dict):
         for key, inner in value.items():
-            if isinstance(inner, dict):
+            if isinstance(inner, dict) or not isinstance(shape.value_type, inspect.StructType):
                 yield from _unknown(inner, shape.value_type, f"{prefix}{key}.")
             else:
                 yield prefix + key, []

@@ -45,6 +45,8 @@ def read_sources(given: Sequence[str | Path]) -> list[LogSource]:
     """`-` is standard input. fscars' reads.jsonl comes along with the fires.jsonl beside it."""
     paths = [Path(os.path.expanduser(one)) for one in given if one != "-"]
     paths += [reads for one in paths if one.name == "fires.jsonl" and _has_rows(reads := one.with_name("reads.jsonl"))]
+    if folder := next((path for path in paths if path.is_dir()), None):
+        raise InputError(f"{folder} is a folder, and a log is a file. If it holds transcripts: --transcripts {folder}")
     distinct = {path.resolve(): path for path in paths}.values()
     sources = [LogSource(str(path), read_input(path, "log"), path) for path in distinct]
     return [*sources, LogSource("standard input", sys.stdin.buffer.read(), None)] if "-" in given else sources

@@ -6,9 +6,9 @@ from functools import cached_property
 from census.listener import Listener
 from census.population import Population
 from census.protocol import PROTOCOL, Protocol
+from census.sealing import is_recorded
 from frozen import ledger
 from frozen.dataset import RESULTS, read_outcomes
-from frozen.design import recorded_design
 from frozen.errors import InputError
 from frozen.outcomes import OUTCOMES, Outcome
 from frozen.passes import RELEVANCE, Pass, read_passes, reported_pass
@@ -57,7 +57,7 @@ class State:
 
     @property
     def protocol_recorded(self) -> bool:
-        return recorded_design(self.files.entries) == self.protocol.design
+        return is_recorded(self.files, self.protocol)
 
     @property
     def snapshot_hashes(self) -> dict[str, str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from census import sealing
 from census.listener import Listener
 from census.options import JudgeOptions
 from census.places import transcript_places
@@ -80,7 +81,7 @@ class Study:
                 state.reported()  # A protocol that names a missing snapshot or pass is refused before it is recorded.
                 _ = state.population
             if not state.protocol_recorded:
-                store.commit("protocol", facts=state.protocol.design)
+                sealing.record(store, state.protocol)
             if store.growing and not create:
                 from census.steps.recover import recover
 
@@ -179,8 +180,11 @@ class Study:
         """Whether `run` with no sources would freeze: nothing is frozen yet, or this is a study of the hook's log."""
         if not (self.path / LEDGER).exists() or not (frozen := snapshots(self._open()[1])):
             return True
-        data = hook_data(Path.cwd())
-        return data is not None and any(Path(log).parent == data for one in frozen for log in sources_of(one).logs)
+        if (data := hook_data(Path.cwd())) is None:
+            return False
+        if not (taken := any(Path(log).parent == data.resolve() for one in frozen for log in sources_of(one).logs)):
+            self.listener.note(f"This study is of other data than the hook's in {data}. `census freeze` adds those.")
+        return taken
 
     def label(
         self,

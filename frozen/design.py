@@ -49,7 +49,6 @@ class Design(Record, frozen=True):
     reported_passes: dict[str, str]
     horizon: Horizon
     credit: Credit
-    privacy_patterns: int
     claims: tuple[Claim, ...]
     half_width: float
     title: str

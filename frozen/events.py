@@ -98,6 +98,8 @@ class Span(Record, frozen=True):
     last: int
     main: bool = True
     """It holds the main thread, and not only a subagent."""
+    subagents: bool = False
+    """It holds a subagent's rows."""
     understood: bool = True
     """False where its tool calls are in a form that this version cannot read."""
     sensitive: bool = False
@@ -121,5 +123,5 @@ class Transcript(Record, frozen=True):
     """Counts by kind of damage."""
     unknown_rows: dict[str, int] = {}
     """Counts by type of the rows that were passed over."""
-    foreign: bool = False
-    """It holds rows that name another session, as a fork does."""
+    copied_until: int = 0
+    """The time of its last row that names another session, as a fork's copied rows do; 0 where there is none."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from frozen.records import Record, decode, decode_lines
+from frozen.snapshots import snapshots
 from frozen.store import Files
 
 RELEVANCE = "relevance"
@@ -71,8 +72,8 @@ class Round(Record, frozen=True):
     batch_size: int
     rows: tuple[tuple[str, str], ...]
     """Each row's id and seal, in the shuffled order."""
-    shortened: int = 0
-    masked: int = 0
+    shortened: tuple[str, ...] = ()
+    masked: tuple[str, ...] = ()
 
 
 class Plan(Record, frozen=True):
@@ -130,6 +131,7 @@ class Pass:
     tally: Tally
     finished_at: int | None
     """The place in the ledger of the entry by which every row first had a verdict or no attempts left."""
+    once_finished: bool
 
     @property
     def name(self) -> str:
@@ -148,14 +150,29 @@ def path(name: str, part: str) -> str:
     return f"judging/{name}/{part}"
 
 
+def _last_growth(files: Files) -> int:
+    """The place in the ledger of the last freeze that brought a new firing."""
+    seen: set[str] = set()
+    last = -1
+    for snapshot in snapshots(files):
+        if not seen.issuperset(ids := snapshot.ids()):
+            last = files.entries.index(snapshot.entry)
+        seen.update(ids)
+    return last
+
+
 def read_pass(files: Files, name: str) -> Pass:
     verdicts = decode_lines(files.read(path(name, VERDICTS)), Verdict, path(name, VERDICTS))
-    ends = (at for at, entry in enumerate(files.entries) if entry.subject == name and entry.facts.get("finished"))
+    plan = decode(files.read(path(name, PLAN)), Plan, path(name, PLAN))
+    ends = [at for at, entry in enumerate(files.entries) if entry.subject == name and entry.facts.get("finished")]
+    # A judge can be asked for rows that come later. Labels cannot, and are a whole pass only until such rows come.
+    since = _last_growth(files) if ends and plan.definition.imported else -1
     return Pass(
-        decode(files.read(path(name, PLAN)), Plan, path(name, PLAN)),
+        plan,
         {verdict.id: verdict for verdict in verdicts},
         decode(files.read(path(name, TALLY)) or b"{}", Tally, path(name, TALLY)),
-        next(ends, None),
+        next((at for at in ends if at > since), None),
+        bool(ends),
     )
 
 
@@ -178,4 +195,6 @@ def reported_pass(passes: Sequence[Pass], question: str, named: str | None) -> P
     finished = [one for one in asked if one.finished_at is not None and not one.definition.screening]
     if finished:
         return min(finished, key=lambda one: one.finished_at or 0)
-    return next((one for one in reversed(asked) if not one.definition.imported), None)
+    return next((one for one in reversed(asked) if not one.definition.imported), None) or next(
+        (one for one in asked if one.once_finished), None
+    )

@@ -27,6 +27,7 @@ class Summary(Record, frozen=True):
     rebuilt: int = 0
     unrebuildable: dict[str, int] = {}
     """Prompts by client version, where the client did not store the hook's text."""
+    promptless: int = 0
     transcripts: int = 0
     unrecognised: int = 0
     """Files in no known format."""
@@ -42,6 +43,7 @@ def findings_of(summary: Summary) -> list[str]:
     counts = {
         "broken log rows skipped": summary.log.skipped,
         "torn last lines set aside": summary.log.torn,
+        "hook outputs that cannot be rebuilt, as their prompt is not in the transcript": summary.promptless,
         "files in no known format": summary.unrecognised,
         "transcript rows of unknown types": summary.unknown_rows,
         **{f"transcript damage ({kind})": count for kind, count in sorted(summary.damage.items())},

@@ -34,7 +34,7 @@ def measure(path: Path) -> Stored:
 class Files:
     """Read access to recorded files. A study and a bundle differ only in where the bytes come from."""
 
-    entries: list[Entry]
+    entries: list[Entry] = []
     recorded: dict[str, Stored]
     growing: set[str]
 

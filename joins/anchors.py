@@ -7,12 +7,12 @@ from unicodedata import normalize
 from frozen.events import Delivery, Prompt
 from frozen.firings import Firing, beginning
 from frozen.times import MINUTE, SECOND
-from joins.names import mentions
+from joins.names import mentions, named_notes
 from joins.timelines import Timeline
 
 _NEAR = 2 * MINUTE
 """How far a firing may be from a prompt with the same text: a spreadsheet may have dropped the seconds."""
-_AT_ONCE = 2 * SECOND
+AT_ONCE = 2 * SECOND
 _SLOWEST_HOOK = 12 * MINUTE
 
 
@@ -60,11 +60,11 @@ class Anchors:
         near = [anchor for anchor in around if anchor.distance(time) <= _NEAR]
         candidates = [anchor for anchor in near if same_prompt(firing, anchor.text)]
         if not candidates:
-            at_once = [anchor for anchor in near if anchor.distance(time) <= _AT_ONCE]
+            at_once = [anchor for anchor in near if anchor.distance(time) <= AT_ONCE]
             candidates = [a for a in at_once if not a.text or names_shown(firing, a) or firing.prompt.startswith("/")]
         if len(candidates) < 2:
             return candidates[0] if candidates else None
-        return min(candidates, key=lambda a: (not names_shown(firing, a), a.distance(time), abs(a.end - time)))
+        return min(candidates, key=lambda a: (_names_others(firing, a), a.distance(time), abs(a.end - time)))
 
     def holds_prompt(self, firing: Firing) -> bool:
         return any(same_prompt(firing, anchor.text) for anchor in self.all)
@@ -82,6 +82,10 @@ def _names(text: str, firing: Firing) -> bool:
 
 def names_shown(firing: Firing, anchor: Anchor) -> bool:
     return any(_names(delivery.text, firing) for delivery in anchor.deliveries)
+
+
+def _names_others(firing: Firing, anchor: Anchor) -> bool:
+    return not names_shown(firing, anchor) and any(named_notes(delivery.text) for delivery in anchor.deliveries)
 
 
 def delivered(firing: Firing, anchor: Anchor | None) -> bool | None:

@@ -38,7 +38,7 @@ def _as_read(note: str, one: Placed, timeline: Timeline) -> str | None:
 
 
 def _work(event: Event, firing: Firing) -> str | None:
-    """Reading is left out, and so is a refused call: the one gives away an open, and the other an arm."""
+    """Reading the notes is left out, and so is a refused call: the one gives away an open, and the other an arm."""
     if isinstance(event, Reply):
         return None if event.subagent else event.text.strip()
     if not isinstance(event, Call) or not event.ok or event.tool == "Read":
@@ -46,5 +46,6 @@ def _work(event: Event, firing: Firing) -> str | None:
     if event.command is None:
         name = normalise(event.path).rpartition("/")[2] if event.path else "a file"
         return f"[wrote {name}]\n{event.text}" if event.text else None
-    reading = shown_by(event) or any(mentions(event.command, note) for note in firing.notes)
+    shown = shown_by(event)
+    reading = any(mentions(event.command, note) or any(matches(note, path) for path in shown) for note in firing.notes)
     return None if reading else f"[ran]\n{event.command}"

@@ -28,11 +28,11 @@ def keep(transcripts: Iterable[Transcript], *, sensitive: bool = False) -> bytes
     transcript = Transcript(
         f"{files[0].source} (kept)" if files else "",
         "kept",
-        digest([file.sha256 for file in files]),
+        digest([sensitive, *(file.sha256 for file in files)]),
         tuple(replace(span, branch=None, sensitive=sensitive) for file in files for span in file.spans),
         tuple(events),
         dict(damage),
-        foreign=any(file.foreign for file in files),
+        copied_until=max((file.copied_until for file in files), default=0),
     )
     return encode(Kept("opens", FORMAT, transcript)) + b"\n"
 

@@ -11,6 +11,10 @@ _ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+(.*)")
 _LINK = re.compile(rf"\[[^\]]*\]\(<?([^)>]{{1,1000}}?{_END})")
 # At the start of a list item, a path that begins with a folder may hold spaces.
 _SPACED_PATH = re.compile(rf"[`'\"]?((?:[A-Za-z]:)?[\w.~@+-]*[/\\][^:*?\"<>|`]{{0,1000}}?{_END})")
+# So may one that starts at a root, at the start of a line, after a colon or in quotes.
+_IN_PROSE = re.compile(
+    rf"(?:^|(?<=: )|(?<=[`'\"]))((?:[A-Za-z]:|~)?[/\\][^:*?\"<>|`,;]{{0,1000}}?{_END})|({_NAME.pattern})"
+)
 
 
 def named_notes(text: str, pattern: str | None = None) -> tuple[str, ...]:
@@ -24,7 +28,7 @@ def named_notes(text: str, pattern: str | None = None) -> tuple[str, ...]:
         if ".md" not in line:
             continue
         if not (item := _ITEM.match(line)):
-            names += _NAME.findall(line)
+            names += (rooted or plain for rooted, plain in _IN_PROSE.findall(line))
         elif first := _LINK.match(item[1]) or _SPACED_PATH.match(item[1]):
             names.append(first[1])
         else:
@@ -34,7 +38,16 @@ def named_notes(text: str, pattern: str | None = None) -> tuple[str, ...]:
 
 def mentions(text: str, note: str) -> bool:
     """Whether the note's file name stands in the text, and not as a part of a longer name."""
-    key, text = file_key(note), normalize("NFC", text).casefold()
+    text = normalize("NFC", text).casefold()
+    return any(_stands_in(text, file_key(name)) for name in spellings(note))
+
+
+def spellings(note: str) -> tuple[str, ...]:
+    """A note that is logged with no extension, as in a wiki link, is also the Markdown file of that name."""
+    return (note,) if "." in file_key(note) else (note, f"{note}.md")
+
+
+def _stands_in(text: str, key: str) -> bool:
     at = text.find(key) if key else -1
     while at >= 0:
         end = at + len(key)

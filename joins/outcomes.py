@@ -10,8 +10,8 @@ from frozen.events import Call, Prompt, Span
 from frozen.firings import Firing, LoggedRead
 from frozen.outcomes import ONE_CREDIT, READ_TOOL, Outcome, Unknown, horizon_name, horizons
 from frozen.times import MINUTE
-from joins.anchors import Anchor, Anchors, delivered
-from joins.names import named_notes
+from joins.anchors import AT_ONCE, Anchor, Anchors, delivered
+from joins.names import named_notes, spellings
 from joins.opens import shown_by
 from joins.paths import Glob, file_key, matches, normalise
 from joins.rebuild import by_session
@@ -54,11 +54,23 @@ def why_unknown(firing: Firing, spans: Sequence[Span]) -> Unknown | None:
 def place(firings: Iterable[Firing], timeline: Timeline, anchors: Anchors) -> list[Placed]:
     starts = [at for at, event in enumerate(timeline.events) if isinstance(event, Prompt) and not event.queued]
     starts.append(len(timeline.events))
+    found = [(firing, anchors.find(firing)) for firing in firings]
+    # A hook answers a prompt once. Of several like firings near it, the others' prompts are not in the transcript.
+    nearest: dict[object, int] = {}
+    for firing, anchor in found:
+        if anchor:
+            key = anchor.position, firing.notes
+            nearest[key] = min(anchor.distance(firing.time), nearest.get(key, MINUTE * 60))
     placed = []
-    for firing in firings:
-        anchor = anchors.find(firing)
-        position = anchor.position + 1 if anchor else bisect_left(timeline.clock, firing.time)
-        placed.append(Placed(firing, anchor, position, starts[bisect_left(starts, position)]))
+    for firing, anchor in found:
+        if anchor and anchor.distance(firing.time) == nearest[anchor.position, firing.notes]:
+            position = anchor.position + 1
+            placed.append(Placed(firing, anchor, position, starts[bisect_left(starts, position)]))
+        else:
+            # A prompt that follows at once is the firing's own, in a log that rounds its times down.
+            own = bisect_right(timeline.clock, firing.time + AT_ONCE // 2)
+            position = bisect_left(timeline.clock, firing.time)
+            placed.append(Placed(firing, None, position, starts[bisect_left(starts, own)]))
     return sorted(placed, key=lambda one: (one.position, one.firing.time, one.firing.id))
 
 
@@ -83,10 +95,11 @@ class _Session:
 
     def opens(self, note: str) -> list[Open]:
         if note not in self._opens:
-            found = [one for one in self._by_file.get(file_key(note), ()) if matches(note, one.path)]
-            if globs := [one for one in self._globs if matches(note, one.path)]:
-                found = sorted(found + self._globs_of(note, globs, found))
-            self._opens[note] = found
+            names = spellings(note)
+            found = [one for name in names for one in self._by_file.get(file_key(name), ()) if matches(name, one.path)]
+            if globs := [one for one in self._globs if matches(names[-1], one.path)]:
+                found += self._globs_of(note, globs, found)
+            self._opens[note] = sorted(found)
         return self._opens[note]
 
     def _globs_of(self, note: str, globs: list[Open], reads: list[Open]) -> list[Open]:
@@ -94,7 +107,9 @@ class _Session:
         if "/" in normalise(note):
             return globs
         printed = (name for a in self.anchors.all for one in a.deliveries for name in named_notes(one.text))
-        fuller = {name for name in printed if "/" in normalise(name) and file_key(name) == file_key(note)}
+        fuller = {
+            name for name in printed if "/" in normalise(name) and file_key(name) == file_key(spellings(note)[-1])
+        }
         if fuller := fuller | {one.path for one in reads}:
             return [one for one in globs if any(matches(name, one.path) for name in fuller)]
         self.vague[note] = globs[-1].position

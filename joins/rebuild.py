@@ -19,6 +19,7 @@ _LAST_BEFORE_THE_GAP, _FIRST_AFTER_THE_GAP = (2, 0, 10), (2, 1, 97)
 class Rebuilt(NamedTuple):
     firings: list[Firing]
     unrebuildable: dict[str, int]
+    promptless: int
 
 
 def stores_hook_text(version: str) -> bool:
@@ -29,8 +30,11 @@ def stores_hook_text(version: str) -> bool:
 def rebuild(sessions: Mapping[str, Timeline], pattern: str | None) -> Rebuilt:
     firings: list[Firing] = []
     unrebuildable: Counter[str] = Counter()
+    promptless = 0
     for session, timeline in sessions.items():
         for anchor in Anchors(timeline).all:
+            if anchor.prompt is None:
+                promptless += any(named_notes(one.text, pattern) for one in anchor.deliveries)
             if anchor.prompt is None or not anchor.text:
                 continue
             if not anchor.deliveries and not stores_hook_text(anchor.prompt.version):
@@ -39,7 +43,7 @@ def rebuild(sessions: Mapping[str, Timeline], pattern: str | None) -> Rebuilt:
             if naming := [(one, notes) for one, notes in naming if notes]:
                 first, notes = naming[0][0], tuple(dict.fromkeys(note for _, notes in naming for note in notes))
                 firings.append(Firing(session, first.time, anchor.text, notes, rebuilt_from=first.id))
-    return Rebuilt(identify(firings), dict(unrebuildable))
+    return Rebuilt(identify(firings), dict(unrebuildable), promptless)
 
 
 def by_session(firings: Iterable[Firing]) -> dict[str, list[Firing]]:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from unicodedata import normalize
 
-from frozen.events import Call, Event, Mention, Prompt, Span
+from frozen.events import Call, Event, Mention, Prompt
 from joins.opens import shown_by
 from joins.paths import normalise
+from joins.timelines import Timeline
 
 Matcher = Callable[[str], bool]
 
@@ -19,9 +20,9 @@ def matcher(patterns: Iterable[str]) -> Matcher:
     return lambda text: any(pattern.search(normalize("NFC", text)) for pattern in compiled)
 
 
-def touches(events: Iterable[Event], spans: Iterable[Span], sensitive: Matcher) -> bool:
-    cwd = next((span.cwd for span in spans if span.cwd), None)
-    return any(map(sensitive, set(_possible_paths(events, cwd))))
+def touches(timeline: Timeline, sensitive: Matcher) -> bool:
+    cwd = next((span.cwd for span in timeline.spans if span.cwd), None)
+    return any(map(sensitive, set(_possible_paths([*timeline.inherited, *timeline.events], cwd))))
 
 
 def _possible_paths(events: Iterable[Event], cwd: str | None) -> Iterator[str]:

@@ -11,7 +11,7 @@ from frozen.records import Record
 from frozen.times import MINUTE, from_millis, iso
 from joins.paths import normalise
 from joins.sensitive import matcher, touches
-from joins.timelines import Timeline, timelines
+from joins.timelines import SUBAGENTS, Timeline, timelines
 
 SAMPLES = 2
 SAMPLE_CHARACTERS = 120
@@ -25,7 +25,6 @@ CORRECTIONS = (
 
 _CORRECTION_SPAN = 300
 _EDITORS = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
-_SUBAGENTS = frozenset({"Task", "Agent"})
 _DELIVERABLES = (".csv", ".docx", ".dxf", ".pdf", ".pptx", ".xlsx")
 _ROOTED = re.compile(r"[/~]|[A-Za-z]:/")
 
@@ -100,12 +99,15 @@ def session_records(
 ) -> list[SessionRecord]:
     """`rules_fired` has each session's counts by rule. A fork's copied rows count only in the original."""
     files = [file for file in transcripts if file.client != "kept"]
-    # A fork inherits what its original saw, so the copies do count here.
     marked = matcher(reading.sensitive)
-    touching = (file for file in files if reading.sensitive and touches(file.events, file.spans, marked))
-    sensitive = {span.session for file in touching for span in file.spans}
     records = [
-        _record(session, timeline, reading, dict(rules_fired.get(session, {})), session in sensitive)
+        _record(
+            session,
+            timeline,
+            reading,
+            dict(rules_fired.get(session, {})),
+            bool(reading.sensitive) and touches(timeline, marked),
+        )
         for session, timeline in timelines(files).items()
         if timeline.events
     ]
@@ -130,7 +132,7 @@ def _record(
     corrections = [text for text in prompts[1:] if corrects(text[:_CORRECTION_SPAN])]
     samples = () if sensitive else tuple(" ".join(text.split())[:SAMPLE_CHARACTERS] for text in corrections[:SAMPLES])
     skills = [call for call in calls if call.tool == "Skill" and call.ok is not False]
-    subagents = [call for call in calls if call.tool in _SUBAGENTS and call.ok is not False]
+    subagents = [call for call in calls if call.tool in SUBAGENTS and call.ok is not False]
     main = min(timeline.spans, key=lambda span: (not span.main, span.first, -span.last))
     # A fork's span begins with its copies, and its events do not.
     start, end = min(event.time for event in events), max(span.last for span in timeline.spans)

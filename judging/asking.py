@@ -73,8 +73,8 @@ class Asking:
                 times.iso(times.now()),
                 size,
                 tuple((row, self._seals[row]) for row in order),
-                sum(self._shown[row].shortened for row in fresh),
-                sum(self._shown[row].masked for row in fresh),
+                tuple(row for row in order if self._shown[row].shortened),
+                tuple(row for row in order if self._shown[row].masked),
             )
             self.state.plan = replace(plan, rounds=(*plan.rounds, added))
 

@@ -95,7 +95,9 @@ class Batched:
         )
         while arrivals := list(islice(results, _STORED_AT_ONCE)):
             self._sitting.land(arrivals)
-            fatal = (answer.failure for _, answer in arrivals if answer.failure and answer.failure.remedy == "mend")
+            fatal = (
+                answer.failure for _, answer in arrivals if answer.failure and answer.failure.remedy in ("mend", "stop")
+            )
             self._halt = self._halt or next(fatal, None)
         absent = Answer(failure=Failure("no_result", "retry"), bill_known=False)
         self._sitting.land([(self._flight(number), absent) for number in names.values()])

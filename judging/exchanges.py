@@ -8,7 +8,7 @@ from frozen.passes import EXCHANGES, Plan, Tally, Usage, Verdict
 from frozen.records import Record, decode_lines, encode_document, encode_lines
 from frozen.store import Files
 from judging.blind import BlindRow
-from judging.judges.interface import Answer
+from judging.judges.interface import Answer, without_folders
 from judging.replies import Rejected, choices
 
 
@@ -84,7 +84,6 @@ class Replay:
         self.plan = plan
         self.verdicts: dict[str, Verdict] = {}
         self.reasons: dict[str, str] = {}
-        self.began: Began | None = None
         self.requests = 0
         self.unanswered: dict[int, Asked] = {}
         self.submissions: dict[str, Submitting] = {}
@@ -101,8 +100,6 @@ class Replay:
                 self.unanswered[record.number] = record
             case Replied():
                 return self._replied(record)
-            case Began():
-                self.began = record
             case GaveUp():
                 self.exhausted.add(record.id)
             case Submitting():
@@ -122,7 +119,7 @@ class Replay:
         if (asked := self.unanswered.pop(reply.number, None)) is None:
             return None
         answer, definition = reply.answer, self.plan.definition
-        model = answer.model or definition.judge.partition(":")[2] or definition.judge
+        model = without_folders(answer.model) or definition.judge.partition(":")[2] or definition.judge
         spent = self._spent.setdefault(model, _Spent())
         spent.requests += 1
         spent.input_tokens += answer.input_tokens

@@ -14,6 +14,9 @@ _WHOLE = (
     r"\bglpat-[\w-]{20,}",
     r"\b(?:hf|npm)_[A-Za-z0-9]{30,}",
     r"\bxox[abeprs]-[\w-]{10,}",
+    # What is left of one where a log, or `cut_alike`, ends the prompt.
+    r"\b(?:sk-(?:ant|proj)-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|AKIA|AIza|eyJ)[\w.-]{4,200}\Z",
+    r"\b(?:hf|npm)_[A-Za-z0-9]{12,200}\Z",
     r"\bAIza[\w-]{35}",
     r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",
 )

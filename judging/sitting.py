@@ -14,7 +14,7 @@ from judging.exchanges import Asked, GaveUp, Replied
 from judging.judges.interface import Answer, Request
 
 _TRIES_IN_AN_OUTAGE = 4
-_REJECTIONS_WITH_NO_VERDICT = 40
+_TOO_MANY = 40
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Sitting:
 
     def __post_init__(self) -> None:
         self.queue: deque[Job] = deque()
-        self._rejected = 0
+        self._rejected = self._refused_in_a_row = 0
 
     def launch(self, most: int, room: int | None = None) -> list[Flight]:
         """Record up to `most` jobs as asked: as many as the budget allows, and `room` in bytes."""
@@ -69,6 +69,7 @@ class Sitting:
         for (flight, answer), reply, code in zip(arrivals, replies, self.book.write(*replies), strict=True):
             self.budget.settle(flight.held, answer, reply.cost)
             if code is None:
+                self._refused_in_a_row = 0
                 self.advance(len(flight.job.rows))
             elif answer.failure and answer.failure.remedy == "retry":
                 # Last, so that other rows can show whether the fault lies in these rows or in the service.
@@ -87,6 +88,9 @@ class Sitting:
         if failure and failure.remedy == "retry" and job.failures + 1 < _TRIES_IN_AN_OUTAGE:
             return [replace(job, failures=job.failures + 1)]
         self._rejected += 1
+        # Rows that an earlier sitting gave up on say nothing of the service.
+        if failure and failure.remedy == "split" and job.keys[0][0] not in self.book.state.exhausted:
+            self._refused_in_a_row += 1
         if half := len(job.rows) // 2:
             failures = max(job.failures - 1, 0)
             return [
@@ -100,7 +104,12 @@ class Sitting:
 
     def hopeless(self) -> Stopped | None:
         state = self.book.state
-        if state.verdicts or self._rejected < _REJECTIONS_WITH_NO_VERDICT:
+        if self._refused_in_a_row >= _TOO_MANY:
+            return Stopped(
+                f"The service has refused {self._refused_in_a_row} requests in a row (the last: "
+                f"{state.last_rejection}). Every reply is stored. Mend that, and run the command again."
+            )
+        if state.verdicts or self._rejected < _TOO_MANY:
             return None
         return Stopped(
             f"The judge has given {self._rejected} unusable replies and not one verdict (the last: "
@@ -108,7 +117,9 @@ class Sitting:
         )
 
     def over_budget(self) -> Stopped:
+        assert self.price is not None
+        worst = worst_cost(questions.request(self.book.state.plan.definition, self.queue[0].rows), self.price)
         return Stopped(
-            f"Stopped at ${self.budget.spent:.4f}: the next request could take this run past --max-cost "
-            f"{self.budget.limit:g}. Every reply is stored; run the command again to go on."
+            f"Stopped at ${self.budget.spent:.4f}: the next request could cost ${worst:.4f}, and so pass --max-cost "
+            f"{self.budget.limit:g}. Every reply is stored. To go on, run the command again with more than that."
         )

@@ -99,7 +99,7 @@ def between_passes(rows: Sequence[Row], draws: Sequence[Draw], a: Pass, b: Pass,
         notes=None if question.answers else _on_notes(pairs, seed),
         screening=a.definition.screening or b.definition.screening,
         deterministic=deterministic,
-        note="The judge is deterministic, so this kappa proves nothing." if deterministic else found.note,
+        note=" ".join(_remarks(a, b, kind)) or found.note,
     )
     if question.answers or {a.definition.by, b.definition.by} not in ({"model", "human"}, {"model", "construction"}):
         return found
@@ -110,6 +110,15 @@ def between_passes(rows: Sequence[Row], draws: Sequence[Draw], a: Pass, b: Pass,
         for name, c in zip(("precision", "recall"), counts, strict=True)
     )
     return replace(found, precision=precision, recall=recall)
+
+
+def _remarks(a: Pass, b: Pass, kind: Kind) -> Iterator[str]:
+    if kind == "rejudge" and a.definition.screening:
+        yield "The judge is deterministic, so this kappa proves nothing."
+    if a.definition.question != b.definition.question:
+        yield "The two were asked the question in different words."
+    if kind == "rejudge" and len({verdict.model for one in (a, b) for verdict in one.verdicts.values()}) > 1:
+        yield "The verdicts come from different model versions."
 
 
 def _weighted_kappa(pairs: Sequence[Pair], draws: Sequence[Draw], classes: Sequence[str]) -> float | None:
@@ -162,8 +171,10 @@ def agreements(frame: Frame) -> Iterator[Agreement]:
         pairs.sort(key=lambda pair: pair[1].definition.repeats is None)
         pairs += [(named[one.definition.repeats], one) for one in passes if one.definition.repeats in named]
         pairs += combinations((one for one in passes if one.definition.by == "human"), 2)
-        distinct = {frozenset((a.name, b.name)): (a, b) for a, b in reversed(pairs)}
-        for a, b in reversed(distinct.values()):
+        distinct: dict[frozenset[str], tuple[Pass, Pass]] = {}
+        for a, b in pairs:
+            distinct.setdefault(frozenset((a.name, b.name)), (a, b))
+        for a, b in distinct.values():
             if (found := between_passes(frame.rows, frame.data.draws, a, b, frame.design.seed)).n:
                 yield found
 

@@ -75,6 +75,7 @@ def _setting(frame: Frame) -> Setting:
         order=design.window_names,
         focus=seen[-1] if seen else ALL,
         markers=list(design.machine_markers),
+        rebuilt=sum(row.rebuilt for row in frame.rows),
         horizon=horizon_name(design.horizon),
         credit=design.credit,
         variants=variants(design),

@@ -30,6 +30,9 @@ class _Usable:
 def _usable(frame: Frame, rater: Pass) -> _Usable:
     """The rater's labels on the largest drawn sample that they all but cover."""
     judgement = Judgement(frame, rater)
+    judge = frame.judgement.source
+    if judge and rater.definition.question != judge.definition.question:
+        return _Usable(rater, judgement, ~frame.every, "they answer another wording of the question than the judge did")
     answered = (judgement.yes | judgement.no) & frame.human
     if np.array_equal(answered, frame.human):
         return _Usable(rater, judgement, answered, "")

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from frozen.dataset import Dataset
+from frozen.design import ALL
 from frozen.passes import VERDICTS, Pass, path
 from reports.frame import Frame
 from reports.results import Change, PassRecord, SnapshotRecord
@@ -28,13 +29,17 @@ def snapshot_records(data: Dataset) -> list[SnapshotRecord]:
 
 
 def pass_record(frame: Frame, one: Pass) -> PassRecord:
-    definition, rounds, entries = one.definition, one.plan.rounds, frame.data.entries
+    definition, entries = one.definition, frame.data.entries
     question = definition.question.name
     # The last entry that changed its verdicts; opening the labelling page again changes none.
     hashes = {at: found for at, entry in enumerate(entries) if (found := entry.outputs.get(path(one.name, VERDICTS)))}
     changed = min((at for at, found in hashes.items() if found == hashes[max(hashes)]), default=0)
     before = {entry.step for entry in entries[:changed]}
     verdicts = frame.verdicts(one)
+    # A round can be planned and then, after a stop, be replaced by another. Only what gave a verdict is told.
+    given = {(verdict.round, verdict.id) for verdict in verdicts if verdict}
+    used = {number for number, _ in given}
+    rounds = {number: round for number, round in enumerate(one.plan.rounds, 1) if number in used}
     unjudged = (row for row, verdict in zip(frame.rows, verdicts, strict=True) if not verdict and question in row.seals)
     return PassRecord(
         name=one.name,
@@ -50,12 +55,12 @@ def pass_record(frame: Frame, one: Pass) -> PassRecord:
         seed=definition.seed,
         max_prompt=definition.max_prompt,
         cut_alike=definition.cut_alike,
-        batch_sizes=sorted({round.batch_size for round in rounds}),
+        batch_sizes=sorted({round.batch_size for round in rounds.values()}),
         rounds=len(rounds),
         days=sorted({verdict.day for verdict in one.verdicts.values()}),
         verdicts=sum(verdict is not None for verdict in verdicts),
-        shortened=sum(round.shortened for round in rounds),
-        masked=sum(round.masked for round in rounds),
+        shortened=sum((number, row) in given for number, round in rounds.items() for row in round.shortened),
+        masked=sum((number, row) in given for number, round in rounds.items() for row in round.masked),
         withheld=sum(row.sensitive for row in unjudged) if definition.remote and not definition.repeats else 0,
         unanswered=one.tally.unanswered,
         usage=one.tally.models,
@@ -76,8 +81,8 @@ def changes(data: Dataset) -> Iterator[Change]:
                     yield Change(
                         day=entry.time[:10],
                         key=key,
-                        was=was.get(key, "unset"),
-                        now=now.get(key, "unset"),
+                        was=was.get(key, "absent"),
+                        now=now.get(key, "absent"),
                         after_verdicts=bool(steps & {"plan", "label"}),
                         after_outcomes="join" in steps,
                     )
@@ -89,6 +94,14 @@ def _flat(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for key, value in facts.items():
         if key == "windows":
             yield from ((f"windows.{window['name']}", window["dates"]) for window in value)
+        elif key == "claims":
+            sides = ((one, side) for one in value for side in ("above", "below") if side in one)
+            yield from (
+                (f"claim that {one['estimate']} in {one.get('window', ALL)} is {side} {one[side]:g}", "stated")
+                for one, side in sides
+            )
+        elif key == "revisions":
+            yield from ((f"[{table}] table", f"revision {number}") for table, number in value.items())
         elif isinstance(value, dict):
             yield from _flat({f"{key}.{inner}": part for inner, part in value.items()})
         elif value is not None:

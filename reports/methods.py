@@ -38,7 +38,7 @@ def _population(results: Results) -> Iterator[str]:
     for one in results.snapshots:
         left_out = ", and the protocol excludes it" if one.excluded else ""
         yield (
-            f"The snapshot {one.name} was frozen on {one.day}, with {words.count(one.firings, 'firing')} and the "
+            f"The snapshot '{one.name}' was frozen on {one.day}, with {words.count(one.firings, 'firing')} and the "
             f"events of {words.count(one.transcripts, 'transcript file')} (SHA-256 {one.hash}){left_out}."
         )
     ends = list(ENDS)
@@ -50,10 +50,9 @@ def _population(results: Results) -> Iterator[str]:
         f", in the window{'s' * (len(setting.windows) > 1)} {windows}, by days in {setting.timezone}" if windows else ""
     )
     yield f"The census counts {words.count(counted, 'distinct firing')}{where}."
-    if counts["rebuilt"]:
+    if setting.rebuilt:
         yield (
-            f"For want of a log, {words.count(counts['rebuilt'], 'firing')} came from the hook's text in the "
-            "transcripts."
+            f"For want of a log, {words.count(setting.rebuilt, 'firing')} came from the hook's text in the transcripts."
         )
     if setting.markers:
         yield (
@@ -81,6 +80,9 @@ def _pass(one: PassRecord) -> Iterator[str]:
     judge += f" (answering as {words.listed(answered)})" if answered else ""
     if one.repeats:
         yield f"In the pass {one.name}, {judge} judged the sample of {one.repeats} afresh, in a new order: {rows}."
+        return
+    if not one.verdicts:
+        yield f"The pass {one.name}, by {judge}, holds no verdict on a counted row."
         return
     batches = " or ".join(map(str, one.batch_sizes))
     yield f'In the pass {one.name}, {judge} judged {rows}, on one question: "{one.wording}"'
@@ -165,7 +167,7 @@ def _trail(results: Results) -> Iterator[str]:
     for one in results.changes:
         existing = " and ".join(["verdicts"] * one.after_verdicts + ["outcomes"] * one.after_outcomes)
         when = f"after {existing} existed" if existing else "before any verdict or outcome existed"
-        yield f"On {one.day}, {when}, the protocol's {one.key} changed from {one.was} to {one.now}."
+        yield f"On {one.day}, {when}, the protocol's {one.key} changed from '{one.was}' to '{one.now}'."
     yield (
         f"Each step is an entry in a hash chain, whose head before this report was {results.head}. The chain shows "
         f"that the files are consistent, not when they were made. The numbers come from blind-census "

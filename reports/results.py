@@ -198,6 +198,8 @@ class Setting(_Part, frozen=True, kw_only=True):
     focus: str
     """The last window with known outcomes, which the figures show."""
     markers: list[str]
+    rebuilt: int
+    """How many of the counted firings come from the transcripts."""
     horizon: str
     credit: str
     variants: list[str]

@@ -63,7 +63,7 @@ def quick(request, monkeypatch):
     """Figures are most of a report's time, and pauses most of a retry's."""
     monkeypatch.setattr("judging.live.FIRST_PAUSE", 0.0001)
     if not request.node.get_closest_marker("figures"):
-        monkeypatch.setattr("reports.files.figures", lambda results: [])
+        monkeypatch.setattr("reports.figures.figures", lambda results: [])
 
 
 @pytest.fixture(scope="module")

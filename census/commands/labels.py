@@ -138,7 +138,9 @@ def agree(
         say(f"\n{row.id}  {printable((row.prompt or '')[:200])}")
         for name, side in ((found.agreement.a, row.a), (found.agreement.b, row.b)):
             say(printable(f"  {name}: {side.answer} {', '.join(side.notes)}  {side.reason}".rstrip()))
-    if found.agreement.question:
+    if found.agreement.kind == "rejudge" and found.agreement.question == "relevance":
+        then(opened, "census label --name YOU", "best before `census report`")
+    elif found.agreement.question:
         then(opened, "census report")
     else:
         next_step("to use such labels in a study: census labels import FILE --by human --name NAME")

@@ -8,7 +8,7 @@ import typer
 
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
-from census.commands.output import next_step, say, tell, warn
+from census.commands.output import explain, next_step, say, tell, warn
 from frozen.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def after_report(study: "Study", results: "Results") -> None:
     if "unjudged" in codes or "no_rejudge" in codes:
         then(study, "census judge" if "unjudged" in codes else "census rejudge")
     elif "no_person" in codes:
-        then(study, "census label --name YOU", "a person's blind pass over the sample corrects the judge")
+        then(study, "census label --name YOU", "your blind pass corrects the judge")
     else:
         then(study, "census bundle census.zip")
 
@@ -84,21 +84,26 @@ def verify(
 
     Example: census verify census.zip
     """
-    found = study_at(path or study).verify(head)
+    opened = study_at(path or study)
+    found = opened.verify(head)
     for difference in found.differences[:_MOST_LISTED]:
         say(f"{difference.kind.capitalize()}: {difference.file}{f': {difference.detail}' if difference.detail else ''}")
     if (more := len(found.differences) - _MOST_LISTED) > 0:
         say(f"And {more:,} more, which Study.verify() returns in full.")
     for line in found.checked:
-        say(f"Checked: {line}.")
+        explain(f"Checked: {line}.")
     for line in found.unchecked:
-        say(f"Not checked: {line}.")
+        explain(f"Not checked: {line}.")
     if not found.ok:
         say(f"FAILED. Differences: {len(found.differences):,}.")
-        next_step("restore those files from a copy; `census report` writes joins/ and reports/ again")
+        derived = all(one.file.startswith(("joins/", "reports/")) for one in found.differences)
+        if derived and (opened.path / "study.toml").is_file():
+            next_step("delete joins/ and reports/results.json, and `census report` writes them again")
+        else:
+            next_step("do not rely on this copy; get one that verifies" + ", and check the --head" * bool(head))
         raise typer.Exit(1)
-    say(f"Verified. Ledger head: {found.head or 'none yet'}")
-    next_step("hold that head against one that was posted at the time, with --head HASH")
+    explain(f"Verified. Ledger head: {found.head or 'none yet'}")
+    next_step("cite that head with the numbers" if head else "add --head HASH, with a head that was posted at the time")
 
 
 def bundle(

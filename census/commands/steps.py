@@ -77,7 +77,7 @@ def freeze(
 
     opened = study_at(study)
     summaries.frozen(opened.freeze(logs or (), transcripts or (), name=name, skip_bad=skip_bad, evidence=evidence))
-    then(opened, "census judge", f"first settle the windows in {opened.path / 'study.toml'}")
+    then(opened, "census judge", "first settle the windows in study.toml")
 
 
 def _preview(study: "Study", options: "JudgeOptions", command: str, question: str) -> None:
@@ -116,7 +116,9 @@ def _asking(command: str, summary: str) -> Callable[..., None]:
         if judged.unjudged:
             then(opened, f"census {command}{flag}", "asks again for those rows alone")
             raise typer.Exit(1)
-        return then(opened, f"census rejudge{flag}" if command == "judge" else "census report")
+        return then(
+            opened, f"census agree {judged.repeats} {judged.name}" if judged.repeats else f"census rejudge{flag}"
+        )
 
     ask.__name__, ask.__doc__ = command, summary
     return ask

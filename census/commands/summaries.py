@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from census.commands.output import say, warn
+from census.commands.output import explain, say, warn
 from frozen.dataset import PAGE
 from frozen.outcomes import UNKNOWN_BECAUSE, Unknown
 from frozen.snapshots import findings_of
@@ -25,19 +25,23 @@ if TYPE_CHECKING:
 
 def _unknown(reasons: Mapping[Unknown, int]) -> None:
     for reason, number in reasons.items():
-        say(f"  Outcome unknown for {number:,}: {UNKNOWN_BECAUSE[reason]}.")
+        explain(f"  Outcome unknown for {number:,}: {UNKNOWN_BECAUSE[reason]}.")
 
 
 def frozen(found: Frozen) -> None:
     firings = count(sum(found.firings.values()), "firing")
-    say(f"Froze {firings} as {found.name}." if found.new else f"These {firings} are frozen already, as {found.name}.")
+    explain(
+        f"Froze {firings} as {found.name}." if found.new else f"These {firings} are frozen already, as {found.name}."
+    )
+    if found.days:
+        explain(f"  Days: {found.days}")
     for window, number in found.firings.items():
         if window != "all" and (window or number):
-            say(f"  {window or 'Outside every window'}: {number:,}")
+            explain(f"  {window or 'Outside every window'}: {number:,}")
     summary = found.summary
     if summary.rebuilt:
-        say("  They were rebuilt from the hook's text in the transcripts.")
-    say(
+        explain("  They were rebuilt from the hook's text in the transcripts.")
+    explain(
         f"  Sessions with a transcript: {found.sessions_matched:,} of {found.sessions:,}, from "
         f"{count(summary.transcripts, 'file')}."
     )
@@ -50,40 +54,44 @@ def frozen(found: Frozen) -> None:
         "Rows of fscars' read log": summary.logged_reads,
     }
     for line in (*(f"{what}: {number:,}" for what, number in remarks.items() if number), *findings_of(summary)):
-        say(f"  {line[0].upper()}{line[1:]}.")
-    say(f"  Ledger head, to commit or post as proof of this moment: {found.head}")
+        explain(f"  {line[0].upper()}{line[1:]}.")
+    explain(f"  Ledger head, to commit or post as proof of this moment:\n  {found.head}")
+    if not summary.transcripts:
+        warn("with no transcripts, no open can be counted. Freeze again with --transcripts PATH before they expire.")
 
 
 def judged(found: Judged) -> None:
     cost = f", ${found.spent:,.4f}" if found.spent else ""
     work = f"{count(found.requests, 'request')}{cost}" if found.requests else "nothing new to ask"
     judge = f"{found.judge} (screening)" if found.screening else found.judge
-    say(f"{found.name}: {count(found.verdicts, 'verdict')} by {judge}; {work}.")
+    explain(f"{found.name}: {count(found.verdicts, 'verdict')} by {judge}; {work}.")
     if found.withheld:
-        say(f"  Withheld as sensitive: {found.withheld:,}.")
+        explain(f"  Withheld as sensitive: {found.withheld:,}.")
     if found.unaskable:
-        say(f"  Unknown, for want of a verdict, an outcome or evidence: {found.unaskable:,}.")
+        explain(f"  Unknown, for want of a verdict, an outcome or evidence: {found.unaskable:,}.")
     if found.unjudged:
-        say(f"  With no verdict after every attempt: {found.unjudged:,}. The last rejection: {found.last_rejection}.")
+        explain(
+            f"  With no verdict after every attempt: {found.unjudged:,}. The last rejection: {found.last_rejection}."
+        )
 
 
 def dry_run(plan: DryRun) -> None:
-    say(f"Pass: {plan.name}\nRows: {plan.rows:,}\nRequests: {plan.requests:,}")
-    say(f"Cut: {plan.shortened:,}; with secrets masked: {plan.masked:,}; withheld as sensitive: {plan.withheld:,}")
-    if plan.likely_cost is None or plan.worst_cost is None:
-        say("Estimated cost: unknown for this judge")
-    else:
-        say(f"Estimated cost: ${plan.likely_cost:,.2f}; ${plan.worst_cost:,.2f} if every reply ran to its limit")
     if plan.request:
         say(f"The first request:\n{json.dumps(plan.request, indent=1, ensure_ascii=False)}")
-    say(f"Plan hash: {plan.hash}")
+    explain(f"Pass: {plan.name}\nRows: {plan.rows:,}\nRequests: {plan.requests:,}")
+    explain(f"Cut: {plan.shortened:,}; with secrets masked: {plan.masked:,}; withheld as sensitive: {plan.withheld:,}")
+    if plan.likely_cost is None or plan.worst_cost is None:
+        explain("Estimated cost: unknown for this judge")
+    else:
+        explain(f"Estimated cost: ${plan.likely_cost:,.2f}; ${plan.worst_cost:,.2f} if every reply ran to its limit")
+    explain(f"Plan hash: {plan.hash}")
 
 
 def joined(found: Joined) -> None:
-    say(f"A named note was opened after {count(found.opened, 'firing')}, and none after {found.unopened:,}.")
+    explain(f"A named note was opened after {count(found.opened, 'firing')}, and none after {found.unopened:,}.")
     _unknown(found.unknown)
     if found.undelivered:
-        say(f"  Not delivered, and so left out of the read rates: {found.undelivered:,}.")
+        explain(f"  Not delivered, and so left out of the read rates: {found.undelivered:,}.")
     if found.off_clock:
         warn(
             f"the prompts of {count(found.off_clock, 'firing')} are in the transcripts at another time. Check "
@@ -92,12 +100,12 @@ def joined(found: Joined) -> None:
 
 
 def labels(found: Labels) -> None:
-    say(
+    explain(
         f"{found.name}: {found.labelled:,} of the {found.sample:,} sampled rows are labelled, and {found.unsure:,} "
         "unsure."
     )
     if found.outside:
-        say(f"  Labels on rows outside the sample: {found.outside:,}.")
+        explain(f"  Labels on rows outside the sample: {found.outside:,}.")
 
 
 def tables(found: Iterable[Table]) -> None:
@@ -114,15 +122,11 @@ def tables(found: Iterable[Table]) -> None:
 
 
 def results(study: Study, found: Results) -> None:
-    import shutil
-    import textwrap
-
     from reports.tables.contents import headline
     from reports.wording import weakest_link
 
     tables(headline(found))
-    width = max(60, min(shutil.get_terminal_size((120, 0)).columns, 120))
-    say(f"{textwrap.fill(weakest_link(found), width)}\n\nBefore you quote a number:")
+    explain(f"{weakest_link(found)}\n\nBefore you quote a number:")
     for caveat in found.caveats:
-        say(textwrap.fill(caveat.note, width, initial_indent="- ", subsequent_indent="  "))
-    say(f"\nThe whole report: {study.path / PAGE}")
+        explain(f"- {caveat.note}")
+    explain(f"\nThe whole report: {study.path / PAGE}")

@@ -8,9 +8,7 @@ from census.hooks.payload import Payload
 from census.hooks.records import build_records, save_opens, save_record
 from census.hooks.store import Store
 from frozen.events import Prompt, Reply, Transcript
-from joins.transcripts.scan import find_transcripts, read_transcript
-
-_HEAD_BYTES = 256 * 1024
+from joins.transcripts.scan import HEAD_BYTES, find_transcripts, holding, read_transcript
 
 
 def record_ending(store: Store, payload: Payload) -> None:
@@ -18,8 +16,7 @@ def record_ending(store: Store, payload: Payload) -> None:
     main = Path(payload.transcript)
     if not main.is_file():
         return
-    paths = [*find_transcripts([main]), *_holding(list(main.parent.glob("agent-*.jsonl")), payload.session)]
-    own = [read_transcript(path, detail=True) for path in dict.fromkeys(paths)]
+    own = [read_transcript(path, detail=True) for path in find_transcripts([main])]
     own = [file for file in own if any(span.session == payload.session for span in file.spans)]
     if not own:
         return
@@ -42,18 +39,5 @@ def _relatives(main: Path, own: list[Transcript]) -> list[Path]:
         first = next((event for event in file.events if isinstance(event, Prompt | Reply)), None)
         if first and file.source == main.name:
             # A fork of a compacted session starts in the middle of its original.
-            found += _holding(others, first.id, -1 if file.foreign else _HEAD_BYTES)
-    return found
-
-
-def _holding(paths: list[Path], identifier: str, size: int = _HEAD_BYTES) -> list[Path]:
-    found = []
-    for path in sorted(paths):
-        try:
-            with path.open("rb") as file:
-                if f'"{identifier}"'.encode() in file.read(size):
-                    found.append(path)
-        except FileNotFoundError:
-            # The client deletes expired transcripts at any time.
-            continue
+            found += holding(others, first.id, -1 if file.copied_until else HEAD_BYTES)
     return found

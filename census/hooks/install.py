@@ -128,8 +128,10 @@ def _config_data(store: Store, index_path: Path | None) -> bytes:
         # Relative to the project where possible, so that the project can be moved.
         place = place.parent.resolve() / place.name
         chosen = (place.relative_to(store.project) if place.is_relative_to(store.project) else place).as_posix()
-    elif data is None:
+    elif data is None or not config_file.parse(data, store.path(CONFIG)).get("index"):
         chosen = next((usual for usual in USUAL_INDEXES if _has_notes(store, usual)), "")
+        if data is not None and not chosen:
+            return data
     else:
         return data
     return config_file.with_index(config_file.TEMPLATE.encode() if data is None else data, chosen)

@@ -43,7 +43,8 @@ def find_records(store: Store, places: Sequence[str | Path], *, sensitive: Seque
         raise InputError("--save and --sensitive apply to transcripts. Add --transcripts PATH.")
     if not (records := stored_records(store)):
         raise InputError(
-            f"There are no session records in {store.root}. Run `census hook install`, or add --transcripts claude."
+            f"There are no session records in {store.root}. The hooks write one as each session ends; or add "
+            "--transcripts claude."
         )
     return Backfill(records, [], 0)
 

@@ -26,7 +26,8 @@ def read_month(store: Store, month: str | None, transcripts: Sequence[str | Path
     months = sorted({record.date[:7] for record in records.values()})
     if not months:
         raise InputError(
-            f"There are no session records in {store.root}. Run `census hook install`, or add --transcripts claude."
+            f"There are no session records in {store.root}. The hooks write one as each session ends; or add "
+            "--transcripts claude."
         )
     month = month or months[-1]
     if month not in months:

@@ -7,6 +7,7 @@ from pathlib import Path
 from string import Template
 
 from census.bundles import MARKER, Marker, is_public
+from census.privacy import holds_anything_sensitive
 from census.protocol import PROTOCOL
 from census.state import State
 from census.steps.report import report
@@ -16,7 +17,7 @@ from frozen.files import write_output
 from frozen.ledger import LEDGER, Stored
 from frozen.plain import markdown
 from frozen.records import FORMAT, encode_document, sha256
-from frozen.snapshots import SUMS, checksums
+from frozen.snapshots import SUMS, checksums, snapshots
 from frozen.store import Store
 from reports.files import skeleton
 from reports.results import Results
@@ -31,11 +32,12 @@ _WITH_TEXT = "It holds the whole study: the logs, the transcripts' events, and t
 
 def bundle(state: State, store: Store, out: Path, *, with_text: bool) -> str:
     """Returns the SHA-256 of the archive."""
-    if with_text and (sensitive := len(state.population.sensitive)):
-        raise InputError(
-            f"--with-text would publish {sensitive:,} firings that the protocol marks as sensitive, since a snapshot "
-            "cannot be cut without breaking its hash. Bundle without it."
-        )
+    for snapshot in snapshots(store) if with_text else ():
+        if holds_anything_sensitive(snapshot, state.protocol.privacy):
+            raise InputError(
+                f"--with-text would publish {snapshot.name}, which holds text that is marked as sensitive. A snapshot "
+                "cannot be cut without breaking its hash, so bundle without --with-text."
+            )
     results = report(state, store)
     files = {name: store.read(name) for name in store.recorded if with_text or is_public(name)}
     if with_text:

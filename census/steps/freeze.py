@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import astuple, replace
 
 from census.logs.reader import read_log
-from census.population import unite
+from census.population import days_of, unite
 from census.privacy import sensitive_ids
 from census.sources import LogSource, Sources, kept_note_text
 from census.state import State
@@ -40,6 +40,7 @@ class Frozen:
     """False where the same input was frozen before, under this name."""
     head: str
     summary: Summary
+    days: str
     firings: dict[str | None, int]
     """By window; None is outside all of them."""
     sessions: int
@@ -57,6 +58,7 @@ class _Found:
     outlines: list[Transcript] = field(default_factory=list)
     """The transcripts without their events, which go straight to the disk."""
     rebuilt: int = 0
+    promptless: int = 0
     unrebuildable: dict[str, int] = field(default_factory=dict)
 
 
@@ -165,7 +167,7 @@ def _check_transcripts(state: State, found: _Found, places: Sequence[Path], *, h
 
 
 def _rebuild(state: State, sessions: dict[str, Timeline], found: _Found, *, first: bool) -> None:
-    firings, found.unrebuildable = rebuild(sessions, state.protocol.log.note_pattern)
+    firings, found.unrebuildable, found.promptless = rebuild(sessions, state.protocol.log.note_pattern)
     found.firings, found.rebuilt = sorted(firings, key=lambda firing: firing.id), len(firings)
     if firings or not first:
         return
@@ -199,6 +201,7 @@ def _summary(found: _Found, evidence: int) -> Summary:
     return Summary(
         log=LogTally(*map(sum, zip(*map(astuple, found.tallies), strict=True))),
         rebuilt=found.rebuilt,
+        promptless=found.promptless,
         unrebuildable=found.unrebuildable,
         transcripts=len(found.outlines),
         unrecognised=sum(one.client == "unrecognised" for one in found.outlines),
@@ -229,6 +232,7 @@ def _tell(state: State, name: str, new: bool, summary: Summary, found: _Found, s
         new,
         state.files.entries[-1].hash,
         summary,
+        days_of(firings, state.protocol.zone),
         {window: windows[window] for window in (*(design.window_names[:-1] or design.window_names), None)},
         len(fired),
         len(fired & spans.keys()),

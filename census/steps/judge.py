@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from census.conditions import Condition
-from census.items import applicable, sampled
+from census.items import applicable, left_unfinished, sampled
 from census.options import JudgeOptions
 from census.state import State
 from census.steps import sample
@@ -28,6 +28,7 @@ from judging.judges.interface import BatchService, Judge
 class Judged:
     name: str
     judge: str
+    repeats: str | None
     screening: bool
     verdicts: int
     unjudged: int
@@ -60,7 +61,9 @@ class Work:
         local = split_spec(spec)[0] == "local"
         threshold = (model.threshold if model.repeats and model.screening else settings.threshold) if local else None
         self._judge: Judge = open_judge(spec, base_url, threshold)
-        self.definition = replace(model, judge=self._judge.name, threshold=threshold, by="model", imported=False)
+        self.definition = replace(
+            model, judge=self._public_name(spec, base_url), threshold=threshold, by="model", imported=False
+        )
         if local and model.question.answers:
             raise InputError(f"The local judge can only screen relevance. For '{model.question.name}', use --judge.")
         if options.batch_api and not isinstance(self._judge, BatchService):
@@ -75,16 +78,34 @@ class Work:
         self._asking = Asking(store, self.definition, state.passes, self._items, terms)
         self.unaskable = 0
 
+    def _public_name(self, spec: str, base_url: str | None) -> str:
+        """Two models whose paths differ only in their folders are two judges, though no folder is published."""
+        name, state = self._judge.name, self._state
+        if split_spec(spec)[0] == "local":
+            return name
+        alike = [one for one in state.passes if one.definition.judge.partition("#")[0] == name]
+        for one in reversed(alike):
+            if (began := last_began(state.files, one.name)) is None or began.judge == spec:
+                if began and began.base_url != base_url:
+                    state.listener.note(
+                        f"Warning: {name} was at another URL before, and is taken to be the same judge."
+                    )
+                return one.definition.judge
+        return f"{name}#{len({one.definition.judge for one in alike}) + 1}" if alike else name
+
     def _price(self, spec: str) -> Price | None:
         settings, kind = self._state.protocol.judge, split_spec(spec)[0]
         if kind == "local":
             return Price(0, 0)
         if kind == "claude-cli":
             price, remedy = None, "the `claude` program sets its own limits on a reply. Leave out --max-cost"
-        elif settings.price_in is not None and settings.price_out is not None:
-            return Price(settings.price_in, settings.price_out)
+        elif spec in settings.prices:
+            return Price(*settings.prices[spec])
         else:
-            price, remedy = PRICES.get(spec), "its price is not known. Set judge.price_in and judge.price_out"
+            price, remedy = (
+                PRICES.get(spec),
+                f'its price is not known. Under [judge.prices], set "{spec}" = [IN, OUT], in dollars a million tokens',
+            )
         if price is None and self._options.max_cost is not None:
             raise InputError(f"--max-cost cannot be kept with {self._judge.name}: {remedy}.")
         return price
@@ -122,6 +143,7 @@ class Work:
         return Judged(
             name,
             self.definition.judge,
+            self.definition.repeats,
             self.definition.screening,
             len(self._items) - unjudged,
             unjudged,
@@ -135,7 +157,7 @@ class Work:
 
 def _chosen(state: State, options: JudgeOptions, spec: str | None, before: Sequence[Pass]) -> tuple[str, str | None]:
     """The judge and its URL. What is not named now is as the user last named it in these passes."""
-    for began in (last_began(state.files, one.name) for one in reversed(before) if not one.definition.imported):
+    for began in (last_began(state.files, one.name) for one in reversed(before)):
         if began and spec in (None, began.judge):
             return began.judge, options.base_url or began.base_url
     return spec or "local", options.base_url
@@ -161,12 +183,13 @@ def _ready_for(state: State, store: Store, question: Question, *, writing: bool)
 def every_row(state: State, store: Store, options: JudgeOptions, question: str, *, writing: bool = True) -> Work:
     protocol, asked = state.protocol, state.protocol.question(question)
     if not state.population.counted:
-        raise InputError(f"None of the {len(state.population.firings):,} firings is in a window. Check [windows].")
+        days = state.population.days
+        raise InputError(f"No firing is in a window{f': they run from {days}' if days else ''}. Check [windows].")
     _ready_for(state, store, asked, writing=writing)
     found = applicable(state, asked)
-    before = [one for one in state.passes if not one.definition.repeats]
+    before = [one for one in state.passes if not (one.definition.repeats or one.definition.imported)]
     # Last comes the pass to go on with: the newest if it was left half done, and otherwise the reported one.
-    begun = next((one for one in before[-1:] if one.verdicts and one.finished_at is None), None)
+    begun = left_unfinished(state, before)
     reported = state.reported(question)
     before.sort(
         key=lambda one: (one.definition.question.name == question, one is begun, one is reported, bool(one.verdicts))
@@ -198,7 +221,7 @@ def the_sample(state: State, store: Store, options: JudgeOptions, question: str,
 
 def _made_elsewhere(state: State, question: str) -> bool:
     reported = state.reported(question)
-    return reported is not None and reported.definition.imported
+    return reported is not None and reported.definition.imported and reported.finished_at is not None
 
 
 def every_pass(state: State, store: Store, options: JudgeOptions) -> list[Judged]:

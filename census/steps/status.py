@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from census.items import in_sample, wanted_by
+from census.items import in_sample, left_unfinished, wanted_by
 from census.sources import sources_of
 from census.state import State
 from frozen import ledger, times
@@ -68,10 +68,13 @@ def _expiring(frozen: Sequence[Snapshot], named: Sequence[Path]) -> int:
 
 
 def _next(state: State, passes: Sequence[PassStatus]) -> str:
+    if not state.population.counted:
+        return "set [windows] in study.toml to hold some firing, then run census status"
     judged = state.reported()
     asked = [(one, told) for one, told in zip(state.passes, passes, strict=True) if not one.definition.imported]
+    begun = left_unfinished(state, [one for one, _ in asked])
     for one, told in asked:
-        if told.verdicts < told.wanted and (told.reported or one is asked[-1][0]):
+        if told.verdicts < told.wanted and (told.reported or one is begun):
             question = one.definition.question.name
             step = "rejudge" if one.definition.repeats else "judge"
             return f"census {step}{f' --question {question}' * (question != RELEVANCE)}"

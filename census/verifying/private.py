@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from msgspec.structs import replace
-
 from census.items import applicable
 from census.rows import public_rows
 from census.state import State
@@ -78,8 +76,4 @@ def check_outcomes(state: State, found: Verification) -> None:
 def check_rows(state: State, found: Verification) -> None:
     stored = {row.id: row for row in decode_lines(state.files.read(ROWS), Row, ROWS)}
     fresh = {row.id: row for row in public_rows(state).rows}
-    # The ledger holds no privacy pattern, so an edited one shows only here, and is no fault.
-    if any(row in fresh and one.sensitive != fresh[row].sensitive for row, one in stored.items()):
-        found.unchecked.append("which rows are sensitive, as the privacy patterns have changed (census report)")
-        stored = {row: replace(one, sensitive=row in fresh and fresh[row].sensitive) for row, one in stored.items()}
     _same(stored, fresh, ROWS, "the snapshots and the protocol", found)

@@ -40,7 +40,7 @@ def check_order(files: Files, found: Verification) -> None:
         sampled = {row for draw in draws if draw.question == question for row in draw.sample}
         _check_pass(one, sampled if one.definition.repeats else frozen, found)
     if every:
-        found.checked.append(f"the shuffle of each of {len(every)} passes, and {len(draws)} draws of the sample")
+        found.checked.append("the shuffle of every pass, and every draw of the sample")
 
 
 def _check_pass(one: Pass, allowed: set[str], found: Verification) -> None:
@@ -68,6 +68,7 @@ def check_results(files: Files, found: Verification) -> None:
     from reports.accounting import frozen_ids
     from reports.compare import compare
     from reports.compute import compute
+    from reports.files import texts
 
     rows = decode_lines(files.read(ROWS), Row, ROWS)
     if not all(0 <= row.session < len(rows) for row in rows):
@@ -92,6 +93,11 @@ def check_results(files: Files, found: Verification) -> None:
     comparison = compare(stored, json.loads(encode(results)))
     found.differences += [Difference(RESULTS, "inconsistent", detail) for detail in comparison.differences]
     found.unchecked += comparison.unchecked
+    if comparison.same_libraries:
+        for name, text in texts(results).items():
+            found.require(files.fault(name, text) is None, name, "it is not what the recomputed results give")
+    rendered = "the pages and figures" if comparison.same_libraries else "the tables, pages and figures"
+    found.unchecked.append(f"{rendered}, beyond their hashes")
     tolerance = "" if comparison.same_libraries else ", simulated limits to within 0.02 as the libraries differ"
     found.checked.append(
         f"{len(results.estimates)} estimates and every other number, recomputed from {len(rows):,} rows{tolerance}"

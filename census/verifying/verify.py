@@ -27,6 +27,8 @@ def verify(path: Path, head: str | None = None, listener: Listener | None = None
     if is_bundle(path):
         with Bundle(path) as bundle:
             found = _verify(bundle, bundle.names(), head, listener, with_text=bundle.with_text)
+            if bundle.entries:
+                found.require(bundle.entries[-1].step == "report", LEDGER, "a bundle's ledger must end with its report")
             found.differences += [
                 Difference(*fault) for fault in bundle.faults() if fault[0] not in {d.file for d in found.differences}
             ]

@@ -61,6 +61,7 @@ class _Session:
     last: int
     opening: Row
     main: bool = False
+    subagents: bool = False
     replies: int = 0
     calls: int = 0
     strange_blocks: int = 0
@@ -74,7 +75,7 @@ class _Reader:
         self.events: list[Event] = []
         self.sessions: dict[str, _Session] = {}
         self.unknown: Counter[str] = Counter()
-        self.foreign = False
+        self.copied_until = 0
         self._waiting: dict[str, tuple[int, Call, bool]] = {}
         self._answered: set[str] = set()
         self._replies: dict[str, int] = {}
@@ -97,7 +98,9 @@ class _Reader:
                 elif moment < session.first:
                     session.first = moment
                 session.versions.add(row.version)
-                if not row.is_sidechain:
+                if row.is_sidechain:
+                    session.subagents = True
+                else:
                     session.main = True
                 place = (row.uuid or f"{name}:{moment}:{line}", name, moment, line)
                 if kind == "assistant":
@@ -113,7 +116,9 @@ class _Reader:
         assert row.message is not None
         session.replies += 1
         if row.request_session_id and row.request_session_id != row.session_id:
-            self.foreign = True
+            self.copied_until = max(self.copied_until, place[2])
+        if not row.is_sidechain:
+            session.last_prompt = None  # A hook's output that comes after a reply is not for the prompt before it.
         if self.detail:
             self._reply(row, place)
         if isinstance(row.message.content, str):
@@ -283,11 +288,9 @@ def read_claude(lines: Lines, source: str, *, detail: bool) -> Transcript:
     reader = _Reader(lines, detail)
     reader.read()
     own = source.partition(".jsonl")[0]
-    if own in reader.sessions:
-        # One layout leaves the old id on a fork's copied prompts. They say nothing of how that session went on.
-        copied = {name for name, session in reader.sessions.items() if name != own and not session.replies}
-    else:
-        copied = set()
+    others = {name: session for name, session in reader.sessions.items() if name != own}
+    # One layout leaves the old id on a fork's copied prompts. They say nothing of how that session went on.
+    copied = {name for name, session in others.items() if own in reader.sessions and not session.replies}
     damage = lines.damage
     # Signs of a changed format make a session unknown, unless some call in it was understood from end to end.
     spoilt = damage[_NO_GIVEN] + damage[_ORPHAN]
@@ -298,6 +301,7 @@ def read_claude(lines: Lines, source: str, *, detail: bool) -> Transcript:
             session.first,
             session.last,
             main=session.main,
+            subagents=session.subagents,
             understood=session.calls > spoilt
             or not (
                 changed
@@ -321,5 +325,5 @@ def read_claude(lines: Lines, source: str, *, detail: bool) -> Transcript:
         tuple(reader.events),
         dict(+lines.damage),
         dict(reader.unknown),
-        foreign=reader.foreign or len(reader.sessions) > 1,
+        max([reader.copied_until, *(one.last for name, one in others.items() if len(reader.sessions) > 1)]),
     )

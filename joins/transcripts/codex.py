@@ -70,13 +70,13 @@ class _Reader:
         self.subagent = self.session != self.thread
         self.events: list[Event] = []
         self.commands_asked = self.commands_seen = 0
-        self.foreign = False
+        self.copied_until = 0
         self._used = _Usage()
         self._said: list[str] = []
 
     def take(self, kind: str, payload: _Payload, time: int, line: int) -> None:
         if payload.thread_id not in (None, self.thread):
-            self.foreign = True
+            self.copied_until = time
         elif payload.type == "item_completed" and payload.item:
             self._item(payload.item, time, line)
         elif kind == "token_usage_record" and self.detail:
@@ -146,4 +146,6 @@ def read_codex(lines: Lines, source: str, *, detail: bool) -> Transcript:
         cwd=reader.meta.cwd,
         entrypoint=reader.meta.originator,
     )
-    return Transcript(source, "codex", digest, (span,), tuple(reader.events), damage, dict(+unknown), reader.foreign)
+    return Transcript(
+        source, "codex", digest, (span,), tuple(reader.events), damage, dict(+unknown), reader.copied_until
+    )

@@ -6,9 +6,9 @@ import os
 import re
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -25,13 +25,14 @@ from joins.transcripts.lines import Lines
 
 T = TypeVar("T")
 
+HEAD_BYTES = 256 * 1024
 _SUFFIXES = (".jsonl", ".jsonl.gz")
 _CODEX = re.compile(rb'\{\s*"timestamp"[^{]{0,200}"payload"|"type"\s*:\s*"session_meta"')
 _WORTH_A_POOL = 32 * 1024 * 1024
 
 
 def find_transcripts(places: Sequence[Path]) -> list[Path]:
-    """Each file once, however many of the places hold it."""
+    """Each file once, however many of the places hold it. A session's file brings its subagents' files along."""
     found: set[str] = set()
     for place in places:
         if not place.exists():
@@ -41,8 +42,20 @@ def find_transcripts(places: Sequence[Path]) -> list[Path]:
             found.update(_walk(real, set()))
         else:
             found.add(real)
+            found.update(map(str, holding(Path(real).parent.glob("agent-*.jsonl"), place.name.partition(".")[0])))
             found.update(_walk(os.path.join(real.removesuffix(".jsonl"), "subagents"), set()))
     return [Path(path) for path in sorted(found)]
+
+
+def holding(paths: Iterable[Path], identifier: str, size: int = HEAD_BYTES) -> list[Path]:
+    """The files with this id in their first `size` bytes."""
+    found = []
+    for path in sorted(paths):
+        # The client deletes expired transcripts at any time.
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            if f'"{identifier}"'.encode() in file.read(size):
+                found.append(path)
+    return found
 
 
 def _walk(folder: str, seen: set[str]) -> Iterator[str]:

@@ -16,7 +16,7 @@ from frozen.errors import InputError, Stopped
 from frozen.records import Record
 from frozen.times import to_millis
 from judging.judges import http
-from judging.judges.interface import TIMEOUT, Answer, BatchService, Failure, Judge, NotCreated, Request
+from judging.judges.interface import TIMEOUT, Answer, BatchService, Failure, Judge, NotCreated, Request, without_folders
 
 _VARIABLE = "ANTHROPIC_API_KEY"
 _READ_RETRIES = 10
@@ -60,7 +60,7 @@ def _answer(data: bytes | str) -> Answer:
 
 class AnthropicJudge(Judge, BatchService):
     def __init__(self, model: str, base_url: str | None) -> None:
-        self.name = f"anthropic:{model}"
+        self.name = f"anthropic:{without_folders(model)}"
         self._model, self._base_url = model, base_url
         self._key = os.environ.get(_VARIABLE, "").strip()
 

@@ -13,7 +13,7 @@ import msgspec
 from frozen.errors import InputError
 from frozen.records import Record
 from judging.judges import http
-from judging.judges.interface import TIMEOUT, Answer, Failure, Judge, Request
+from judging.judges.interface import TIMEOUT, Answer, Failure, Judge, Request, without_folders
 
 _KEY = "ANTHROPIC_API_KEY"
 _LIMIT = re.compile(
@@ -46,7 +46,7 @@ class ClaudeCliJudge(Judge):
     concurrency = 2
 
     def __init__(self, model: str, base_url: str | None) -> None:
-        self.name = f"claude-cli:{model}"
+        self.name = f"claude-cli:{without_folders(model)}"
         self._model = model
         # Without this, an @file inside a prompt would pull that file into the request.
         self._variables = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} | (

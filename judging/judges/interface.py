@@ -12,6 +12,12 @@ WHOLE = "end_turn"
 TIMEOUT = 600.0
 
 
+def without_folders(model: str) -> str:
+    """llama.cpp and vLLM may name a model by its path, and a model's name is published."""
+    is_path = model.startswith(("/", ".", "~")) or "\\" in model or model[1:3] == ":/" or model.endswith(".gguf")
+    return model.replace("\\", "/").rstrip("/").rpartition("/")[2] if is_path else model
+
+
 class Request(Record, frozen=True):
     system: str
     user: str

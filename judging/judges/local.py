@@ -31,8 +31,15 @@ def words_of(note: str) -> str:
 
 class Encoder:
     def __init__(self, weights: Path, tokenizer: Path) -> None:
-        import onnxruntime
         import tokenizers
+
+        try:
+            import onnxruntime
+        except ImportError:
+            raise InputError(
+                "The local judge needs onnxruntime, which is not installed; it may have no release for this Python "
+                "yet. Install blind-census on Python 3.11 to 3.14, or name another judge with --judge."
+            ) from None
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # So that the scores do not depend on the number of cores.

@@ -11,7 +11,7 @@ import msgspec
 from frozen.errors import InputError
 from frozen.records import Record
 from judging.judges import http
-from judging.judges.interface import TIMEOUT, WHOLE, Answer, Judge, Request
+from judging.judges.interface import TIMEOUT, WHOLE, Answer, Judge, Request, without_folders
 
 _VARIABLE = "OPENAI_API_KEY"
 _STOPS = {"stop": WHOLE, "length": "max_tokens", "content_filter": "refusal"}
@@ -38,19 +38,13 @@ class _Completion(Record, frozen=True):
     usage: _Usage | None = None
 
 
-def _without_folders(model: str) -> str:
-    """llama.cpp and vLLM may name a model by its path, and a pass's judge is published."""
-    is_path = model.startswith(("/", ".", "~")) or "\\" in model or model[1:3] == ":/" or model.endswith(".gguf")
-    return model.replace("\\", "/").rstrip("/").rpartition("/")[2] if is_path else model
-
-
 class OpenAIJudge(Judge):
     concurrency = 2
 
     def __init__(self, model: str, base_url: str | None) -> None:
         if not base_url:
             raise InputError(f"openai:{model} needs --base-url, such as http://127.0.0.1:8080/v1 for llama.cpp.")
-        self.name = f"openai:{_without_folders(model)}"
+        self.name = f"openai:{without_folders(model)}"
         self._model = model
         root = base_url.rstrip("/").removesuffix("/chat/completions")
         self._url = f"{root if urlsplit(root).path else root + '/v1'}/chat/completions"
@@ -94,7 +88,7 @@ class OpenAIJudge(Judge):
         return Answer(
             choice.message.content or "",
             "refusal" if choice.message.refusal else _STOPS.get(choice.finish_reason or "", "not_finished"),
-            _without_folders(completion.model),
+            completion.model,
             usage.prompt_tokens,
             usage.completion_tokens,
             bill_known=bool(completion.usage),

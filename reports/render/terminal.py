@@ -14,9 +14,10 @@ def show(console: Console, one: Table, *, said: set[str] | None = None) -> None:
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
     for name, kind in zip(one.columns, one.align, strict=True):
         grid.add_column(Text(printable(name)), justify="right" if kind in "rc" else "left", overflow="fold")
+    narrow = console.width < 100
     for heading, cells in one.grouped():
         if heading:
-            grid.add_row(Text(printable(heading), style="bold cyan"))
+            grid.add_row(Text(printable(heading.partition(": ")[2] if narrow else heading), style="bold cyan"))
         grid.add_row(*(Text(printable(cell)) for cell in cells))
     console.print(Text(printable(one.caption), style="bold"))
     console.print(grid)

@@ -56,7 +56,7 @@ def usage(by_pass: Mapping[str, Mapping[str, Usage]], unanswered: int) -> Table:
             f"{used.requests:,}",
             f"{used.input_tokens:,}",
             f"{used.output_tokens:,}",
-            "unknown" if used.cost is None else f"${used.cost:,.4f}" if 0 < used.cost < 0.1 else f"${used.cost:,.2f}",
+            "unknown" if used.cost is None else f"${used.cost:,.4f}",
             ", ".join(f"{code} {count:,}" for code, count in sorted(used.rejections.items())) or "none",
         ]
         for name, models in by_pass.items()

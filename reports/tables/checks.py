@@ -120,7 +120,8 @@ def corrected(results: Results) -> Table:
     correction = results.correction
     source = f"{words.AUTHORS[correction.by]} ({correction.rater})" if correction else ""
     caption = f"Judged rates corrected by {source}, with 95% intervals."
-    notes += [labels_wanted(correction)] if correction and rows else []
+    if correction and rows:
+        notes += ["With few labels, a corrected rate can fall outside the other two.", labels_wanted(correction)]
     columns = (
         "Estimate",
         "Screening" if any(one.screening for one in shown) else "Judged",

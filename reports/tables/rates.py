@@ -57,18 +57,18 @@ def windows(results: Results) -> Table:
 
 def funnel(results: Results) -> Table:
     links = {
-        "2. A name was delivered": "delivered",
-        "3. A relevant note was named": "relevant",
-        "4. Some named note was opened": RIGHT,
-        "4. A relevant note was opened": RIGHT_NOTE,
-        "5. The opened note was applied": "applied",
+        "2. Name delivered": "delivered",
+        "3. Name relevant": "relevant",
+        "4. Any note opened": RIGHT,
+        "4. Relevant note opened": RIGHT_NOTE,
+        "5. Note applied": "applied",
     }
     rows = []
     for fired in _found(results, ["machine"]):
         rows.append(
             [
                 fired.window,
-                "1. The hook fired on a human prompt",
+                "1. Fired (human)",
                 f"{fired.n - fired.k:,}",
                 *[words.NONE] * 3,
                 "counted",

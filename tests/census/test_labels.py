@@ -190,3 +190,19 @@ def test_two_label_files_give_the_published_rejudge_kappa_with_no_study(tmp_path
     found = new_study(tmp_path / "none").agree(tmp_path / "0.csv", tmp_path / "1.csv").agreement
     assert (found.n, found.agree, found.table) == (60, 56, [[15, 0], [4, 41]])
     assert (round(found.kappa, 3), round(found.ac1, 4), found.mcnemar) == (0.837, 0.8877, 0.125)
+
+
+def test_labels_on_another_wording_correct_nothing(frozen, server):
+    hand_in(frozen, truthful(frozen))
+    amend(frozen, f"[judge]\nquestion = 'Is any note essential?'\n{WINDOWS}")
+    results = frozen.run(options=remote(server)).results
+    assert (results.find("relevant_corrected", "all"), "another wording" in results.correction.obstacle) == (None, True)
+    assert "different words" in results.agreement[1].note
+
+
+def test_a_pilot_that_a_person_labelled_whole_gives_way_once_more_rows_are_judged(tmp_path, server):
+    study = frozen_from(tmp_path, Chat().fire("About topic", "topic.md"))
+    hand_in(study, truthful(study))
+    assert study.report().find("relevant", "all").rests_on == "ana"
+    found = study.run(*write_inputs(tmp_path / "more"), remote(server)).results.find("relevant", "all")
+    assert (found.rests_on, found.n) == ("relevance-1", 75)

@@ -60,6 +60,7 @@ def test_a_windows_days_are_local_and_both_included_across_a_clock_change(moment
         ("[windows]\na = { form = 2026-01-01 }", "Did you mean 'from'"),
         ("[judge]\nbatch_size = 0", "line 2: judge.batch_size is not valid"),
         ("[join]\nhorizon = 'day'", "join.horizon"),
+        ("[judge]\nmodel = '/home/me/model'", "is not a judge"),
         ("seed = ", "not valid TOML"),
         ("timezone = 'Mars'", "timezone 'Mars'"),
         ("[windows]\na = { to = 2026-01-02 }\nb = { from = 2026-01-02 }", "overlap"),

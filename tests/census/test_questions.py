@@ -145,3 +145,10 @@ def test_no_judge_sees_an_arm_and_a_wrong_arm_forbids_speaking_of_an_effect(tmp_
         True,
         False,
     )
+
+
+def test_a_command_that_reads_another_file_is_still_work(tmp_path, server):
+    chat = Chat().fire("fix a", "a.md").read("/work/a.md").shell("cat package.json && npm test").shell("cat *.md")
+    server.decide = applied
+    frozen_from(tmp_path, chat, protocol="[questions.applied]", evidence=True).run(options=remote(server))
+    assert server.rows[-1]["work"] == "[ran]\ncat package.json && npm test"

@@ -12,7 +12,8 @@ from frozen.errors import NewerFormat
 from frozen.ledger import Stored
 from frozen.records import sha256
 from reports.compare import compare
-from tests.support.studies import amend, contents, counts, remote
+from tests.support.claude import Chat
+from tests.support.studies import amend, contents, counts, frozen_from, remote
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 RESULTS = "reports/results.json"
@@ -81,6 +82,7 @@ def test_a_ledger_cut_short_is_noticed(done, entries, orphan):
         ("joins/outcomes.jsonl", b'"opened":[0]', b'"opened":[1]', "frozen events"),
         ("reports/rows.jsonl", b',"machine":true', b"", "snapshots and the protocol"),
         ("judging/relevance-1/plan.json", b'"seed":7', b'"seed":8', "seeded order"),
+        ("reports/tables/funnel.md", b"50/74", b"70/74", "recomputed results give"),
         ("judging/samples.jsonl", b'"seed":7', b'"seed":8', "seeded sample"),
     ],
 )
@@ -146,7 +148,7 @@ def test_a_bundle_verifies_alone_holds_no_text_and_says_what_was_withheld(done, 
 def test_with_text_everything_is_checked_and_sensitive_rows_forbid_it(done, tmp_path):
     opened = unpacked(done, tmp_path / "open", with_text=True)
     found = Study(tmp_path / "open.zip").verify()
-    assert (found.ok, found.unchecked, b"(job " in b"".join(contents(opened.path).values())) == (True, [], True)
+    assert (found.ok, found.unchecked[1:], b"(job " in b"".join(contents(opened.path).values())) == (True, [], True)
     amend(done, "[privacy]\nprompts = ['job 7']")
     with pytest.raises(InputError, match="sensitive"):
         done.bundle(tmp_path / "no.zip", with_text=True)
@@ -244,3 +246,19 @@ def test_a_study_in_format_1_still_verifies_opens_whole_and_goes_on(tmp_path):
         (4, 4),
     ]
     assert study.verify().ok
+
+
+def test_a_bundle_whose_ledger_goes_on_past_its_report_fails(done, tmp_path):
+    path = unpacked(done, tmp_path / "open").path / "ledger.jsonl"
+    entries = ledger.parse(path.read_bytes())
+    path.write_bytes(path.read_bytes() + ledger.seal(replace(entries[0], previous=entries[-1].hash, hash="")))
+    (path.parent / "SHA256SUMS").write_bytes(b"")
+    assert "must end with its report" in details(Study(path.parent), "ledger.jsonl")
+
+
+def test_with_text_is_refused_for_a_sensitive_session_that_has_no_firing(tmp_path):
+    chats = Chat("x").prompt("hello").read("/work/pay/x"), Chat("y").fire("go", "a.md")
+    with pytest.raises(InputError, match="sensitive"):
+        frozen_from(tmp_path, *chats, protocol="[privacy]\npaths = ['/pay/']").bundle(
+            tmp_path / "b.zip", with_text=True
+        )

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.claude import Chat, write_lines
-from tests.support.studies import amend, caveats, counts, frozen_from, new_study
+from tests.support.studies import amend, caveats, counts, frozen_from, new_study, remote
 
 
 def joined(folder, *chats, **options):
@@ -244,3 +244,61 @@ def test_codex_commands_count_by_their_exit_code_and_without_one_are_unknown(tmp
     study.freeze(write_lines(tmp_path / "log.jsonl", [firing]), write_lines(tmp_path / "rollout-c.jsonl", rows))
     study.join()
     assert study.export()[0].opened_notes == wanted
+
+
+def forked(parent, name):
+    fork = Chat(name, parent.now)
+    marked = (
+        row | {"requestSessionId": row.get("requestSessionId", parent.session)} if row["type"] == "assistant" else row
+        for row in parent.rows
+    )
+    fork.rows = [row | {"sessionId": name} for row in marked]
+    return fork
+
+
+def test_a_fork_of_a_fork_does_not_take_its_parents_reads(tmp_path):
+    first = Chat("a").fire("one", "a.md").say()
+    second = forked(first, "b").fire("two", "b.md").read("/work/b.md").say()
+    third = forked(second, "c").fire("three", "c.md").say()
+    assert opened(joined(tmp_path, first, second, third)) == {"a1": [], "b1": ["b.md"], "c1": []}
+
+
+def test_a_fork_of_a_sensitive_session_is_sensitive(tmp_path, server):
+    first = Chat("a").fire("one", "a.md").read("/work/pay/x").say()
+    study = frozen_from(
+        tmp_path, first, forked(first, "b").fire("two", "b.md"), protocol="[privacy]\npaths = ['/pay/']"
+    )
+    assert (study.judge(remote(server)).withheld, server.requests) == (2, [])
+
+
+def test_a_prompt_that_is_typed_again_does_not_deliver_the_one_that_timed_out(tmp_path):
+    chat = Chat().prompt("go").logged("go", "a.md").attach("hook_cancelled").say().wait(seconds=20).fire("go", "a.md")
+    assert [row.delivered for row in joined(tmp_path, chat).export()] == [False, True]
+
+
+def test_a_repeated_firing_whose_prompt_is_not_in_the_transcript_is_placed_by_its_time(tmp_path):
+    chat = Chat().fire("go", "a.md").read("/work/a.md").wait(seconds=20).logged("go", "a.md").say()
+    assert opened(joined(tmp_path, chat)) == {"s1": ["a.md"], "s2": []}
+
+
+def test_a_firings_own_prompt_does_not_end_its_turn_where_the_log_rounds_times_and_rewords_prompts(tmp_path):
+    chat = Chat().wait(milliseconds=500).prompt("go on").logged("redacted", "a.md").read("/work/a.md")
+    chat.log[0]["time"] = "2026-03-02T09:00:01Z"
+    assert opened(joined(tmp_path, chat, protocol='[join]\nhorizon = "turn"')) == {"s1": ["a.md"]}
+
+
+def test_a_note_that_is_logged_with_no_extension_is_its_markdown_file(tmp_path):
+    chat = (
+        Chat().prompt("go").logged("go", "deploy").attach("hook_success", content="- n/deploy.md").read("/n/deploy.md")
+    )
+    assert [(row.delivered, row.opened_notes) for row in joined(tmp_path, chat).export()] == [(True, ["deploy"])]
+
+
+def test_a_sessions_file_brings_the_subagents_beside_it_and_their_absence_is_noted(tmp_path):
+    chat = asked().call("Task", {"prompt": "look"}).wait(seconds=9).say()
+    study = joined(tmp_path, chat)
+    assert "damaged" in caveats(study.report())
+    agent = Chat(start=chat.now - timedelta(seconds=5)).read("/work/notes/a.md", isSidechain=True)
+    write_lines(tmp_path / "transcripts/agent-1.jsonl", [row | {"uuid": "a" + row["uuid"]} for row in agent.rows])
+    study.freeze(tmp_path / "log.jsonl", tmp_path / "transcripts/s.jsonl")
+    assert counts(study.report(), "opened") == (1, 1)

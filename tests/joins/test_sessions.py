@@ -60,7 +60,7 @@ def test_a_record_has_the_whole_shape_and_counts_a_reply_once(records):
             "hooks_fired": {},
             "friction": {"correction_turns": 1, "samples": ["No, in red"]},
             "sensitive": False,
-            "damaged": False,
+            "damaged": True,  # The subagent's own rows are missing.
         }
     ]
 

@@ -124,6 +124,7 @@ def test_kept_opens_hold_no_text_and_give_the_same_outcomes(tmp_path):
     [
         ("Notes:\n- notes/a.md\n* b.md: unlike README.md", ("notes/a.md", "b.md")),
         ("- C:/Users/Ana Paz/memory/año.md — margen", ("C:/Users/Ana Paz/memory/año.md",)),
+        ("Read: /Users/a/My Project/a.md, then /b.md or c/d.md", ("/Users/a/My Project/a.md", "/b.md", "c/d.md")),
         ("1. [Title.md](notes/a.md)", ("notes/a.md",)),
         ("See a.md, `b.md` and c.md.bak.", ("a.md", "b.md")),
     ],
@@ -161,3 +162,11 @@ def test_a_count_of_tokens_that_is_no_number_is_zero(tmp_path):
     session.rows[0]["message"]["usage"] = {"input_tokens": True, "output_tokens": 5}
     (reply,) = next(read_transcripts([session.save(tmp_path)], detail=True)).events
     assert (reply.tokens.input, reply.tokens.output) == (0, 5)
+
+
+def test_hook_output_whose_prompt_is_lost_is_counted_and_joins_no_earlier_prompt(tmp_path):
+    session = Chat().fire("one", "a.md").say().fire("two", "b.md").say()
+    del session.rows[3]
+    study = frozen_from(tmp_path, session, log=False)
+    assert [row.notes for row in study.export()] == [["a.md"]]
+    assert "not in the transcript: 1" in caveats(study.report())["input:snapshot-1"]

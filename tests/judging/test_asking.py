@@ -132,9 +132,10 @@ def test_the_most_cost_holds_though_every_reply_is_as_dear_as_it_can_be(frozen, 
 
 
 def test_a_most_cost_needs_a_price(frozen, server):
-    with pytest.raises(InputError, match="price_in"):
+    with pytest.raises(InputError, match=r"judge\.prices"):
         frozen.judge(remote(server, "openai:x", max_cost=1))
-    amend(frozen, "[judge]\nprice_in = 1\nprice_out = 10")
+    amend(frozen, "[judge.prices]\n'openai:x' = [1, 10]")
+    assert frozen.dry_run(remote(server)).worst_cost > 0.3  # At its own price, and not at the other judge's.
     assert frozen.judge(remote(server, "openai:x", max_cost=1)).spent == pytest.approx(4 * (1000 + 10 * 100) / 1e6)
 
 
@@ -259,3 +260,33 @@ def test_the_claude_program_gets_rows_on_standard_input_and_a_usage_limit_stops_
     arguments, folder, attachments_off = json.loads((tmp_path / "seen").read_text().splitlines()[0])
     assert ("--safe-mode" in arguments, "job" in str(arguments), folder, attachments_off) == (True, False, [], "1")
     assert any("will be billed" in note for note in notes)
+
+
+def test_two_models_with_one_file_name_are_two_judges_and_no_folder_is_published(frozen, server):
+    names = [frozen.judge(remote(server, f"openai:/private/{folder}/m.gguf")).judge for folder in "aba"]
+    assert (names, len(server.rows)) == (["openai:m.gguf", "openai:m.gguf#2", "openai:m.gguf"], 160)
+    frozen.report()
+    assert b"/private" not in (frozen.path / "reports/results.json").read_bytes()
+
+
+def test_a_billing_error_in_a_provider_batch_stops_the_run(frozen, server):
+    server.batch_result = lambda rows: {"type": "errored", "error": {"error": {"type": "billing_error", "message": ""}}}
+    with pytest.raises(Stopped, match="wants payment"):
+        frozen.judge(remote(server, batch_api=True))
+    assert len(server.batches) == 1
+
+
+def test_a_service_that_starts_to_refuse_everything_stops_the_run_and_finishes_no_pass(frozen, server):
+    server.tamper = lambda *reply: 400 if len(server.requests) > 1 else None
+    with pytest.raises(Stopped, match="in a row"):
+        frozen.judge(remote(server, concurrency=1))
+    assert (len(server.requests), frozen.report().passes[0].finished) == (41, False)
+
+
+def test_a_bare_rerun_goes_on_with_the_pass_that_was_stopped_and_the_methods_tell_what_was_sent(judged, server):
+    with pytest.raises(Stopped):
+        judged.judge(remote(server, "anthropic:claude-opus-5-6", max_cost=0))
+    amend(judged, f"[judge]\nbatch_size = 40\n{WINDOWS}")
+    assert (judged.judge().name, len(server.requests)) == ("relevance-2", 2)
+    second = judged.report().passes[1]
+    assert (second.batch_sizes, second.rounds) == ([40], 1)

@@ -84,6 +84,7 @@ def test_a_long_prompt_is_cut_in_the_middle_and_says_so():
     ("text", "wanted"),
     [
         ("use sk-ant-api03-" + "x" * 30 + " now", "use [secret] now"),
+        ("cut short at ghp_abcdefgh12", "cut short at [secret]"),
         ("AKIA" + "A" * 16, "[secret]"),
         ("ghp_" + "a" * 36, "[secret]"),
         ("postgres://bob:hunter2@db/x", "postgres://bob:[secret]@db/x"),

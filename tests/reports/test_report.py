@@ -86,7 +86,7 @@ def test_the_methods_tell_this_studys_own_history(frozen, server):
     )
     assert [
         fact
-        for fact in (*facts, "seed changed from 7 to 11", "No person has checked", "associated")
+        for fact in (*facts, "seed changed from '7' to '11'", "No person has checked", "associated")
         if fact not in said
     ] == []
     assert "cause" not in said.replace("because", "")
@@ -170,3 +170,14 @@ def test_the_skeleton_compiles_with_awkward_names_and_an_authors_edits_are_kept(
     done = subprocess.run(command, cwd=paper.parent, capture_output=True, check=False)
     assert done.returncode == 0, done.stdout[-1500:].decode(errors="replace")
     assert (paper.read_text(encoding="utf-8"), awkward.verify().ok) == (edited, True)
+
+
+def test_a_changed_privacy_pattern_or_model_is_listed_and_the_pattern_is_not(judged):
+    for pattern, model in (("first", "a"), ("second", "b")):
+        amend(judged, f"[privacy]\nprompts = ['{pattern}-secret']\n[judge]\nmodel = 'anthropic:{model}'\n{WINDOWS}")
+        results = judged.report()
+    assert [(one.key, one.now) for one in results.changes][2:] == [
+        ("[privacy] table", "revision 3"),
+        ("judge", "anthropic:b"),
+    ]
+    assert b"-secret" not in (judged.path / "ledger.jsonl").read_bytes()

@@ -142,3 +142,11 @@ def test_git_ignores_the_data(project, path):
     listed = subprocess.check_output(["git", "status", "--porcelain", "-uall"], cwd=project.folder)
     assert b"MEMORY.md" in listed
     assert b".census" not in listed
+
+
+def test_notes_that_are_written_after_the_install_are_found_by_the_next_one(tmp_path):
+    store = project_store(tmp_path)
+    assert install(store).notes == 0
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "invoices.md").write_text("# Invoices")
+    assert install(store).notes == 1
