@@ -1,10 +1,11 @@
 """A firing: one time that a hook named notes for a prompt."""
 
 from collections.abc import Iterable
+from hashlib import sha256
 
 from msgspec.structs import replace
 
-from frozen.records import Record, digest
+from frozen.records import Record, encode
 
 CUT_LENGTH = 60
 """How much of a prompt an fscars log keeps."""
@@ -81,7 +82,7 @@ def identify(firings: Iterable[Firing]) -> list[Firing]:
     for firing in firings:
         ties.setdefault(firing.identity, []).append(firing)
     return [
-        replace(firing, id=digest((*identity, occurrence), 32))
+        replace(firing, id=sha256(encode((*identity, occurrence))).hexdigest()[:32])
         for identity, tied in ties.items()
         for occurrence, firing in enumerate(tied if len(tied) == 1 else sorted(tied, key=lambda one: one.prompt))
     ]

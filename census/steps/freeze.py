@@ -4,6 +4,7 @@ import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
 import msgspec
@@ -153,7 +154,7 @@ def _read_logs(state: State, logs: Sequence[LogSource], found: _Found, *, skip_b
         for remark in log.remarks:
             state.listener.note(remark)
     firings = read[0].firings if len(read) == 1 else unite(log.firings for log in read)
-    found.firings = sorted(firings, key=lambda firing: firing.id)
+    found.firings = sorted(firings, key=attrgetter("id"))
 
 
 def _check_transcripts(state: State, found: _Found, places: Sequence[Path], *, has_log: bool) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 import msgspec
@@ -11,7 +12,7 @@ from msgspec.structs import astuple, replace
 from frozen.events import Call, Delivery, Event, HookRun, Mention, Prompt, Reply, Span, Tokens, Transcript
 from frozen.times import to_millis
 from joins.transcripts import claude_text
-from joins.transcripts.claude_rows import Attachment, Block, Input, Row, text_of, texts
+from joins.transcripts.claude_rows import Attachment, Block, Input, Message, Row, text_of, texts
 from joins.transcripts.complaints import complaints
 from joins.transcripts.lines import Lines, Rows
 
@@ -57,8 +58,8 @@ Place = tuple[str, str, int, int]
 
 @dataclass(slots=True)
 class _Session:
-    first: int
-    last: int
+    first: datetime
+    last: datetime
     opening: Row
     main: bool = False
     subagents: bool = False
@@ -82,51 +83,51 @@ class _Reader:
         self._owners: dict[str | None, str] = {}
 
     def read(self) -> None:
+        """The hot loop. Half the rows give no event, so a row's place is worked out only where one needs it."""
+        sessions = self.sessions
         for line, row in _ROWS.read(self.lines):
-            kind, name = row.type, row.session_id
+            kind, name, moment, message = row.type, row.session_id, row.timestamp, row.message
             if kind not in _CONVERSATION:
                 if kind not in _BOOKKEEPING:
                     self.unknown[kind] += 1
-            elif not name or row.timestamp is None or (row.message is None and kind in ("user", "assistant")):
+                continue
+            if not name or moment is None or (message is None and kind in ("user", "assistant")):
                 self.lines.damage["misshapen row"] += 1
+                continue
+            if (session := sessions.get(name)) is None:
+                session = sessions[name] = _Session(moment, moment, row)
+            elif moment > session.last:
+                session.last = moment
+            elif moment < session.first:
+                session.first = moment
+            session.versions.add(row.version)
+            if row.is_sidechain:
+                session.subagents = True
             else:
-                moment = to_millis(row.timestamp)
-                if (session := self.sessions.get(name)) is None:
-                    session = self.sessions[name] = _Session(moment, moment, row)
-                elif moment > session.last:
-                    session.last = moment
-                elif moment < session.first:
-                    session.first = moment
-                session.versions.add(row.version)
-                if row.is_sidechain:
-                    session.subagents = True
-                else:
-                    session.main = True
-                place = (row.uuid or f"{name}:{moment}:{line}", name, moment, line)
-                if kind == "assistant":
-                    self._assistant(row, place, session)
-                elif kind == "user":
-                    self._user(row, place, session)
-                elif not row.is_sidechain:
-                    self._aside(row, place, session)
+                session.main = True
+            if message is not None and kind == "assistant":
+                self._assistant(row, message, line, session)
+            elif message is not None and kind == "user":
+                self._user(row, message, line, session)
+            elif not row.is_sidechain:
+                self._aside(row, _place(row, line), session)
         for index, _, _ in self._waiting.values():
             self._unanswered(index)
 
-    def _assistant(self, row: Row, place: Place, session: _Session) -> None:
-        assert row.message is not None
+    def _assistant(self, row: Row, message: Message, line: int, session: _Session) -> None:
         session.replies += 1
         if row.request_session_id and row.request_session_id != row.session_id:
-            self.copied_until = max(self.copied_until, place[2])
+            self.copied_until = max(self.copied_until, _place(row, line)[2])
         if not row.is_sidechain:
             session.last_prompt = None  # A hook's output that comes after a reply is not for the prompt before it.
         if self.detail:
-            self._reply(row, place)
-        if isinstance(row.message.content, str):
+            self._reply(row, message, _place(row, line))
+        if isinstance(message.content, str):
             return
-        for position, block in enumerate(row.message.content):
+        for position, block in enumerate(message.content):
             if block.type == "tool_use":
                 session.calls += 1
-                self._call(row, block, place, position)
+                self._call(row, block, _place(row, line), position)
             elif block.type != "text":
                 self._other_block(block, session)
 
@@ -180,9 +181,7 @@ class _Reader:
         elif self.detail and whole and call.tool == "Read" and (call.path or "").endswith(_NOTE_SUFFIXES):
             self.events[index] = replace(call, text=_file_text(row, block))
 
-    def _reply(self, row: Row, place: Place) -> None:
-        message = row.message
-        assert message is not None
+    def _reply(self, row: Row, message: Message, place: Place) -> None:
         if message.model == "<synthetic>":
             return
         usage = msgspec.json.decode(message.usage)
@@ -201,9 +200,8 @@ class _Reader:
         largest = Tokens(*map(max, astuple(earlier.tokens), astuple(tokens)))
         self.events[index] = replace(earlier, tokens=largest, text="\n".join(filter(None, (earlier.text, text))))
 
-    def _user(self, row: Row, place: Place, session: _Session) -> None:
-        assert row.message is not None
-        content = row.message.content
+    def _user(self, row: Row, message: Message, line: int, session: _Session) -> None:
+        content = message.content
         if isinstance(content, str):
             text = content
         else:
@@ -223,9 +221,9 @@ class _Reader:
             return
         if text.startswith(claude_text.HOOK_OPENS):
             said = text.removeprefix(claude_text.HOOK_OPENS).removesuffix(claude_text.HOOK_CLOSES)
-            self._shown(place, self._owner(row, session), said, "")
+            self._shown(_place(row, line), self._owner(row, session), said, "")
         elif not row.is_meta and (prompt := claude_text.as_prompt(text)):
-            self._prompt(Prompt(*place, prompt[0], row.version, command=prompt[1]), session)
+            self._prompt(Prompt(*_place(row, line), prompt[0], row.version, command=prompt[1]), session)
         else:
             self._owner(row, session)
 
@@ -270,6 +268,12 @@ class _Reader:
             self.events.append(Delivery(*place, owner, "truncated", part, text_of(printed) if printed else ""))
 
 
+def _place(row: Row, line: int) -> Place:
+    assert row.session_id and row.timestamp
+    time = to_millis(row.timestamp)
+    return row.uuid or f"{row.session_id}:{time}:{line}", row.session_id, time, line
+
+
 def _written(given: Input) -> str | None:
     parts = (given.content, given.new_string, given.new_source, given.edits)
     return "\n".join(text for part in parts for text in texts(part)) or None
@@ -298,8 +302,8 @@ def read_claude(lines: Lines, source: str, *, detail: bool) -> Transcript:
     spans = tuple(
         Span(
             name,
-            session.first,
-            session.last,
+            to_millis(session.first),
+            to_millis(session.last),
             main=session.main,
             subagents=session.subagents,
             understood=session.calls > spoilt
@@ -325,5 +329,5 @@ def read_claude(lines: Lines, source: str, *, detail: bool) -> Transcript:
         tuple(reader.events),
         dict(+lines.damage),
         dict(reader.unknown),
-        max([reader.copied_until, *(one.last for name, one in others.items() if len(reader.sessions) > 1)]),
+        max([reader.copied_until, *(to_millis(one.last) for name, one in others.items() if len(reader.sessions) > 1)]),
     )

@@ -80,6 +80,8 @@ def texts(raw: Raw) -> list[str]:
         value = msgspec.json.decode(raw)
     except msgspec.DecodeError:
         return []
+    if isinstance(value, str):
+        return [value]
     items = value if isinstance(value, list) else [value]
     found = (item.get("text", item.get("new_string")) if isinstance(item, dict) else item for item in items)
     return [text for text in found if isinstance(text, str)]
