@@ -6,7 +6,7 @@ Where all the sessions agree, as with no hits at all, the limits are equal: that
 
 import numpy as np
 
-from reports.stats.counts import Counts, Floats, Ints, check_aligned, whole
+from reports.stats.counts import Counts, Floats, Ints, check_aligned, divide, whole
 from reports.stats.interval import LEVEL
 from reports.stats.resampling import resampled_totals
 
@@ -22,7 +22,7 @@ def bootstrap_rate(c: Counts, rng: np.random.Generator, draws: int = DRAWS) -> t
 def bootstrap_ratio(a: Counts, b: Counts, rng: np.random.Generator, draws: int = DRAWS) -> tuple[float, float] | None:
     """Also None where so many draws have no hit in b that there is no upper limit."""
     rates = _paired_rates(a, b, rng, draws)
-    return None if rates is None else _percentiles(_divide(*rates))
+    return None if rates is None else _percentiles(divide(*rates))
 
 
 def bootstrap_difference(
@@ -49,11 +49,11 @@ def bootstrap_kappa(
     rows, agreed = totals[:2]
     first, second = np.split(totals[2:], 2)
     chance = (first * second).sum(axis=0) + (rows - first.sum(axis=0)) * (rows - second.sum(axis=0))
-    return _percentiles(_divide(rows * agreed - chance, rows * rows - chance))
+    return _percentiles(divide(rows * agreed - chance, rows * rows - chance))
 
 
 def _rates(c: Counts, rng: np.random.Generator, draws: int) -> Floats:
-    return _divide(*resampled_totals(np.array([c.k, c.n])[:, c.n > 0], rng, draws))
+    return divide(*resampled_totals(np.array([c.k, c.n])[:, c.n > 0], rng, draws))
 
 
 def _paired_rates(a: Counts, b: Counts, rng: np.random.Generator, draws: int) -> tuple[Floats, Floats] | None:
@@ -64,12 +64,7 @@ def _paired_rates(a: Counts, b: Counts, rng: np.random.Generator, draws: int) ->
         # Sides that share no session are two samples, and each keeps its own number of sessions.
         return _rates(a, rng, draws), _rates(b, rng, draws)
     totals = resampled_totals(np.array([a.k, a.n, b.k, b.n])[:, a.n + b.n > 0], rng, draws)
-    return _divide(*totals[:2]), _divide(*totals[2:])
-
-
-def _divide(top: Floats, bottom: Floats) -> Floats:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return top / bottom
+    return divide(*totals[:2]), divide(*totals[2:])
 
 
 def _percentiles(values: Floats) -> tuple[float, float] | None:

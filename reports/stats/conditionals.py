@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reports.stats.contrasts import UNBOUNDED, Limits, contrast_variance, mover_ratio, ratio
-from reports.stats.counts import Bools, Counts, Floats, Ints, flags
+from reports.stats.counts import Bools, Counts, Floats, Ints, divide, flags
 from reports.stats.interval import LEVEL, NO_ROWS, STRATIFIED, UNLABELLED_STRATUM, Interval, undefined
 from reports.stats.jackknife import Sums, freedom, student, total
 from reports.stats.labelled import Labelled, Strata, central, combined, quotient
@@ -43,8 +43,8 @@ def corrected_conditionals(x: Labelled, opened: Bools, rng: np.random.Generator)
     yes, _ = strata.simulate(rng)
     no = strata.rows.sum(axis=0)[:, None] - yes
     sample = _Sample(x, stratum, strata)
-    relevant = sample.share(x.label == 1, (x.label == 1) & opened, _divide(yes[1] + yes[3], yes.sum(axis=0)))
-    irrelevant = sample.share(x.label == 0, (x.label == 0) & opened, _divide(no[1] + no[3], no.sum(axis=0)))
+    relevant = sample.share(x.label == 1, (x.label == 1) & opened, divide(yes[1] + yes[3], yes.sum(axis=0)))
+    irrelevant = sample.share(x.label == 0, (x.label == 0) & opened, divide(no[1] + no[3], no.sum(axis=0)))
     if relevant is None or irrelevant is None:
         return _interval(sample, relevant), _interval(sample, irrelevant), undefined(NO_ROWS)
     return _interval(sample, relevant), _interval(sample, irrelevant), _ratio(sample, relevant, irrelevant)
@@ -66,7 +66,7 @@ def corrected_share(x: Labelled, opened: Bools, label_hit: Bools, rng: np.random
         return rate(Counts.of(x.session, hit, x.label == 1, x.sessions))
     yes, hits = strata.simulate(rng, x.tally(hit, stratum, 4).sum(axis=0))
     sample = _Sample(x, stratum, strata)
-    return _interval(sample, sample.share(x.label == 1, hit, _divide(hits[1] + hits[3], yes.sum(axis=0))))
+    return _interval(sample, sample.share(x.label == 1, hit, divide(hits[1] + hits[3], yes.sum(axis=0))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +136,7 @@ def _ratio(sample: _Sample, a: _Share, b: _Share) -> Interval:
     hidden = sample.hidden_variance(a.pull / top - b.pull / bottom, a.residual / top - b.residual / bottom)
     value, reach = top / bottom, student(spread[1], LEVEL) * math.sqrt(spread[0] + hidden)
     # The two shares err in opposite directions when a label does, so the ratio is taken draw by draw.
-    low, high = central(_divide(a.draws, b.draws), value)
+    low, high = central(divide(a.draws, b.draws), value)
     down = math.hypot(math.log(value / low), reach) if low else math.inf
     up = math.hypot(math.log(high / value), reach)
     return Interval(value, value * math.exp(-down), value * math.exp(up) if up < UNBOUNDED else None, STRATIFIED)
@@ -150,8 +150,3 @@ def _stratum(x: Labelled, opened: Bools) -> Ints:
 def _obstacle(x: Labelled, strata: Strata) -> str | None:
     unseen = (strata.rows.sum(axis=0) > 0) & (strata.labels.sum(axis=0) == 0)
     return x.obstacle() or (UNLABELLED_STRATUM if unseen.any() else None)
-
-
-def _divide(top: Floats, bottom: Floats) -> Floats:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return top / bottom

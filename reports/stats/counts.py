@@ -68,3 +68,9 @@ def flags(values: Bools, rows: int, name: str) -> Bools:
 def check_aligned(a: Counts, b: Counts) -> None:
     if len(a.n) != len(b.n):
         raise ValueError("both counts must list the same sessions, with n = 0 where one has no rows")
+
+
+def divide(top: Floats, bottom: Floats) -> Floats:
+    """In simulated draws, 0/0 and x/0 are outcomes and no fault."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return top / bottom
