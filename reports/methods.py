@@ -44,7 +44,7 @@ def _population(results: Results) -> Iterator[str]:
     ends = list(ENDS)
     counted = sum(counts[name] for name in ends[ends.index("machine") :])
     windows = (
-        words.listed(f"{name} ({setting.windows[name]})" for name in setting.order[:-1]) if setting.windows else ""
+        words.listed(f"'{name}' ({setting.windows[name]})" for name in setting.order[:-1]) if setting.windows else ""
     )
     where = (
         f", in the window{'s' * (len(setting.windows) > 1)} {windows}, by days in {setting.timezone}" if windows else ""
@@ -69,23 +69,23 @@ def _when(one: PassRecord) -> str:
 def _pass(one: PassRecord) -> Iterator[str]:
     rows = f"{words.count(one.verdicts, 'row')}{_when(one)}"
     if one.imported:
-        yield f"The pass {one.name} holds {words.AUTHORS[one.by]} on {one.question} for {rows}."
+        yield f"The pass '{one.name}' holds {words.AUTHORS[one.by]} on {one.question} for {rows}."
         if one.reported:
             yield (
                 "The rates rest on it. The toolkit did not ask for those labels, and cannot vouch that they were blind."
             )
         return
-    judge = f"the {'screening ' * one.screening}judge {one.judge}"
+    judge = f"the {'screening ' * one.screening}judge '{one.judge}'"
     answered = [model for model in sorted(one.usage) if model != one.judge.partition(":")[2]]
     judge += f" (answering as {words.listed(answered)})" if answered else ""
     if one.repeats:
-        yield f"In the pass {one.name}, {judge} judged the sample of {one.repeats} afresh, in a new order: {rows}."
+        yield f"In the pass '{one.name}', {judge} judged the sample of '{one.repeats}' afresh, in a new order: {rows}."
         return
     if not one.verdicts:
-        yield f"The pass {one.name}, by {judge}, holds no verdict on a counted row."
+        yield f"The pass '{one.name}', by {judge}, holds no verdict on a counted row."
         return
     batches = " or ".join(map(str, one.batch_sizes))
-    yield f'In the pass {one.name}, {judge} judged {rows}, on one question: "{one.wording}"'
+    yield f"In the pass '{one.name}', {judge} judged {rows}, on one question: \"{one.wording}\""
     yield (
         f"Rows were sorted by a SHA-256 hash under the seed {one.seed} and sent in batches of {batches}, in "
         f"{words.count(one.rounds, 'round')}, without their window, time, session, id, arm or outcome."
@@ -148,7 +148,7 @@ def _statistics(results: Results) -> Iterator[str]:
         )
     if (correction := results.correction) and not correction.obstacle:
         yield (
-            f"The corrected rates use {words.count(correction.labels, 'label')} (the pass {correction.rater}), "
+            f"The corrected rates use {words.count(correction.labels, 'label')} (the pass '{correction.rater}'), "
             "stratified on "
             f"the judge's verdict, with the variance between sessions added. {labels_wanted(correction)}"
         )

@@ -31,8 +31,8 @@ def demo(
     say(
         "\nThat was synthetic. On your own data:\n"
         "  census run firings.jsonl --transcripts claude    with a hook's log\n"
-        "  census run --transcripts claude                  with no log: the firings are rebuilt\n"
-        "  census hook install                              with no hook: start recording"
+        "  census run --transcripts claude                  with no log\n"
+        "  census hook install                              with no hook yet"
     )
     next_step(f"census verify {study.path}")
 

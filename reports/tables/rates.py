@@ -79,7 +79,10 @@ def funnel(results: Results) -> Table:
         "The five links. Links 2 and 3 are of human prompts, link 4 is of relevant firings, and link 5 is of those "
         "in which a relevant note was opened."
     )
-    notes = ["Unknown rows are in neither count. Intervals allow for the clustering of firings in sessions."]
+    notes = [
+        "Unknown rows are in neither count, and links 4 and 5 leave out what was not delivered.",
+        "Intervals allow for the clustering of firings in sessions.",
+    ]
     return Table(
         "funnel",
         caption,
