@@ -5,7 +5,7 @@ from _json import encode_basestring_ascii, make_scanner
 
 class _Dialect:
     strict = True
-    object_hook = object_pairs_hook = None
+    object_hook = object_pairs_hook = array_hook = None
     parse_int = int
     parse_float = parse_constant = float
 
@@ -16,8 +16,8 @@ def loads(text: str) -> object:
         value, end = make_scanner(_Dialect())(text, 0)  # type: ignore[arg-type]
         if end == len(text):
             return value
-    except (StopIteration, ValueError, SystemError):
-        # The scanner cannot word its own errors until `json` is loaded.
+    except (StopIteration, ValueError, SystemError, AttributeError, TypeError):
+        # The scanner cannot word its own errors until `json` is loaded, and a later Python may want other settings.
         pass
     import json
 

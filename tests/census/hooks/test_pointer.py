@@ -161,3 +161,8 @@ def test_content_keeps_every_name_and_short_notes_whole_within_the_limit(project
 def test_fast_json_agrees_with_the_standard_library(value):
     assert fastjson.dumps(value) == json.dumps(value, separators=(",", ":"))
     assert fastjson.loads(json.dumps([value, None, 1.5], indent=1, ensure_ascii=False)) == [value, None, 1.5]
+
+
+def test_json_is_still_read_where_the_interpreters_scanner_wants_other_settings(monkeypatch):
+    monkeypatch.delattr("census.hooks.fastjson._Dialect.strict")
+    assert fastjson.loads('{"a": [1]}') == {"a": [1]}
