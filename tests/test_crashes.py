@@ -3,6 +3,7 @@
 `make stress` tries 50 points for each command.
 """
 
+import json
 import os
 import random
 import shutil
@@ -12,6 +13,7 @@ import sys
 import pytest
 
 from census import Study
+from census.hooks.install import install, project_store, settings_path, uninstall
 from tests.support.studies import WINDOWS, new_study, remote, write_inputs
 
 POINTS = int(os.environ.get("CENSUS_TEST_KILLS", "2"))
@@ -119,3 +121,25 @@ def test_a_killed_command_leaves_a_study_that_verifies_and_ends_with_the_same_es
         shutil.rmtree(study.path)
     assert killed >= 0.9 * min(POINTS, len(points))
     print(f"{command}: killed at {killed} of {len(points)} points")
+
+
+@pytest.mark.parametrize("command", [install, uninstall])
+def test_a_killed_install_or_uninstall_leaves_whole_settings_that_can_still_be_restored(tmp_path, command):
+    original = b'{"model":   "opus"}'
+
+    def project(name):
+        (tmp_path / name / ".claude").mkdir(parents=True)
+        settings_path(store := project_store(tmp_path / name)).write_bytes(original)
+        if command is uninstall:
+            install(store)
+        return store
+
+    counting = project("counting")
+    points = range(1, in_a_child(lambda: command(counting)) + 1)
+    for point in random.Random(7).sample(points, min(POINTS, len(points))):
+        store = project(f"killed-{point}")
+        assert in_a_child(lambda store=store: command(store), point) is None
+        assert json.loads(settings_path(store).read_bytes())["model"] == "opus"
+        install(store)
+        uninstall(store)
+        assert settings_path(store).read_bytes() == original
