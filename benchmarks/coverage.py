@@ -142,13 +142,13 @@ def corrections(study: Study, share: float) -> Outcomes:
     judged = study.judge(truth, right)
     x = study.labelled(truth, judged, (SAMPLE,))
     yield "Corrected rate, 60 labels", corrected_rate(x, rng), share
-    yield "Person only, 60 labels", person_rate(x, rng), share
-    precision, recall = accuracy(x, rng)
+    yield "Person only, 60 labels", person_rate(x), share
+    precision, recall = accuracy(x)
     yield "Precision, 60 labels", precision, share * right / (share * right + (1 - share) * (1 - right))
     yield "Recall, 60 labels", recall, right
     x = study.labelled(truth, judged, (SAMPLE, 20))
     yield "Corrected rate, draws of 60 and 20 labels", corrected_rate(x, rng), share
-    yield "Person only, draws of 60 and 20 labels", person_rate(x, rng), share
+    yield "Person only, draws of 60 and 20 labels", person_rate(x), share
     x = study.labelled(truth, truth == study.outcome(right), (SAMPLE,))
     yield "Corrected rate, judge's errors clustered", corrected_rate(x, rng), share
     found = corrected_rate(study.labelled(truth, study.judge(truth, 0.6), (SAMPLE,)), rng)

@@ -15,6 +15,7 @@ from reports.results import Agreement, NoteAgreement, Raters
 from reports.stats import agreement as stats
 from reports.stats.bootstrap import bootstrap_kappa
 from reports.stats.counts import Counts, Ints
+from reports.stats.interval import Interval
 from reports.stats.rates import rate
 
 Kind = Literal["rejudge", "human", "other"]
@@ -36,14 +37,20 @@ def between_labels(
     ordered: bool = False,
 ) -> Agreement:
     first, second = _codes(a, classes), _codes(b, classes)
+    found = stats.kappa(stats.confusion(first, second, len(classes)), generator(seed, "kappa"))
+    return _agreement(names, first, second, classes, found, ordered=ordered)
+
+
+def _agreement(
+    names: tuple[str, str], first: Ints, second: Ints, classes: Sequence[str], found: Interval, *, ordered: bool = False
+) -> Agreement:
     table = stats.confusion(first, second, len(classes))
-    found = stats.kappa(table, generator(seed, "kappa"))
     ratings = [first.tolist(), second.tolist()]
     return Agreement(
         kind="other",
         a=names[0],
         b=names[1],
-        n=len(a),
+        n=len(first),
         agree=int(np.trace(table)),
         kappa=found.value,
         low=found.low,
@@ -56,7 +63,7 @@ def between_labels(
         alpha=stats.krippendorff_alpha(ratings),
         ordinal_alpha=stats.krippendorff_alpha(ratings, "ordinal") if ordered else None,
         note="Kappa is undefined: both sides gave one and the same answer to every row."
-        if a and found.value is None
+        if len(first) and found.value is None
         else "",
     )
 
@@ -82,17 +89,14 @@ def between_passes(rows: Sequence[Row], draws: Sequence[Draw], a: Pass, b: Pass,
     pairs, question = shared_rows(rows, a, b), a.definition.question
     classes = tuple(dict.fromkeys((*question.answers, *b.definition.question.answers))) or (NO, YES)
     answers = [x.answer for _, x, _ in pairs], [y.answer for _, _, y in pairs]
-    found, kind = between_labels((a.name, b.name), *answers, classes, seed), _kind(a, b)
     session = np.unique([row.session for row, _, _ in pairs], return_inverse=True)[1]
     first, second = (_codes(side, classes) for side in answers)
-    limits = stats.session_kappa(session, first, second, generator(seed, "kappa"))
+    kappa = stats.session_kappa(session, first, second, generator(seed, "kappa"))
+    found, kind = _agreement((a.name, b.name), first, second, classes, kappa), _kind(a, b)
     deterministic = kind == "rejudge" and a.definition.screening
     found = replace(
         found,
         kind=kind,
-        low=limits.low,
-        high=limits.high,
-        method=limits.method,
         question=question.name,
         bootstrap=bootstrap_kappa(session, first, second, generator(seed, "bootstrap")) if pairs else None,
         weighted_kappa=_weighted_kappa(pairs, [one for one in draws if one.question == question.name], classes),

@@ -94,8 +94,7 @@ class Corrections:
         frame, labels = self._frame, self._labels
         label = np.where(labels.rows, labels.judgement.yes, -1).astype(np.int8)
         # Rows in no pool yet form a draw of their own, with no labels, which blocks the estimate as it should.
-        session, draw = (np.unique(values[rows], return_inverse=True)[1] for values in (frame.session, frame.draw))
-        return stats.Labelled(session, draw, judgement.yes[rows], label[rows])
+        return stats.Labelled(frame.session[rows], frame.draw[rows], judgement.yes[rows], label[rows])
 
     def _estimate(self, name: str, window: str, found: Interval, share: Share, source: Pass | None) -> Estimate:
         """Its k and n are those of the labels that it rests on."""
@@ -113,7 +112,7 @@ class Corrections:
         labelled, relevant = self._labelled(judgement, rows), Share(person.yes, rows, ~rows)
         corrected = stats.corrected_rate(labelled, generator(seed, "correction"))
         yield self._estimate("relevant_corrected", window, corrected, relevant, rater)
-        alone = stats.person_rate(labelled, generator(seed, "correction"))
+        alone = stats.person_rate(labelled)
         yield self._estimate("relevant_person", window, alone, relevant, rater)
 
         rows = rows & frame.known & ~frame.undelivered
@@ -143,7 +142,7 @@ class Corrections:
         if {agreement.a, agreement.b} != {self._judge.name, self._labels.rater.name}:
             return agreement
         judgement = self._frame.judgement
-        found = stats.accuracy(self._labelled(judgement, self._judged(judgement, ALL)), generator(0, "unused"))
+        found = stats.accuracy(self._labelled(judgement, self._judged(judgement, ALL)))
         precision, recall = (
             plain
             if new.value is None

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtr
 
-from reports.stats.counts import Floats, Ints, whole
+from reports.stats.counts import Floats, Ints, rated_rows, whole
 from reports.stats.interval import DIRICHLET, LEVEL, NO_ROWS, ONE_CLASS, SESSION_DIRICHLET, Interval, undefined
 from reports.stats.jackknife import TINY, freedom, student, total
 
@@ -52,9 +52,7 @@ def session_kappa(session: Ints, a: Ints, b: Ints, rng: np.random.Generator, dra
 
     Choose it where sessions hold several rows each. With one row a session it gives the limits of `kappa`.
     """
-    session, a, b = whole(session, "session numbers"), whole(a, "classes"), whole(b, "classes")
-    if not len(session) == len(a) == len(b) or np.any(a < 0) or np.any(b < 0):
-        raise ValueError("each row needs a session, and a class of 0 or more from both raters")
+    session, a, b = rated_rows(session, a, b)
     classes = np.union1d(a, b)
     a, b = np.searchsorted(classes, a), np.searchsorted(classes, b)
     cells = confusion(a, b, len(classes)).astype(np.float64)

@@ -6,7 +6,7 @@ Where all the sessions agree, as with no hits at all, the limits are equal: that
 
 import numpy as np
 
-from reports.stats.counts import Counts, Floats, Ints, check_aligned, divide, whole
+from reports.stats.counts import Counts, Floats, Ints, check_aligned, divide, rated_rows
 from reports.stats.interval import LEVEL
 from reports.stats.resampling import resampled_totals
 
@@ -36,9 +36,7 @@ def bootstrap_kappa(
     session: Ints, a: Ints, b: Ints, rng: np.random.Generator, draws: int = DRAWS
 ) -> tuple[float, float] | None:
     """Cohen's kappa between two raters' class codes, one element a row. Also None with one class only."""
-    session, a, b = whole(session, "session numbers"), whole(a, "classes"), whole(b, "classes")
-    if not len(session) == len(a) == len(b) or np.any(a < 0) or np.any(b < 0):
-        raise ValueError("each row needs a session, and a class of 0 or more from both raters")
+    session, a, b = rated_rows(session, a, b)
     names, cluster = np.unique(session, return_inverse=True)
     sessions, classes = len(names), np.union1d(a, b)
     if sessions < 2 or len(classes) < 2:

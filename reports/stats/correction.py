@@ -36,24 +36,24 @@ def corrected_rate(x: Labelled, rng: np.random.Generator) -> Interval:
     if reason := x.obstacle():
         return undefined(reason)
     if np.all(x.label >= 0):
-        return person_rate(x, rng)
+        return person_rate(x)
     strata = _by_verdict(x)
     youden = _youden(strata)
     if youden is None:
-        alone = person_rate(x, rng)
+        alone = person_rate(x)
         return Interval(alone.value, alone.low, alone.high, PERSON_ONLY)
     value = _value(strata)
     labelling = central(strata.simulate(rng)[0].sum(axis=0) / len(x.label), value)
     return Interval(value, *combined(value, labelling, _session_limits(x, value, youden)), STRATIFIED)
 
 
-def person_rate(x: Labelled, rng: np.random.Generator) -> Interval:
-    """The default interval for the labelled rows alone, each weighted by its draw. It takes nothing from `rng`."""
+def person_rate(x: Labelled) -> Interval:
+    """The default interval for the labelled rows alone, each weighted by its draw."""
     return _among_labelled(x, x.label == 1, x.label >= 0)
 
 
-def accuracy(x: Labelled, rng: np.random.Generator) -> tuple[Interval, Interval]:
-    """The judge's precision and recall against the person, weighted by draw. It takes nothing from `rng`."""
+def accuracy(x: Labelled) -> tuple[Interval, Interval]:
+    """The judge's precision and recall against the person, weighted by draw."""
     both = x.judged & (x.label == 1)
     return _among_labelled(x, both, x.judged & (x.label >= 0)), _among_labelled(x, both, x.label == 1)
 
@@ -69,7 +69,7 @@ def labels_for_width(x: Labelled, half_width: float) -> int | None:
     strata, left = _by_verdict(x), int(np.count_nonzero(x.label < 0))
     youden = None if x.obstacle() else _youden(strata)
     if youden is None or not left:
-        alone = _among_labelled(x, x.label == 1, x.label >= 0)
+        alone = person_rate(x)
         if alone.low is not None and alone.high is not None and alone.high - alone.low <= 2 * half_width:
             return 0
         if not left:

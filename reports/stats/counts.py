@@ -65,6 +65,13 @@ def flags(values: Bools, rows: int, name: str) -> Bools:
     return array.astype(np.bool_, copy=False)
 
 
+def rated_rows(session: Ints, a: Ints, b: Ints) -> tuple[Ints, Ints, Ints]:
+    session, a, b = whole(session, "session numbers"), whole(a, "classes"), whole(b, "classes")
+    if not len(session) == len(a) == len(b) or np.any(a < 0) or np.any(b < 0):
+        raise ValueError("each row needs a session, and a class of 0 or more from both raters")
+    return session, a, b
+
+
 def check_aligned(a: Counts, b: Counts) -> None:
     if len(a.n) != len(b.n):
         raise ValueError("both counts must list the same sessions, with n = 0 where one has no rows")

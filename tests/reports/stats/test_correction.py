@@ -51,8 +51,8 @@ def synthetic(rows, sessions, labels, strength=9):
 def everything(x, opened):
     return [
         corrected_rate(x, rng()),
-        person_rate(x, rng()),
-        *accuracy(x, rng()),
+        person_rate(x),
+        *accuracy(x),
         *corrected_conditionals(x, opened, rng()),
         corrected_share(x, opened, opened & x.judged, rng()),
     ]
@@ -69,15 +69,15 @@ def test_each_verdict_is_weighted_by_its_share_of_all_the_rows():
     # The textbook variance of a two-phase sample: within the verdicts, and between them.
     error = math.sqrt(0.7**2 * 0.09 / 30 + 0.3**2 * 0.16 / 30 + 0.21 * 0.7**2 / 1000)
     assert width(found) == pytest.approx(2 * 1.96 * error, rel=0.06)
-    assert person_rate(x, rng()).value == pytest.approx(33 / 60)
-    assert [part.value for part in accuracy(x, rng())] == pytest.approx([27 / 30, 27 / 33])
+    assert person_rate(x).value == pytest.approx(33 / 60)
+    assert [part.value for part in accuracy(x)] == pytest.approx([27 / 30, 27 / 33])
 
 
 def test_a_later_draw_is_weighted_by_its_own_sampling_fraction():
     x, _ = build((0, 1, 0, 40, 0, 40), (0, 0, 0, 0, 10, 10), (5, 1, 0, 6, 4, 290), (5, 0, 0, 1, 19, 580))
     relevant = 80 + 0.6 * 300 + 0.05 * 600
-    assert corrected_rate(x, rng()).value == person_rate(x, rng()).value == pytest.approx(relevant / 1000)
-    assert [part.value for part in accuracy(x, rng())] == pytest.approx([260 / 380, 260 / relevant])
+    assert corrected_rate(x, rng()).value == person_rate(x).value == pytest.approx(relevant / 1000)
+    assert [part.value for part in accuracy(x)] == pytest.approx([260 / 380, 260 / relevant])
 
 
 def test_one_draws_labels_do_not_vouch_for_anothers_unlabelled_verdict():
@@ -90,7 +90,7 @@ def test_one_draws_labels_do_not_vouch_for_anothers_unlabelled_verdict():
 @pytest.mark.parametrize("judged_no", [(14, 16, 300), (0, 0, 300), (0, 0, 0), (29, 1, 300)])
 def test_a_judge_not_shown_to_beat_chance_gives_the_persons_estimate(judged_no):
     x, _ = build((0, 1, 0, 16, 14, 300), (0, 0, 0, *judged_no))
-    assert corrected_rate(x, rng()) == replace(person_rate(x, rng()), method="person only")
+    assert corrected_rate(x, rng()) == replace(person_rate(x), method="person only")
 
 
 def test_a_draw_with_no_label_gives_no_value():
