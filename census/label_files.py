@@ -3,16 +3,15 @@
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Literal
 
-from census.logs.cells import Ambiguous, BadValue, as_id, as_text, unspoilt
+from census.logs.cells import Ambiguous, BadValue, as_id, as_text, unspoilt, without_zero_decimals
 from census.logs.formats import read_table
 from census.logs.note_lists import note_names
 from census.logs.table import Broken, Cells, Wanted, above_header, fold, is_blank, list_names, quote
-from census.logs.text import canonical
+from census.logs.text import canonical, unaccented
 from frozen.errors import InputError
 from frozen.plain import defuse
 from frozen.records import Record
@@ -27,6 +26,7 @@ _YES = """1 y yes t true s si sim verdadero verdadeiro oui vrai j ja wahr waar v
     tak prawda ano pravda igen igaz evet dogru да истина так はい 是 예"""
 _NO = """0 n no f false nao falso non faux nein falsch nee onwaar nej nei falskt falsk usann epatosi ei
     nie fałsz ne nepravda nem hamis hayır hayir yanlıs yanlis нет ложь ні いいえ 否 아니요"""
+_MEANINGS = dict.fromkeys(unaccented(_NO).split(), False) | dict.fromkeys(unaccented(_YES).split(), True)
 
 _CELL_LENGTH = 32_767
 """The most that Excel holds in a cell, in UTF-16 units."""
@@ -77,8 +77,7 @@ def read_labels(data: bytes, name: str) -> list[LabelRow]:
 
 def yes_or_no(answer: str) -> bool | None:
     """None for anything that is not plainly one or the other."""
-    word = _unaccented(answer.strip().removesuffix("."))
-    return True if word in _unaccented(_YES).split() else False if word in _unaccented(_NO).split() else None
+    return _MEANINGS.get(unaccented(answer.strip().removesuffix(".")))
 
 
 def write_sheet(header: Sequence[str], rows: Iterable[Sequence[str]], kind: Literal["csv", "xlsx"]) -> bytes:
@@ -106,7 +105,7 @@ def _label(line: int, cells: Cells | Broken) -> LabelRow:
     return LabelRow(
         line,
         key,
-        re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", text.casefold()),
+        without_zero_decimals(text.casefold()),
         None if is_blank(notes) else note_names(_undefused(notes)),
     )
 
@@ -115,10 +114,6 @@ def _undefused(value: object) -> object:
     if isinstance(value, str) and (text := value.lstrip()).startswith("'") and defuse(text[1:]) == text:
         return text[1:]
     return value
-
-
-def _unaccented(text: str) -> str:
-    return "".join(mark for mark in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(mark))
 
 
 def _cell(text: str) -> str:

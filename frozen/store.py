@@ -92,9 +92,6 @@ class Store(Files):
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Be the only writer. The system releases the lock when a process dies, however it dies."""
-        if self._writing:
-            yield
-            return
         import filelock
 
         lock = filelock.FileLock(self.root / ".lock", thread_local=False)

@@ -72,7 +72,7 @@ def instructions(definition: Definition) -> str:
     )
 
 
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
@@ -86,7 +86,7 @@ def schema(question: Question) -> dict[str, Any]:
         fields["answer"] = text | {"enum": list(question.answers)}
     else:
         fields["relevant"] = {"type": "array", "items": text}
-    return _object({"verdicts": {"type": "array", "items": _object(fields)}})
+    return object_schema({"verdicts": {"type": "array", "items": object_schema(fields)}})
 
 
 def request(definition: Definition, rows: Sequence[BlindRow]) -> Request:

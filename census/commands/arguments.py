@@ -69,6 +69,10 @@ def study_at(path: Path | None) -> "Study":
     return Study(path, Terminal())
 
 
+def question_flag(question: str) -> str:
+    return "" if question == "relevance" else f" --question {question}"
+
+
 def then(study: "Study", command: str, why: str = "") -> None:
     """Name the next step, in a form that can be pasted."""
     from census.study import Study

@@ -70,7 +70,7 @@ def export_labels(
     else:
         text = sheet.decode("utf-8-sig").replace("\r\n", "\n")
         (say if sys.stdout.isatty() else sys.stdout.write)(text)
-    flag = "" if question == "relevance" else f" --question {question}"
+    flag = arg.question_flag(question)
     then(opened, f"census labels import {out or 'FILE'} --by human --name YOU{flag}")
 
 

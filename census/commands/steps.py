@@ -108,7 +108,7 @@ def _asking(command: str, summary: str) -> Callable[..., None]:
         options = JudgeOptions(
             judge, base_url=base_url, concurrency=concurrency, batch_api=batch_api, max_cost=max_cost, plan=plan
         )
-        opened, flag = study_at(study), "" if question == "relevance" else f" --question {question}"
+        opened, flag = study_at(study), arg.question_flag(question)
         if dry_run:
             return _preview(opened, options, command, question)
         judged = (opened.judge if command == "judge" else opened.rejudge)(options, question=question)

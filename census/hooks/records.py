@@ -42,11 +42,15 @@ def find_records(store: Store, places: Sequence[str | Path], *, sensitive: Seque
     if save or sensitive:
         raise InputError("--save and --sensitive apply to transcripts. Add --transcripts PATH.")
     if not (records := stored_records(store)):
-        raise InputError(
-            f"There are no session records in {store.root}. The hooks write one as each session ends; or add "
-            "--transcripts claude."
-        )
+        raise no_records(store)
     return Backfill(records, [], 0)
+
+
+def no_records(store: Store) -> InputError:
+    return InputError(
+        f"There are no session records in {store.root}. The hooks write one as each session ends; or add "
+        "--transcripts claude."
+    )
 
 
 def backfill(

@@ -53,8 +53,12 @@ def as_text(value: object, what: str) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int | float | Decimal):
-        return whole[1] if (whole := _WHOLE.fullmatch(str(value))) else str(value)
+        return without_zero_decimals(str(value))
     raise BadValue(f"it has no {what}" if value is None else f"the {what} {quote(value)} is not text")
+
+
+def without_zero_decimals(text: str) -> str:
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 
 def unspoilt(text: str, what: str) -> str:

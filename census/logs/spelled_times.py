@@ -1,12 +1,12 @@
 """Dates and times as people and spreadsheets spell them, taken apart without a guess."""
 
 import re
-import unicodedata
 from datetime import datetime, timedelta, timezone
 from typing import Literal
 
 from census.logs.cells import BadValue
 from census.logs.table import quote
+from census.logs.text import unaccented
 
 Order = Literal["dmy", "mdy"]
 
@@ -73,8 +73,7 @@ def no_time_of_day(value: object) -> BadValue:
 def _plain(text: str) -> str:
     if len(text) > 100:
         raise not_a_time(text)
-    letters = unicodedata.normalize("NFKD", text.casefold().replace("\u2212", "-"))
-    return " ".join("".join(letter for letter in letters if not unicodedata.combining(letter)).split())
+    return " ".join(unaccented(text.replace("\u2212", "-")).split())
 
 
 def _dates(rest: str, text: str) -> dict[Order | None, tuple[int, int, int]]:

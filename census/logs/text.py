@@ -67,6 +67,11 @@ def canonical(text: str) -> str:
     return unicodedata.normalize("NFC", _paired(text) if _SURROGATE.search(text) else text)
 
 
+def unaccented(text: str) -> str:
+    """Without case or accents, for comparing words."""
+    return "".join(mark for mark in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(mark))
+
+
 def _paired(text: str) -> str:
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 

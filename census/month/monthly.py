@@ -6,7 +6,7 @@ from pathlib import Path
 
 from census.hooks.activity import read_log
 from census.hooks.config import CONFIG
-from census.hooks.records import backfill, stored_records
+from census.hooks.records import backfill, no_records, stored_records
 from census.hooks.store import ACTIVITY, FIRINGS, Store
 from census.month.summary import Month, summarise
 from frozen.errors import InputError
@@ -25,10 +25,7 @@ def read_month(store: Store, month: str | None, transcripts: Sequence[str | Path
             records[record.session_id] = record
     months = sorted({record.date[:7] for record in records.values()})
     if not months:
-        raise InputError(
-            f"There are no session records in {store.root}. The hooks write one as each session ends; or add "
-            "--transcripts claude."
-        )
+        raise no_records(store)
     month = month or months[-1]
     if month not in months:
         raise InputError(f"No recorded session ended in {month}. There are records for {', '.join(months)}.")

@@ -1,7 +1,6 @@
 """Proposals that a model drafts from a month's signals. It sees counts and names, and it changes nothing."""
 
 from collections import Counter
-from typing import Any
 
 import msgspec
 
@@ -10,6 +9,7 @@ from frozen.errors import InputError, Stopped
 from frozen.records import FORMAT, Record, encode
 from judging.judges.choice import open_judge, split_spec
 from judging.judges.interface import WHOLE, Judge, Request
+from judging.questions import object_schema
 
 MOST_OF_A_KIND = 10
 MAX_TOKENS = 8000
@@ -21,22 +21,8 @@ choice of model. Prefer a change that removes the cause of a repeated correction
 Each proposal cites the id of the one signal that supports it, and claims nothing that the signals do not show. \
 If no signal calls for a change, return no proposals."""
 
-SCHEMA: dict[str, Any] = {
-    "type": "object",
-    "additionalProperties": False,
-    "required": ["proposals"],
-    "properties": {
-        "proposals": {
-            "type": "array",
-            "items": {
-                "type": "object",
-                "additionalProperties": False,
-                "required": ["signal", "proposal"],
-                "properties": {"signal": {"type": "string"}, "proposal": {"type": "string"}},
-            },
-        }
-    },
-}
+_DRAFT = object_schema({"signal": {"type": "string"}, "proposal": {"type": "string"}})
+SCHEMA = object_schema({"proposals": {"type": "array", "items": _DRAFT}})
 
 
 class Signal(Record, frozen=True):

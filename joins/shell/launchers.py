@@ -9,7 +9,7 @@ from joins.shell.options import sort_arguments
 from joins.shell.programs import output
 from joins.shell.state import Shell, Stream
 
-_ALIASES = {"batcat": "bat", "gsed": "sed", "gawk": "awk", "mawk": "awk", "ghead": "head", "gtail": "tail"}
+ALIASES = {"batcat": "bat", "gsed": "sed", "gawk": "awk", "mawk": "awk", "ghead": "head", "gtail": "tail"}
 _WRAPPERS = {
     "sudo": "u g h p C user group",
     "env": "u C unset chdir",
@@ -48,7 +48,7 @@ def launch(words: list[str], stdin: Stream, shell: Shell, out: Stream) -> None:
 
 def program_name(word: str) -> str:
     name = word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
-    return _ALIASES.get(name, name)
+    return ALIASES.get(name, name)
 
 
 def _wrapped(program: str, words: list[str], stdin: Stream, shell: Shell, out: Stream) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from joins.shell import marks
 from joins.shell.bash import run_bash
 from joins.shell.cmd import run_cmd
+from joins.shell.launchers import ALIASES
 from joins.shell.powershell import run_powershell
 from joins.shell.programs import READERS
 from joins.shell.state import Dialect, Exit, GiveUp, Shell, Stream
@@ -15,7 +16,7 @@ _INTERPRETERS = {"bash": run_bash, "powershell": run_powershell, "cmd": run_cmd}
 
 # Most commands read nothing, and are let go without being parsed. `| tail -n 20` names no file.
 _WORDS = frozenset(
-    {*READERS, "batcat", "sed", "gsed", "awk", "gawk", "mawk", "ghead", "gtail"}
+    {*READERS, *ALIASES, "sed", "awk"}
     | {"powershell", "pwsh", "cmd", "content", "gc", "readalltext", "readalllines", "readlines"}
 )
 _WORD = re.compile(r"[a-z]+")
