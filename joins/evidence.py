@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from frozen.events import Call, Event, Reply
 from frozen.firings import Evidence, Firing
 from joins.anchors import Anchors
-from joins.names import mentions
+from joins.names import is_note, mentions
 from joins.opens import shown_by
 from joins.outcomes import Placed, place, why_unknown
-from joins.paths import matches, normalise
+from joins.paths import normalise
 from joins.timelines import Timeline
 
 
@@ -29,7 +29,7 @@ def gather(firings: Sequence[Firing], timeline: Timeline, kept_text: Callable[[s
 def _as_read(note: str, one: Placed, timeline: Timeline) -> str | None:
     """The text from the first whole read after the firing, unless the agent changed the note first."""
     for event in timeline.events[one.position :]:
-        if isinstance(event, Call) and event.ok and event.path and matches(note, normalise(event.path, event.cwd)):
+        if isinstance(event, Call) and event.ok and event.path and is_note(note, normalise(event.path, event.cwd)):
             if event.tool != "Read":
                 return None
             if event.text:
@@ -47,5 +47,5 @@ def _work(event: Event, firing: Firing) -> str | None:
         name = normalise(event.path).rpartition("/")[2] if event.path else "a file"
         return f"[wrote {name}]\n{event.text}" if event.text else None
     shown = shown_by(event)
-    reading = any(mentions(event.command, note) or any(matches(note, path) for path in shown) for note in firing.notes)
+    reading = any(mentions(event.command, note) or any(is_note(note, path) for path in shown) for note in firing.notes)
     return None if reading else f"[ran]\n{event.command}"

@@ -3,7 +3,7 @@
 import re
 from unicodedata import normalize
 
-from joins.paths import file_key
+from joins.paths import file_key, matches
 
 _END = r"\.mdc?(?![\w/\\-]|\.\w)"
 _NAME = re.compile(rf"(?<![\w./\\~@+-])(?:[A-Za-z]:)?[\w./\\~@+-]{{1,1000}}?{_END}")
@@ -45,6 +45,11 @@ def mentions(text: str, note: str) -> bool:
 def spellings(note: str) -> tuple[str, ...]:
     """A note that is logged with no extension, as in a wiki link, is also the Markdown file of that name."""
     return (note,) if "." in file_key(note) else (note, f"{note}.md")
+
+
+def is_note(note: str, path: str, *, ignore_case: bool = False) -> bool:
+    """Whether a normalised path is the logged note, under any of its spellings."""
+    return any(matches(name, path, ignore_case=ignore_case) for name in spellings(note))
 
 
 def _stands_in(text: str, key: str) -> bool:

@@ -11,7 +11,7 @@ from frozen.firings import Firing, LoggedRead
 from frozen.outcomes import ONE_CREDIT, READ_TOOL, Outcome, Unknown, horizon_name, horizons
 from frozen.times import MINUTE
 from joins.anchors import AT_ONCE, Anchor, Anchors, delivered
-from joins.names import named_notes, spellings
+from joins.names import is_note, named_notes, spellings
 from joins.opens import shown_by
 from joins.paths import Glob, file_key, matches, normalise
 from joins.rebuild import by_session
@@ -148,7 +148,7 @@ def _logged_read(firing: Firing, reads: Sequence[LoggedRead]) -> bool | None:
     if not reads:
         return None
     later = [normalise(read.path) for read in reads if read.time >= firing.time]
-    return any(matches(note, path, ignore_case=True) for note in firing.notes for path in later)
+    return any(is_note(note, path, ignore_case=True) for note in firing.notes for path in later)
 
 
 def _outcomes_in(

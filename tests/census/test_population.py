@@ -144,8 +144,9 @@ def test_a_prompt_that_is_completed_later_loses_its_verdict_and_is_asked_again(f
     assert (len(server.rows), len(fscars.export()), fscars.verify().ok) == (60, 80, True)
 
 
-def test_the_read_log_of_fscars_is_an_estimate_apart_with_bounds(tmp_path):
-    rows = [as_fscars(Chat(name).fire("go", "C:/Notes/A.md").log[0]) for name in "wxyz"]
+@pytest.mark.parametrize("note", ["C:/Notes/A.md", "a"])
+def test_the_read_log_of_fscars_is_an_estimate_apart_with_bounds(tmp_path, note):
+    rows = [as_fscars(Chat(name).fire("go", note).log[0]) for name in "wxyz"]
     reads = [("w", "10", "c:/notes/a.md"), ("x", "08", "c:/notes/a.md"), ("y", "10", "c:/notes/b.md")]
     write_lines(
         tmp_path / "reads.jsonl",

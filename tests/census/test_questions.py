@@ -152,3 +152,10 @@ def test_a_command_that_reads_another_file_is_still_work(tmp_path, server):
     server.decide = applied
     frozen_from(tmp_path, chat, protocol="[questions.applied]", evidence=True).run(options=remote(server))
     assert server.rows[-1]["work"] == "[ran]\ncat package.json && npm test"
+
+
+def test_a_note_with_no_extension_gets_its_text_from_a_read_and_its_reading_is_hidden(tmp_path, server):
+    chat = Chat().fire("fix a", "a").shell("cat *.md").read("/work/a.md", output="1\tRule a.").say("Done.")
+    server.decide = lambda row: applied(row) if "work" in row else {"relevant": row["notes"]}
+    frozen_from(tmp_path, chat, protocol="[questions.applied]", evidence=True).run(options=remote(server))
+    assert (server.rows[-1].get("note_texts"), server.rows[-1].get("work")) == (["Rule a."], "Done.")
