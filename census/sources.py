@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from census.hooks import decoding
 from census.hooks.store import FIRINGS, FOLDER
 from census.logs.settings import LogSettings
 from frozen.errors import InputError
@@ -82,5 +83,5 @@ def kept_note_text(logs: Sequence[LogSource], note_hash: str) -> str | None:
         return None
     for path in (log.path.parent / "notes" / note_hash for log in logs if log.path):
         if path.is_file() and sha256(data := path.read_bytes()) == note_hash:
-            return data.decode("utf-8-sig", errors="replace")
+            return decoding.decode(data)
     return None
