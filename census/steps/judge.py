@@ -22,6 +22,7 @@ from judging.costs import PRICES, Budget, Price
 from judging.exchanges import last_began
 from judging.judges.choice import offers, open_judge, split_spec
 from judging.judges.interface import BatchService, Judge
+from reports.wording import listed
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,13 @@ class Judged:
 
 _EVIDENCE_BATCH = 5
 """Rows that carry an agent's work are long."""
+
+_SENT = {
+    "prompt": "the prompt",
+    "notes": "the notes' names",
+    "note_texts": "the notes' text",
+    "work": "what the agent said and wrote",
+}
 
 
 class Work:
@@ -133,7 +141,10 @@ class Work:
         state, asking, listener = self._state, self._asking, self._state.listener
         name, requests, spent = asking.state.plan.name, asking.state.requests, budget.spent
         if asking.lacking():
-            for remark in self._judge.prepare():
+            remarks = self._judge.prepare()
+            if self.definition.remote:
+                listener.note(f"Each row holds {listed(_SENT[part] for part in self.definition.question.sees)}.")
+            for remark in remarks:
                 listener.note(remark)
             self._warn_of_unseen_sessions()
             inputs = {"protocol": digest(state.protocol.design)} | state.snapshot_hashes

@@ -81,7 +81,7 @@ class AnthropicJudge(Judge, BatchService):
         )
 
     def prepare(self) -> list[str]:
-        return [f"Prompts and note names go to {self._client.base_url.host}."]
+        return [f"The rows go to {self._client.base_url.host}."]
 
     def body(self, request: Request) -> dict[str, Any]:
         return {

@@ -60,7 +60,7 @@ class ClaudeCliJudge(Judge):
         return found
 
     def prepare(self) -> list[str]:
-        remarks = [f"Prompts and note names go to Claude through {self._program}."]
+        remarks = [f"The rows go to Claude through {self._program}."]
         if os.environ.get(_KEY):
             remarks.append(f"Warning: {_KEY} is set, so that key will be billed. Unset it to use your subscription.")
         return remarks

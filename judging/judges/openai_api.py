@@ -57,7 +57,7 @@ class OpenAIJudge(Judge):
 
     def prepare(self) -> list[str]:
         key = f", with {_VARIABLE}" if "Authorization" in self._client.headers else ""
-        return [f"Prompts and note names go to {urlsplit(self._url).hostname}{key}."]
+        return [f"The rows go to {urlsplit(self._url).hostname}{key}."]
 
     def body(self, request: Request) -> dict[str, Any]:
         shape = {"name": "reply", "strict": True, "schema": request.schema}

@@ -170,3 +170,15 @@ def test_the_judge_sees_a_kept_notes_text_however_its_editor_saved_it(tmp_path, 
     server.decide = applied
     frozen_from(tmp_path, chat, protocol="[questions.applied]", evidence=True).run(options=remote(server))
     assert server.rows[-1]["note_texts"] == ["Redondeá\nuna vez."]
+
+
+def test_the_user_is_told_what_each_question_sends(study, server):
+    said = []
+    study.listener.note = said.append
+    study.judge(remote(server))
+    assert said[0] == "Each row holds the prompt and the notes' names."
+    study.judge(question="applied")
+    assert said[-2:] == [
+        "Each row holds the prompt, the notes' names, the notes' text and what the agent said and wrote.",
+        "The rows go to 127.0.0.1.",
+    ]
