@@ -9,10 +9,10 @@ import time
 from pathlib import Path
 from statistics import median
 
-from census.hooks.config import CONFIG
 from census.hooks.install import install, project_store
 from census.hooks.settings import command_line
-from census.hooks.store import FIRINGS, Store
+from census.hooks.store import Store
+from frozen.hook_data import CONFIG, FIRINGS
 
 NOTES = 1000
 RUNS = 60

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from census import sealing
+from census.inputs.places import transcript_places
+from census.inputs.sources import hook_data, hook_recordings, read_sources, sources_of
 from census.listener import Listener
 from census.options import JudgeOptions
-from census.places import transcript_places
-from census.protocol import PROTOCOL
-from census.protocol_file import parse_protocol, scaffold
-from census.sources import hook_data, hook_recordings, read_sources, sources_of
-from census.state import State
+from census.population.state import State
+from census.protocol import recording
+from census.protocol.file import parse_protocol, scaffold
+from census.protocol.keys import PROTOCOL
 from frozen.errors import InputError
 from frozen.files import read_input, write_output
 from frozen.ledger import LEDGER
@@ -81,7 +81,7 @@ class Study:
                 state.reported()  # A protocol that names a missing snapshot or pass is refused before it is recorded.
                 _ = state.population
             if not state.protocol_recorded:
-                sealing.record(store, state.protocol)
+                recording.record(store, state.protocol)
             if store.growing and not create:
                 from census.steps.recover import recover
 

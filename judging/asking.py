@@ -12,15 +12,16 @@ from frozen import times
 from frozen.passes import Definition, Pass, Round
 from frozen.records import encode
 from frozen.store import Store
-from judging import book, questions
-from judging.batched import Batched
+from judging import questions
 from judging.blind import Item, blind
 from judging.costs import Budget, Price, likely_cost, worst_cost
-from judging.exchanges import Began, replay
+from judging.engine import journal
+from judging.engine.batched import Batched
+from judging.engine.exchanges import Began, replay
+from judging.engine.live import ask_live
+from judging.engine.scheduler import Job, Sitting
 from judging.judges.interface import BatchService, Judge
-from judging.live import ask_live
 from judging.shuffle import shuffled
-from judging.sitting import Job, Sitting
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Asking:
         self, store: Store, definition: Definition, existing: Sequence[Pass], items: Sequence[Item], terms: Terms
     ) -> None:
         self._store, self._items, self._terms = store, items, terms
-        self.state = replay(store, book.plan_for(definition, existing))
+        self.state = replay(store, journal.plan_for(definition, existing))
         self._shown = {item.id: blind(item, definition) for item in self.lacking()}
         self._seals = {item.id: item.seal for item in items}
         self._add_round()
@@ -129,7 +130,7 @@ class Asking:
         tell: Callable[[str], None],
     ) -> None:
         terms, definition = self._terms, self.state.plan.definition
-        with book.opened(self._store, self.state, self._items, inputs) as opened:
+        with journal.opened(self._store, self.state, self._items, inputs) as opened:
             shape = msgspec.json.encode(questions.schema(definition.question)).decode()
             opened.write(
                 Began(times.iso(times.now()), terms.spec, terms.base_url, questions.instructions(definition), shape)

@@ -17,8 +17,8 @@ from census import Study, cli
 from census.demo.world import generate
 from census.hooks.install import project_store
 from census.hooks.settings import command_line
-from census.protocol import Protocol
-from census.protocol_file import parse_protocol
+from census.protocol.file import parse_protocol
+from census.protocol.keys import Protocol
 from tests.support.claude import Chat
 from tests.support.judge_server import SPEC
 from tests.support.studies import remote

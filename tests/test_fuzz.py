@@ -8,18 +8,18 @@ from contextlib import suppress
 import pytest
 
 from census import InputError
-from census.label_files import read_labels
-from census.logs.reader import read_log
-from census.logs.settings import LogSettings
-from census.protocol_file import parse_protocol
+from census.inputs.label_files import read_labels
+from census.inputs.logs.reader import read_log
+from census.inputs.logs.settings import LogSettings
+from census.protocol.file import parse_protocol
 from frozen.events import Transcript
 from frozen.firings import Firing, identify
 from frozen.records import decode, encode
-from joins.kept import keep
-from joins.outcomes import Rules, outcomes
-from joins.rebuild import rebuild
+from joins.outcomes.join import Rules, outcomes
+from joins.outcomes.rebuild import rebuild
+from joins.sessions.kept import keep
+from joins.sessions.timelines import timelines
 from joins.shell.reads import shown_files
-from joins.timelines import timelines
 from joins.transcripts.scan import read_transcript
 from judging.blind import BlindRow
 from judging.judges.interface import Answer

@@ -27,7 +27,7 @@ def install(
     """
     from census.commands.output import next_step, say, warn
     from census.hooks import install as installing
-    from census.hooks.config import CONFIG
+    from frozen.hook_data import CONFIG
 
     store = installing.project_store(project)
     done = installing.install(store, index)

@@ -114,7 +114,7 @@ def agree(
     from census.commands import summaries
     from frozen.plain import printable
     from reports.tables import checks
-    from reports.wording import decimal
+    from reports.text.wording import decimal
 
     opened = study_at(study)
     found = opened.agree(a, b)

@@ -67,7 +67,7 @@ def month(
     """
     from census.commands.output import next_step, say, tell, warn
     from census.hooks.install import project_store
-    from census.month import monthly, page, proposals
+    from census.hooks.month import monthly, page, proposals
     from frozen.errors import InputError
     from frozen.records import encode
 

@@ -10,7 +10,7 @@ from census.commands.output import explain, say, warn
 from frozen.dataset import PAGE
 from frozen.outcomes import UNKNOWN_BECAUSE, Unknown
 from frozen.snapshots import findings_of
-from reports.wording import count
+from reports.text.wording import count
 
 if TYPE_CHECKING:
     from census.steps.freeze import Frozen
@@ -123,7 +123,7 @@ def tables(found: Iterable[Table]) -> None:
 
 def results(study: Study, found: Results) -> None:
     from reports.tables.contents import headline
-    from reports.wording import weakest_link
+    from reports.text.wording import weakest_link
 
     tables(headline(found))
     explain(f"{weakest_link(found)}\n\nBefore you quote a number:")

@@ -59,7 +59,7 @@ def status(transcripts: arg.Transcripts = None, study: arg.StudyPath = None) -> 
     from census.commands import summaries
     from census.steps.status import EXPIRY_DAYS, WARNING_DAYS
     from reports.tables.audit import usage
-    from reports.wording import count
+    from reports.text.wording import count
 
     opened = study_at(study)
     found = opened.status(transcripts or ())

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from census.demo.world import World, generate
-from census.label_files import write_sheet
-from census.protocol import PROTOCOL
+from census.inputs.label_files import write_sheet
+from census.protocol.keys import PROTOCOL
 from census.steps.freeze import Frozen
 from census.study import Ran, Study
 from frozen.errors import InputError

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from census.demo.office import CHORES, TOPICS, Topic
 from census.demo.transcript import PROJECT, Session
-from census.hooks.arms import ARMS, assign
+from frozen.arms import ARMS, assign
 from frozen.records import digest, encode_lines, sha256
 from frozen.times import DAY, MINUTE, iso, parse_iso
 

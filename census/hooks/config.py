@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from census.hooks.store import Store
 from frozen.errors import InputError
+from frozen.hook_data import CONFIG, MACHINE_MARKERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
-
-CONFIG = "hooks.toml"
-MACHINE_MARKERS = ("<task-notification>", "<scheduled-task", "<subagent_notification>")
 
 
 class Rule:

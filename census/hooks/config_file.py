@@ -7,10 +7,11 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
 
-from census.hooks.arms import ARMS
-from census.hooks.decoding import decode
 from census.hooks.payload import AFTER_TOOL, BEFORE_TOOL, PROMPT
+from frozen.arms import ARMS
+from frozen.decoding import decode
 from frozen.errors import InputError
+from frozen.patterns import check_pattern
 from frozen.version import VERSION
 
 FORMAT = 1
@@ -104,17 +105,6 @@ def parse(data: bytes, name: str) -> dict[str, Any]:
             raise InputError(f"{name}: give each rule a name, by writing its heading as [rules.NAME].")
         _check_rule(fields, f"{name}, [rules.{rule}]")
     return table
-
-
-def check_pattern(pattern: str, where: str) -> None:
-    if "\b" in pattern:
-        raise InputError(f"{where}: in double quotes \\b is a backspace. Put the pattern in 'single quotes'.")
-    try:
-        re.compile(pattern)
-    except (re.error, OverflowError) as error:
-        raise InputError(
-            f"{where}: {pattern!r} is not a regular expression ({error}). For any text, write .* and not *."
-        ) from None
 
 
 def with_index(data: bytes, index: str) -> bytes:

@@ -1,6 +1,6 @@
 """The text that each arm adds to a prompt."""
 
-from census.hooks.decoding import decode
+from frozen.decoding import decode
 
 LIMIT = 9000
 """In UTF-16 units, as the client counts. Past 10,000 it shows the model only the beginning of a hook's text."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from census.hooks.decoding import decode
+from frozen.decoding import decode
 
 HEAD_BYTES = 8192
 SUMMARY_CHARACTERS = 300

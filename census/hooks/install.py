@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from census.hooks import config_file, index, settings
-from census.hooks.config import CONFIG, Config
+from census.hooks.config import Config
 from census.hooks.payload import EVENTS
-from census.hooks.store import FOLDER, Store
+from census.hooks.store import Store
 from frozen.errors import InputError
 from frozen.files import read_input
+from frozen.hook_data import CONFIG, FOLDER
 from frozen.records import FORMAT, Record, decode, encode_document
 
 BACKUP = "settings.backup.json"

@@ -5,7 +5,7 @@ import os
 from census.hooks.changes import SHELLS
 from census.hooks.payload import Payload
 from frozen.events import Call
-from joins.opens import shown_by
+from joins.outcomes.opens import shown_by
 from joins.paths import matches
 from joins.transcripts.complaints import complaints
 

@@ -5,10 +5,11 @@ from hashlib import sha256
 from unicodedata import normalize
 
 from census.hooks import delivery, gate, index
-from census.hooks.arms import assign
 from census.hooks.config import Config
 from census.hooks.payload import Output, Payload
-from census.hooks.store import FIRINGS, Store, timestamp
+from census.hooks.store import Store, timestamp
+from frozen.arms import assign
+from frozen.hook_data import FIRINGS
 
 
 def point(store: Store, config: Config, payload: Payload, output: Output) -> None:

@@ -8,16 +8,17 @@ from msgspec.structs import replace
 
 from census.hooks import watchdog
 from census.hooks.activity import read_log, rules_by_session
-from census.hooks.config import CONFIG, Config, load
-from census.hooks.config_file import check_pattern
+from census.hooks.config import Config, load
 from census.hooks.delivery import names_only
 from census.hooks.store import ACTIVITY, Store, file_name
-from census.places import transcript_places
+from census.inputs.places import transcript_places
 from frozen.errors import InputError
 from frozen.events import Call, Delivery, Event, Reply, Transcript
+from frozen.hook_data import CONFIG
+from frozen.patterns import check_pattern
 from frozen.records import decode, encode_document
-from joins.kept import keep
-from joins.sessions import CORRECTIONS, Reading, SessionRecord, session_records
+from joins.sessions.kept import keep
+from joins.sessions.records import CORRECTIONS, Reading, SessionRecord, session_records
 from joins.transcripts.scan import find_transcripts, read_transcripts
 
 

@@ -6,9 +6,9 @@ import sys
 from copy import deepcopy
 from typing import Any
 
-from census.hooks.decoding import decode
 from census.hooks.payload import END, EVENTS
 from census.hooks.watchdog import END_SECONDS
+from frozen.decoding import decode
 from frozen.errors import InputError
 
 Settings = dict[str, Any]

@@ -10,8 +10,9 @@ from census.hooks.activity import Row, read_log
 from census.hooks.config import Config, load
 from census.hooks.install import read_settings, settings_path
 from census.hooks.payload import EVENTS
-from census.hooks.store import ACTIVITY, FIRINGS, Store
+from census.hooks.store import ACTIVITY, Store
 from frozen.errors import InputError
+from frozen.hook_data import FIRINGS
 
 
 class Status(NamedTuple):

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-FOLDER = ".census"
-FIRINGS = "firings.jsonl"
 ACTIVITY = "activity.jsonl"
 LOCK_SECONDS = 5
 

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from census.label_files import read_labels, yes_or_no
+from census.inputs.label_files import read_labels, yes_or_no
 from census.listener import Listener
-from census.rows import public_rows
-from census.state import State
+from census.population.rows import public_rows
+from census.population.state import State
 from census.steps.labels import UNSURE_WORDS
 from frozen.errors import InputError
 from frozen.files import read_input
 from frozen.passes import NO, YES, read_draws
-from judging.exchanges import replay
-from reports.agreements import between_labels, between_passes, shared_rows
+from judging.engine.exchanges import replay
+from reports.estimates.agreements import between_labels, between_passes, shared_rows
 from reports.results import Agreement
 
 _MOST_CLASSES = 30

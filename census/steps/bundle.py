@@ -6,11 +6,11 @@ import zipfile
 from pathlib import Path
 from string import Template
 
-from census.bundles import MARKER, Marker, is_public
-from census.privacy import holds_anything_sensitive
-from census.protocol import PROTOCOL
-from census.state import State
+from census.population.privacy import holds_anything_sensitive
+from census.population.state import State
+from census.protocol.keys import PROTOCOL
 from census.steps.report import report
+from census.verifying.bundles import MARKER, Marker, is_public
 from frozen.dataset import OPERATOR, SKELETON
 from frozen.errors import InputError
 from frozen.files import write_output
@@ -19,10 +19,10 @@ from frozen.plain import markdown
 from frozen.records import FORMAT, encode_document, sha256
 from frozen.snapshots import SUMS, checksums, snapshots
 from frozen.store import Store
-from reports.files import skeleton
+from reports.render.files import skeleton
 from reports.results import Results
 
-_README = Path(__file__).parent.parent / "templates" / "bundle.md"
+_README = Path(__file__).parent.parent / "verifying" / "bundle.md"
 _WITHHELD = (
     "It holds no prompt, judge's reason, note name, path or session id. The ledger holds the hashes of the files that "
     "do, so that their owner can show them later; without them, verdicts and outcomes are taken as recorded."

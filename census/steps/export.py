@@ -10,8 +10,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from census.items import applicable
-from census.state import State
+from census.population.items import applicable
+from census.population.state import State
 from frozen.firings import Firing
 from frozen.passes import RELEVANCE, UNSURE, YES
 from frozen.plain import defuse

@@ -10,11 +10,11 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import astuple, replace
 
-from census.logs.reader import read_log
-from census.population import days_of, unite
-from census.privacy import sensitive_ids
-from census.sources import LogSource, Sources, kept_note_text
-from census.state import State
+from census.inputs.logs.reader import read_log
+from census.inputs.sources import LogSource, Sources, kept_note_text
+from census.population.privacy import sensitive_ids
+from census.population.state import State
+from census.population.union import days_of, unite
 from frozen import snapshots
 from frozen.errors import InputError
 from frozen.events import Span, Transcript
@@ -25,10 +25,10 @@ from frozen.outcomes import Unknown
 from frozen.records import FORMAT, decode_lines, digest, encode, encode_document, encode_lines
 from frozen.snapshots import Summary
 from frozen.store import Store
-from joins.evidence import gather
-from joins.outcomes import why_unknown
-from joins.rebuild import by_session, rebuild, reconcile
-from joins.timelines import Timeline, timelines
+from joins.outcomes.evidence import gather
+from joins.outcomes.join import why_unknown
+from joins.outcomes.rebuild import by_session, rebuild, reconcile
+from joins.sessions.timelines import Timeline, timelines
 from joins.transcripts.scan import find_transcripts, read_transcript, read_transcripts, scanning
 
 

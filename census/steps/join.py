@@ -3,11 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from census.state import State
+from census.population.state import State
 from frozen.outcomes import OUTCOMES, Outcome, Unknown
 from frozen.records import encode_lines
 from frozen.store import Store
-from joins.outcomes import Rules, outcomes
+from joins.outcomes.join import Rules, outcomes
 
 
 @dataclass(frozen=True)

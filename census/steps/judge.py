@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from census.conditions import Condition
-from census.items import applicable, left_unfinished, sampled
 from census.options import JudgeOptions
-from census.state import State
+from census.population.items import applicable, left_unfinished, sampled
+from census.population.state import State
+from census.protocol.conditions import Condition
 from census.steps import sample
 from census.steps.join import ensure_outcomes
 from frozen.errors import InputError
@@ -19,10 +19,10 @@ from frozen.store import Store
 from judging.asking import Asking, DryRun, Terms
 from judging.blind import Item
 from judging.costs import PRICES, Budget, Price
-from judging.exchanges import last_began
+from judging.engine.exchanges import last_began
 from judging.judges.choice import offers, open_judge, split_spec
 from judging.judges.interface import BatchService, Judge
-from reports.wording import listed
+from reports.text.wording import listed
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from census.items import applicable, sampled, wanted_by
-from census.label_files import LabelRow, read_labels, write_sheet, yes_or_no
-from census.state import State
+from census.inputs.label_files import LabelRow, read_labels, write_sheet, yes_or_no
+from census.population.items import applicable, sampled, wanted_by
+from census.population.state import State
 from census.steps import sample
 from frozen import times
 from frozen.errors import InputError
@@ -17,9 +17,9 @@ from frozen.passes import NO, UNSURE, YES, Author, Definition, Question
 from frozen.records import sha256
 from frozen.store import Store
 from joins.paths import matches, normalise
-from judging import book
 from judging.blind import Item, blind, short_names, ticket
-from judging.exchanges import Labelled, Replay, replay
+from judging.engine import journal
+from judging.engine.exchanges import Labelled, Replay, replay
 from judging.shuffle import shuffled
 
 UNSURE_WORDS = frozenset({UNSURE, "?", "not sure", "skip", "no sé", "no se", "dudoso"})
@@ -74,7 +74,7 @@ class Labelling:
 
     def _state_of(self, name: str, by: Author) -> Replay:
         checked_name(name, "a pass")
-        return replay(self._store, book.plan_for(replace(self._model, judge=name, by=by), self._state.passes))
+        return replay(self._store, journal.plan_for(replace(self._model, judge=name, by=by), self._state.passes))
 
     def _count(self, state: Replay) -> Labels:
         answers = [state.verdicts[item.id].answer for item in self._sample if state.has(item.id, item.seal)]
@@ -96,7 +96,7 @@ class Labelling:
             raise InputError(f"{source} holds no label for any row that is asked. Fill in its answers, and save it.")
         if fresh := [label for label in labels if not _stored(state, label)]:
             sample.record(self._store, self._draws)
-            book.add_at_once(self._store, state, fresh, wanted_by(self._state, self._model), {"file": sha256(data)})
+            journal.add_at_once(self._store, state, fresh, wanted_by(self._state, self._model), {"file": sha256(data)})
         return self._count(state)
 
     def _finder(self, source: str) -> Callable[[LabelRow], Item | None]:
@@ -121,7 +121,7 @@ class Labelling:
         return find
 
     def in_browser(self, name: str, port: int, ready: Callable[[str], None]) -> Labels:
-        from judging.page.server import Given, serve
+        from judging.labelling.server import Given, serve
 
         state = self._state_of(name, "human")
         sample.record(self._store, self._draws)
@@ -130,7 +130,7 @@ class Labelling:
             (at, state.verdicts[item.id]) for at, item in enumerate(self._sample) if state.has(item.id, item.seal)
         )
         given = {at: Given(verdict.answer, verdict.notes or ()) for at, verdict in earlier}
-        with book.opened(self._store, state, wanted_by(self._state, self._model), {}) as opened:
+        with journal.opened(self._store, state, wanted_by(self._state, self._model), {}) as opened:
 
             def save(at: int, answer: Given) -> None:
                 item = self._sample[at]

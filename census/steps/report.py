@@ -1,7 +1,7 @@
 """Compute the results, and write every table, figure and page."""
 
-from census.rows import public_rows
-from census.state import State
+from census.population.rows import public_rows
+from census.population.state import State
 from census.steps.join import ensure_outcomes
 from frozen.dataset import OPERATOR, RESULTS, ROWS, SKELETON, Dataset
 from frozen.files import write_atomic
@@ -25,8 +25,8 @@ def report(state: State, store: Store) -> Results:
     ):
         return decode(store.read(RESULTS), Results, RESULTS)
 
-    from reports.compute import compute
-    from reports.files import render, skeleton
+    from reports.estimates.compute import compute
+    from reports.render.files import render, skeleton
 
     with state.listener.task("Reporting", 2) as advance:
         data = Dataset.of(store, rows, state.outcomes, state.passes)

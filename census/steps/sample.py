@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from census.state import State
+from census.population.state import State
 from frozen.passes import DRAWS, Draw, read_draws
 from frozen.records import encode_lines
 from frozen.store import Store

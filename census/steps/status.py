@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from census.items import in_sample, left_unfinished, wanted_by
-from census.sources import sources_of
-from census.state import State
+from census.inputs.sources import sources_of
+from census.population.items import in_sample, left_unfinished, wanted_by
+from census.population.state import State
 from frozen import ledger, times
 from frozen.passes import RELEVANCE, Pass, Tally
 from frozen.snapshots import Snapshot, snapshots
 from joins.transcripts.scan import find_transcripts
-from judging.exchanges import replay
+from judging.engine.exchanges import replay
 
 EXPIRY_DAYS, WARNING_DAYS = 30, 23
 

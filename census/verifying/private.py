@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from census.items import applicable
-from census.rows import public_rows
-from census.state import State
+from census.population.items import applicable
+from census.population.rows import public_rows
+from census.population.state import State
 from census.steps.join import compute_outcomes
 from census.verifying.findings import Verification
 from frozen import ledger, passes
@@ -16,7 +16,7 @@ from frozen.records import decode_lines
 from frozen.snapshots import FIRINGS, snapshots
 from frozen.version import VERSION
 from judging.blind import blind
-from judging.exchanges import Asked, Replay, read_exchanges
+from judging.engine.exchanges import Asked, Replay, read_exchanges
 
 
 def check_firings(state: State, found: Verification) -> None:

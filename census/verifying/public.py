@@ -65,10 +65,10 @@ def _check_pass(one: Pass, allowed: set[str], found: Verification) -> None:
 
 def check_results(files: Files, found: Verification) -> None:
     """The stored results are read as they are, so that an edit is shown number by number."""
-    from reports.accounting import frozen_ids
-    from reports.compare import compare
-    from reports.compute import compute
-    from reports.files import texts
+    from reports.estimates.accounting import frozen_ids
+    from reports.estimates.compare import compare
+    from reports.estimates.compute import compute
+    from reports.render.files import texts
 
     rows = decode_lines(files.read(ROWS), Row, ROWS)
     if not all(0 <= row.session < len(rows) for row in rows):

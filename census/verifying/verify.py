@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from census.bundles import Bundle, is_bundle, is_public
 from census.listener import Listener
-from census.protocol import PROTOCOL
-from census.protocol_file import parse_protocol
-from census.state import State
+from census.population.state import State
+from census.protocol.file import parse_protocol
+from census.protocol.keys import PROTOCOL
 from census.verifying import private, public
+from census.verifying.bundles import Bundle, is_bundle, is_public
 from census.verifying.findings import Difference, Verification
 from frozen import ledger
 from frozen.dataset import RESULTS

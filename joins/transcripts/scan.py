@@ -18,7 +18,7 @@ import msgspec
 from frozen.errors import InputError
 from frozen.events import Transcript
 from frozen.records import decode, encode
-from joins.kept import KEPT_START, Kept
+from joins.sessions.kept import KEPT_START, Kept
 from joins.transcripts.claude import read_claude
 from joins.transcripts.codex import read_codex
 from joins.transcripts.lines import Lines

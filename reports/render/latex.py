@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from frozen.plain import printable
-from reports import wording as words
 from reports.results import Results
 from reports.tables.model import Table
+from reports.text import wording as words
 
 _SPECIAL = {
     **{char: f"\\{char}" for char in "#$%&{}"},

@@ -7,10 +7,10 @@ from pathlib import Path
 import jinja2
 
 from frozen.plain import printable
-from reports.figures import Drawn
+from reports.figures.drawing import Drawn
 from reports.results import Results
 from reports.tables.model import Table
-from reports.wording import weakest_link
+from reports.text.wording import weakest_link
 
 
 def page(

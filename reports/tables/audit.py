@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from frozen.passes import Usage
-from reports import wording as words
-from reports.accounting import ENDS, LOGGED, REBUILT
+from reports.estimates.accounting import ENDS, LOGGED, REBUILT
 from reports.results import NoteCount, PassRecord, Results
 from reports.tables.model import SCREENING, Table
+from reports.text import wording as words
 
 
 def accounting(results: Results) -> Table:

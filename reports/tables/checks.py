@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from reports import wording as words
-from reports.ids import CORRECTABLE
+from reports.estimates.ids import CORRECTABLE
 from reports.results import Agreement, Correction, Experiment, Results
 from reports.stats.interval import PERSON_ONLY
 from reports.tables.model import SCREENING, Table, notes_on
+from reports.text import wording as words
 
 
 def _pair(one: Agreement) -> str:

@@ -4,7 +4,7 @@ import io
 import openpyxl
 import pytest
 
-from census.label_files import LabelRow, read_labels, write_sheet, yes_or_no
+from census.inputs.label_files import LabelRow, read_labels, write_sheet, yes_or_no
 from frozen.errors import InputError
 
 

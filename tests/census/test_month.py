@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 
 from census.commands.records import month
 from census.hooks.install import project_store
+from census.hooks.month import proposals
 from census.hooks.records import backfill
-from census.month import proposals
 from frozen.errors import InputError, Stopped
 from judging.judges.interface import Answer, Failure
 from tests.census.hooks.transcript import Session

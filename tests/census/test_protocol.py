@@ -3,9 +3,9 @@ from datetime import datetime
 import pytest
 
 from census import InputError, Study
-from census.conditions import Condition, Facts
-from census.protocol import Protocol
-from census.protocol_file import parse_protocol
+from census.protocol.conditions import Condition, Facts
+from census.protocol.file import parse_protocol
+from census.protocol.keys import Protocol
 from frozen.times import to_millis
 
 CLEAN = 'seed = 3\ntimezone = "Europe/Madrid"\n[windows]\n"año" = { from = 2026-03-01, to = 2026-03-29 }\n'

@@ -6,7 +6,7 @@ import pytest
 from census import InputError, JudgeOptions, Study
 from census.demo import world
 from census.demo.walk import run_demo
-from census.hooks.arms import assign
+from frozen.arms import assign
 from tests.support.claude import Chat
 from tests.support.judge_server import by_stem
 from tests.support.studies import amend, caveats, counts, frozen_from, remote

@@ -11,7 +11,7 @@ from frozen import ledger
 from frozen.errors import NewerFormat
 from frozen.ledger import Stored
 from frozen.records import sha256
-from reports.compare import compare
+from reports.estimates.compare import compare
 from tests.support.claude import Chat
 from tests.support.studies import amend, contents, counts, frozen_from, remote
 

@@ -4,7 +4,7 @@ from datetime import UTC, timedelta, timezone
 import pytest
 
 from frozen.records import encode
-from joins.sessions import Reading, session_records
+from joins.sessions.records import Reading, session_records
 from joins.transcripts.scan import read_transcript
 from tests.census.hooks.transcript import Session
 

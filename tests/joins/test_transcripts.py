@@ -5,8 +5,8 @@ import pytest
 
 from frozen.errors import InputError
 from frozen.events import Call, Prompt
-from joins.kept import keep
-from joins.names import named_notes
+from joins.outcomes.names import named_notes
+from joins.sessions.kept import keep
 from joins.transcripts import lines, scan
 from joins.transcripts.scan import find_transcripts, read_transcript, read_transcripts
 from tests.support.claude import Chat, write_lines

@@ -9,8 +9,8 @@ import pytest
 
 from census import InputError, JudgeOptions, Stopped
 from frozen.files import Journal
-from judging import batched
-from judging.exchanges import Replied
+from judging.engine import batched
+from judging.engine.exchanges import Replied
 from tests.support.judge_server import SPEC, rows_in
 from tests.support.studies import WINDOWS, amend, caveats, contents, counts, remote
 

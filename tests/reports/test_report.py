@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from reports.accounting import ENDS
+from reports.estimates.accounting import ENDS
 from reports.render import latex
 from tests.support.claude import Chat
 from tests.support.studies import WINDOWS, amend, caveats, counts, frozen_from, remote

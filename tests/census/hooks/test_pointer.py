@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from census.hooks import fastjson
-from census.hooks.arms import assign
 from census.hooks.settings import command_line
+from frozen.arms import assign
 
 SHA256_OF_ABC = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 

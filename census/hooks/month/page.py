@@ -1,0 +1,70 @@
+"""A month, and its proposals, as Markdown."""
+
+from collections.abc import Sequence
+
+from census.hooks.month.proposals import Proposals
+from census.hooks.month.summary import HIGH_CORRECTIONS, HIGH_ERRORS, HIGH_RULES, Month, Share
+from frozen.plain import markdown
+
+
+def month_page(month: Month) -> str:
+    parts = [f"# Sessions that ended in {month.month}", *_cautions(month), "## Totals", *_totals(month)]
+    parts += ["## Model mix", _table(("Model", "Replies", "Share"), _shares(month.models))]
+    parts += ["## Areas of work", _table(("Folder edited", "Sessions", "Share"), _shares(month.areas)), "## Rules"]
+    if most := month.most_recurrent_rule:
+        tied = [rule.rule for rule in month.rules if (rule.fired, rule.sessions) == (most.fired, most.sessions)]
+        parts.append(f"Most recurrent: {', '.join(map(markdown, tied))}{' (a tie)' if tied[1:] else ''}.")
+    parts += [
+        _table(("Rule", "Fired", "Sessions"), [(rule.rule, rule.fired, rule.sessions) for rule in month.rules]),
+        "## Rules that fired more than twice in a session",
+        _table(("Rule", "Session", "Fired"), [(one.rule, one.session, one.fired) for one in month.repeated_rules]),
+        "## High-friction sessions",
+        f"At least {HIGH_CORRECTIONS} corrections, {HIGH_ERRORS} failed tool calls or {HIGH_RULES} rule firings.",
+        _table(
+            ("Session", "Date", "Corrections", "Errors", "Rules fired"),
+            [(one.session, one.date, one.corrections, one.errors, one.rules_fired) for one in month.high_friction],
+        ),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def proposals_page(drafted: Proposals) -> str:
+    items = [
+        f"{number}. {markdown(' '.join(one.proposal.split()))}\n   - {one.signal.id}: {markdown(one.signal.text)}"
+        for number, one in enumerate(drafted.proposals, 1)
+    ]
+    parts = [
+        f"## Proposals for {drafted.month}",
+        f"Drafted by {markdown(drafted.judge)} from the signals alone. Nothing has been changed.",
+        "\n".join(items) or "None.",
+    ]
+    if drafted.dropped:
+        parts.append(f"{drafted.dropped} draft(s) were empty or cited no real signal, and were dropped.")
+    return "\n\n".join(parts) + "\n"
+
+
+def _cautions(month: Month) -> list[str]:
+    counts = {
+        "had prompts this month but have no record yet, and are in no total": month.unrecorded_sessions,
+        "have damaged transcripts, so their counts may be too low": month.damaged_sessions,
+    }
+    return [f"{count} session(s) {caution}." for caution, count in counts.items() if count]
+
+
+def _totals(month: Month) -> list[str]:
+    floors = "Corrections are prompts that match a pattern. Tokens are floors: compaction leaves no count."
+    if month.change is None:
+        rows = [(name.replace("_", " "), count) for name, count in month.totals.items()]
+        return [_table(("Total", month.month), rows), f"{month.previous_month} has no records to compare with.", floors]
+    changes = [(one.total.replace("_", " "), one.now, one.before, f"{one.difference:+,}") for one in month.change]
+    partial = "The change compares records, so a month that was recorded only in part looks smaller."
+    return [_table(("Total", month.month, month.previous_month, "Change"), changes), partial, floors]
+
+
+def _shares(shares: list[Share]) -> list[tuple[str, int, str]]:
+    return [(share.name, share.k, f"{share.k / share.n:.1%}") for share in shares]
+
+
+def _table(heads: Sequence[str], rows: Sequence[Sequence[str | int]]) -> str:
+    cells = [[f"{cell:,}" if isinstance(cell, int) else markdown(cell) for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in (heads, ["---"] * len(heads), *cells)) if rows else "None."

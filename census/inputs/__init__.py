@@ -1,0 +1,1 @@
+"""Readers of the files that a user supplies: logs, label sheets and the places of transcripts."""

@@ -1,0 +1,1 @@
+"""The rows of a study: which there are, which are private, and which each question is put to."""

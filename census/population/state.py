@@ -1,0 +1,84 @@
+"""A study as it stands: its files, its protocol, and what follows from them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from census.listener import Listener
+from census.population.union import Population
+from census.protocol.keys import PROTOCOL, Protocol
+from census.protocol.recording import is_recorded
+from frozen import ledger
+from frozen.dataset import RESULTS, read_outcomes
+from frozen.errors import InputError
+from frozen.outcomes import OUTCOMES, Outcome
+from frozen.passes import RELEVANCE, Pass, read_passes, reported_pass
+from frozen.records import digest
+from frozen.snapshots import snapshots
+from frozen.store import Files
+
+
+@dataclass
+class State:
+    files: Files
+    protocol: Protocol
+    listener: Listener = field(default_factory=Listener)
+
+    def __post_init__(self) -> None:
+        self._passes: tuple[str, list[Pass]] | None = None
+
+    @cached_property
+    def population(self) -> Population:
+        if not (frozen := snapshots(self.files)):
+            raise InputError("Nothing is frozen in this study yet. Run: census freeze LOG --transcripts PATH")
+        return Population(frozen, self.protocol)
+
+    @property
+    def passes(self) -> list[Pass]:
+        changes = [entry for entry in self.files.entries if entry.step in ("plan", "judge", "label")]
+        if self._passes is None or self._passes[0] != ledger.head(changes):
+            self._passes = None
+            self._passes = ledger.head(changes), read_passes(self.files)
+        return self._passes[1]
+
+    def named_pass(self, name: str) -> Pass:
+        found = next((one for one in self.passes if one.name == name), None)
+        if found is None:
+            known = ", ".join(one.name for one in self.passes) or "none yet"
+            raise InputError(f"There is no pass or label file called '{name}'. The passes are: {known}.")
+        return found
+
+    def reported(self, question: str = RELEVANCE) -> Pass | None:
+        named = self.protocol.design.reported_passes.get(question)
+        found = reported_pass(self.passes, question, named)
+        if named and (found is None or found.name != named):
+            known = ", ".join(one.name for one in self.passes) or "none yet"
+            raise InputError(f"{PROTOCOL} names '{named}' as the pass on {question}, and the passes are: {known}.")
+        return found
+
+    @property
+    def protocol_recorded(self) -> bool:
+        return is_recorded(self.files, self.protocol)
+
+    @property
+    def snapshot_hashes(self) -> dict[str, str]:
+        return {f"frozen/{one.name}": one.hash for one in self.population.snapshots}
+
+    @property
+    def join_inputs(self) -> dict[str, str]:
+        return {"rules": digest(self.protocol.join)} | self.snapshot_hashes
+
+    @property
+    def joined(self) -> bool:
+        entry = ledger.latest(self.files.entries, "join")
+        return entry is not None and entry.inputs == self.join_inputs and self.files.intact([OUTCOMES])
+
+    @property
+    def outcomes(self) -> dict[str, Outcome]:
+        """Empty where they are not computed, or not from today's snapshots and rules."""
+        return read_outcomes(self.files) if self.joined else {}
+
+    @property
+    def reported_on(self) -> bool:
+        """The last step was a report, under today's protocol."""
+        last = bool(self.files.entries) and self.files.entries[-1].step == "report"
+        return last and self.protocol_recorded and self.files.fetch(RESULTS) is not None

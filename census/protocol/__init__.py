@@ -1,0 +1,1 @@
+"""The protocol, study.toml: its keys, how it is read, and how the ledger records it."""

@@ -1,0 +1,94 @@
+"""Reading study.toml, with errors that name the line; and the commented file that a new study gets."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+from unicodedata import normalize
+
+import msgspec
+from msgspec import inspect
+
+from census.inputs.logs.text import decode_text
+from census.protocol.keys import PROTOCOL, Protocol
+from frozen.errors import InputError
+from frozen.files import write_atomic
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_MAX_BYTES = 1024 * 1024
+
+
+def scaffold(root: Path) -> None:
+    """Write whichever of a study's own files are missing."""
+    if root.exists() and not root.is_dir():
+        raise InputError(f"{root} is a file, and a study is a folder. Name another with --study.")
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name in (".gitattributes", ".gitignore", PROTOCOL):
+        if not (root / name).exists():
+            write_atomic(root / name, (_TEMPLATES / name.lstrip(".")).read_bytes())
+
+
+def parse_protocol(data: bytes, name: str) -> Protocol:
+    if len(data) > _MAX_BYTES:
+        raise InputError(f"{name} is larger than the limit of 1 MB. It should hold the protocol alone.")
+    text = normalize("NFC", decode_text(data, name)).replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        given = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        remedy = "Merge the two into one." if "twice" in str(error) else "Text goes in straight quotes."
+        raise InputError(f"{name} is not valid TOML: {error}. {remedy}") from None
+    shape = inspect.type_info(Protocol)
+    for key, known in _unknown(given, shape, ""):
+        raise InputError(f"{name}{_line_of(key, text)}: unknown key '{key}'. {_advice(key, known, shape)}")
+    try:
+        protocol = msgspec.convert(given, Protocol)
+        _ = protocol.design
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+        key = place.rstrip("`")
+        raise InputError(f"{name}{_line_of(key, text)}: {key} is not valid. {problem}. See docs/protocol.md.") from None
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return protocol
+
+
+def _unknown(value: Any, shape: inspect.Type, prefix: str) -> Iterator[tuple[str, list[str]]]:
+    """Each key that the shape does not have, with those that it has in the same table."""
+    if isinstance(shape, inspect.StructType) and isinstance(value, dict):
+        fields = {field.encode_name: field.type for field in shape.fields}
+        for key, inner in value.items():
+            if key in fields:
+                yield from _unknown(inner, fields[key], f"{prefix}{key}.")
+            else:
+                yield prefix + key, list(fields)
+    elif isinstance(shape, inspect.DictType) and isinstance(value, dict):
+        for key, inner in value.items():
+            if isinstance(inner, dict) or not isinstance(shape.value_type, inspect.StructType):
+                yield from _unknown(inner, shape.value_type, f"{prefix}{key}.")
+            else:
+                yield prefix + key, []
+    elif isinstance(shape, inspect.VarTupleType) and isinstance(value, list):
+        for inner in value:
+            yield from _unknown(inner, shape.item_type, prefix)
+
+
+def _advice(key: str, known: list[str], shape: inspect.Type) -> str:
+    assert isinstance(shape, inspect.StructType)
+    last = key.rpartition(".")[2]
+    for field in shape.fields:
+        if field.encode_name == last:
+            return f"'{last}' goes at the top of the file, above the first [table]."
+        if isinstance(field.type, inspect.StructType) and last in (inner.encode_name for inner in field.type.fields):
+            return f"'{last}' goes under [{field.encode_name}]."
+    if not known:
+        return f"It must be a table, such as {last} = {{ from = 2026-06-12, to = 2026-07-03 }} for a window."
+    nearest = get_close_matches(last.lower(), known, n=1, cutoff=0.5)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"The keys there are: {', '.join(known)}."
+
+
+def _line_of(key: str, text: str) -> str:
+    last = re.escape(key.rpartition(".")[2].partition("[")[0])
+    found = re.search(rf"^[^#\n]*?(?<![\w-]){last}[\"']?\s*[=\].]", text, re.MULTILINE)
+    return f", line {text.count(chr(10), 0, found.start()) + 1}" if found else ""

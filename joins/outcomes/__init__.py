@@ -1,0 +1,1 @@
+"""For each row, what the transcripts show: whether its notes were delivered, opened and seen."""

@@ -1,0 +1,1 @@
+"""A session as a whole: its events in order, and its record of counts."""

@@ -1,0 +1,1 @@
+"""Sends a pass's requests to a judge, and stores each request and reply."""

@@ -1,0 +1,110 @@
+"""Asking through a provider's batch service, without ever paying for one batch twice."""
+
+import secrets
+import time
+from collections.abc import Callable
+from itertools import islice
+
+from frozen import times
+from judging import questions
+from judging.engine.exchanges import Submitted, Submitting
+from judging.engine.scheduler import Flight, Job, Sitting
+from judging.judges.interface import Answer, BatchService, Failure, NotCreated
+
+MAX_REQUESTS = 100_000
+MAX_BYTES = 200 * 1000 * 1000
+"""Well under the provider's 256 MB."""
+SETTLING = 20 * times.SECOND
+"""How long after a submission the provider may still be creating the batch."""
+_CLOCK_SKEW = 60 * times.MINUTE
+_LONGEST_POLL = 60.0
+_STORED_AT_ONCE = 500
+
+
+class Batched:
+    def __init__(self, sitting: Sitting, service: BatchService, tell: Callable[[str], None]) -> None:
+        self._sitting, self._service, self._tell = sitting, service, tell
+        self._book = sitting.book
+        self._flights: dict[int, Flight] = {}
+        self._halt: Failure | None = None
+
+    def collect(self) -> None:
+        """Store the replies of every batch that was submitted, in this sitting or before it."""
+        state = self._book.state
+        for submission in state.outstanding():
+            if submission.token not in state.batches:
+                self._book.write(Submitted(times.iso(times.now()), submission.token, self._trace(submission)))
+            if (batch := state.batches[submission.token]) is not None:
+                self._wait(batch)
+                self._store(submission, batch)
+        if self._halt:
+            raise self._halt.error()
+
+    def run(self) -> None:
+        sitting = self._sitting
+        while sitting.queue:
+            if halt := sitting.hopeless():
+                raise halt
+            sent = 0
+            while flights := sitting.launch(MAX_REQUESTS, MAX_BYTES):
+                self._submit(flights)
+                sent += 1
+            if not sent:
+                raise sitting.over_budget()
+            self.collect()
+
+    def _submit(self, flights: list[Flight]) -> None:
+        token = secrets.token_hex(8)
+        self._flights |= {flight.number: flight for flight in flights}
+        self._book.write(Submitting(times.iso(times.now()), token, tuple(flight.number for flight in flights)))
+        try:
+            batch = self._service.submit({f"{token}-{flight.number}": flight.request for flight in flights})
+        except NotCreated as refused:
+            self._book.write(Submitted(times.iso(times.now()), token, None))
+            raise refused.failure.error() from None
+        self._book.write(Submitted(times.iso(times.now()), token, batch))
+        self._tell(f"Submitted provider batch {batch} with {len(flights):,} requests. It is safe to stop and resume.")
+
+    def _trace(self, submission: Submitting) -> str | None:
+        """Find the batch of a submission whose answer was lost. Only its results show whose it is."""
+        self._tell("A provider batch may have been created before the last run ended. Looking for it.")
+        sent = times.parse_iso(submission.time)
+        ruled_out = set(self._book.state.batches.values())
+        while True:
+            settled = times.now() > sent + SETTLING
+            for batch in self._service.batches_like(len(submission.numbers), sent - _CLOCK_SKEW):
+                if batch not in ruled_out:
+                    self._wait(batch)
+                    if any(name.startswith(submission.token) for name, _ in islice(self._service.results(batch), 1)):
+                        return batch
+                    ruled_out.add(batch)
+            if settled:
+                return None
+            time.sleep(1)
+
+    def _wait(self, batch: str) -> None:
+        pause = 0.5
+        while not self._service.ended(batch):
+            time.sleep(pause)
+            pause = min(pause * 1.5, _LONGEST_POLL)
+
+    def _store(self, submission: Submitting, batch: str) -> None:
+        names = {f"{submission.token}-{n}": n for n in submission.numbers if n in self._book.state.unanswered}
+        results = (
+            (self._flight(names.pop(name)), answer) for name, answer in self._service.results(batch) if name in names
+        )
+        while arrivals := list(islice(results, _STORED_AT_ONCE)):
+            self._sitting.land(arrivals)
+            fatal = (
+                answer.failure for _, answer in arrivals if answer.failure and answer.failure.remedy in ("mend", "stop")
+            )
+            self._halt = self._halt or next(fatal, None)
+        absent = Answer(failure=Failure("no_result", "retry"), bill_known=False)
+        self._sitting.land([(self._flight(number), absent) for number in names.values()])
+
+    def _flight(self, number: int) -> Flight:
+        if flight := self._flights.pop(number, None):
+            return flight
+        asked = self._book.state.unanswered[number]
+        request = questions.request(self._book.state.plan.definition, asked.rows)
+        return Flight(number, Job(asked.round, asked.keys, asked.rows), request)

@@ -1,0 +1,1 @@
+"""From a text-free dataset to the results."""

@@ -1,0 +1,95 @@
+"""From a share of rows to an estimate with all its intervals."""
+
+from collections.abc import Callable
+from hashlib import sha256
+
+import numpy as np
+from msgspec.structs import replace
+
+from frozen.passes import Pass
+from reports.estimates.frame import Frame, Share
+from reports.results import Basis, Estimate, Limits
+from reports.stats import bootstrap, contrasts, rates
+from reports.stats.counts import Counts
+from reports.stats.interval import Interval
+
+
+def generator(seed: int, purpose: str) -> np.random.Generator:
+    """Each simulation starts afresh, so that no estimate depends on which others were computed."""
+    return np.random.default_rng(int.from_bytes(sha256(f"{seed}:{purpose}".encode()).digest(), "big"))
+
+
+def described(name: str, window: str, found: Interval, k: int, n: int, source: Pass | None, basis: Basis) -> Estimate:
+    """An estimate with no interval but its default one."""
+    return Estimate(
+        id=name,
+        window=window,
+        k=k,
+        n=n,
+        missing=0,
+        value=found.value,
+        low=found.low,
+        high=found.high,
+        method=found.method,
+        basis=basis,
+        intervals={"wilson": None, "bootstrap": None},
+        rests_on=source.name if source else None,
+        screening=bool(source and source.definition.screening),
+    )
+
+
+class Estimator:
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        self._resampled: dict[tuple[object, ...], Limits | None] = {}
+        self.counts: dict[tuple[str, str], tuple[Counts, ...]] = {}
+        """What each estimate was made from, by its id and window."""
+
+    def count(self, share: Share) -> Counts:
+        return Counts.of(self._frame.session, share.hit, share.counted, self._frame.sessions)
+
+    def _bootstrap(self, method: Callable[..., Limits | None], *sides: Counts) -> Limits | None:
+        # Many sensitivity estimates, and often a window and `all`, have the very same counts.
+        key = (method, *(sha256(side.k.tobytes() + side.n.tobytes()).digest() for side in sides))
+        if key not in self._resampled:
+            self._resampled[key] = method(*sides, generator(self._frame.design.seed, "bootstrap"))
+        return self._resampled[key]
+
+    def rate(
+        self, name: str, window: str, share: Share, basis: Basis, source: Pass | None = None, *, resample: bool = True
+    ) -> Estimate:
+        counts, missing = self.count(share), int(share.missing.sum())
+        self.counts[name, window] = (counts,)
+        k, n = counts.hits, counts.total
+        return replace(
+            described(name, window, rates.rate(counts), k, n, source, basis),
+            missing=missing,
+            sessions=counts.clusters,
+            bounds=(k / (n + missing), (k + missing) / (n + missing)) if missing else None,
+            intervals={
+                "wilson": rates.wilson(k, n) if n else None,
+                "bootstrap": self._bootstrap(bootstrap.bootstrap_rate, counts) if n and resample else None,
+            },
+        )
+
+    def contrast(
+        self, name: str, window: str, sides: tuple[Share, Share], basis: Basis, source: Pass | None, *, ratio: bool
+    ) -> Estimate:
+        a, b = self.counts[name, window] = self.count(sides[0]), self.count(sides[1])
+        found = contrasts.ratio(a, b) if ratio else contrasts.difference(a, b)
+        intervals: dict[str, Limits | None] = {"wilson": None, "bootstrap": None}
+        if a.total and b.total:
+            wilson = contrasts.wilson_ratio if ratio else contrasts.wilson_difference
+            resampled = bootstrap.bootstrap_ratio if ratio else bootstrap.bootstrap_difference
+            intervals = {
+                "wilson": wilson(a.hits, a.total, b.hits, b.total),
+                "bootstrap": self._bootstrap(resampled, a, b),
+            }
+        return replace(
+            described(name, window, found, a.hits, a.total, source, basis),
+            scale="ratio" if ratio else "difference",
+            missing=int((sides[0].missing | sides[1].missing).sum()),
+            sessions=int(np.count_nonzero(a.n + b.n)),
+            against=(b.hits, b.total),
+            intervals=intervals,
+        )

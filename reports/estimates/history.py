@@ -1,0 +1,111 @@
+"""What the ledger says of how the study was run."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from frozen.dataset import Dataset
+from frozen.design import ALL
+from frozen.passes import VERDICTS, Pass, path
+from reports.estimates.frame import Frame
+from reports.results import Change, PassRecord, SnapshotRecord
+
+_COSMETIC = ("title", "authors")
+
+
+def snapshot_records(data: Dataset) -> list[SnapshotRecord]:
+    return [
+        SnapshotRecord(
+            name=one.name,
+            hash=one.hash,
+            day=one.entry.time[:10],
+            firings=len(one.ids()),
+            transcripts=one.summary.transcripts,
+            excluded=one.name in data.design.exclude,
+        )
+        for one in data.snapshots
+    ]
+
+
+def pass_record(frame: Frame, one: Pass) -> PassRecord:
+    definition, entries = one.definition, frame.data.entries
+    question = definition.question.name
+    # The last entry that changed its verdicts; opening the labelling page again changes none.
+    hashes = {at: found for at, entry in enumerate(entries) if (found := entry.outputs.get(path(one.name, VERDICTS)))}
+    changed = min((at for at, found in hashes.items() if found == hashes[max(hashes)]), default=0)
+    before = {entry.step for entry in entries[:changed]}
+    verdicts = frame.verdicts(one)
+    # A round can be planned and then, after a stop, be replaced by another. Only what gave a verdict is told.
+    given = {(verdict.round, verdict.id) for verdict in verdicts if verdict}
+    used = {number for number, _ in given}
+    rounds = {number: round for number, round in enumerate(one.plan.rounds, 1) if number in used}
+    unjudged = (row for row, verdict in zip(frame.rows, verdicts, strict=True) if not verdict and question in row.seals)
+    return PassRecord(
+        name=one.name,
+        question=question,
+        wording=definition.question.text,
+        judge=definition.judge,
+        by=definition.by,
+        imported=definition.imported,
+        screening=definition.screening,
+        repeats=definition.repeats,
+        reported=frame.reported(question) is one,
+        finished=one.finished_at is not None,
+        seed=definition.seed,
+        max_prompt=definition.max_prompt,
+        cut_alike=definition.cut_alike,
+        batch_sizes=sorted({round.batch_size for round in rounds.values()}),
+        rounds=len(rounds),
+        days=sorted({verdict.day for verdict in one.verdicts.values()}),
+        verdicts=sum(verdict is not None for verdict in verdicts),
+        shortened=sum((number, row) in given for number, round in rounds.items() for row in round.shortened),
+        masked=sum((number, row) in given for number, round in rounds.items() for row in round.masked),
+        withheld=sum(row.sensitive for row in unjudged) if definition.remote and not definition.repeats else 0,
+        unanswered=one.tally.unanswered,
+        usage=one.tally.models,
+        after_outcomes="join" in before,
+        after_report="report" in before,
+    )
+
+
+def changes(data: Dataset) -> Iterator[Change]:
+    """Every change to the protocol since it was sealed, which the first freeze does."""
+    steps: set[str] = set()
+    was: dict[str, str] = {}
+    for entry in data.entries:
+        if entry.step == "protocol":
+            now = dict(_flat(entry.facts))
+            for key in sorted(was.keys() | now.keys()) if "freeze" in steps else ():
+                if was.get(key) != now.get(key) and key not in _COSMETIC:
+                    yield Change(
+                        day=entry.time[:10],
+                        key=key,
+                        was=was.get(key, "absent"),
+                        now=now.get(key, "absent"),
+                        after_verdicts=bool(steps & {"plan", "label"}),
+                        after_outcomes="join" in steps,
+                    )
+            was = now
+        steps.add(entry.step)
+
+
+def _flat(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in facts.items():
+        if key == "windows":
+            yield from ((f"windows.{window['name']}", window["dates"]) for window in value)
+        elif key == "claims":
+            sides = ((one, side) for one in value for side in ("above", "below") if side in one)
+            yield from (
+                (f"claim that {one['estimate']} in {one.get('window', ALL)} is {side} {one[side]:g}", "stated")
+                for one, side in sides
+            )
+        elif key == "revisions":
+            yield from ((f"[{table}] table", f"revision {number}") for table, number in value.items())
+        elif isinstance(value, dict):
+            yield from _flat({f"{key}.{inner}": part for inner, part in value.items()})
+        elif value is not None:
+            yield (
+                key,
+                value if isinstance(value, str) else msgspec.json.format(msgspec.json.encode(value), indent=0).decode(),
+            )
