@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from census.commands import hook, labels, publish, records, steps, tour
+from census.commands import freeze, hook, join, judge, labels, publish, records, report, run, tour
 from census.commands.output import say, tell
 from frozen.errors import CensusError
 from frozen.version import VERSION
@@ -35,8 +35,8 @@ def census(
 
 
 for command in (
-    *(tour.demo, tour.init, steps.run, steps.freeze, steps.judge, steps.rejudge, labels.label, labels.agree),
-    *(steps.join, publish.report, publish.export, tour.status, publish.verify, publish.bundle),
+    *(tour.demo, tour.init, run.run, freeze.freeze, judge.judge, judge.rejudge, labels.label, labels.agree),
+    *(join.join, report.report, report.export, tour.status, publish.verify, publish.bundle),
     *(records.sessions, records.month),
 ):
     # Given in full, a summary wraps and is not cut.

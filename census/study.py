@@ -14,8 +14,9 @@ from census.listener import Listener
 from census.options import JudgeOptions
 from census.population.state import State
 from census.protocol import recording
-from census.protocol.file import parse_protocol, scaffold
+from census.protocol.file import parse_protocol
 from census.protocol.keys import PROTOCOL
+from census.protocol.scaffold import scaffold
 from frozen.errors import InputError
 from frozen.files import read_input, write_output
 from frozen.ledger import LEDGER

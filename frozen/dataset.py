@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from frozen.design import Design, recorded_design
+from frozen.draws import Draw, read_draws
 from frozen.firings import Assignment
 from frozen.ledger import Entry
 from frozen.outcomes import OUTCOMES, Outcome
-from frozen.passes import Draw, Pass, read_draws
+from frozen.passes import Pass
 from frozen.records import Record, decode_lines
 from frozen.snapshots import Snapshot, snapshots
 from frozen.store import Files

@@ -19,7 +19,6 @@ VERDICTS = "verdicts.jsonl"
 TALLY = "tally.json"
 EXCHANGES = "exchanges.jsonl"
 """The one private file of a pass: each request and each raw reply."""
-DRAWS = "judging/samples.jsonl"
 
 Sight = Literal["prompt", "notes", "note_texts", "work"]
 Author = Literal["model", "human", "construction"]
@@ -113,17 +112,6 @@ class Tally(Record, frozen=True):
     """Requests that were sent, and may have been billed, with no reply stored."""
 
 
-class Draw(Record, frozen=True):
-    """A sample with the rows that it was drawn from. Rows that come later get a draw of their own."""
-
-    question: str
-    seed: int
-    pool: tuple[str, ...]
-    sample: tuple[str, ...]
-    sizes: tuple[int, ...]
-    """Each size that the sample has had. Labels that cover an earlier size are still of a whole random sample."""
-
-
 @dataclass(frozen=True)
 class Pass:
     plan: Plan
@@ -180,10 +168,6 @@ def read_passes(files: Files) -> list[Pass]:
     """In the order in which they began."""
     names = dict.fromkeys(entry.subject for entry in files.entries if entry.step in ("plan", "label"))
     return [read_pass(files, name) for name in names]
-
-
-def read_draws(files: Files) -> list[Draw]:
-    return decode_lines(files.read(DRAWS), Draw, DRAWS)
 
 
 def reported_pass(passes: Sequence[Pass], question: str, named: str | None) -> Pass | None:

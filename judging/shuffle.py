@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
-from frozen.passes import Draw
+from frozen.draws import Draw
 
 
 def shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:

@@ -36,7 +36,7 @@ def label(
     import threading
     import webbrowser
 
-    from census.commands import summaries
+    from census.commands.summaries import labels as summary
 
     def ready(url: str) -> None:
         say(url)
@@ -46,7 +46,7 @@ def label(
 
     opened = study_at(study)
     found = opened.label(name, ready, question=question, sample=sample, port=port)
-    summaries.labels(found)
+    summary.labels(found)
     then(opened, "census report" if found.labelled + found.unsure == found.sample else f"census label --name {name}")
 
 
@@ -90,10 +90,10 @@ def import_labels(
 
     Example: census labels import sample.xlsx --by human --name rater1
     """
-    from census.commands import summaries
+    from census.commands.summaries import labels as summary
 
     opened = study_at(study)
-    summaries.labels(opened.import_labels(file, by=by, name=name, question=question))
+    summary.labels(opened.import_labels(file, by=by, name=name, question=question))
     then(opened, "census report")
 
 
@@ -111,7 +111,7 @@ def agree(
 
     import msgspec
 
-    from census.commands import summaries
+    from census.commands.summaries import report as summary
     from frozen.plain import printable
     from reports.tables import checks
     from reports.text.wording import decimal
@@ -127,7 +127,7 @@ def agree(
         return
     one = [found.agreement]
     alpha = f"Krippendorff's alpha: {decimal(found.agreement.alpha, 3)}."
-    summaries.tables(
+    summary.tables(
         table for table in (checks.agreement(one, [alpha]), *checks.confusion(one), checks.accuracy(one)) if table.rows
     )
     say(

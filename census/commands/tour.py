@@ -20,14 +20,16 @@ def demo(
 
     Example: census demo
     """
-    from census.commands import summaries
+    from census.commands.summaries import freeze as freeze_summary
+    from census.commands.summaries import judge as judge_summary
+    from census.commands.summaries import report as report_summary
     from census.demo.walk import run_demo
 
     study = study_at(folder or Path("census-demo-experiment" if experiment else "census-demo"))
-    ran = run_demo(study, experiment=experiment, on_frozen=summaries.frozen)
+    ran = run_demo(study, experiment=experiment, on_frozen=freeze_summary.frozen)
     for judged in ran.judged:
-        summaries.judged(judged)
-    summaries.results(study, ran.results)
+        judge_summary.judged(judged)
+    report_summary.results(study, ran.results)
     say(
         "\nThat was synthetic. On your own data:\n"
         "  census run firings.jsonl --transcripts claude    with a hook's log\n"
@@ -56,7 +58,7 @@ def status(transcripts: arg.Transcripts = None, study: arg.StudyPath = None) -> 
 
     Example: census status
     """
-    from census.commands import summaries
+    from census.commands.summaries import report as summary
     from census.steps.status import EXPIRY_DAYS, WARNING_DAYS
     from reports.tables.audit import usage
     from reports.text.wording import count
@@ -77,7 +79,7 @@ def status(transcripts: arg.Transcripts = None, study: arg.StudyPath = None) -> 
         {one.name: one.tally.models for one in found.passes}, sum(one.tally.unanswered for one in found.passes)
     )
     if spent.rows:
-        summaries.tables([spent])
+        summary.tables([spent])
     if found.expiring:
         warn(
             f"not yet frozen, and over {WARNING_DAYS} days old: {count(found.expiring, 'transcript')}. "

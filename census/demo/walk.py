@@ -8,9 +8,10 @@ from census.inputs.label_files import write_sheet
 from census.protocol.keys import PROTOCOL
 from census.steps.freeze import Frozen
 from census.study import Ran, Study
+from frozen.draws import read_draws
 from frozen.errors import InputError
 from frozen.files import write_atomic
-from frozen.passes import APPLIED, FOLLOWED, NO, RELEVANCE, YES, read_draws
+from frozen.passes import APPLIED, FOLLOWED, NO, RELEVANCE, YES
 from frozen.store import Store
 
 _FIRST_LINE = "# The protocol of a synthetic {}, which `census demo` wrote.\n"

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from census.population.state import State
 from census.protocol.conditions import Condition, Facts
+from frozen.draws import Draw, read_draws
 from frozen.firings import Evidence, Firing
 from frozen.outcomes import Outcome
-from frozen.passes import RELEVANCE, UNSURE, YES, Definition, Draw, Pass, Question, Verdict, read_draws
+from frozen.passes import RELEVANCE, UNSURE, YES, Definition, Pass, Question, Verdict
 from frozen.records import digest
 from judging.blind import Item
 

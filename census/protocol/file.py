@@ -1,10 +1,9 @@
-"""Reading study.toml, with errors that name the line; and the commented file that a new study gets."""
+"""Reading study.toml, with errors that name the line."""
 
 import re
 import tomllib
 from collections.abc import Iterator
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
@@ -12,22 +11,10 @@ import msgspec
 from msgspec import inspect
 
 from census.inputs.logs.text import decode_text
-from census.protocol.keys import PROTOCOL, Protocol
+from census.protocol.keys import Protocol
 from frozen.errors import InputError
-from frozen.files import write_atomic
 
-_TEMPLATES = Path(__file__).with_name("templates")
 _MAX_BYTES = 1024 * 1024
-
-
-def scaffold(root: Path) -> None:
-    """Write whichever of a study's own files are missing."""
-    if root.exists() and not root.is_dir():
-        raise InputError(f"{root} is a file, and a study is a folder. Name another with --study.")
-    root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for name in (".gitattributes", ".gitignore", PROTOCOL):
-        if not (root / name).exists():
-            write_atomic(root / name, (_TEMPLATES / name.lstrip(".")).read_bytes())
 
 
 def parse_protocol(data: bytes, name: str) -> Protocol:

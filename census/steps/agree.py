@@ -8,9 +8,10 @@ from census.listener import Listener
 from census.population.rows import public_rows
 from census.population.state import State
 from census.steps.labels import UNSURE_WORDS
+from frozen.draws import read_draws
 from frozen.errors import InputError
 from frozen.files import read_input
-from frozen.passes import NO, YES, read_draws
+from frozen.passes import NO, YES
 from judging.engine.exchanges import replay
 from reports.estimates.agreements import between_labels, between_passes, shared_rows
 from reports.results import Agreement

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from census.population.state import State
-from frozen.passes import DRAWS, Draw, read_draws
+from frozen.draws import DRAWS, Draw, read_draws
 from frozen.records import encode_lines
 from frozen.store import Store
 from judging.blind import Item

@@ -8,6 +8,7 @@ from typing import Self
 
 from frozen import passes, snapshots
 from frozen.dataset import PAGE, SKELETON
+from frozen.draws import DRAWS
 from frozen.errors import InputError
 from frozen.ledger import LEDGER
 from frozen.names import stays_inside
@@ -35,9 +36,7 @@ class Marker(Record, frozen=True):
 def is_public(name: str) -> bool:
     """A list of what is known to be text-free, so that a new kind of file is private until it is added."""
     area, part = name.partition("/")[0], name.rpartition("/")[2]
-    return (
-        name in (OUTCOMES, passes.DRAWS) or (area == "reports" and name != PAGE) or part in _PUBLIC_PARTS.get(area, ())
-    )
+    return name in (OUTCOMES, DRAWS) or (area == "reports" and name != PAGE) or part in _PUBLIC_PARTS.get(area, ())
 
 
 def is_bundle(path: Path) -> bool:

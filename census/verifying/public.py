@@ -5,8 +5,9 @@ import json
 from census.verifying.findings import Difference, Verification
 from frozen import passes
 from frozen.dataset import RESULTS, ROWS, Dataset, Row, read_outcomes
+from frozen.draws import DRAWS, read_draws
 from frozen.ledger import LEDGER, head
-from frozen.passes import DRAWS, Pass, read_draws, read_passes
+from frozen.passes import Pass, read_passes
 from frozen.records import FORMAT, decode_lines, encode, newer_format
 from frozen.snapshots import SUMS, checksums, snapshots
 from frozen.store import Files

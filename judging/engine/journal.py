@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from frozen import passes
+from frozen.draws import DRAWS
 from frozen.files import Journal
 from frozen.ledger import Stored
 from frozen.passes import EXCHANGES, PLAN, Definition, Pass, Plan
@@ -18,7 +19,7 @@ def plan_for(definition: Definition, existing: Sequence[Pass]) -> Plan:
     for one in existing:
         if one.definition == definition:
             return one.plan
-    taken = {one.name.casefold() for one in existing} | {passes.DRAWS.rpartition("/")[2]}
+    taken = {one.name.casefold() for one in existing} | {DRAWS.rpartition("/")[2]}
     question = definition.question.name
     if definition.imported:
         stem = definition.judge if question == passes.RELEVANCE else f"{question}-{definition.judge}"

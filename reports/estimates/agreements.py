@@ -8,7 +8,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from frozen.dataset import Row
-from frozen.passes import NO, RELEVANCE, UNSURE, YES, Draw, Pass, Verdict
+from frozen.draws import Draw
+from frozen.passes import NO, RELEVANCE, UNSURE, YES, Pass, Verdict
 from reports.estimates.estimator import described, generator
 from reports.estimates.frame import Frame
 from reports.results import Agreement, NoteAgreement, Raters

@@ -7,7 +7,7 @@ import pytest
 from census import Study
 from census.hooks.entry import respond
 from census.hooks.install import install, project_store
-from frozen.passes import read_draws
+from frozen.draws import read_draws
 from frozen.store import Store
 from judging.blind import BlindRow, short_names, shorten
 from judging.secrets import masked

@@ -2,44 +2,16 @@
 
 from typing import Literal
 
-from msgspec import Struct
-
 from frozen.passes import Author, Usage
+from reports.results.estimate import Basis as Basis
+from reports.results.estimate import Estimate as Estimate
+from reports.results.estimate import Limits as Limits
+from reports.results.estimate import Part
 
-Basis = Literal["counted", "judged", "corrected"]
 Ruling = Literal["supported", "refuted", "undecided"]
-Limits = tuple[float, float | None]
 
 
-class _Part(Struct, frozen=True, kw_only=True):
-    pass
-
-
-class Estimate(_Part, frozen=True, kw_only=True):
-    id: str
-    window: str
-    k: int
-    n: int
-    missing: int
-    """Rows that belong in `n` but for an unknown verdict or outcome."""
-    value: float | None
-    low: float | None
-    high: float | None
-    method: str
-    basis: Basis
-    intervals: dict[str, Limits | None]
-    scale: Literal["rate", "ratio", "difference"] = "rate"
-    sessions: int = 0
-    bounds: tuple[float, float] | None = None
-    """The rate if every missing row were a no, and if every one were a yes."""
-    against: tuple[int, int] | None = None
-    """The k and n of the other side of a ratio or a difference."""
-    rests_on: str | None = None
-    screening: bool = False
-    note: str = ""
-
-
-class NoteAgreement(_Part, frozen=True, kw_only=True):
+class NoteAgreement(Part, frozen=True, kw_only=True):
     """On which notes are relevant, among the rows where both sides said."""
 
     rows: int
@@ -51,7 +23,7 @@ class NoteAgreement(_Part, frozen=True, kw_only=True):
     method: str
 
 
-class Agreement(_Part, frozen=True, kw_only=True):
+class Agreement(Part, frozen=True, kw_only=True):
     kind: Literal["rejudge", "human", "other"]
     a: str
     b: str
@@ -80,14 +52,14 @@ class Agreement(_Part, frozen=True, kw_only=True):
     note: str = ""
 
 
-class Raters(_Part, frozen=True, kw_only=True):
+class Raters(Part, frozen=True, kw_only=True):
     question: str
     names: list[str]
     rows: int
     alpha: float | None
 
 
-class Correction(_Part, frozen=True, kw_only=True):
+class Correction(Part, frozen=True, kw_only=True):
     rater: str
     by: Author
     labels: int
@@ -101,7 +73,7 @@ class Correction(_Part, frozen=True, kw_only=True):
     needed: int = 0
 
 
-class Arm(_Part, frozen=True, kw_only=True):
+class Arm(Part, frozen=True, kw_only=True):
     name: str
     sessions: int
     firings: int
@@ -113,7 +85,7 @@ class Arm(_Part, frozen=True, kw_only=True):
     finding: Literal["reference", "better", "worse", "undecided"]
 
 
-class Experiment(_Part, frozen=True, kw_only=True):
+class Experiment(Part, frozen=True, kw_only=True):
     seed: int
     reference: str
     arms: list[Arm]
@@ -123,7 +95,7 @@ class Experiment(_Part, frozen=True, kw_only=True):
     sessions_needed: int | None
 
 
-class Finding(_Part, frozen=True, kw_only=True):
+class Finding(Part, frozen=True, kw_only=True):
     """What became of a claim."""
 
     estimate: str
@@ -135,13 +107,13 @@ class Finding(_Part, frozen=True, kw_only=True):
     could_fail: bool
 
 
-class NoteCount(_Part, frozen=True, kw_only=True):
+class NoteCount(Part, frozen=True, kw_only=True):
     note: int
     k: int
     n: int
 
 
-class SnapshotRecord(_Part, frozen=True, kw_only=True):
+class SnapshotRecord(Part, frozen=True, kw_only=True):
     name: str
     hash: str
     day: str
@@ -150,7 +122,7 @@ class SnapshotRecord(_Part, frozen=True, kw_only=True):
     excluded: bool
 
 
-class PassRecord(_Part, frozen=True, kw_only=True):
+class PassRecord(Part, frozen=True, kw_only=True):
     name: str
     question: str
     wording: str
@@ -177,7 +149,7 @@ class PassRecord(_Part, frozen=True, kw_only=True):
     after_report: bool
 
 
-class Change(_Part, frozen=True, kw_only=True):
+class Change(Part, frozen=True, kw_only=True):
     day: str
     key: str
     was: str
@@ -186,7 +158,7 @@ class Change(_Part, frozen=True, kw_only=True):
     after_outcomes: bool
 
 
-class Setting(_Part, frozen=True, kw_only=True):
+class Setting(Part, frozen=True, kw_only=True):
     title: str
     authors: list[str]
     synthetic: bool
@@ -209,14 +181,14 @@ class Setting(_Part, frozen=True, kw_only=True):
     """For each draw on relevance, its size and that of its pool."""
 
 
-class Caveat(_Part, frozen=True, kw_only=True):
+class Caveat(Part, frozen=True, kw_only=True):
     code: str
     note: str
     owed: bool = False
     """The study could still make it good."""
 
 
-class Results(_Part, frozen=True, kw_only=True):
+class Results(Part, frozen=True, kw_only=True):
     format: int
     versions: dict[str, str]
     head: str

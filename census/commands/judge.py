@@ -1,0 +1,81 @@
+"""`census judge` and `census rejudge`."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import typer
+
+from census.commands import arguments as arg
+from census.commands.arguments import study_at, then
+from census.commands.output import next_step
+
+if TYPE_CHECKING:
+    from census.options import JudgeOptions
+    from census.study import Study
+
+
+def preview(study: "Study", options: "JudgeOptions", command: str, question: str) -> None:
+    from census.commands.summaries import judge as summary
+
+    plan = study.dry_run(options, question=question, rejudge=command == "rejudge")
+    summary.dry_run(plan)
+    next_step(f"the same command, with --plan {plan.hash} in place of --dry-run")
+
+
+def _asking(command: str, summary: str) -> Callable[..., None]:
+    """`judge` and `rejudge` take the same options."""
+
+    def ask(
+        judge: arg.Judge = None,
+        question: arg.Question = "relevance",
+        base_url: arg.BaseUrl = None,
+        concurrency: arg.Concurrency = None,
+        batch_api: arg.BatchApi = False,
+        dry_run: arg.DryRun = False,
+        max_cost: arg.MaxCost = None,
+        plan: arg.Plan = None,
+        study: arg.StudyPath = None,
+    ) -> None:
+        from census.commands.summaries import judge as summary
+        from census.options import JudgeOptions
+
+        options = JudgeOptions(
+            judge, base_url=base_url, concurrency=concurrency, batch_api=batch_api, max_cost=max_cost, plan=plan
+        )
+        opened, flag = study_at(study), arg.question_flag(question)
+        if dry_run:
+            return preview(opened, options, command, question)
+        judged = (opened.judge if command == "judge" else opened.rejudge)(options, question=question)
+        summary.judged(judged)
+        if judged.unjudged:
+            then(opened, f"census {command}{flag}", "asks again for those rows alone")
+            raise typer.Exit(1)
+        return then(
+            opened, f"census agree {judged.repeats} {judged.name}" if judged.repeats else f"census rejudge{flag}"
+        )
+
+    ask.__name__, ask.__doc__ = command, summary
+    return ask
+
+
+judge = _asking(
+    "judge",
+    """Judge every row, blind, on one question.
+
+    A rerun asks only the rows that have no verdict. Without --judge it uses the protocol's judge, or else the one
+    that this study last named, or else `local`.
+
+    Example: census judge --judge anthropic:claude-sonnet-5-6 --max-cost 5
+    """,
+)
+
+
+rejudge = _asking(
+    "rejudge",
+    """Judge the seeded sample again, among new neighbours.
+
+    By default it uses the reported pass's own judge. Another judge gives a second opinion on the sample.
+
+    Example: census rejudge
+    """,
+)

@@ -1,0 +1,38 @@
+"""The results, for the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from census.commands.output import explain
+from frozen.dataset import PAGE
+
+if TYPE_CHECKING:
+    from census.study import Study
+    from reports.results import Results
+    from reports.tables.model import Table
+
+
+def tables(found: Iterable[Table]) -> None:
+    from rich.console import Console
+
+    from reports.render.terminal import show
+
+    console, said = Console(highlight=False, emoji=False), set[str]()
+    if not console.is_terminal:
+        console.width = max(console.width, 120)
+    console.print()
+    for table in found:
+        show(console, table, said=said)
+
+
+def results(study: Study, found: Results) -> None:
+    from reports.tables.contents import headline
+    from reports.text.wording import weakest_link
+
+    tables(headline(found))
+    explain(f"{weakest_link(found)}\n\nBefore you quote a number:")
+    for caveat in found.caveats:
+        explain(f"- {caveat.note}")
+    explain(f"\nThe whole report: {study.path / PAGE}")
