@@ -43,6 +43,8 @@ class Row(Record, frozen=True):
     """For each question that applies, the seal that a verdict must bear."""
     unaskable: tuple[str, ...] = ()
     """Questions that apply, or may, and cannot be put for want of a verdict, an outcome or evidence."""
+    groups: dict[str, int] = {}
+    """For each way of grouping the rows, such as `project`, the number of this row's group. Its name is private."""
 
 
 @dataclass(frozen=True)

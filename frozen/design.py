@@ -54,6 +54,11 @@ class Design(Record, frozen=True):
     title: str
     authors: tuple[str, ...]
     synthetic: bool
+    licence: str | None = None
+    effort: str | None = None
+    planned_sessions: int | None = None
+    """The planned size of the experiment, over all arms."""
+    rules_sample: int = 300
 
     def window_of(self, time: int) -> str | None:
         if not self.windows:

@@ -22,6 +22,12 @@ class Prompt(_Event, frozen=True, tag="prompt"):
     """It arrived in the middle of a turn, and so starts none."""
     command: bool = False
     """A command of the client's own, which fires no hook."""
+    sender: Literal["person", "schedule", "agent", "client"] | None = None
+    """Who sent it; None where its row does not say."""
+    skill: str | None = None
+    """The skill that the person typed as a slash command."""
+    model: str = ""
+    """The model that answered it."""
 
 
 class Delivery(_Event, frozen=True, tag="delivery"):
@@ -87,7 +93,38 @@ class HookRun(_Event, frozen=True, tag="hook"):
     name: str
 
 
-Event = Prompt | Delivery | Call | Mention | Reply | HookRun
+class ListedSkill(Record, frozen=True):
+    name: str
+    """Without the prefix `skill:`. A plugin's skill is `plugin:name`."""
+    about: str
+    path: str | None = None
+    """Its SKILL.md, where the listing says."""
+
+
+class Listing(_Event, frozen=True, tag="listing"):
+    """The skills that the main thread was told of. It applies from the prompt before it, if no reply came between."""
+
+    skills: tuple[ListedSkill, ...]
+    adds: bool = False
+    """It adds to the listing in force, and does not replace it."""
+
+
+class InstructionFile(Record, frozen=True):
+    path: str
+    kind: Literal["user", "project", "memory"]
+    """`memory` is the memory index."""
+    text: str
+
+
+class Instructions(_Event, frozen=True, tag="instructions"):
+    """Instruction files that the client put before the main thread. They apply from when a listing would."""
+
+    files: tuple[InstructionFile, ...]
+    adds: bool = False
+    """A subfolder's file or a path-scoped rule, attached in the middle of a turn beside those in force."""
+
+
+Event = Prompt | Delivery | Call | Mention | Reply | HookRun | Listing | Instructions
 
 
 class Span(Record, frozen=True):

@@ -39,6 +39,10 @@ class Firing(Record, frozen=True):
     note_hashes: tuple[str, ...] = ()
     """For each note, the SHA-256 under which the hook kept its text, or an empty string."""
     assignment: Assignment | None = None
+    prompt_event: str | None = None
+    """In a catalogue study, where a row is a human prompt and `notes` are the names in force: that prompt's event."""
+    columns: dict[str, str] = {}
+    """The values of the log's columns that `log.groups` names."""
 
     @property
     def identity(self) -> Identity:

@@ -29,6 +29,20 @@ def horizon_name(horizon: Horizon) -> str:
     return horizon if isinstance(horizon, str) else f"{horizon:g}_minutes"
 
 
+Route = Literal["read", "search", "shell", "skill", "mcp", "content", "mention", "typed", "attached"]
+"""How a note's text came before the model. The first five are calls of the agent's own, and so are opens."""
+
+
+class Sighting(Record, frozen=True):
+    """How and when one note's text came before the model."""
+
+    note: int
+    route: Route
+    seconds: int
+    """After the row's own time; below zero where the text was there already."""
+    subagent: bool = False
+
+
 class Outcome(Record, frozen=True):
     id: str
     unknown: Unknown | None = None
@@ -38,6 +52,12 @@ class Outcome(Record, frozen=True):
     otherwise: dict[str, tuple[int, ...]] = {}
     """What was opened with one rule changed, where that differs from `opened`."""
     read_before: tuple[int, ...] = ()
+    seen: tuple[int, ...] | None = None
+    """The notes whose text was in front of the model; None where the snapshots cannot show that."""
+    sightings: tuple[Sighting, ...] = ()
+    """One for each note that was opened or seen."""
+    named: tuple[int, ...] | None = None
+    """In a catalogue study, the notes that a hook named for this prompt; None where no hook is known to have run."""
     reads: tuple[int, ...] = ()
     """The calls that earned the credit, numbered within the session."""
     damaged: bool = False

@@ -10,6 +10,7 @@ from frozen.store import Files
 
 RELEVANCE = "relevance"
 APPLIED, FOLLOWED = "applied", "followed"
+RULES, BROKEN, NONE_APPLIED = "rules", "broken", "none applied"
 YES, NO, UNSURE = "yes", "no", "unsure"
 
 SCREENING_LIMIT = "Its model knows English only, and on Spanish prompts it has done worse than chance."
@@ -20,7 +21,7 @@ TALLY = "tally.json"
 EXCHANGES = "exchanges.jsonl"
 """The one private file of a pass: each request and each raw reply."""
 
-Sight = Literal["prompt", "notes", "note_texts", "work"]
+Sight = Literal["prompt", "notes", "note_texts", "work", "catalogue"]
 Author = Literal["model", "human", "construction"]
 """Who gave the verdicts. `construction` is for synthetic data, whose truth is known."""
 
@@ -35,6 +36,8 @@ class Question(Record, frozen=True):
     needs_quote: tuple[str, ...] = ()
     undecided: tuple[str, ...] = ()
     """Answers that stay out of the denominator."""
+    per_rule: bool = False
+    """Each written rule that applied is marked as followed or broken. The row's own answer sums the marks up."""
 
 
 class Definition(Record, frozen=True):
@@ -94,6 +97,8 @@ class Verdict(Record, frozen=True):
     round: int = 0
     batch: int = 0
     place: int = 0
+    broken: tuple[int, ...] = ()
+    """On written rules, where `notes` are the rules that applied: those of them that were broken."""
 
 
 class Usage(Record, frozen=True):

@@ -36,6 +36,8 @@ class Summary(Record, frozen=True):
     logged_reads: int = 0
     evidence: int = 0
     sensitive_sessions: int = 0
+    catalogue: bool = False
+    """Its rows are human prompts, and not a hook's firings."""
 
 
 def findings_of(summary: Summary) -> list[str]:

@@ -1,3 +1,3 @@
 """The version of the toolkit, which every ledger entry records."""
 
-VERSION = "1.0.0"
+VERSION = "1.1.0"

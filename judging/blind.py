@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
+from frozen.catalogue import Described
 from frozen.firings import beginning
 from frozen.passes import Definition
 from frozen.records import Record
@@ -26,6 +27,11 @@ class Item(Record, frozen=True):
     notes: tuple[str, ...]
     note_texts: tuple[str, ...] = ()
     work: str = ""
+    catalogue: tuple[Described, ...] = ()
+    """What is offered to choose from, where the question sees a catalogue. All of a project's rows share one tuple.
+
+    `notes` are the names in it that were in force for this row, and a verdict gives positions in `notes`.
+    """
 
 
 class BlindRow(Record, frozen=True):

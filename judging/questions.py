@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from frozen.passes import APPLIED, FOLLOWED, RELEVANCE, Definition, Question
+from frozen.passes import APPLIED, BROKEN, FOLLOWED, NONE_APPLIED, RELEVANCE, RULES, Definition, Question
 from frozen.records import encode
 from judging.blind import BlindRow
 from judging.judges.interface import Request
@@ -30,6 +30,24 @@ BUILT_IN = {
         applies_when="human and irrelevant",
     ),
 }
+
+NEEDED = Question(
+    RELEVANCE,
+    "Which notes of the catalogue, if any, does this prompt need?",
+    sees=("prompt", "catalogue"),
+)
+"""The form that the question on relevance takes in a catalogue study."""
+
+WRITTEN_RULES = Question(
+    RULES,
+    "Which rules of the catalogue applied to the agent's work in this turn, and was each followed or broken?",
+    answers=(FOLLOWED, BROKEN, NONE_APPLIED),
+    sees=("prompt", "catalogue", "work"),
+    applies_when="human",
+    needs_quote=(FOLLOWED, BROKEN),
+    undecided=(NONE_APPLIED,),
+    per_rule=True,
+)
 
 _FIELDS = {
     "prompt": '"prompt" is what the agent was sent.',

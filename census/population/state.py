@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from census.listener import Listener
 from census.population.union import Population
 from census.protocol.keys import PROTOCOL, Protocol
@@ -11,10 +13,11 @@ from frozen import ledger
 from frozen.dataset import RESULTS, read_outcomes
 from frozen.errors import InputError
 from frozen.outcomes import OUTCOMES, Outcome
-from frozen.passes import RELEVANCE, Pass, read_passes, reported_pass
+from frozen.passes import RELEVANCE, Pass, Question, read_passes, reported_pass
 from frozen.records import digest
 from frozen.snapshots import snapshots
 from frozen.store import Files
+from judging.questions import NEEDED
 
 
 @dataclass
@@ -31,6 +34,17 @@ class State:
         if not (frozen := snapshots(self.files)):
             raise InputError("Nothing is frozen in this study yet. Run: census freeze LOG --transcripts PATH")
         return Population(frozen, self.protocol)
+
+    @property
+    def of_catalogue(self) -> bool:
+        """Whether the rows are human prompts with their catalogue, and not a hook's firings."""
+        return any(snapshot.summary.catalogue for snapshot in snapshots(self.files))
+
+    def question(self, name: str) -> Question:
+        """The question as this study puts it today. In a catalogue study, relevance is also called `needed`."""
+        if self.of_catalogue and name in (RELEVANCE, "needed"):
+            return replace(NEEDED, text=self.protocol.judge.question or NEEDED.text)
+        return self.protocol.question(name)
 
     @property
     def passes(self) -> list[Pass]:

@@ -17,7 +17,7 @@ from census.protocol.conditions import Condition
 from frozen.design import ALL, Claim, Credit, Design, Window
 from frozen.errors import InputError
 from frozen.hook_data import MACHINE_MARKERS
-from frozen.passes import RELEVANCE, UNSURE, Question, Sight
+from frozen.passes import RELEVANCE, UNSURE, Question
 from frozen.patterns import check_pattern
 from frozen.times import to_millis
 from judging.judges.choice import split_spec
@@ -51,6 +51,8 @@ class JudgeTable(_Table, frozen=True):
     attempts: Annotated[int, Meta(ge=1, le=10)] = 3
     threshold: Annotated[float, Meta(ge=-1, le=1)] | None = None
     prices: dict[str, tuple[Dollars, Dollars]] = {}
+    effort: Literal["low", "medium", "high", "max"] | None = None
+    context: Annotated[int, Meta(ge=1024)] | None = None
 
 
 class JoinTable(_Table, frozen=True):
@@ -69,12 +71,26 @@ class ReportTable(_Table, frozen=True):
     authors: tuple[Text, ...] = ()
     half_width: Annotated[float, Meta(gt=0, lt=0.5)] = 0.05
     synthetic: bool = False
+    licence: Text | None = None
+
+
+class CatalogueTable(_Table, frozen=True):
+    exclude: tuple[Text, ...] = ()
+
+
+class RulesTable(_Table, frozen=True):
+    exclude: tuple[Text, ...] = ()
+    sample: Annotated[int, Meta(ge=1)] = 300
+
+
+class ExperimentTable(_Table, frozen=True):
+    sessions: Annotated[int, Meta(ge=2)] | None = None
 
 
 class QuestionTable(_Table, frozen=True):
     text: Text | None = None
     answers: Annotated[tuple[Text, ...], Meta(min_length=2, max_length=9)] | None = None
-    sees: Annotated[tuple[Sight, ...], Meta(min_length=1)] | None = None
+    sees: Annotated[tuple[Literal["prompt", "notes", "note_texts", "work"], ...], Meta(min_length=1)] | None = None
     applies_when: Text | None = None
     needs_quote: tuple[str, ...] | None = None
     undecided: tuple[str, ...] | None = None
@@ -92,6 +108,9 @@ class Protocol(_Table, frozen=True, dict=True):
     join: JoinTable = JoinTable()
     privacy: PrivacyTable = PrivacyTable()
     report: ReportTable = ReportTable()
+    catalogue: CatalogueTable = CatalogueTable()
+    rules: RulesTable = RulesTable()
+    experiment: ExperimentTable = ExperimentTable()
     questions: dict[str, QuestionTable] = {}
     claim: tuple[Claim, ...] = ()
 
@@ -106,7 +125,8 @@ class Protocol(_Table, frozen=True, dict=True):
     def design(self) -> Design:
         """Checks whatever the types alone cannot."""
         judge, privacy = self.judge, self.privacy
-        for pattern in (*privacy.prompts, *privacy.paths, *privacy.sessions, self.log.note_pattern or ""):
+        excluded = (*self.catalogue.exclude, *self.rules.exclude)
+        for pattern in (*privacy.prompts, *privacy.paths, *privacy.sessions, *excluded, self.log.note_pattern or ""):
             check_pattern(pattern, "a pattern")
         kind, model = split_spec(judge.model or "local")
         if not all(marker.strip() for marker in self.machine_markers):
@@ -133,6 +153,9 @@ class Protocol(_Table, frozen=True, dict=True):
             horizon=self.join.horizon,
             credit=self.join.credit,
             claims=self.claim,
+            effort=judge.effort,
+            planned_sessions=self.experiment.sessions,
+            rules_sample=self.rules.sample,
             **msgspec.structs.asdict(self.report),
         )
         for claim in self.claim:

@@ -20,7 +20,10 @@ class _Private(Record, frozen=True):
 
 
 def _tables(protocol: Protocol) -> dict[str, str]:
-    return {"privacy": digest(protocol.privacy), "log": digest(protocol.log)}
+    """The two `exclude` lists count only when set, so that a protocol without them is recorded as format 1 had it."""
+    excluded = {"catalogue": protocol.catalogue.exclude, "rules": protocol.rules.exclude}
+    given = {name: digest(patterns) for name, patterns in excluded.items() if patterns}
+    return {"privacy": digest(protocol.privacy), "log": digest(protocol.log), **given}
 
 
 def _held(files: Files) -> dict[str, str]:
@@ -36,7 +39,7 @@ def is_recorded(files: Files, protocol: Protocol) -> bool:
 def record(store: Store, protocol: Protocol) -> None:
     last, held, tables = latest(store.entries, "protocol"), _held(store), _tables(protocol)
     before = last.facts["revisions"] if last else {}
-    revisions = {name: before.get(name, 0) + (held.get(name) != now) for name, now in tables.items()}
+    revisions = {name: before.get(name, 0) + (held.get(name) != tables.get(name)) for name in before | tables}
     store.commit(
         "protocol",
         files={PRIVATE: encode_document(_Private(secrets.token_hex(16), tables))},

@@ -20,3 +20,5 @@ class LogSettings(Record, frozen=True, forbid_unknown_fields=True):
     sheet: str | None = None
     note_pattern: str | None = None
     """With no log: a regular expression that finds each note's name in the hook's text."""
+    groups: tuple[str, ...] = ()
+    """Further columns, by which the report breaks its rates down."""
