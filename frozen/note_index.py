@@ -1,0 +1,126 @@
+"""What a memory index, or the top of a note or skill, says of each note. The hook and the catalogue read both."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import unquote
+
+SUMMARY_CHARACTERS = 300
+"""How much of a note's first line stands in for a description that it lacks."""
+
+# A line may also link to code or a picture, which is no note.
+_NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".rst", ".txt")
+_LINK = re.compile(
+    r"""\[\[(?P<wiki>[^\[\]|#]++)(?:\#[^\[\]|]*+)?(?:\|(?P<alias>[^\[\]]*+))?\]\]
+    | \[(?P<title>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]
+      \(\s*+(?:<(?P<angled>[^<>]++)>\s*+|(?P<target>(?:[^()"]|\([^()]*+\))++))(?:"[^"]*+"\s*+)?\)""",
+    re.VERBOSE,
+)
+_BARE = re.compile(
+    r"""`(?P<quoted>[^`]+\.(?:md|markdown))`
+    | (?<![^\s*|(\["'])(?P<bare>[^\s*|()\[\]"'`<>]+\.(?:md|markdown))(?![\w/]|\.\w)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
+_HIDDEN = re.compile(r"<!--.*?-->|^[ \t]*```.*?^[ \t]*```", re.DOTALL | re.MULTILINE)
+_ITEM = re.compile(r"\s*(?:[-*+•|#>]|\d+[.)])")
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_FIELD = re.compile(r"^([\w-]+)[ \t]*:(.*(?:\n++[ \t-].*)*)", re.MULTILINE)
+_BLOCK_MARK = re.compile(r"\A[ \t]*[>|][-+0-9]*[ \t]*(?:\n|\Z)")
+_QUOTED = re.compile(r"""(?:("(?:[^"\\]|\\.)*+")|'((?:[^']|'')*+)')(?: #.*)?""")
+_SEPARATORS = " \t-–—:|*•"
+
+
+class Listed(NamedTuple):
+    """A note that a line of an index names."""
+
+    target: str
+    """The note's path as the index has it, usually from the index's folder."""
+    title: str
+    """The link's text, if there is any."""
+    summary: str
+    """The rest of the line."""
+    line: str
+    """The whole line."""
+
+
+class Description(NamedTuple):
+    """What a note or a SKILL.md says of itself."""
+
+    title: str
+    summary: str
+    keywords: str
+    listed: bool
+    """False for a skill that only the person may invoke, of which the client does not tell the model."""
+
+
+def listed_notes(text: str) -> Iterator[Listed]:
+    """A line names its notes by links, or failing that by its first file name. The rest of it describes them."""
+    for line in _lines(_HIDDEN.sub("", text)):
+        links = [(target, link) for link in _LINK.finditer(line) if (target := _target(link))]
+        rest = _LINK.sub(" ", line)
+        for target, link in links:
+            yield Listed(target, link["title"] or link["alias"] or "", _tidy(rest), line)
+        if not links and not line.startswith("#") and (bare := _BARE.search(rest)):
+            target = bare["quoted"] or bare["bare"]
+            if not _ADDRESS.match(target):
+                yield Listed(target, "", _tidy(rest.replace(bare[0], " ")), line)
+
+
+def front_matter(text: str) -> tuple[dict[str, str], str]:
+    """The top-level fields, each as one line of text, and the text that follows them.
+
+    This is no YAML parser, since many descriptions are not valid YAML: they hold a colon and have no quotes.
+    """
+    if not (block := _FRONT_MATTER.match(text)):
+        return {}, text
+    return {key.lower(): _field_text(value) for key, value in _FIELD.findall(block[1])}, text[block.end() :]
+
+
+def describe_note(text: str) -> Description:
+    """By its front matter, or else by its first heading and first line of text."""
+    fields, body = front_matter(text)
+    lines = [line.strip() for line in _HIDDEN.sub("", body).split("\n") if line.strip()]
+    heading = lines[0].lstrip("# ") if lines and lines[0].startswith("#") else ""
+    opening = next((line for line in lines if not line.startswith("#")), "")[:SUMMARY_CHARACTERS]
+    return Description(
+        title=fields.get("title") or fields.get("name") or heading,
+        summary=fields.get("description") or fields.get("summary") or opening,
+        keywords=" ".join(filter(None, map(fields.get, ("tags", "keywords", "when_to_use")))),
+        listed=fields.get("disable-model-invocation", "").partition(" ")[0].lower() != "true",
+    )
+
+
+def _field_text(value: str) -> str:
+    text = " ".join(_BLOCK_MARK.sub("", value).split())
+    if _BLOCK_MARK.match(value) or not (quoted := _QUOTED.fullmatch(text)):
+        return text
+    if quoted[1] is None:
+        return quoted[2].replace("''", "'")
+    with suppress(ValueError):
+        return " ".join(json.loads(quoted[1]).split()).encode(errors="replace").decode()
+    return quoted[1][1:-1]
+
+
+def _lines(text: str) -> list[str]:
+    """An indented line that starts no item and names no note is the rest of a wrapped one."""
+    lines: list[list[str]] = []
+    for line in text.split("\n"):
+        if lines and line[:1].isspace() and not (_ITEM.match(line) or _LINK.search(line) or _BARE.search(line)):
+            lines[-1].append(line)
+        else:
+            lines.append([line])
+    return list(map("".join, lines))
+
+
+def _target(link: re.Match[str]) -> str:
+    if wiki := link["wiki"]:
+        return wiki.strip() if wiki.strip().lower().endswith(".md") else f"{wiki.strip()}.md"
+    target = (link["angled"] or link["target"]).partition("#")[0].strip()
+    return unquote(target) if target.lower().endswith(_NOTE_SUFFIXES) and not _ADDRESS.match(target) else ""
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.split()).strip(_SEPARATORS)
