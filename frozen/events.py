@@ -4,6 +4,15 @@ from typing import Literal
 
 from frozen.records import Record
 
+READER_RULES = 2
+"""The version of the rules by which a file becomes events. It rises when the same bytes would give other facts.
+
+Under rules 1 there are only prompts, deliveries, calls and mentions, with no sender, model or output.
+"""
+
+Sender = Literal["person", "schedule", "agent", "client"]
+"""`agent` is another agent. `client` is a notification, or a command that the client answers itself."""
+
 
 class _Event(Record, frozen=True, tag_field="event"):
     id: str
@@ -22,24 +31,44 @@ class Prompt(_Event, frozen=True, tag="prompt"):
     """It arrived in the middle of a turn, and so starts none."""
     command: bool = False
     """A command of the client's own, which fires no hook."""
-    sender: Literal["person", "schedule", "agent", "client"] | None = None
-    """Who sent it; None where its row does not say."""
+    sender: Sender | None = None
+    """Who sent it. None where its row does not say, which is how older clients store a person's prompt."""
     skill: str | None = None
-    """The skill that the person typed as a slash command."""
+    """The skill that the person typed: `/name` in Claude Code, or `$name` in Codex."""
     model: str = ""
     """The model that answered it."""
+    reply_id: str = ""
+    """The API's id of the first reply to it, which a replayed copy keeps."""
+
+    @property
+    def by_person(self) -> bool:
+        return not self.command and self.sender in (None, "person")
 
 
 class Delivery(_Event, frozen=True, tag="delivery"):
-    """What became of one prompt hook's output."""
+    """What became of the output of one hook that ran for a prompt, or at the start of a session."""
 
     prompt: str | None
     """The id of the prompt that it answered."""
-    status: Literal["shown", "truncated", "failed", "timed_out", "blocked"]
+    status: Literal["shown", "truncated", "failed", "timed_out", "blocked", "person_only"]
+    """`person_only` is a `systemMessage`, which the client shows to the person and never to the model."""
     text: str = ""
     """What the model saw."""
     unseen: str = ""
     """What the hook printed, where the model did not see all of it; for a blocked prompt, that prompt."""
+    at_start: bool = False
+    """It came from a SessionStart hook. `prompt` is then the one that the model answered next."""
+
+
+class Output(Record, frozen=True):
+    """As much of a command's output as is needed to tell which files it showed. It holds no file's text."""
+
+    parts: tuple[str | int | None, ...] = ()
+    """In order: a line that the command itself echoed, a count of other characters, or None where the client cut it."""
+    errors: tuple[str, ...] = ()
+    """The lines that are error messages of the command's programs. They are not among `parts`."""
+    saved_to: str | None = None
+    """The file in which the client put the whole of an output that it cut."""
 
 
 class Call(_Event, frozen=True, tag="call"):
@@ -54,7 +83,7 @@ class Call(_Event, frozen=True, tag="call"):
     background: bool = False
     """The command's output did not come back with the call."""
     complaints: tuple[str, ...] = ()
-    """Lines of a command's output that say a file could not be read."""
+    """Under reader rules 1, the lines of a command's output that say a file could not be read."""
     shown: tuple[str, ...] = ()
     """The paths that a command showed, where the command itself is not kept."""
     globs: tuple[str, ...] = ()
@@ -62,13 +91,52 @@ class Call(_Event, frozen=True, tag="call"):
     subject: str | None = None
     """The skill or the type of subagent that was called."""
     text: str | None = None
-    """In a detailed scan only: what was written, or a whole file that was read."""
+    """In a detailed scan only: what was written, an edit as a diff, or a whole file that was read."""
+    api_id: str = ""
+    """The API's ids of the reply and of the call, which a replayed copy keeps."""
+    output: Output | None = None
+    """Of a command that ran and may have read a file, or of a Read that showed no text."""
+    unchanged: bool = False
+    """A Read that was answered with a stub, which refers the model to an earlier read."""
+    paths: tuple[str, ...] = ()
+    """For a tool that is not the client's own, each value in its input that could be a file's name."""
+    unreadable: bool = False
+    """The call is in a form that the reader does not know, so it may have shown any file."""
 
 
 class Mention(_Event, frozen=True, tag="mention"):
     """A file that the user put in the conversation with an @-mention. It is no open."""
 
     path: str
+
+
+class Attached(_Event, frozen=True, tag="attached"):
+    """A file or a skill whose text the client put in the main conversation. It is no open."""
+
+    path: str | None = None
+    skill: str | None = None
+    typed: bool = False
+    """The person asked for this skill by name."""
+
+
+class Compaction(_Event, frozen=True, tag="compaction"):
+    """The main conversation was replaced by a summary."""
+
+    preserved: tuple[str, ...] = ()
+    """The ids of the events that stayed in it word for word."""
+
+
+class Clearing(_Event, frozen=True, tag="clearing"):
+    """The client took the results of some calls out of the main conversation, to make room."""
+
+    calls: tuple[str, ...]
+
+
+class Rewind(_Event, frozen=True, tag="rewind"):
+    """The main conversation went back to an earlier point, and goes on from there as a new branch."""
+
+    to: str | None
+    """The id of the last event that it still holds; None where it holds none."""
 
 
 class Tokens(Record, frozen=True):
@@ -85,6 +153,8 @@ class Reply(_Event, frozen=True, tag="reply"):
     tokens: Tokens
     text: str = ""
     subagent: bool = False
+    consulted: bool = False
+    """The server ran this step inside another reply, as when it consults a second model. It has only tokens."""
 
 
 class HookRun(_Event, frozen=True, tag="hook"):
@@ -102,11 +172,13 @@ class ListedSkill(Record, frozen=True):
 
 
 class Listing(_Event, frozen=True, tag="listing"):
-    """The skills that the main thread was told of. It applies from the prompt before it, if no reply came between."""
+    """The skills that the main thread was told of."""
 
     skills: tuple[ListedSkill, ...]
     adds: bool = False
     """It adds to the listing in force, and does not replace it."""
+    prompt: str | None = None
+    """The id of the earlier prompt from which it applies: the client stores it after that prompt, before any reply."""
 
 
 class InstructionFile(Record, frozen=True):
@@ -117,14 +189,29 @@ class InstructionFile(Record, frozen=True):
 
 
 class Instructions(_Event, frozen=True, tag="instructions"):
-    """Instruction files that the client put before the main thread. They apply from when a listing would."""
+    """Instruction files that the client put before the main thread."""
 
     files: tuple[InstructionFile, ...]
     adds: bool = False
     """A subfolder's file or a path-scoped rule, attached in the middle of a turn beside those in force."""
+    prompt: str | None = None
+    """As for a listing. Where it is None, the files apply from their own place among the events."""
 
 
-Event = Prompt | Delivery | Call | Mention | Reply | HookRun | Listing | Instructions
+Event = (
+    Prompt
+    | Delivery
+    | Call
+    | Mention
+    | Attached
+    | Compaction
+    | Clearing
+    | Rewind
+    | Listing
+    | Instructions
+    | Reply
+    | HookRun
+)
 
 
 class Span(Record, frozen=True):
@@ -145,6 +232,12 @@ class Span(Record, frozen=True):
     cwd: str | None = None
     branch: str | None = None
     entrypoint: str | None = None
+    worktrees: dict[str, str] = {}
+    """For each git worktree that the client says it entered, the folder of the main checkout."""
+    continued_in: str | None = None
+    """The session under whose id it went on, when it was sent to the background."""
+    unmarked_machine_prompts: int = 0
+    """Prompts that no person sent, though their text does not show it."""
 
 
 class Transcript(Record, frozen=True):
@@ -162,3 +255,5 @@ class Transcript(Record, frozen=True):
     """Counts by type of the rows that were passed over."""
     copied_until: int = 0
     """The time of its last row that names another session, as a fork's copied rows do; 0 where there is none."""
+    reader_rules: int = 1
+    """The `READER_RULES` under which it was read."""

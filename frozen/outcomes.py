@@ -7,6 +7,9 @@ from frozen.records import Record
 
 OUTCOMES = "joins/outcomes.jsonl"
 
+JOIN_RULES = 2
+"""The version of the rules by which events become outcomes. Outcomes that were made under another are stale."""
+
 Unknown = Literal["no_transcript", "ends_before", "unrecognised"]
 
 UNKNOWN_BECAUSE: dict[Unknown, str] = {
@@ -29,8 +32,10 @@ def horizon_name(horizon: Horizon) -> str:
     return horizon if isinstance(horizon, str) else f"{horizon:g}_minutes"
 
 
-Route = Literal["read", "search", "shell", "skill", "mcp", "content", "mention", "typed", "attached"]
-"""How a note's text came before the model. The first five are calls of the agent's own, and so are opens."""
+Route = Literal["read", "shell", "skill", "mcp", "content", "mention", "typed", "attached"]
+"""How a note's text came before the model. The first four are calls of the agent's own, and so are opens."""
+
+OPENING_ROUTES: frozenset[Route] = frozenset({"read", "shell", "skill", "mcp"})
 
 
 class Sighting(Record, frozen=True):
@@ -68,3 +73,28 @@ class Outcome(Record, frozen=True):
     """A shell pattern may have shown a note whose folder is not known."""
     logged_read: bool | None = None
     """By fscars' reads.jsonl alone; None where that file holds nothing of the session."""
+
+
+class RuleChange(Record, frozen=True):
+    """What differed when outcomes that were made under older join rules were made again. The counts are of rows."""
+
+    earlier_rules: int
+    compared: int
+    """Rows that have an outcome under both."""
+    newly_opened: int = 0
+    """Unopened before."""
+    no_longer_opened: int = 0
+    """Unopened now."""
+    newly_known: int = 0
+    newly_unknown: int = 0
+    other_notes: int = 0
+    """Opened under both, but not the same notes."""
+    delivery_changed: int = 0
+
+
+class JoinFacts(Record, frozen=True):
+    """The facts of a join's ledger entry. An entry with none was made under rules 1."""
+
+    rules: int = 1
+    change: RuleChange | None = None
+    """Set by the first join after an upgrade, and carried on by later ones."""
