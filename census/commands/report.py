@@ -40,32 +40,55 @@ def report(study: arg.StudyPath = None) -> None:
 
 
 def export(
+    where: Annotated[
+        str,
+        typer.Option(
+            metavar="CONDITION",
+            help="Only the rows where this holds. Join with and, or, not: human, machine, relevant, irrelevant, "
+            "delivered, undelivered, opened, relevant_opened, seen, relevant_seen, named, applied, broken, holdout, "
+            "withheld, unknown(WORD).",
+        ),
+    ] = "",
+    note: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Only the rows with this note. The condition is then said of that note."),
+    ] = None,
+    window: Annotated[str | None, typer.Option(metavar="NAME", help="Only the rows in this window.")] = None,
     kind: Annotated[
-        Literal["jsonl", "csv", "parquet"] | None,
-        typer.Option("--format", help="Default: by the file's ending, else jsonl."),
+        Literal["jsonl", "csv", "parquet", "text"] | None,
+        typer.Option("--format", help="Default: by the file's ending; text in a terminal; else jsonl."),
     ] = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", metavar="FILE", help="Default: standard output.")] = None,
     study: arg.StudyPath = None,
 ) -> None:
-    """One row for each firing, with its prompt, verdict and outcome.
+    """The rows behind any number, each with its prompt, verdict, reason and outcome.
 
-    Example: census export --format csv --out firings.csv
+    Example: census export --where "human and relevant and not relevant_seen"
     """
-    from census.steps.export import written
+    from census.commands.summaries.report import cards
+    from census.steps import export_formats
+    from census.steps.export import rows as selected
     from frozen.files import write_output
 
-    ending = out.suffix.lower() if out else ""
-    kind = kind or ("csv" if ending == ".csv" else "parquet" if ending == ".parquet" else "jsonl")
-    if kind == "parquet" and out is None and sys.stdout.isatty():
+    to_terminal = out is None and sys.stdout.isatty()
+    endings = {".csv": "csv", ".parquet": "parquet", ".txt": "text"}
+    chosen = kind or ("text" if to_terminal else endings.get(out.suffix.lower() if out else "", "jsonl"))
+    if chosen == "parquet" and to_terminal:
         raise InputError("Parquet is not text. Name a file with --out.")
     opened = study_at(study)
-    data = written(opened.export(), kind)
+    state = opened._open()[0]
+    rows = selected(state, where, note=note, window=window)
+    writers = {"jsonl": export_formats.json_lines, "csv": export_formats.csv_lines, "parquet": export_formats.parquet}
+    chunks = (
+        cards(rows, state.protocol.zone, catalogue=state.of_catalogue) if chosen == "text" else writers[chosen](rows)
+    )
     if out:
-        write_output(out, data)
+        write_output(out, b"".join(chunks))
         tell(f"Wrote {out}. It holds the prompts.")
-    elif kind == "csv" and sys.stdout.isatty():
-        say(data.decode())
+    elif to_terminal:
+        for chunk in chunks:
+            say(chunk.decode().removesuffix("\n"))
     else:
-        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.writelines(chunks)
         sys.stdout.flush()
     then(opened, "census status")

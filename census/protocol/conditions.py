@@ -1,12 +1,22 @@
-"""`applies_when`: a few facts joined by and, or and not. A fact can be unknown, and then so can the answer."""
+"""The language of `applies_when` and `export --where`: facts about a row, joined by and, or and not.
+
+A fact can be unknown, and then so can the whole condition. `unknown(FACT)` asks whether it is.
+"""
 
 import ast
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from frozen.errors import InputError
+from frozen.outcomes import Outcome
+from frozen.passes import UNSURE, YES, Verdict
+
+_MOST_NODES = 200
 
 
 class Facts(NamedTuple):
+    """What is known of one row, or of one note in it. None is unknown."""
+
     human: bool
     machine: bool
     relevant: bool | None
@@ -14,31 +24,96 @@ class Facts(NamedTuple):
     delivered: bool | None
     opened: bool | None
     relevant_opened: bool | None
+    seen: bool | None = None
+    relevant_seen: bool | None = None
+    # The rest can select rows to look at, and cannot decide which rows a judge is asked about.
+    named: bool | None = None
+    """In a catalogue study, a hook named a note for this prompt."""
+    undelivered: bool = False
+    """Known not to have been delivered. Unlike `delivered`, it is never unknown."""
+    holdout: bool = False
+    withheld: bool = False
+    """Marked as sensitive, and so left without a verdict by a remote judge."""
+    applied: bool | None = None
+    broken: bool | None = None
+    """A written rule was broken in this turn."""
+
+
+QUESTION_WORDS = Facts._fields[: Facts._fields.index("named")]
+_FROM_OUTCOMES = {"delivered", "opened", "relevant_opened", "seen", "relevant_seen", "named", "undelivered"}
+
+
+def facts_of(machine: bool, verdict: Verdict | None, outcome: Outcome | None, position: int | None = None) -> Facts:
+    """With `position`, the facts are those of that one note of the row: whether it was relevant, opened or seen."""
+
+    def among(positions: Collection[int] | None) -> set[int] | None:
+        if positions is None:
+            return None
+        return set(positions) if position is None else {position}.intersection(positions)
+
+    def some(*groups: set[int] | None) -> bool | None:
+        """Whether a note is in all the groups."""
+        known = [group for group in groups if group is not None]
+        return bool(set.intersection(*known)) if len(known) == len(groups) else None
+
+    decided = None if verdict is None or verdict.answer == UNSURE else verdict
+    traced = None if outcome is None or outcome.unknown else outcome
+    chosen = among(decided.notes if decided else None)
+    opened, seen = among(traced.opened if traced else None), among(traced.seen if traced else None)
+    relevant = decided.answer == YES if decided and position is None else some(chosen)
+    return Facts(
+        human=not machine,
+        machine=machine,
+        relevant=relevant,
+        irrelevant=None if relevant is None else not relevant,
+        delivered=outcome.delivered if outcome else None,
+        opened=some(opened),
+        relevant_opened=some(opened, chosen),
+        seen=some(seen),
+        relevant_seen=some(seen, chosen),
+        named=some(among(outcome.named if outcome else None)),
+        undelivered=outcome is not None and outcome.delivered is False,
+    )
 
 
 class Condition:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, words: Sequence[str] = QUESTION_WORDS, source: str = "applies_when") -> None:
+        """`words` are the facts that the text may use, and `source` is what an error calls the text."""
         try:
             self._tree = ast.parse(text.strip() or "human or machine", mode="eval").body
-            nodes = list(ast.walk(self._tree))
+            names = _names(self._tree) if len(list(ast.walk(self._tree))) <= _MOST_NODES else None
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            nodes = [ast.Pass()]
-        self.names = {node.id for node in nodes if isinstance(node, ast.Name)}
-        allowed = ast.BoolOp | ast.boolop | ast.UnaryOp | ast.Not | ast.Name | ast.Load
-        if len(nodes) > 200 or not all(isinstance(node, allowed) for node in nodes) or self.names - set(Facts._fields):
+            names = None
+        if names is None or not names.issubset(words):
             raise InputError(
-                f"applies_when is '{text[:100]}'. Join these words with and, or, not: {', '.join(Facts._fields)}."
+                f"{source} is '{text[:100]}'. Join these words with and, or, not: {', '.join(words)}. "
+                "unknown(WORD) holds where that fact is not known."
             )
+        self.names: set[str] = names
 
     @property
     def needs_outcomes(self) -> bool:
-        return bool(self.names & {"delivered", "opened", "relevant_opened"})
+        return not self.names.isdisjoint(_FROM_OUTCOMES)
 
     def holds(self, facts: Facts) -> bool | None:
         return _value(self._tree, facts)
 
 
+def _names(node: ast.expr) -> set[str]:
+    """The facts that an expression uses. Raises ValueError at anything outside the language."""
+    match node:
+        case ast.Name(id=name):
+            return {name}
+        case ast.UnaryOp(op=ast.Not(), operand=part) | ast.Call(func=ast.Name(id="unknown"), args=[part], keywords=[]):
+            return _names(part)
+        case ast.BoolOp(values=parts):
+            return set().union(*map(_names, parts))
+    raise ValueError(node)
+
+
 def _value(node: ast.expr, facts: Facts) -> bool | None:
+    if isinstance(node, ast.Call):
+        return _value(node.args[0], facts) is None
     if isinstance(node, ast.UnaryOp):
         inner = _value(node.operand, facts)
         return None if inner is None else not inner

@@ -20,6 +20,8 @@ class Table:
     notes: Sequence[str] = ()
     group: str | None = None
     """Where given, each row has one more cell, first, and rows that share it stand under one heading."""
+    named: bool = False
+    """It holds private names. They are written out in report.html and operator/, and go by number elsewhere."""
 
     def grouped(self) -> list[tuple[str | None, Sequence[str]]]:
         """Each row's cells, with a heading where a group begins. One group alone gets none."""

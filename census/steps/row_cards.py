@@ -1,0 +1,70 @@
+"""An exported row as a person reads it, on the page or in the terminal."""
+
+from datetime import datetime, tzinfo
+
+from census.steps.export import Exported
+from frozen.passes import APPLIED
+from reports.cards import Card, NoteLine
+from reports.text.sightings import sighting
+
+_LONGEST_PROMPT = 1_200
+_LONGEST_REASON = 600
+_MOST_NOTES = 12
+"""Past this many, as in a catalogue, a card lists only the notes that were relevant, named, opened or seen."""
+
+
+def _shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}… [{len(text) - most:,} more characters]"
+
+
+def _fate(row: Exported, note: str) -> str:
+    """What became of one note's text."""
+    ways = [sighting(way.route, way.seconds, subagent=way.subagent) for way in row.sightings or () if way.note == note]
+    if ways:
+        return "; ".join(ways)
+    if row.opened_notes is None:
+        return "not known whether it was seen"
+    if note in row.opened_notes:
+        return "opened"
+    if row.seen_notes is None:
+        return "not opened"
+    return "seen" if note in row.seen_notes else "not seen"
+
+
+def _tags(row: Exported, relevant: str) -> list[str]:
+    verdicts = {None: "no verdict", True: relevant, False: f"nothing {relevant}"}
+    tags = ["machine prompt" if row.machine else verdicts[row.relevant]]
+    if row.delivered is False:
+        tags.append("not delivered")
+    if row.opened_notes is None:
+        tags.append("outcome unknown")
+    else:
+        tags.append("opened" if row.opened_notes else "seen, not opened" if row.seen_notes else "nothing opened")
+    tags += [answer if question == APPLIED else f"{question}: {answer}" for question, answer in row.answers.items()]
+    if row.arm:
+        tags.append(f"{row.arm} arm")
+    return tags
+
+
+def card(row: Exported, zone: tzinfo, *, catalogue: bool) -> Card:
+    relevant = "needed" if catalogue else "relevant"
+    time = datetime.fromisoformat(row.time).astimezone(zone).strftime("%Y-%m-%d %H:%M")
+    if row.sensitive:
+        return Card(time, _tags(row, relevant), withheld=True)
+    chosen, named = row.relevant_notes or [], row.named_notes or []
+    involved = dict.fromkeys([*chosen, *named, *(row.opened_notes or ()), *(row.seen_notes or ())])
+    listed = list(involved) if catalogue or len(row.notes) > _MOST_NOTES else row.notes
+
+    def line(note: str) -> NoteLine:
+        verdict = "" if row.relevant_notes is None else relevant if note in chosen else f"not {relevant}"
+        return NoteLine(note, verdict, ("named by the hook; " if note in named else "") + _fate(row, note))
+
+    return Card(
+        time,
+        _tags(row, relevant),
+        session=row.session,
+        prompt=_shortened(row.prompt, _LONGEST_PROMPT),
+        notes=list(map(line, listed)),
+        other_notes=len(row.notes) - len(listed),
+        reason=_shortened(row.reason or "", _LONGEST_REASON),
+    )

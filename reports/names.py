@@ -1,0 +1,51 @@
+"""The private text that the results refer to by number: the names of notes, written rules and groups."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from frozen.catalogue import Described
+
+
+class Breach(NamedTuple):
+    """One written rule, broken in one turn."""
+
+    row: str
+    """The id of the turn's row."""
+    rule: int
+    quote: str
+    """The words in the agent's work that show it."""
+
+
+@dataclass(frozen=True)
+class Names:
+    """Whatever it lacks is called by its number, so the same code writes the private and the public report."""
+
+    notes: Sequence[str] = ()
+    abouts: Sequence[str] = ()
+    """In a catalogue study, each note's description."""
+    rules: Sequence[Described] = ()
+    """Each written rule's file and line, and its text."""
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each way of grouping the rows, such as `project`, the groups' names."""
+    withheld: bool = False
+
+    def note(self, number: int) -> str:
+        return self.notes[number] if number < len(self.notes) else f"note {number}"
+
+    def about(self, number: int) -> str:
+        return self.abouts[number] if number < len(self.abouts) else ""
+
+    def rule(self, number: int) -> str:
+        return self.rules[number].about if number < len(self.rules) else f"rule {number}"
+
+    def rule_place(self, number: int) -> str:
+        return self.rules[number].name if number < len(self.rules) else ""
+
+    def group(self, kind: str, number: int) -> str:
+        names = self.groups.get(kind, ())
+        return names[number] if number < len(names) else f"{kind} {number}"
+
+
+WITHHELD = Names(withheld=True)
+"""For everything that may be published."""
