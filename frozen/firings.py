@@ -65,6 +65,10 @@ class Evidence(Record, frozen=True):
     """For each note, its text at the time, where that is known."""
     work: str | None
     """What the agent said and wrote for the rest of the turn."""
+    reading: tuple[tuple[int, int], ...] = ()
+    """In a catalogue study: the start and end, in `work`, of each step that only loads a note or reads a file."""
+    loaded: dict[str, str] = {}
+    """In a catalogue study: the text of each note that was first loaded in this turn, by path or `skill:NAME`."""
 
 
 class LogTally(Record, frozen=True):

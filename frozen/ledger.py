@@ -9,18 +9,22 @@ from frozen.records import Record, decode, encode, sha256
 
 LEDGER = "ledger.jsonl"
 
-Step = Literal["protocol", "freeze", "sample", "plan", "judge", "label", "join", "report"]
+Step = Literal["protocol", "freeze", "sample", "plan", "judge", "trial", "label", "join", "report"]
 
 _HASH_FIELD = b',"hash":"%s"}'
 _HASH_FIELD_LENGTH = len(_HASH_FIELD % (b"0" * 64))
 
 
 class Stored(Record, frozen=True):
+    """A file as the ledger records it."""
+
     sha256: str
     size: int
 
 
 class Entry(Record, frozen=True):
+    """One step. It holds no private text, since a bundle publishes the whole ledger."""
+
     format: int
     time: str
     version: str
@@ -39,7 +43,8 @@ class Entry(Record, frozen=True):
     """The SHA-256 of the entry's own line without this field, which comes last."""
 
 
-def seal(entry: Entry) -> bytes:
+def line_of(entry: Entry) -> bytes:
+    """The line that records an entry, ending with its hash."""
     body = encode(entry)
     return body[:-1] + _HASH_FIELD % sha256(body).encode() + b"\n"
 
@@ -50,14 +55,15 @@ class BrokenChain(InputError):
     exit_code = 1
 
 
-def parse(data: bytes) -> list[Entry]:
-    entries: list[Entry] = []
+def parse(data: bytes, before: Sequence[Entry] = ()) -> list[Entry]:
+    """Check and read the lines that follow the entries `before`. Returns those entries and the new ones."""
+    entries = list(before)
     *lines, rest = data.split(b"\n")
-    for number, line in enumerate([*lines, rest] if rest else lines, 1):
+    for number, line in enumerate([*lines, rest] if rest else lines, len(before) + 1):
         if line[-_HASH_FIELD_LENGTH:] != _HASH_FIELD % sha256(line[:-_HASH_FIELD_LENGTH] + b"}").encode():
             raise BrokenChain(f"{LEDGER}, line {number}, does not match its own hash. Restore it from a copy.")
         entry = decode(line, Entry, f"{LEDGER}, line {number},")
-        if entry.previous != head(entries) or number > len(lines):
+        if entry.previous != head(entries) or number > len(before) + len(lines):
             raise BrokenChain(f"{LEDGER}, line {number}, does not follow the line before it. Restore it from a copy.")
         if not all(map(stays_inside, (*entry.outputs, *entry.removed, *entry.appending, entry.subject))):
             raise BrokenChain(f"{LEDGER}, line {number}, names a file outside the study. Do not use it.")
@@ -71,21 +77,3 @@ def head(entries: Sequence[Entry]) -> str:
 
 def latest(entries: Sequence[Entry], step: Step) -> Entry | None:
     return next((entry for entry in reversed(entries) if entry.step == step), None)
-
-
-def recorded(entries: Iterable[Entry]) -> dict[str, Stored]:
-    """Every file that should exist now, with its latest hash."""
-    files: dict[str, Stored] = {}
-    for entry in entries:
-        files |= entry.outputs
-        for name in entry.removed:
-            files.pop(name, None)
-    return files
-
-
-def growing(entries: Iterable[Entry]) -> set[str]:
-    """Files that a step began to append to and has not recorded since: it is running, or was killed."""
-    names: set[str] = set()
-    for entry in entries:
-        names = (names - entry.outputs.keys()) | set(entry.appending)
-    return names

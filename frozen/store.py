@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from frozen import ledger, times
 from frozen.errors import Stopped
@@ -26,6 +27,10 @@ _STAGING = ".staging"
 _RESTORE = "Restore it from a copy; `census verify` lists every change."
 
 
+class Busy(Stopped):
+    """Another command is writing to the study."""
+
+
 def measure(path: Path) -> Stored:
     with path.open("rb") as file:
         return Stored(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
@@ -34,20 +39,37 @@ def measure(path: Path) -> Stored:
 class Files:
     """Read access to recorded files. A study and a bundle differ only in where the bytes come from."""
 
-    entries: list[Entry] = []
-    recorded: dict[str, Stored]
-    growing: set[str]
+    def __init__(self) -> None:
+        self._forget()
+
+    def _forget(self) -> None:
+        self.entries: list[Entry] = []
+        self.recorded: dict[str, Stored] = {}
+        """Every file that should exist, with its latest hash."""
+        self.growing: set[str] = set()
+        """Files that a step began to append to and has not recorded since: it is running, or was killed."""
+        self._ledger = b""
 
     def fetch(self, name: str) -> bytes | None:
+        """A file's bytes, unchecked; None where there is no such file."""
         raise NotImplementedError
 
     def load(self) -> None:
-        self._hold(ledger.parse(self.fetch(LEDGER) or b""))
+        """Read the ledger. Lines that were read before are not parsed again."""
+        data = self.fetch(LEDGER) or b""
+        if not data.startswith(self._ledger):
+            self._forget()
+        self._add_lines(data[len(self._ledger) :])
 
-    def _hold(self, entries: list[Entry]) -> None:
-        self.entries = entries
-        self.recorded = ledger.recorded(entries)
-        self.growing = ledger.growing(entries)
+    def _add_lines(self, lines: bytes) -> None:
+        known, self.entries = len(self.entries), ledger.parse(lines, self.entries)
+        self._ledger += lines
+        self.recorded = dict(self.recorded)
+        for entry in self.entries[known:]:
+            self.recorded |= entry.outputs
+            for name in entry.removed:
+                self.recorded.pop(name, None)
+            self.growing = (self.growing - entry.outputs.keys()) | set(entry.appending)
 
     def fault(self, name: str, data: bytes | None) -> Fault | None:
         """How these bytes differ from what the ledger records, if they do."""
@@ -56,8 +78,8 @@ class Files:
             return None if name in self.growing else "unexpected"
         if data is None:
             return "missing"
-        kept = data[: stored.size] if name in self.growing else data
-        return None if sha256(kept) == stored.sha256 else "changed"
+        recorded_part = data[: stored.size] if name in self.growing else data
+        return None if sha256(recorded_part) == stored.sha256 else "changed"
 
     def intact(self, names: Iterable[str]) -> bool:
         return not any(self.fault(name, self.fetch(name)) for name in names)
@@ -73,12 +95,17 @@ class Files:
 
 
 class Store(Files):
+    """A study's folder."""
+
     def __init__(self, root: Path) -> None:
+        super().__init__()
         self.root = root
         self._writing = False
-        self._hold([])
+        self._deferred: tuple[Entry, Mapping[str, bytes]] | None = None
 
     def fetch(self, name: str) -> bytes | None:
+        if self._deferred and name in self._deferred[1]:
+            return self._deferred[1][name]
         staged = self.root / _STAGING / name
         try:
             return (staged if self._committed(name, staged) else self.root / name).read_bytes()
@@ -98,14 +125,16 @@ class Store(Files):
         try:
             lock.acquire(timeout=1)
         except filelock.Timeout:
-            raise Stopped(f"Another census command is writing to {self.root}. Run this again when it ends.") from None
+            raise Busy(f"Another census command is writing to {self.root}. Run this again when it ends.") from None
         self._writing = True
         try:
             self.load()
             self._settle()
             try:
                 yield
+                self._write_deferred()
             finally:
+                self._deferred = None
                 self.load()
                 self._settle()
         finally:
@@ -113,6 +142,7 @@ class Store(Files):
             lock.release()
 
     def stage(self, name: str, chunks: Iterable[bytes]) -> Stored:
+        """Write a file aside, for `commit` to record and move into place."""
         path, digest = self.root / _STAGING / name, hashlib.sha256()
 
         def hashed() -> Iterator[bytes]:
@@ -139,49 +169,70 @@ class Store(Files):
     ) -> Entry:
         """Record a step. A file is given by its bytes, or by its hash where it is already staged or in place."""
         assert self._writing
-        entry = Entry(
-            format=FORMAT,
-            time=times.iso(times.now()),
-            version=VERSION,
-            step=step,
-            previous=ledger.head(self.entries),
+        self._write_deferred()
+        outputs = {name: file if isinstance(file, Stored) else self.stage(name, [file]) for name, file in files.items()}
+        entry = replace(
+            self._next_entry(step, outputs, facts),
             subject=subject,
             inputs=dict(inputs),
-            outputs={name: it if isinstance(it, Stored) else self.stage(name, [it]) for name, it in files.items()},
             removed=tuple(removed),
             appending=tuple(appending),
-            facts=msgspec.to_builtins(facts) if facts else {},
         )
-        write_atomic(self.root / LEDGER, (self.fetch(LEDGER) or b"") + ledger.seal(entry))
-        self.load()
+        line = ledger.line_of(entry)
+        write_atomic(self.root / LEDGER, self._ledger + line)
+        self._add_lines(line)
         self._settle(fresh=True)
         return self.entries[-1]
 
-    def _settle(self, *, fresh: bool = False) -> None:
-        """Move into place what the last entry recorded, and discard whatever else was staged.
+    def defer(self, step: Step, *, files: Mapping[str, bytes], facts: object) -> None:
+        """Record a step in memory. It reaches the disk with the next commit, or when the command ends well.
 
-        Unless that entry is `fresh`, a staged file may be a later step's, and only its hash can tell.
+        So a command that fails its checks leaves the study as it was.
         """
-        staging = self.root / _STAGING
-        if not staging.exists():
+        assert self._writing
+        self._write_deferred()
+        outputs = {name: Stored(sha256(data), len(data)) for name, data in files.items()}
+        self._add_lines(ledger.line_of(self._next_entry(step, outputs, facts)))
+        self._deferred = self.entries[-1], files
+
+    def _next_entry(self, step: Step, outputs: dict[str, Stored], facts: object) -> Entry:
+        now, details = times.iso(times.now()), msgspec.to_builtins(facts) if facts else {}
+        return Entry(FORMAT, now, VERSION, step, ledger.head(self.entries), outputs=outputs, facts=details)
+
+    def _write_deferred(self) -> None:
+        if self._deferred is None:
             return
-        if self.entries:
-            last = self.entries[-1]
-            names = [
-                name
-                for name in last.outputs
-                if (staging / name).exists() and (fresh or self._committed(name, staging / name))
-            ]
-            if last.step == "freeze":
-                # One rename, so that a snapshot appears whole or not at all. A refused freeze can stage some of the
-                # very same files under the same name.
-                whole = len(names) == len(last.outputs)
-                for name in names if whole else ():
-                    (staging / name).chmod(0o444)
-                names = [f"frozen/{last.subject}"] if whole else []
-            for name in names:
-                (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-                (staging / name).replace(self.root / name)
-            for name in last.removed:
-                (self.root / name).unlink(missing_ok=True)
-        shutil.rmtree(staging)
+        entry, files = self._deferred
+        for name, data in files.items():
+            self.stage(name, [data])
+        write_atomic(self.root / LEDGER, self._ledger)
+        self._deferred = None
+        self._move_into_place(entry, fresh=True)
+
+    def _settle(self, *, fresh: bool = False) -> None:
+        """Move into place what the last entry recorded, and discard whatever else was staged."""
+        if (self.root / _STAGING).exists():
+            if self.entries:
+                self._move_into_place(self.entries[-1], fresh=fresh)
+            shutil.rmtree(self.root / _STAGING)
+
+    def _move_into_place(self, last: Entry, *, fresh: bool) -> None:
+        """Unless the entry is `fresh`, a staged file may be a later step's, and only its hash can tell."""
+        staging = self.root / _STAGING
+        names = [
+            name
+            for name in last.outputs
+            if (staging / name).exists() and (fresh or self._committed(name, staging / name))
+        ]
+        if last.step == "freeze":
+            # One rename, so that a snapshot appears whole or not at all. A refused freeze can stage some of the
+            # very same files under the same name.
+            whole = len(names) == len(last.outputs)
+            for name in names if whole else ():
+                (staging / name).chmod(0o444)
+            names = [f"frozen/{last.subject}"] if whole else []
+        for name in names:
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name).replace(self.root / name)
+        for name in last.removed:
+            (self.root / name).unlink(missing_ok=True)

@@ -45,6 +45,7 @@ def is_bundle(path: Path) -> bool:
 
 class Bundle(Files):
     def __init__(self, path: Path) -> None:
+        super().__init__()
         self._path = path
         self._zip: zipfile.ZipFile | None = None
         if path.is_dir():

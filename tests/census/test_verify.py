@@ -40,7 +40,7 @@ def forge(root, name, edit):
     for entry in ledger.parse((root / "ledger.jsonl").read_bytes()):
         outputs = entry.outputs | ({name: Stored(sha256(forged), len(forged))} if name in entry.outputs else {})
         inputs = {"ledger": previous} if entry.step == "report" else entry.inputs
-        lines.append(ledger.seal(replace(entry, outputs=outputs, inputs=inputs, previous=previous, hash="")))
+        lines.append(ledger.line_of(replace(entry, outputs=outputs, inputs=inputs, previous=previous, hash="")))
         previous = json.loads(lines[-1])["hash"]
     (root / "ledger.jsonl").write_bytes(b"".join(lines))
 
@@ -251,7 +251,7 @@ def test_a_study_in_format_1_still_verifies_opens_whole_and_goes_on(tmp_path):
 def test_a_bundle_whose_ledger_goes_on_past_its_report_fails(done, tmp_path):
     path = unpacked(done, tmp_path / "open").path / "ledger.jsonl"
     entries = ledger.parse(path.read_bytes())
-    path.write_bytes(path.read_bytes() + ledger.seal(replace(entries[0], previous=entries[-1].hash, hash="")))
+    path.write_bytes(path.read_bytes() + ledger.line_of(replace(entries[0], previous=entries[-1].hash, hash="")))
     (path.parent / "SHA256SUMS").write_bytes(b"")
     assert "must end with its report" in details(Study(path.parent), "ledger.jsonl")
 

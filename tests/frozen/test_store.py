@@ -42,7 +42,7 @@ def test_an_entry_taken_out_breaks_the_chain(store):
 
 def test_a_newer_format_is_refused_by_name():
     with pytest.raises(NewerFormat, match=r"ledger.jsonl, line 1, is in format 2"):
-        ledger.parse(ledger.seal(ledger.Entry(2, "", "9.0", "a step of the future", "")))
+        ledger.parse(ledger.line_of(ledger.Entry(2, "", "9.0", "a step of the future", "")))
 
 
 def test_a_changed_file_is_never_read(store):
@@ -90,4 +90,4 @@ def test_text_stays_text():
 
 def test_a_ledger_that_names_a_file_outside_the_study_is_refused():
     with pytest.raises(ledger.BrokenChain, match="outside the study"):
-        ledger.parse(ledger.seal(ledger.Entry(1, "", "1.0", "report", "", removed=("../precious",))))
+        ledger.parse(ledger.line_of(ledger.Entry(1, "", "1.0", "report", "", removed=("../precious",))))
