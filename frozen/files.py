@@ -28,24 +28,29 @@ def write_synced(path: Path, chunks: Iterable[bytes]) -> None:
         os.fsync(file.fileno())
 
 
-def write_atomic(path: Path, data: bytes) -> None:
+def write_atomic(path: Path, data: bytes | Iterable[bytes]) -> None:
     """A reader finds the old content or the new, never a part."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        write_synced(draft, [data])
+        write_synced(draft, _chunks(data))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def write_output(path: Path, data: bytes) -> None:
+def write_output(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Write a file that the user named."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
     if path.exists() and not path.is_file():  # A device or a pipe is written to, and never replaced.
-        path.write_bytes(data)
+        with path.open("wb") as file:
+            file.writelines(_chunks(data))
     else:
         write_atomic(path, data)
+
+
+def _chunks(data: bytes | Iterable[bytes]) -> Iterable[bytes]:
+    return [data] if isinstance(data, bytes) else data
 
 
 def whole_lines(data: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """The ledger: a hash chain with one entry for each step that changed the study."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from frozen.errors import InputError

@@ -112,6 +112,10 @@ class Store(Files):
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
 
+    def load(self) -> None:
+        if self._deferred is None:  # Otherwise this is the only writer, and knows more than the disk does.
+            super().load()
+
     def _committed(self, name: str, staged: Path) -> bool:
         stored = self.entries[-1].outputs.get(name) if self.entries else None
         return stored is not None and staged.is_file() and measure(staged) == stored
