@@ -1,0 +1,123 @@
+"""A project's written rules over every period, each with an identity that edits elsewhere do not change."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import pairwise
+from typing import NamedTuple
+from unicodedata import normalize
+
+from frozen.records import digest
+from joins.rules.split import Passage, passages
+
+_EMPHASIS = re.compile(r"\*+|(?<!\w)_+|_+(?!\w)")
+_NEARLY_THE_SAME = 0.6
+"""The share of words, in order, that two rules have in common when one is taken for a rewording of the other."""
+
+
+class RuleFile(NamedTuple):
+    """One version of one instruction file."""
+
+    path: str
+    text: str
+    scope: str | None = None
+    """For a file that the client attaches only when the work comes near it: its path within the project."""
+
+
+@dataclass(frozen=True)
+class WrittenRule:
+    """A rule, as the latest version that holds it has it."""
+
+    name: str
+    """Made from its words, so it says nothing of when the rule was written."""
+    text: str
+    context: tuple[str, ...]
+    """The headings above it, and whatever introduces its list."""
+    file: str
+    line: int
+    scope: str | None
+    """Where its file is attached only for some work: that file's path within the project."""
+    current: bool
+    """It stands in the latest version of its file."""
+    reworded: bool
+    """It replaced a rule with nearly the same words, or was replaced by one."""
+
+    @property
+    def about(self) -> str:
+        """What a judge is shown."""
+        context = (f"From {self.scope}", *self.context) if self.scope else self.context
+        return f"[{' > '.join(context)}] {self.text}" if context else self.text
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+def words_of(text: str) -> str:
+    """The text without what an editor or a formatter may change: wrapping, emphasis and letter case."""
+    return " ".join(_EMPHASIS.sub("", normalize("NFC", text)).casefold().split())
+
+
+class Rulebook:
+    """`files` are the versions that were ever in force, oldest first. `is_excluded` is asked of each rule."""
+
+    def __init__(self, files: Iterable[RuleFile], is_excluded: Callable[[WrittenRule], bool]) -> None:
+        in_order = list(files)
+        versions = list(reversed(dict.fromkeys(reversed(in_order))))
+        self._repeated = {words for file in versions for words in _repeated_words(passages(file.text))}
+        self._names = {file: {self._name(passage): passage for passage in passages(file.text)} for file in versions}
+        latest = {file.path: file for file in versions}
+        current = {name for file in latest.values() for name in self._names[file]}
+        reworded = self._reworded(list(dict.fromkeys(in_order)))
+        every = {
+            name: WrittenRule(
+                name,
+                passage.text,
+                passage.context,
+                file.path,
+                passage.line,
+                file.scope,
+                name in current,
+                name in reworded,
+            )
+            for file in versions
+            for name, passage in self._names[file].items()
+        }
+        # In the order of their text, since the order of a file or of time would show which rules came later.
+        self.rules = sorted((rule for rule in every.values() if not is_excluded(rule)), key=lambda rule: rule.about)
+        self.excluded = len(every) - len(self.rules)
+        self._positions = {rule.name: at for at, rule in enumerate(self.rules)}
+
+    def in_force(self, files: Iterable[RuleFile]) -> frozenset[int]:
+        """The positions in `rules` of those that these files hold."""
+        names = (name for file in files for name in self._names[file])
+        return frozenset(self._positions[name] for name in names if name in self._positions)
+
+    def _name(self, passage: Passage) -> str:
+        """A rule is its words. Only words that stand under several headings of one file need the heading too."""
+        words = words_of(passage.text)
+        context = [words_of(part) for part in passage.context] if words in self._repeated else []
+        return f"rule-{digest((words, context), 8)}"
+
+    def _reworded(self, versions: Sequence[RuleFile]) -> set[str]:
+        by_path: dict[str, list[dict[str, Passage]]] = {}
+        for file in versions:
+            by_path.setdefault(file.path, []).append(self._names[file])
+        names = set[str]()
+        for before, after in (pair for history in by_path.values() for pair in pairwise(history)):
+            removed = {name: words_of(before[name].text).split() for name in before.keys() - after.keys()}
+            for added in after.keys() - before.keys():
+                comparison = SequenceMatcher(b=words_of(after[added].text).split(), autojunk=False)
+                for name, words in removed.items():
+                    comparison.set_seq1(words)
+                    if comparison.quick_ratio() >= _NEARLY_THE_SAME and comparison.ratio() >= _NEARLY_THE_SAME:
+                        names |= {added, name}
+        return names
+
+
+def _repeated_words(file: Sequence[Passage]) -> set[str]:
+    contexts: dict[str, set[tuple[str, ...]]] = {}
+    for passage in file:
+        contexts.setdefault(words_of(passage.text), set()).add(passage.context)
+    return {words for words, under in contexts.items() if len(under) > 1}
