@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-from census.hooks.install import install, project_store
+from census.hooks.data.folder import HookData
+from census.hooks.install import install, project_data
 from census.hooks.settings import command_line
-from census.hooks.store import Store
 from frozen.hook_data import CONFIG, FIRINGS
 
 NOTES = 1000
@@ -44,7 +44,7 @@ def main() -> None:
         }
         # Taking turns lets a busy machine slow every command alike.
         rounds = [{name: _seconds(command, payload) for name, command in commands.items()} for _ in range(RUNS + 1)]
-        if any((store.read(FIRINGS) or b"").count(b"\n") != len(rounds) for store in stores.values()):
+        if any((hook_data.read(FIRINGS) or b"").count(b"\n") != len(rounds) for hook_data in stores.values()):
             raise SystemExit("The hook did not fire on every prompt, so its time means nothing.")
     bare = median(times["bare"] for times in rounds[1:])
     print(f"python -c pass: {bare * 1000:.1f} ms (medians of {RUNS} runs; {NOTES:,} notes; target at most {TARGET}x)")
@@ -54,16 +54,16 @@ def main() -> None:
         print(f"{name}: {taken * 1000:.1f} ms, {taken / bare:.2f}x ({first * 1000:.0f} ms when the index has changed)")
 
 
-def _project(project: Path, notes: dict[str, str], index: str, extras: str) -> Store:
+def _project(project: Path, notes: dict[str, str], index: str, extras: str) -> HookData:
     (project / "notes").mkdir(parents=True)
     for name, summary in notes.items():
         (project / "notes" / f"{name}.md").write_bytes(f"# {name}\n\n{summary}\n".encode() * 10)
     lines = (f"- [{name}]({name}.md): {summary}\n" for name, summary in notes.items())
     (project / "notes" / "MEMORY.md").write_bytes("".join(lines).encode())
-    store = project_store(project)
-    install(store, project / index)
-    store.write(CONFIG, (store.read(CONFIG) or b"") + extras.encode())
-    return store
+    hook_data = project_data(project)
+    install(hook_data, project / index)
+    hook_data.write(CONFIG, (hook_data.read(CONFIG) or b"") + extras.encode())
+    return hook_data
 
 
 def _seconds(command: list[str], payload: bytes) -> float:

@@ -29,10 +29,10 @@ def install(
     from census.hooks import install as installing
     from frozen.hook_data import CONFIG
 
-    store = installing.project_store(project)
-    done = installing.install(store, index)
-    say(f"{'Installed' if done.changed else 'Already installed'} in {installing.settings_path(store)}")
-    say(f"Rules and settings: {store.path(CONFIG)}")
+    hook_data = installing.project_data(project)
+    done = installing.install(hook_data, index)
+    say(f"{'Installed' if done.changed else 'Already installed'} in {installing.settings_path(hook_data)}")
+    say(f"Rules and settings: {hook_data.path(CONFIG)}")
     if done.place:
         say(f"Index: {done.notes} note(s) in {done.place}")
         next_step("start a new Claude Code session and work as usual; `census hook status` shows what is recorded.")
@@ -51,14 +51,14 @@ def status(
     Example: census hook status
     """
     from census.commands.output import next_step, say, warn
-    from census.hooks import watchdog
-    from census.hooks.install import project_store
+    from census.hooks.install import project_data
+    from census.hooks.live import watchdog
     from census.hooks.status import status as read_status
 
-    store = project_store(project)
+    hook_data = project_data(project)
     if clear:
-        watchdog.clear(store)
-    found = read_status(store)
+        watchdog.clear(hook_data)
+    found = read_status(hook_data)
     for line in found.lines:
         say(line)
     for problem in found.problems:
@@ -78,10 +78,10 @@ def uninstall(project: Project = None) -> None:
     from census.commands.output import next_step, say
     from census.hooks import install as installing
 
-    store = installing.project_store(project)
-    if installing.uninstall(store):
-        say(f"Removed the hooks from {installing.settings_path(store)}")
-        next_step(f"`census run` can still use what was recorded; delete {store.root} to erase it.")
+    hook_data = installing.project_data(project)
+    if installing.uninstall(hook_data):
+        say(f"Removed the hooks from {installing.settings_path(hook_data)}")
+        next_step(f"`census run` can still use what was recorded; delete {hook_data.root} to erase it.")
     else:
-        say(f"The hooks are not installed in {installing.settings_path(store)}")
+        say(f"The hooks are not installed in {installing.settings_path(hook_data)}")
         next_step("name another project with --project, or run `census hook install`.")

@@ -24,12 +24,12 @@ def sessions(
     Example: census sessions --transcripts claude --json
     """
     from census.commands.output import next_step, say, tell, warn
-    from census.hooks.install import project_store
-    from census.hooks.records import find_records
+    from census.hooks.data.records import find_records
+    from census.hooks.install import project_data
     from frozen.records import encode_lines
 
-    store = project_store(project)
-    found = find_records(store, transcripts or (), sensitive=sensitive or (), save=save)
+    hook_data = project_data(project)
+    found = find_records(hook_data, transcripts or (), sensitive=sensitive or (), save=save)
     if as_json:
         sys.stdout.buffer.write(encode_lines(found.records))
         sys.stdout.buffer.flush()
@@ -66,7 +66,7 @@ def month(
     Example: census month 2026-05 --propose --judge claude-cli:sonnet
     """
     from census.commands.output import next_step, say, tell, warn
-    from census.hooks.install import project_store
+    from census.hooks.install import project_data
     from census.hooks.month import monthly, page, proposals
     from frozen.errors import InputError
     from frozen.records import encode
@@ -74,12 +74,12 @@ def month(
     if (judge or base_url) and not propose:
         raise InputError("--judge and --base-url are for --propose. Add it, or leave them out.")
     drafter = proposals.open_drafter(judge, base_url) if propose else None
-    store = project_store(project)
-    summary, warnings = monthly.read_month(store, which, transcripts or ())
+    hook_data = project_data(project)
+    summary, warnings = monthly.read_month(hook_data, which, transcripts or ())
     for warning in warnings:
         warn(warning)
     pages = [page.month_page(summary)]
-    written = [monthly.file_report(store, out, summary.month, summary, pages[0])]
+    written = [monthly.file_report(hook_data, out, summary.month, summary, pages[0])]
     document: object = summary
     if drafter:
         # The judge's other remarks are about prompts, and none is sent here.
@@ -89,7 +89,7 @@ def month(
         tell(f"Sending counts and the names of rules, models and top-level folders to {drafter.name}.")
         drafted = proposals.propose(summary, drafter)
         pages.append(page.proposals_page(drafted))
-        written.append(monthly.file_report(store, out, f"{summary.month}-proposals", drafted, pages[1]))
+        written.append(monthly.file_report(hook_data, out, f"{summary.month}-proposals", drafted, pages[1]))
         document = {"summary": summary, "proposals": drafted}
     # ASCII, because the terminal's escapes for odd characters are not JSON's.
     say(json.dumps(json.loads(encode(document)), indent=1) if as_json else "\n".join(pages).rstrip())

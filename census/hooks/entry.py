@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import sys
 
-from census.hooks import gate, watchdog
-from census.hooks.config import Config, load
-from census.hooks.payload import AFTER_TOOL, BEFORE_TOOL, END, PROMPT, START, Output, Payload
-from census.hooks.store import Store
+from census.hooks.data.config import Config, load
+from census.hooks.data.folder import HookData
+from census.hooks.live import gate, watchdog
+from census.hooks.live.payload import AFTER_TOOL, BEFORE_TOOL, END, PROMPT, START, Output, Payload
 from frozen.errors import InputError
 
 TYPE_CHECKING = False
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 class _Task:
     """A part of a hook whose failure is recorded and then goes no further, so that the other parts still run."""
 
-    def __init__(self, store: Store, output: Output, name: str, *, tell: bool = False) -> None:
-        self._store, self._output, self._name, self._tell = store, output, name, tell
+    def __init__(self, hook_data: HookData, output: Output, name: str, *, tell: bool = False) -> None:
+        self._hook_data, self._output, self._name, self._tell = hook_data, output, name, tell
 
     def __enter__(self) -> None:
         return None
@@ -29,10 +29,10 @@ class _Task:
         if not isinstance(error, Exception):
             return False
         try:
-            watchdog.mark_failure(self._store, self._name, error)
+            watchdog.mark_failure(self._hook_data, self._name, error)
         except OSError as second:
             self._output.for_user.append(
-                f"census: a hook failed, and nothing can be recorded in {self._store.root} ({second.strerror}). "
+                f"census: a hook failed, and nothing can be recorded in {self._hook_data.root} ({second.strerror}). "
                 "Run `census hook status` in the project."
             )
         else:
@@ -42,70 +42,70 @@ class _Task:
 
 
 def main() -> None:
-    reply = respond(Store(sys.argv[1]), sys.stdin.buffer.read())
+    reply = respond(HookData(sys.argv[1]), sys.stdin.buffer.read())
     sys.stdout.buffer.write(reply.encode())
     sys.stdout.buffer.flush()
     # Every file is closed, and tidying the interpreter away would only keep the prompt waiting.
     os._exit(0)
 
 
-def respond(store: Store, data: bytes) -> str:
+def respond(hook_data: HookData, data: bytes) -> str:
     output, event = Output(), ""
-    with _Task(store, output, "input"):
+    with _Task(hook_data, output, "input"):
         payload = Payload(data)
         event = payload.event
         if event == START:
-            with _Task(store, output, "settings"):
-                load(store)
-            watchdog.warn(store, payload, output)
+            with _Task(hook_data, output, "settings"):
+                load(hook_data)
+            watchdog.warn(hook_data, payload, output)
         elif event == END:
-            with _Task(store, output, "record"):
-                _end(store, payload)
+            with _Task(hook_data, output, "record"):
+                _end(hook_data, payload)
         elif event in (PROMPT, BEFORE_TOOL, AFTER_TOOL):
             if event == PROMPT:
-                with _Task(store, output, "watchdog"):
-                    watchdog.watch(store, payload)
-            with _Task(store, output, "settings", tell=event == PROMPT):
-                (_prompt if event == PROMPT else _tool)(store, load(store), payload, output)
+                with _Task(hook_data, output, "watchdog"):
+                    watchdog.watch(hook_data, payload)
+            with _Task(hook_data, output, "settings", tell=event == PROMPT):
+                (_prompt if event == PROMPT else _tool)(hook_data, load(hook_data), payload, output)
     return output.render(event)
 
 
-def _prompt(store: Store, config: Config, payload: Payload, output: Output) -> None:
-    with _Task(store, output, "pointer", tell=True):
+def _prompt(hook_data: HookData, config: Config, payload: Payload, output: Output) -> None:
+    with _Task(hook_data, output, "pointer", tell=True):
         if payload.prompt.lstrip().startswith(config.machine_markers):
-            store.count("machine", payload.session)
+            hook_data.count("machine", payload.session)
             return
-        _rules(store, config, payload, output)
+        _rules(hook_data, config, payload, output)
         # A refused prompt never reaches the agent, so it has no firing.
         if not output.refusals:
-            from census.hooks.pointer import point
+            from census.hooks.live.pointer import point
 
-            point(store, config, payload, output)
+            point(hook_data, config, payload, output)
 
 
-def _tool(store: Store, config: Config, payload: Payload, output: Output) -> None:
-    _rules(store, config, payload, output)
-    with _Task(store, output, "gate"):
+def _tool(hook_data: HookData, config: Config, payload: Payload, output: Output) -> None:
+    _rules(hook_data, config, payload, output)
+    with _Task(hook_data, output, "gate"):
         if payload.event == AFTER_TOOL:
-            gate.after_tool(store, payload)
+            gate.after_tool(hook_data, payload)
         elif not output.refusals:
-            gate.before_tool(store, config.gate_refusals, payload, output)
+            gate.before_tool(hook_data, config.gate_refusals, payload, output)
 
 
-def _rules(store: Store, config: Config, payload: Payload, output: Output) -> None:
+def _rules(hook_data: HookData, config: Config, payload: Payload, output: Output) -> None:
     for rule in config.rules:
         if rule.event == payload.event:
-            with _Task(store, output, "rules", tell=True):
-                from census.hooks.rules import apply
+            with _Task(hook_data, output, "rules", tell=True):
+                from census.hooks.live.rules import apply
 
-                apply(store, rule, payload, output)
+                apply(hook_data, rule, payload, output)
 
 
-def _end(store: Store, payload: Payload) -> None:
-    gate.forget(store, payload.session)
-    if watchdog.is_watched(store, payload.session):
+def _end(hook_data: HookData, payload: Payload) -> None:
+    gate.forget(hook_data, payload.session)
+    if watchdog.is_watched(hook_data, payload.session):
         # Noted before the slow work, so that a hook which the client kills still leaves a sign.
-        watchdog.watch(store, payload)
-    from census.hooks.ending import record_ending
+        watchdog.watch(hook_data, payload)
+    from census.hooks.live.ending import record_ending
 
-    record_ending(store, payload)
+    record_ending(hook_data, payload)

@@ -5,10 +5,12 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from census.hooks import config_file, index, settings
-from census.hooks.config import Config
-from census.hooks.payload import EVENTS
-from census.hooks.store import Store
+from census.hooks import settings
+from census.hooks.data import config_file
+from census.hooks.data.config import Config
+from census.hooks.data.folder import HookData
+from census.hooks.live.payload import EVENTS
+from census.hooks.matching import index
 from frozen.errors import InputError
 from frozen.files import read_input
 from frozen.hook_data import CONFIG, FOLDER
@@ -33,76 +35,78 @@ class _Receipt(Record, frozen=True):
     had_file: bool
 
 
-def project_store(project: Path | None) -> Store:
+def project_data(project: Path | None) -> HookData:
     """With no project named, the nearest folder at or above this one that has the hooks' folder, else this one."""
     if project is None:
         here = Path.cwd()
         project = next((folder for folder in (here, *here.parents) if (folder / FOLDER / CONFIG).is_file()), here)
     if not project.is_dir():
         raise InputError(f"The project {project} is not a folder. Check the path.")
-    return Store(str(project.resolve() / FOLDER))
+    return HookData(str(project.resolve() / FOLDER))
 
 
-def settings_path(store: Store) -> Path:
+def settings_path(hook_data: HookData) -> Path:
     """The personal file, since the command names a path that teammates do not have."""
-    return Path(store.project, ".claude", "settings.local.json")
+    return Path(hook_data.project, ".claude", "settings.local.json")
 
 
 def read_settings(path: Path) -> bytes | None:
     return read_input(path, "settings file") if path.exists() else None
 
 
-def install(store: Store, index_path: Path | None = None) -> Installed:
+def install(hook_data: HookData, index_path: Path | None = None) -> Installed:
     """Everything is checked before anything is written."""
-    path = settings_path(store)
+    path = settings_path(hook_data)
     before = read_settings(path)
     current = settings.parse(before, str(path))
-    config_data = _config_data(store, index_path)
-    chosen = Config(config_file.parse(config_data, store.path(CONFIG))).index
-    notes = _count_notes(store, chosen) if chosen else 0
-    _try_interpreter(store)
+    config_data = _config_data(hook_data, index_path)
+    chosen = Config(config_file.parse(config_data, hook_data.path(CONFIG))).index
+    notes = _count_notes(hook_data, chosen) if chosen else 0
+    _try_interpreter(hook_data)
     try:
-        os.makedirs(store.root, 0o700, exist_ok=True)
-        os.chmod(store.root, 0o700)
-        store.write(".gitignore", b"*\n")
-        if changed := config_data != store.read(CONFIG):
-            store.write(CONFIG, config_data)
-        if not settings.is_current(current, store.root):
+        os.makedirs(hook_data.root, 0o700, exist_ok=True)
+        os.chmod(hook_data.root, 0o700)
+        hook_data.write(".gitignore", b"*\n")
+        if changed := config_data != hook_data.read(CONFIG):
+            hook_data.write(CONFIG, config_data)
+        if not settings.is_current(current, hook_data.root):
             if not any(settings.ours(current, event) for event in EVENTS):
-                store.write(BACKUP, before or b"")
-                store.write(RECEIPT, encode_document(_Receipt(FORMAT, path.parent.exists(), before is not None)))
-            _write_settings(path, settings.render(settings.with_hooks(current, store.root)))
+                hook_data.write(BACKUP, before or b"")
+                hook_data.write(RECEIPT, encode_document(_Receipt(FORMAT, path.parent.exists(), before is not None)))
+            _write_settings(path, settings.render(settings.with_hooks(current, hook_data.root)))
             changed = True
     except OSError as error:
         raise InputError(
-            f"Cannot write {error.filename or store.root}: {error.strerror}. Mend that and retry."
+            f"Cannot write {error.filename or hook_data.root}: {error.strerror}. Mend that and retry."
         ) from None
-    return Installed(changed, index.locate(store, chosen) if chosen else "", notes)
+    return Installed(changed, index.locate(hook_data, chosen) if chosen else "", notes)
 
 
-def uninstall(store: Store) -> bool:
+def uninstall(hook_data: HookData) -> bool:
     """Whether there was anything to take out. What was recorded stays."""
-    path = settings_path(store)
+    path = settings_path(hook_data)
     current = settings.parse(read_settings(path), str(path))
     left = settings.without_hooks(current)
     if left == current:
         return False
     try:
-        if not _restore(store, path, left):
+        if not _restore(hook_data, path, left):
             _write_settings(path, settings.render(left))
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Mend that and retry.") from None
-    store.remove(RECEIPT)
+    hook_data.remove(RECEIPT)
     return True
 
 
-def _restore(store: Store, path: Path, left: settings.Settings) -> bool:
+def _restore(hook_data: HookData, path: Path, left: settings.Settings) -> bool:
     """Put the very bytes back, unless the settings have been changed since."""
-    data, backup = store.read(RECEIPT), store.read(BACKUP)
+    data, backup = hook_data.read(RECEIPT), hook_data.read(BACKUP)
     if data is None or backup is None:
         return False
-    receipt = decode(data, _Receipt, store.path(RECEIPT))
-    if left != settings.without_hooks(settings.with_hooks(settings.parse(backup, store.path(BACKUP)), store.root)):
+    receipt = decode(data, _Receipt, hook_data.path(RECEIPT))
+    if left != settings.without_hooks(
+        settings.with_hooks(settings.parse(backup, hook_data.path(BACKUP)), hook_data.root)
+    ):
         return False
     if receipt.had_file:
         _write_settings(path, backup)
@@ -118,19 +122,19 @@ def _write_settings(path: Path, data: bytes) -> None:
     target = path.resolve()
     target.parent.mkdir(exist_ok=True)
     mode = target.stat().st_mode if target.exists() else 0o600
-    Store(str(target.parent)).write(target.name, data)
+    HookData(str(target.parent)).write(target.name, data)
     target.chmod(mode)
 
 
-def _config_data(store: Store, index_path: Path | None) -> bytes:
-    data = store.read(CONFIG) if os.path.isdir(store.root) else None
+def _config_data(hook_data: HookData, index_path: Path | None) -> bytes:
+    data = hook_data.read(CONFIG) if os.path.isdir(hook_data.root) else None
     if index_path is not None:
         place = index_path.expanduser().absolute()
         # Relative to the project where possible, so that the project can be moved.
         place = place.parent.resolve() / place.name
-        chosen = (place.relative_to(store.project) if place.is_relative_to(store.project) else place).as_posix()
-    elif data is None or not config_file.parse(data, store.path(CONFIG)).get("index"):
-        chosen = next((usual for usual in USUAL_INDEXES if _has_notes(store, usual)), "")
+        chosen = (place.relative_to(hook_data.project) if place.is_relative_to(hook_data.project) else place).as_posix()
+    elif data is None or not config_file.parse(data, hook_data.path(CONFIG)).get("index"):
+        chosen = next((usual for usual in USUAL_INDEXES if _has_notes(hook_data, usual)), "")
         if data is not None and not chosen:
             return data
     else:
@@ -138,20 +142,20 @@ def _config_data(store: Store, index_path: Path | None) -> bytes:
     return config_file.with_index(config_file.TEMPLATE.encode() if data is None else data, chosen)
 
 
-def _count_notes(store: Store, name: str) -> int:
-    place = index.locate(store, name)
+def _count_notes(hook_data: HookData, name: str) -> int:
+    place = index.locate(hook_data, name)
     return len(index.build(place, index.read_source(place))[0])
 
 
-def _has_notes(store: Store, name: str) -> bool:
+def _has_notes(hook_data: HookData, name: str) -> bool:
     try:
-        return _count_notes(store, name) > 0
+        return _count_notes(hook_data, name) > 0
     except InputError:
         return False
 
 
-def _try_interpreter(store: Store) -> None:
-    start = settings.command_line(store.root)[:-2]
+def _try_interpreter(hook_data: HookData) -> None:
+    start = settings.command_line(hook_data.root)[:-2]
     trial = subprocess.run([*start, "import census.hooks.entry"], capture_output=True, check=False)
     if trial.returncode:
         said = trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]
@@ -159,3 +163,6 @@ def _try_interpreter(store: Store) -> None:
             f"{start[0]} cannot load the hooks by itself ({said}). Install blind-census with pipx, uv or pip, "
             "not through PYTHONPATH."
         )
+
+
+project_store = project_data

@@ -6,8 +6,8 @@ import sys
 from copy import deepcopy
 from typing import Any
 
-from census.hooks.payload import END, EVENTS
-from census.hooks.watchdog import END_SECONDS
+from census.hooks.live.payload import END, EVENTS
+from census.hooks.live.watchdog import END_SECONDS
 from frozen.decoding import decode
 from frozen.errors import InputError
 

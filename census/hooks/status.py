@@ -5,12 +5,14 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from census.hooks import index, settings, watchdog
-from census.hooks.activity import Row, read_log
-from census.hooks.config import Config, load
+from census.hooks import settings
+from census.hooks.data.activity import LogRow, read_log
+from census.hooks.data.config import Config, load
+from census.hooks.data.folder import ACTIVITY, HookData
 from census.hooks.install import read_settings, settings_path
-from census.hooks.payload import EVENTS
-from census.hooks.store import ACTIVITY, Store
+from census.hooks.live import watchdog
+from census.hooks.live.payload import EVENTS
+from census.hooks.matching import index
 from frozen.errors import InputError
 from frozen.hook_data import FIRINGS
 
@@ -21,34 +23,36 @@ class Status(NamedTuple):
     firings: int
 
 
-def status(store: Store) -> Status:
-    problems = _settings_problems(store)
-    lines = [f"Hooks: {'not working' if problems else 'installed'} in {settings_path(store)}"]
-    if not os.path.isdir(store.root):
-        return Status(lines, problems or [f"{store.root} is missing. Run `census hook install`."], 0)
+def status(hook_data: HookData) -> Status:
+    problems = _settings_problems(hook_data)
+    lines = [f"Hooks: {'not working' if problems else 'installed'} in {settings_path(hook_data)}"]
+    if not os.path.isdir(hook_data.root):
+        return Status(lines, problems or [f"{hook_data.root} is missing. Run `census hook install`."], 0)
     config = None
     try:
-        config = load(store)
-        lines += [f"Arms: {', '.join(config.arms)}", *_index_lines(store, config)]
+        config = load(hook_data)
+        lines += [f"Arms: {', '.join(config.arms)}", *_index_lines(hook_data, config)]
     except InputError as error:
         problems.append(str(error))
-    firings, activity = read_log(store, FIRINGS), read_log(store, ACTIVITY)
+    firings, activity = read_log(hook_data, FIRINGS), read_log(hook_data, ACTIVITY)
     for name, log in ((FIRINGS, firings), (ACTIVITY, activity)):
         if log.unreadable:
-            problems.append(f"{log.unreadable} line(s) of {store.path(name)} cannot be read, and are not counted.")
-    sessions = watchdog.watched(store)
+            problems.append(f"{log.unreadable} line(s) of {hook_data.path(name)} cannot be read, and are not counted.")
+    sessions = watchdog.watched(hook_data)
     lines += _prompt_lines(firings.rows, activity.rows)
-    lines.append(f"Sessions: {len(store.names('sessions'))} recorded, {sum(not one.over for one in sessions)} open")
+    lines.append(f"Sessions: {len(hook_data.names('sessions'))} recorded, {sum(not one.over for one in sessions)} open")
     lines += _rule_lines(config, activity.rows)
-    return Status(lines, problems + watchdog.failures(store) + watchdog.missing_records(sessions), len(firings.rows))
+    return Status(
+        lines, problems + watchdog.failures(hook_data) + watchdog.missing_records(sessions), len(firings.rows)
+    )
 
 
-def _settings_problems(store: Store) -> list[str]:
-    path = settings_path(store)
+def _settings_problems(hook_data: HookData) -> list[str]:
+    path = settings_path(hook_data)
     local = settings.parse(read_settings(path), str(path))
     if not any(settings.ours(local, event) for event in EVENTS):
         return ["The hooks are not installed. Run `census hook install`."]
-    if not settings.is_current(local, store.root):
+    if not settings.is_current(local, hook_data.root):
         return ["The hooks were edited, or name another Python or another folder. Run `census hook install` again."]
     if "disableAllHooks" not in local:
         path = Path(path.parent, "settings.json")
@@ -56,17 +60,17 @@ def _settings_problems(store: Store) -> list[str]:
     return [f'{path} sets "disableAllHooks", so nothing is recorded.'] if local.get("disableAllHooks") else []
 
 
-def _index_lines(store: Store, config: Config) -> list[str]:
+def _index_lines(hook_data: HookData, config: Config) -> list[str]:
     if not config.index:
         return ["Index: none, so no note is named. Set one with `census hook install --index PATH`."]
-    notes = index.load(store, config.index).notes
-    lines = [f"Index: {len(notes)} note(s) in {index.locate(store, config.index)}"]
+    notes = index.load(hook_data, config.index).notes
+    lines = [f"Index: {len(notes)} note(s) in {index.locate(hook_data, config.index)}"]
     if missing := [note for note in notes if not os.path.isfile(note)]:
         lines.append(f"  {len(missing)} of them missing: {', '.join(missing[:5])}{', ...' if missing[5:] else ''}")
     return lines
 
 
-def _prompt_lines(firings: list[Row], activity: list[Row]) -> list[str]:
+def _prompt_lines(firings: list[LogRow], activity: list[LogRow]) -> list[str]:
     kinds = Counter(row.kind for row in activity)
     lines = [
         f"Prompts: {len(firings)} fired, {kinds['unmatched']} matched no note, {kinds['machine']} machine (skipped)"
@@ -82,7 +86,7 @@ def _prompt_lines(firings: list[Row], activity: list[Row]) -> list[str]:
     return lines
 
 
-def _rule_lines(config: Config | None, activity: list[Row]) -> list[str]:
+def _rule_lines(config: Config | None, activity: list[LogRow]) -> list[str]:
     actions = {rule.name: rule.action for rule in config.rules} if config else {}
     sessions: dict[str, list[str]] = {name: [] for name in actions}
     for row in activity:

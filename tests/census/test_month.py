@@ -6,9 +6,9 @@ import typer
 from typer.testing import CliRunner
 
 from census.commands.records import month
-from census.hooks.install import project_store
+from census.hooks.data.records import backfill
+from census.hooks.install import project_data
 from census.hooks.month import proposals
-from census.hooks.records import backfill
 from frozen.errors import InputError, Stopped
 from judging.judges.interface import Answer, Failure
 from tests.census.hooks.transcript import Session
@@ -18,9 +18,9 @@ RULES = {"may-calm": {"tabs": 2}, "may-rough": {"tabs": 1, "a|<b>": 4}, "may-sec
 
 @pytest.fixture
 def run(tmp_path):
-    logs, store = tmp_path / "logs", project_store(tmp_path)
+    logs, hook_data = tmp_path / "logs", project_data(tmp_path)
     (tmp_path / ".census").mkdir()
-    store.write("hooks.toml", b"[privacy]\npaths = ['/salaries/']")
+    hook_data.write("hooks.toml", b"[privacy]\npaths = ['/salaries/']")
     Session("december", "2025-12-15T12:00:00+00:00").prompt("go").reply().write(logs)
     Session("january", "2026-01-15T12:00:00+00:00").prompt("go").reply().reply().write(logs)
     Session("april", "2026-04-15T12:00:00+00:00").prompt("go").reply(output=100).write(logs)
@@ -30,10 +30,10 @@ def run(tmp_path):
     Session("may-secret").prompt("go").call("Write", file_path="salaries/a.csv").write(logs)
     for session, fired in (RULES | {"lost": {"tabs": 1}}).items():
         for rule in Counter(fired).elements():
-            store.append(
+            hook_data.append(
                 "activity.jsonl", {"time": "2026-05-15T12:00:00Z", "session": session, "kind": "rule", "rule": rule}
             )
-    backfill(store, [logs], save=True)
+    backfill(hook_data, [logs], save=True)
     app = typer.Typer()
     app.command()(month)
     return lambda *arguments: CliRunner().invoke(app, [*arguments, "--project", str(tmp_path)], catch_exceptions=False)

@@ -4,41 +4,43 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from census.hooks.activity import read_log
+from census.hooks.data.activity import read_log
+from census.hooks.data.folder import ACTIVITY, HookData
+from census.hooks.data.records import backfill, no_records, stored_records
 from census.hooks.month.summary import Month, summarise
-from census.hooks.records import backfill, no_records, stored_records
-from census.hooks.store import ACTIVITY, Store
 from frozen.errors import InputError
 from frozen.files import write_atomic
 from frozen.hook_data import CONFIG, FIRINGS
 from frozen.records import encode_document
 
 
-def read_month(store: Store, month: str | None, transcripts: Sequence[str | Path] = ()) -> tuple[Month, list[str]]:
+def read_month(
+    hook_data: HookData, month: str | None, transcripts: Sequence[str | Path] = ()
+) -> tuple[Month, list[str]]:
     """The stored records, with those of any transcripts named; and warnings. By default, the latest month of them."""
     if month is not None and not re.fullmatch(r"[0-9]{4}-(0[1-9]|1[0-2])", month):
         raise InputError(f"'{month}' is not a month. Write it as YYYY-MM, such as 2026-05.")
-    records = {record.session_id: record for record in stored_records(store)}
-    fresh, warnings, _ = backfill(store, transcripts) if transcripts else ([], [], 0)
+    records = {record.session_id: record for record in stored_records(hook_data)}
+    fresh, warnings, _ = backfill(hook_data, transcripts) if transcripts else ([], [], 0)
     for record in fresh:
         if record.session_id not in records or records[record.session_id].ended_at < record.ended_at:
             records[record.session_id] = record
     months = sorted({record.date[:7] for record in records.values()})
     if not months:
-        raise no_records(store)
+        raise no_records(hook_data)
     month = month or months[-1]
     if month not in months:
         raise InputError(f"No recorded session ended in {month}. There are records for {', '.join(months)}.")
-    rows = [row for name in (FIRINGS, ACTIVITY) for row in read_log(store, name).rows if row.session]
+    rows = [row for name in (FIRINGS, ACTIVITY) for row in read_log(hook_data, name).rows if row.session]
     seen = {row.session for row in rows if f"{row.time.astimezone():%Y-%m}" == month}
     return summarise(list(records.values()), month, len(seen - records.keys())), warnings
 
 
-def file_report(store: Store, out: Path | None, name: str, record: object, page: str) -> Path | None:
+def file_report(hook_data: HookData, out: Path | None, name: str, record: object, page: str) -> Path | None:
     """Write NAME.json and NAME.md, and return the second. With no folder to hold them, write nothing."""
-    if out is None and not store.exists(CONFIG):
+    if out is None and not hook_data.exists(CONFIG):
         return None
-    folder = out or Path(store.path("months"))
+    folder = out or Path(hook_data.path("months"))
     try:
         write_atomic(folder / f"{name}.json", encode_document(record))
         write_atomic(folder / f"{name}.md", page.encode())

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from census.hooks.entry import respond
-from census.hooks.install import project_store
+from census.hooks.install import project_data
 from census.hooks.settings import command_line
 
 INDEX = """# Memory
@@ -27,7 +27,7 @@ class Project:
         (self.notes / "invoices.md").write_bytes(b"abc")
         (self.notes / "travel.md").write_bytes(b"Book trains.")
         (self.notes / "private/payroll.md").write_bytes(b"Ana earns 900.")
-        self.store = project_store(folder)
+        self.hook_data = project_data(folder)
         self.configure("")
 
     def configure(self, text):
@@ -40,11 +40,11 @@ class Project:
         return json.dumps({"hook_event_name": event, "session_id": session, "cwd": str(self.folder), **fields}).encode()
 
     def send(self, event, session="s1", **fields):
-        return json.loads(respond(self.store, self.payload(event, session, **fields)) or "{}")
+        return json.loads(respond(self.hook_data, self.payload(event, session, **fields)) or "{}")
 
     def spawn(self, data):
         return subprocess.run(
-            command_line(self.store.root), input=data, capture_output=True, cwd=self.folder, check=False
+            command_line(self.hook_data.root), input=data, capture_output=True, cwd=self.folder, check=False
         )
 
     def prompt(self, text, session="s1", **fields):

@@ -1,6 +1,6 @@
 import pytest
 
-from census.hooks.changes import changes_things
+from census.hooks.live.changes import changes_things
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from census.hooks import index
+from census.hooks.matching import index
 from frozen.errors import InputError
 
 LANGUAGES = """
@@ -21,7 +21,7 @@ LANGUAGES = """
 def named(project, prompt, text=None, place="notes/MEMORY.md", most=3):
     if text is not None:
         (project.folder / place).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return [Path(note).name for note in index.load(project.store, place).match(prompt, most, 1.2)]
+    return [Path(note).name for note in index.load(project.hook_data, place).match(prompt, most, 1.2)]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_one_word_of_a_description_is_too_little_and_the_best_notes_come_first(p
 )
 def test_a_line_may_name_its_note_in_any_usual_way(project, line, path):
     assert named(project, "zebra stripes", line) == [Path(path).name]
-    assert index.load(project.store, "notes/MEMORY.md").notes == [project.note(path)]
+    assert index.load(project.hook_data, "notes/MEMORY.md").notes == [project.note(path)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

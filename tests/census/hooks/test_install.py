@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from census.commands.hook import app
-from census.hooks.install import install, project_store, uninstall
+from census.hooks.install import install, project_data, uninstall
 from census.hooks.status import status
 from frozen.errors import InputError
 
@@ -37,31 +37,31 @@ def put(path, data):
 )
 def test_installing_twice_changes_nothing_more_and_uninstalling_restores_the_bytes(project, path, before):
     put(path, before)
-    assert install(project.store).changed
+    assert install(project.hook_data).changed
     once = path.read_bytes()
-    assert not install(project.store).changed
+    assert not install(project.hook_data).changed
     assert path.read_bytes() == once
     assert (THEIRS in json.loads(once)["hooks"]["PreToolUse"]) == (b"echo" in before)
     assert (project.data / "settings.backup.json").read_bytes() == before
-    assert uninstall(project.store)
+    assert uninstall(project.hook_data)
     assert path.read_bytes() == before
-    assert not uninstall(project.store)
+    assert not uninstall(project.hook_data)
 
 
 def test_uninstalling_removes_a_file_that_installing_made_and_keeps_the_data(project, path):
-    install(project.store)
+    install(project.hook_data)
     project.prompt("invoice")
-    uninstall(project.store)
+    uninstall(project.hook_data)
     assert not path.parent.exists()
     assert len(project.rows()) == 1
 
 
 def test_uninstalling_keeps_what_was_added_since(project, path):
-    install(project.store)
+    install(project.hook_data)
     settings = json.loads(path.read_bytes()) | {"model": "opus"}
     settings["hooks"]["SessionEnd"][0]["hooks"] += THEIRS["hooks"]
     put(path, json.dumps(settings).encode())
-    uninstall(project.store)
+    uninstall(project.hook_data)
     assert json.loads(path.read_bytes()) == {"model": "opus", "hooks": {"SessionEnd": [{"hooks": THEIRS["hooks"]}]}}
 
 
@@ -69,7 +69,7 @@ def test_uninstalling_keeps_what_was_added_since(project, path):
 def test_settings_that_cannot_be_merged_are_left_alone(project, path, before):
     put(path, before)
     with pytest.raises(InputError, match=r"settings\.local\.json"):
-        install(project.store)
+        install(project.hook_data)
     assert path.read_bytes() == before
     assert not project.data.exists()
 
@@ -77,7 +77,7 @@ def test_settings_that_cannot_be_merged_are_left_alone(project, path, before):
 def test_the_installed_command_ignores_the_projects_own_modules(project, path):
     for name in ("census", "frozen", "joins", "json", "hashlib", "re"):
         (project.folder / f"{name}.py").write_bytes(b"raise SystemExit(2)")
-    install(project.store)
+    install(project.hook_data)
     [[entry]] = [group["hooks"] for group in json.loads(path.read_bytes())["hooks"]["UserPromptSubmit"]]
     command = [entry["command"], *entry["args"]] if "args" in entry else entry["command"]
     data = project.payload("UserPromptSubmit", prompt="invoice")
@@ -88,19 +88,19 @@ def test_the_installed_command_ignores_the_projects_own_modules(project, path):
 
 
 def test_a_new_index_keeps_the_rules_and_a_bad_one_changes_nothing(project, path):
-    install(project.store)
+    install(project.hook_data)
     with (project.data / "hooks.toml").open("ab") as file:
         file.write(b"# mine\n[rules.r]\nevent = 'PreToolUse'\npattern = 'x'\nmessage = 'm'\n")
     before = (project.data / "hooks.toml").read_bytes()
     with pytest.raises(InputError, match="cannot be read"):
-        install(project.store, project.folder / "nowhere")
-    assert install(project.store, project.notes).notes == 3
+        install(project.hook_data, project.folder / "nowhere")
+    assert install(project.hook_data, project.notes).notes == 3
     assert (project.data / "hooks.toml").read_bytes() == before.replace(b'"notes/MEMORY.md"', b'"notes"')
 
 
 def test_status_notices_a_moved_project_and_installing_again_mends_it(project, path):
-    install(project.store)
-    moved = project_store(project.folder.rename(project.folder.with_name("moved")))
+    install(project.hook_data)
+    moved = project_data(project.folder.rename(project.folder.with_name("moved")))
     assert "another folder" in status(moved).problems[0]
     install(moved)
     assert status(moved).problems == []
@@ -128,7 +128,7 @@ def test_the_data_is_private_and_linked_settings_keep_their_link_and_mode(projec
     target.chmod(0o640)
     path.parent.mkdir()
     path.symlink_to(target)
-    install(project.store)
+    install(project.hook_data)
     project.prompt("invoice")
     assert (path.is_symlink(), target.stat().st_mode & 0o777) == (True, 0o640)
     assert {file.stat().st_mode & 0o077 for file in (project.data, *project.data.rglob("*"))} == {0}
@@ -136,7 +136,7 @@ def test_the_data_is_private_and_linked_settings_keep_their_link_and_mode(projec
 
 @pytest.mark.skipif(not shutil.which("git"), reason="Needs git")
 def test_git_ignores_the_data(project, path):
-    install(project.store)
+    install(project.hook_data)
     project.prompt("invoice")
     subprocess.run(["git", "init", "-q"], cwd=project.folder, check=True)
     listed = subprocess.check_output(["git", "status", "--porcelain", "-uall"], cwd=project.folder)
@@ -145,8 +145,8 @@ def test_git_ignores_the_data(project, path):
 
 
 def test_notes_that_are_written_after_the_install_are_found_by_the_next_one(tmp_path):
-    store = project_store(tmp_path)
-    assert install(store).notes == 0
+    hook_data = project_data(tmp_path)
+    assert install(hook_data).notes == 0
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes" / "invoices.md").write_text("# Invoices")
-    assert install(store).notes == 1
+    assert install(hook_data).notes == 1

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from census.hooks import fastjson
+from census.hooks.data import fastjson
 from census.hooks.settings import command_line
 from frozen.arms import assign
 
@@ -110,7 +110,7 @@ def test_the_prompt_path_loads_nothing_slow_or_outside_the_standard_library(proj
         )
         return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.decode().splitlines()}
 
-    bare, hook = imported("-E", "-c", "pass"), command_line(project.store.root)[1:]
+    bare, hook = imported("-E", "-c", "pass"), command_line(project.hook_data.root)[1:]
     assert imported(*hook) - bare - sys.stdlib_module_names - {"org"} == {"census", "frozen"}
     assert not (imported(*hook) - bare) & {"re", "json", "typing", "pathlib", "tomllib", "dataclasses"}
     assert len(project.rows()) == 2
@@ -164,5 +164,5 @@ def test_fast_json_agrees_with_the_standard_library(value):
 
 
 def test_json_is_still_read_where_the_interpreters_scanner_wants_other_settings(monkeypatch):
-    monkeypatch.delattr("census.hooks.fastjson._Dialect.strict")
+    monkeypatch.delattr("census.hooks.data.fastjson._Dialect.strict")
     assert fastjson.loads('{"a": [1]}') == {"a": [1]}

@@ -5,8 +5,8 @@ import typer
 from typer.testing import CliRunner
 
 from census.commands.records import sessions
-from census.hooks import watchdog
-from census.hooks.records import backfill, stored_records
+from census.hooks.data.records import backfill, stored_records
+from census.hooks.live import watchdog
 from frozen.errors import InputError
 from frozen.events import Call
 from joins.outcomes.opens import shown_by
@@ -39,7 +39,7 @@ def test_an_ending_keeps_the_record_and_the_opens_with_those_of_subagents(projec
 
     end(project, Session("s1").prompt("A private request").call("Bash", command="cat /n/a.md # private"), logs)
 
-    [record] = stored_records(project.store)
+    [record] = stored_records(project.hook_data)
     assert (record.tools, record.scars_fired, record.end_reason) == ({"Bash": 1, "Read": 1}, {"r": 1}, "clear")
     assert opens(project, "s1") == ["/n/a.md", "/n/b.md"]
     kept = (project.data / "opens/s1.jsonl").read_bytes() + (project.data / "sessions/s1.json").read_bytes()
@@ -51,8 +51,8 @@ def test_a_fork_is_recorded_without_its_copied_history_even_after_the_original_e
     end(project, original, logs)
     end(project, original.fork("a").prompt("two").reply(), logs)
     (logs / "z.jsonl").unlink()
-    assert backfill(project.store, [logs], save=True).saved == 0
-    assert {one.session_id: one.counts.assistant_turns for one in stored_records(project.store)} == {"z": 2, "a": 1}
+    assert backfill(project.hook_data, [logs], save=True).saved == 0
+    assert {one.session_id: one.counts.assistant_turns for one in stored_records(project.hook_data)} == {"z": 2, "a": 1}
 
 
 def test_saving_recovers_a_missed_session_and_leaves_an_open_one(project, logs):
@@ -63,22 +63,22 @@ def test_saving_recovers_a_missed_session_and_leaves_an_open_one(project, logs):
         Session(name).prompt("invoice").call("Read", file_path="/n/a.md").write(logs)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(watchdog, "END_SECONDS", -1)
-        assert backfill(project.store, [logs], save=True).saved == 1
+        assert backfill(project.hook_data, [logs], save=True).saved == 1
     assert opens(project, "missed") == ["/n/a.md"]
-    assert [session.session for session in watchdog.watched(project.store)] == ["open"]
+    assert [session.session for session in watchdog.watched(project.hook_data)] == ["open"]
 
 
 def test_saving_again_drops_the_samples_of_a_session_now_found_sensitive(project, logs):
     end(project, Session("s1").prompt("go").call("Read", file_path="/pay/a").prompt("No, 900"), logs)
-    assert stored_records(project.store)[0].friction.samples == ("No, 900",)
+    assert stored_records(project.hook_data)[0].friction.samples == ("No, 900",)
     project.configure("[privacy]\npaths = ['/pay/']")
-    backfill(project.store, [logs], save=True)
+    backfill(project.hook_data, [logs], save=True)
     assert b"900" not in (project.data / "sessions/s1.json").read_bytes()
 
 
 def test_a_session_id_cannot_name_a_file_outside_the_folder(project):
     project.prompt("invoice", "../../escaped")
-    assert [session.session for session in watchdog.watched(project.store)] == ["../../escaped"]
+    assert [session.session for session in watchdog.watched(project.hook_data)] == ["../../escaped"]
     assert not (project.folder / "escaped").exists()
 
 
@@ -95,7 +95,7 @@ def test_the_command_prints_json_lines_warns_of_damage_and_writes_nothing(tmp_pa
 
 def test_a_folder_with_no_session_is_an_error_and_not_an_empty_result(project):
     with pytest.raises(InputError, match="Found no session"):
-        backfill(project.store, [project.notes])
+        backfill(project.hook_data, [project.notes])
 
 
 def test_the_opens_are_kept_even_while_the_settings_are_broken(project, logs):
@@ -115,7 +115,7 @@ def test_patterns_match_however_an_accent_is_stored(project, logs, typed, stored
     assert project.rows()[0]["note_hashes"] == [""]
     assert project.refusal("Read", file_path=stored)
     end(project, Session("s1").prompt("go").call("Read", file_path=stored), logs)
-    assert stored_records(project.store)[0].sensitive
+    assert stored_records(project.hook_data)[0].sensitive
 
 
 def test_the_opens_hold_no_line_of_a_note_that_was_delivered_whole(project, logs):

@@ -2,8 +2,8 @@ import signal
 
 import pytest
 
-from census.hooks import rules
-from census.hooks.config_file import parse
+from census.hooks.data.config_file import parse
+from census.hooks.live import rules
 from census.hooks.status import status
 from frozen.errors import InputError
 
@@ -51,7 +51,7 @@ def test_status_counts_each_rule_and_names_those_that_never_fire(project):
     project.configure(rule("busy", "PostToolUse", "FAILED", "field = 'output'") + rule("idle"))
     for session in "aab":
         project.send("PostToolUse", session, tool_name="Bash", tool_response={"stdout": "1 FAILED"})
-    assert status(project.store).lines[-2:] == [
+    assert status(project.hook_data).lines[-2:] == [
         "Rule busy (warn): fired 3 time(s) in 2 session(s)",
         "Rule idle (warn): never fired",
     ]

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from census.hooks import watchdog
+from census.hooks.live import watchdog
 from tests.census.hooks.transcript import Session
 
 DAY = 24 * 60 * 60
@@ -49,7 +49,7 @@ def test_a_marker_is_reported_at_every_start_until_it_is_dismissed(project):
     assert "cannot be read" in project.send("UserPromptSubmit", prompt="invoice")["systemMessage"]
     assert "A hook failed" in warning(project)
     assert "MEMORY.md cannot be read" in warning(project)
-    watchdog.clear(project.store)
+    watchdog.clear(project.hook_data)
     assert warning(project) == ""
 
 

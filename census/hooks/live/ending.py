@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from census.hooks import watchdog
-from census.hooks.config import load
-from census.hooks.payload import Payload
-from census.hooks.records import build_records, save_opens, save_record
-from census.hooks.store import Store
+from census.hooks.data.config import load
+from census.hooks.data.folder import HookData
+from census.hooks.data.records import build_records, save_opens, save_record
+from census.hooks.live import watchdog
+from census.hooks.live.payload import Payload
 from frozen.events import Prompt, Reply, Transcript
 from joins.transcripts.scan import HEAD_BYTES, find_transcripts, holding, read_transcript
 
 
-def record_ending(store: Store, payload: Payload) -> None:
+def record_ending(hook_data: HookData, payload: Payload) -> None:
     """With no transcript there is no record. If the session had a prompt, the watchdog will say so."""
     main = Path(payload.transcript)
     if not main.is_file():
@@ -21,14 +21,14 @@ def record_ending(store: Store, payload: Payload) -> None:
     if not own:
         return
     # The opens come first, because they need no settings and a census cannot do without them.
-    save_opens(store, payload.session, own)
+    save_opens(hook_data, payload.session, own)
     relatives = [read_transcript(path, detail=True) for path in _relatives(main, own)]
-    for record in build_records([*own, *relatives], store, load(store)):
+    for record in build_records([*own, *relatives], hook_data, load(hook_data)):
         if record.session_id == payload.session:
             if record.sensitive:
-                save_opens(store, payload.session, own, sensitive=True)
-            save_record(store, record, payload.reason)
-    watchdog.release(store, payload.session)
+                save_opens(hook_data, payload.session, own, sensitive=True)
+            save_record(hook_data, record, payload.reason)
+    watchdog.release(hook_data, payload.session)
 
 
 def _relatives(main: Path, own: list[Transcript]) -> list[Path]:

@@ -4,20 +4,21 @@ import os
 from hashlib import sha256
 from unicodedata import normalize
 
-from census.hooks import delivery, gate, index
-from census.hooks.config import Config
-from census.hooks.payload import Output, Payload
-from census.hooks.store import Store, timestamp
+from census.hooks.data.config import Config
+from census.hooks.data.folder import HookData, timestamp
+from census.hooks.live import delivery, gate
+from census.hooks.live.payload import Output, Payload
+from census.hooks.matching import index
 from frozen.arms import assign
 from frozen.hook_data import FIRINGS
 
 
-def point(store: Store, config: Config, payload: Payload, output: Output) -> None:
+def point(hook_data: HookData, config: Config, payload: Payload, output: Output) -> None:
     if not config.index:
         return
-    named = index.load(store, config.index).match(payload.prompt, config.max_notes, config.min_score)
+    named = index.load(hook_data, config.index).match(payload.prompt, config.max_notes, config.min_score)
     if not named:
-        store.count("unmatched", payload.session)
+        hook_data.count("unmatched", payload.session)
         return
     notes = {note: _read(note) for note in named}
     arm = assign(config.seed, payload.session, config.arms)
@@ -25,7 +26,7 @@ def point(store: Store, config: Config, payload: Payload, output: Output) -> Non
     text = delivery.compose(arm, notes, room)
     firing = os.urandom(16).hex()
     # The log comes first: if it cannot be written, the agent must not be told something that nobody counts.
-    store.append(
+    hook_data.append(
         FIRINGS,
         {
             "id": firing,
@@ -33,7 +34,7 @@ def point(store: Store, config: Config, payload: Payload, output: Output) -> Non
             "session": payload.session,
             "prompt": payload.prompt,
             "notes": named,
-            "note_hashes": [_keep(store, config, note, data) for note, data in notes.items()],
+            "note_hashes": [_keep(hook_data, config, note, data) for note, data in notes.items()],
             "arm": arm,
             "arms": config.arms,
             "arm_seed": config.seed,
@@ -43,7 +44,7 @@ def point(store: Store, config: Config, payload: Payload, output: Output) -> Non
     if text:
         output.for_agent.insert(0, text)
     if arm == "gate":
-        gate.close(store, payload.session, firing, [note for note, data in notes.items() if data is not None])
+        gate.close(hook_data, payload.session, firing, [note for note, data in notes.items() if data is not None])
 
 
 def _read(note: str) -> bytes | None:
@@ -54,12 +55,12 @@ def _read(note: str) -> bytes | None:
         return None
 
 
-def _keep(store: Store, config: Config, note: str, data: bytes | None) -> str:
+def _keep(hook_data: HookData, config: Config, note: str, data: bytes | None) -> str:
     if data is None or _is_sensitive(config, note):
         return ""
     digest = sha256(data).hexdigest()
-    if not store.exists(f"notes/{digest}"):
-        store.write(f"notes/{digest}", data)
+    if not hook_data.exists(f"notes/{digest}"):
+        hook_data.write(f"notes/{digest}", data)
     return digest
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from census.hooks import watchdog
-from census.hooks.activity import read_log, rules_by_session
-from census.hooks.config import Config, load
-from census.hooks.delivery import names_only
-from census.hooks.store import ACTIVITY, Store, file_name
+from census.hooks.data.activity import read_log, rules_by_session
+from census.hooks.data.config import Config, load
+from census.hooks.data.folder import ACTIVITY, HookData, file_name
+from census.hooks.live import watchdog
+from census.hooks.live.delivery import names_only
 from census.inputs.places import transcript_places
 from frozen.errors import InputError
 from frozen.events import Call, Delivery, Event, Reply, Transcript
@@ -29,43 +29,47 @@ class Backfill(NamedTuple):
 
 
 def build_records(
-    transcripts: Iterable[Transcript], store: Store, config: Config, sensitive: Sequence[str] = ()
+    transcripts: Iterable[Transcript], hook_data: HookData, config: Config, sensitive: Sequence[str] = ()
 ) -> list[SessionRecord]:
     corrections = CORRECTIONS if config.corrections is None else config.corrections
     reading = Reading(config.machine_markers, corrections, [*config.sensitive, *sensitive])
-    return session_records(transcripts, reading, rules_by_session(read_log(store, ACTIVITY).rows))
+    return session_records(transcripts, reading, rules_by_session(read_log(hook_data, ACTIVITY).rows))
 
 
-def find_records(store: Store, places: Sequence[str | Path], *, sensitive: Sequence[str], save: bool) -> Backfill:
+def find_records(
+    hook_data: HookData, places: Sequence[str | Path], *, sensitive: Sequence[str], save: bool
+) -> Backfill:
     """From the transcripts at `places`, or with none, as the hooks kept them."""
     if places:
-        return backfill(store, places, sensitive=sensitive, save=save)
+        return backfill(hook_data, places, sensitive=sensitive, save=save)
     if save or sensitive:
         raise InputError("--save and --sensitive apply to transcripts. Add --transcripts PATH.")
-    if not (records := stored_records(store)):
-        raise no_records(store)
+    if not (records := stored_records(hook_data)):
+        raise no_records(hook_data)
     return Backfill(records, [], 0)
 
 
-def no_records(store: Store) -> InputError:
+def no_records(hook_data: HookData) -> InputError:
     return InputError(
-        f"There are no session records in {store.root}. The hooks write one as each session ends; or add "
+        f"There are no session records in {hook_data.root}. The hooks write one as each session ends; or add "
         "--transcripts claude."
     )
 
 
 def backfill(
-    store: Store, places: Sequence[str | Path], *, sensitive: Sequence[str] = (), save: bool = False
+    hook_data: HookData, places: Sequence[str | Path], *, sensitive: Sequence[str] = (), save: bool = False
 ) -> Backfill:
     """Records from transcripts, under the project's settings if it has any."""
     for pattern in sensitive:
         check_pattern(pattern, "--sensitive")
-    if save and not store.exists(CONFIG):
-        raise InputError(f"There is no {store.root} to save in. Run `census hook install` first, or name --project.")
-    config = load(store) if store.exists(CONFIG) else Config({})
+    if save and not hook_data.exists(CONFIG):
+        raise InputError(
+            f"There is no {hook_data.root} to save in. Run `census hook install` first, or name --project."
+        )
+    config = load(hook_data) if hook_data.exists(CONFIG) else Config({})
     paths = find_transcripts(transcript_places(places))
     files = [_without_text(file) for file in read_transcripts(paths, detail=True)]
-    records = build_records(files, store, config, sensitive)
+    records = build_records(files, hook_data, config, sensitive)
     if not records:
         raise InputError(
             f"Found no session in the {len(files)} transcript file(s) at {', '.join(map(str, places))}. "
@@ -76,29 +80,29 @@ def backfill(
         warnings.append(f"{unusable} file(s) are not transcripts of a known client, and were left out.")
     if damaged := sum(record.damaged for record in records):
         warnings.append(f"{damaged} session(s) have damaged or unknown rows, so their counts may be too low.")
-    return Backfill(records, warnings, _save_all(store, records, files) if save else 0)
+    return Backfill(records, warnings, _save_all(hook_data, records, files) if save else 0)
 
 
-def stored_records(store: Store) -> list[SessionRecord]:
-    names = [name for name in store.names("sessions") if name.endswith(".json")]
-    records = [decode(store.read(name) or b"", SessionRecord, store.path(name)) for name in names]
+def stored_records(hook_data: HookData) -> list[SessionRecord]:
+    names = [name for name in hook_data.names("sessions") if name.endswith(".json")]
+    records = [decode(hook_data.read(name) or b"", SessionRecord, hook_data.path(name)) for name in names]
     # A file that a sync tool has copied under another name is still one session.
     latest = {record.session_id: record for record in sorted(records, key=lambda record: record.ended_at)}
     return sorted(latest.values(), key=lambda record: (record.started_at, record.session_id))
 
 
-def save_record(store: Store, record: SessionRecord, reason: str = "") -> None:
-    store.write(_name(record.session_id), encode_document(replace(record, end_reason=reason or record.end_reason)))
+def save_record(hook_data: HookData, record: SessionRecord, reason: str = "") -> None:
+    hook_data.write(_name(record.session_id), encode_document(replace(record, end_reason=reason or record.end_reason)))
 
 
-def save_opens(store: Store, session: str, files: Iterable[Transcript], *, sensitive: bool = False) -> None:
-    store.write(f"opens/{file_name(session)}.jsonl", keep(map(_without_text, files), sensitive=sensitive))
+def save_opens(hook_data: HookData, session: str, files: Iterable[Transcript], *, sensitive: bool = False) -> None:
+    hook_data.write(f"opens/{file_name(session)}.jsonl", keep(map(_without_text, files), sensitive=sensitive))
 
 
-def _save_all(store: Store, records: list[SessionRecord], files: list[Transcript]) -> int:
+def _save_all(hook_data: HookData, records: list[SessionRecord], files: list[Transcript]) -> int:
     """A record that is as recent is left alone: it was made when more of the transcripts may have existed."""
-    held = {record.session_id: record for record in stored_records(store)}
-    running = {session.session for session in watchdog.watched(store) if not session.over}
+    held = {record.session_id: record for record in stored_records(hook_data)}
+    running = {session.session for session in watchdog.watched(hook_data) if not session.over}
     by_session: dict[str, list[Transcript]] = {}
     for file in files:
         for span in file.spans if file.client != "kept" else ():
@@ -110,13 +114,13 @@ def _save_all(store: Store, records: list[SessionRecord], files: list[Transcript
             continue
         earlier = held.get(session)
         if earlier is None or earlier.ended_at < record.ended_at:
-            save_opens(store, session, by_session[session], sensitive=record.sensitive)
-            save_record(store, record)
+            save_opens(hook_data, session, by_session[session], sensitive=record.sensitive)
+            save_record(hook_data, record)
             saved += 1
         elif record.sensitive and not earlier.sensitive:
-            save_opens(store, session, by_session[session], sensitive=True)
-            save_record(store, replace(earlier, sensitive=True, friction=replace(earlier.friction, samples=())))
-        watchdog.release(store, session)
+            save_opens(hook_data, session, by_session[session], sensitive=True)
+            save_record(hook_data, replace(earlier, sensitive=True, friction=replace(earlier.friction, samples=())))
+        watchdog.release(hook_data, session)
     return saved
 
 

@@ -7,11 +7,11 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from census.hooks.store import Store
+from census.hooks.data.folder import HookData
 from frozen.records import Record
 
 
-class Row(Record, frozen=True):
+class LogRow(Record, frozen=True):
     """A row of either log, without its text."""
 
     time: Annotated[datetime, msgspec.Meta(tz=True)]
@@ -23,14 +23,14 @@ class Row(Record, frozen=True):
 
 
 class Log(NamedTuple):
-    rows: list[Row]
+    rows: list[LogRow]
     unreadable: int
 
 
-def read_log(store: Store, name: str) -> Log:
-    decoder = msgspec.json.Decoder(Row)
+def read_log(hook_data: HookData, name: str) -> Log:
+    decoder = msgspec.json.Decoder(LogRow)
     rows, unreadable = [], 0
-    for line in filter(bytes.strip, (store.read(name) or b"").split(b"\n")):
+    for line in filter(bytes.strip, (hook_data.read(name) or b"").split(b"\n")):
         try:
             rows.append(decoder.decode(line))
         except (msgspec.DecodeError, UnicodeDecodeError):
@@ -38,7 +38,7 @@ def read_log(store: Store, name: str) -> Log:
     return Log(rows, unreadable)
 
 
-def rules_by_session(rows: Iterable[Row]) -> dict[str, Counter[str]]:
+def rules_by_session(rows: Iterable[LogRow]) -> dict[str, Counter[str]]:
     fired: dict[str, Counter[str]] = {}
     for row in rows:
         if row.kind == "rule":

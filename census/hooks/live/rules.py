@@ -5,9 +5,9 @@ import signal
 from collections.abc import Iterator
 from unicodedata import normalize
 
-from census.hooks.config import Rule
-from census.hooks.payload import PROMPT, Output, Payload
-from census.hooks.store import Store
+from census.hooks.data.config import HookRule
+from census.hooks.data.folder import HookData
+from census.hooks.live.payload import PROMPT, Output, Payload
 from frozen.errors import InputError
 
 SEARCH_SECONDS = 2.0
@@ -16,14 +16,14 @@ SEARCH_SECONDS = 2.0
 _NOT_SEARCHED = ("old_string", "description")
 
 
-def apply(store: Store, rule: Rule, payload: Payload, output: Output) -> None:
+def apply(hook_data: HookData, rule: HookRule, payload: Payload, output: Output) -> None:
     if (rule.tool and not re.fullmatch(rule.tool, payload.tool, re.IGNORECASE)) or not _found(rule, payload):
         return
-    store.count("rule", payload.session, rule=rule.name, action=rule.action, event=rule.event, tool=payload.tool)
+    hook_data.count("rule", payload.session, rule=rule.name, action=rule.action, event=rule.event, tool=payload.tool)
     (output.refusals if rule.action == "deny" else output.for_agent).append(f"Rule {rule.name}: {rule.message}")
 
 
-def _found(rule: Rule, payload: Payload) -> bool:
+def _found(rule: HookRule, payload: Payload) -> bool:
     def give_up(*_: object) -> None:
         raise InputError(f"The pattern of rule {rule.name} ran for {SEARCH_SECONDS:g} s and was stopped. Simplify it.")
 
@@ -40,7 +40,7 @@ def _found(rule: Rule, payload: Payload) -> bool:
             signal.signal(signal.SIGVTALRM, earlier)
 
 
-def _subjects(rule: Rule, payload: Payload) -> Iterator[str]:
+def _subjects(rule: HookRule, payload: Payload) -> Iterator[str]:
     if rule.event == PROMPT:
         yield payload.prompt
     elif rule.field == "output":

@@ -8,7 +8,7 @@ import sys
 import time
 from hashlib import sha256
 
-from census.hooks.fastjson import dumps
+from census.hooks.data.fastjson import dumps
 from frozen.version import VERSION
 
 TYPE_CHECKING = False
@@ -57,7 +57,7 @@ class Lock:
         os.close(self._descriptor)
 
 
-class Store:
+class HookData:
     """Names are relative to the folder, with forward slashes."""
 
     def __init__(self, root: str) -> None:

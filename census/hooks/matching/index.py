@@ -4,8 +4,8 @@ import os
 from bisect import bisect_left
 from math import log
 
-from census.hooks.store import Store
-from census.hooks.words import words
+from census.hooks.data.folder import HookData
+from census.hooks.matching.words import words
 from frozen.errors import InputError
 
 SUFFIXES = (".md", ".markdown")
@@ -47,14 +47,14 @@ class Index:
         return [int(holder) for holder in found[1:]] if found[:1] == [word] else []
 
 
-def locate(store: Store, index: str) -> str:
-    return os.path.normpath(os.path.join(store.project, os.path.expanduser(index.replace("\\", "/"))))
+def locate(hook_data: HookData, index: str) -> str:
+    return os.path.normpath(os.path.join(hook_data.project, os.path.expanduser(index.replace("\\", "/"))))
 
 
-def load(store: Store, index: str) -> Index:
-    place = locate(store, index)
+def load(hook_data: HookData, index: str) -> Index:
+    place = locate(hook_data, index)
     source = read_source(place)
-    return Index(*store.cached("index", (place, source), lambda: build(place, source)))
+    return Index(*hook_data.cached("index", (place, source), lambda: build(place, source)))
 
 
 def read_source(place: str) -> bytes | list[tuple[str, int, int]]:
@@ -71,7 +71,7 @@ def read_source(place: str) -> bytes | list[tuple[str, int, int]]:
 
 
 def build(place: str, source: bytes | list[tuple[str, int, int]]) -> tuple[list[str], Postings]:
-    from census.hooks.index_file import folder_entries, listed_entries
+    from census.hooks.matching.entries import folder_entries, listed_entries
 
     if isinstance(source, bytes):
         entries = listed_entries(source, os.path.dirname(place))

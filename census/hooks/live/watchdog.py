@@ -4,9 +4,9 @@ import os
 import sys
 import time
 
-from census.hooks.fastjson import dumps, loads
-from census.hooks.payload import END, Output, Payload
-from census.hooks.store import Store, file_name, timestamp
+from census.hooks.data.fastjson import dumps, loads
+from census.hooks.data.folder import HookData, file_name, timestamp
+from census.hooks.live.payload import END, Output, Payload
 
 END_SECONDS = 60
 """The time that the client is asked to allow at SessionEnd, and the most that it will."""
@@ -24,44 +24,44 @@ class Watched:
         self.session, self.transcript, self.over = session, transcript, over
 
 
-def mark_failure(store: Store, task: str, error: BaseException) -> None:
+def mark_failure(hook_data: HookData, task: str, error: BaseException) -> None:
     """One marker for each task holds its latest failure. Its second line is the summary."""
     import traceback
 
     summary = " ".join(f"{type(error).__name__}: {error}".split())
     text = f"{timestamp()}\n{summary}\n\n{''.join(traceback.format_exception(error))}"
-    store.write(f"failures/{task}.txt", text.encode("utf-8", "backslashreplace"))
-    store.count("failure", "", task=task)
+    hook_data.write(f"failures/{task}.txt", text.encode("utf-8", "backslashreplace"))
+    hook_data.count("failure", "", task=task)
 
 
-def failures(store: Store) -> list[str]:
+def failures(hook_data: HookData) -> list[str]:
     """A line for each marker."""
     found = []
-    for name in store.names("failures"):
-        when, summary, *_ = [*(store.read(name) or b"").decode("utf-8", "replace").split("\n"), ""]
-        found.append(f"A hook failed at {when}. {summary[:400]} (The trace is in {store.path(name)})")
+    for name in hook_data.names("failures"):
+        when, summary, *_ = [*(hook_data.read(name) or b"").decode("utf-8", "replace").split("\n"), ""]
+        found.append(f"A hook failed at {when}. {summary[:400]} (The trace is in {hook_data.path(name)})")
     return found
 
 
-def watch(store: Store, payload: Payload) -> None:
+def watch(hook_data: HookData, payload: Payload) -> None:
     state = [payload.session, payload.transcript, os.environ.get("CLAUDE_PID", ""), payload.event == END]
-    store.write(_name(payload.session), dumps(state).encode())
+    hook_data.write(_name(payload.session), dumps(state).encode())
 
 
-def is_watched(store: Store, session: str) -> bool:
-    return store.exists(_name(session))
+def is_watched(hook_data: HookData, session: str) -> bool:
+    return hook_data.exists(_name(session))
 
 
-def release(store: Store, session: str) -> None:
-    store.remove(_name(session))
+def release(hook_data: HookData, session: str) -> None:
+    hook_data.remove(_name(session))
 
 
-def watched(store: Store) -> list[Watched]:
+def watched(hook_data: HookData) -> list[Watched]:
     found = []
-    for name in store.names("running"):
+    for name in hook_data.names("running"):
         try:
-            silence = time.time() - os.path.getmtime(store.path(name))
-            state = loads((store.read(name) or b"").decode())
+            silence = time.time() - os.path.getmtime(hook_data.path(name))
+            state = loads((hook_data.read(name) or b"").decode())
         except FileNotFoundError:
             continue
         except ValueError:
@@ -84,19 +84,19 @@ def missing_records(sessions: list[Watched]) -> list[str]:
     ]
 
 
-def warn(store: Store, payload: Payload, output: Output) -> None:
+def warn(hook_data: HookData, payload: Payload, output: Output) -> None:
     """Only the user is told, so that the watchdog cannot change what the agent does."""
-    others = [session for session in watched(store) if session.session != payload.session]
-    if problems := failures(store) + missing_records(others):
+    others = [session for session in watched(hook_data) if session.session != payload.session]
+    if problems := failures(hook_data) + missing_records(others):
         output.for_user += [f"census: {line}" for line in [*problems, "`census hook status --clear` dismisses this."]]
 
 
-def clear(store: Store) -> None:
-    for name in store.names("failures"):
-        store.remove(name)
-    for session in watched(store):
+def clear(hook_data: HookData) -> None:
+    for name in hook_data.names("failures"):
+        hook_data.remove(name)
+    for session in watched(hook_data):
         if session.over:
-            release(store, session.session)
+            release(hook_data, session.session)
 
 
 def _name(session: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from census.hooks.store import Store
+from census.hooks.data.folder import HookData
 from frozen.errors import InputError
 from frozen.hook_data import CONFIG, MACHINE_MARKERS
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class Rule:
+class HookRule:
     def __init__(self, name: str, table: dict[str, str]) -> None:
         self.name = name
         self.event = table["event"]
@@ -36,17 +36,17 @@ class Config:
         self.gate_refusals: int = table.get("gate_refusals", 3)
         self.corrections: Sequence[str] | None = table.get("corrections")
         self.sensitive: Sequence[str] = table.get("privacy", {}).get("paths", ())
-        self.rules = [Rule(name, rule) for name, rule in table.get("rules", {}).items()]
+        self.rules = [HookRule(name, rule) for name, rule in table.get("rules", {}).items()]
 
 
-def load(store: Store) -> Config:
-    data = store.read(CONFIG)
+def load(hook_data: HookData) -> Config:
+    data = hook_data.read(CONFIG)
     if data is None:
-        raise InputError(f"{store.path(CONFIG)} is missing. Run `census hook install` in the project.")
+        raise InputError(f"{hook_data.path(CONFIG)} is missing. Run `census hook install` in the project.")
 
     def build() -> dict[str, Any]:
-        from census.hooks.config_file import parse
+        from census.hooks.data.config_file import parse
 
-        return parse(data, store.path(CONFIG))
+        return parse(data, hook_data.path(CONFIG))
 
-    return Config(store.cached("config", data, build))
+    return Config(hook_data.cached("config", data, build))

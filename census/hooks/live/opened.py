@@ -2,8 +2,8 @@
 
 import os
 
-from census.hooks.changes import SHELLS
-from census.hooks.payload import Payload
+from census.hooks.live.changes import SHELLS
+from census.hooks.live.payload import Payload
 from frozen.events import Call
 from joins.outcomes.opens import shown_by
 from joins.paths import matches

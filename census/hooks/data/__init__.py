@@ -1,0 +1,1 @@
+"""The `.census` folder of a project: its settings, logs and session records."""
