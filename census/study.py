@@ -25,6 +25,8 @@ from frozen.snapshots import snapshots
 from frozen.store import Store
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from census.steps.agree import Compared
     from census.steps.export import Exported
     from census.steps.freeze import Frozen
@@ -69,6 +71,10 @@ class Study:
         store = Store(self.path)
         store.load()
         return State(store, parse_protocol(read_input(protocol, "protocol"), str(protocol)), self.listener), store
+
+    def state(self) -> State:
+        """The study as it stands, to read from. It is for the commands, and is no part of the promised API."""
+        return self._open()[0]
 
     @contextmanager
     def _writing(self, *, create: bool = False) -> Iterator[tuple[State, Store]]:
@@ -230,17 +236,28 @@ class Study:
 
         if Path(a).is_file() or Path(b).is_file() or not (self.path / PROTOCOL).exists():
             return of_files(Path(a), Path(b), self.listener)
-        return of_passes(self._open()[0], str(a), str(b))
+        return of_passes(self.state(), str(a), str(b))
 
-    def export(self) -> list[Exported]:
+    def export(self, where: str = "", *, note: str | None = None, window: str | None = None) -> list[Exported]:
+        """Each row with its prompt, verdict and outcome, or only those that meet the condition `where`."""
+        return list(self.rows(where, note=note, window=window))
+
+    def rows(self, where: str = "", *, note: str | None = None, window: str | None = None) -> Iterator[Exported]:
+        """The rows of `export`, one at a time."""
         from census.steps.export import rows
 
-        return list(rows(self._open()[0]))
+        return rows(self.state(), where, note=note, window=window)
+
+    def to_polars(self, where: str = "", *, note: str | None = None, window: str | None = None) -> pl.DataFrame:
+        """The rows of `export`, as a polars frame."""
+        from census.steps.export_formats import frame
+
+        return frame(self.rows(where, note=note, window=window))
 
     def status(self, transcripts: Place | Sequence[Place] = ()) -> Status:
         from census.steps.status import status
 
-        return status(self._open()[0], transcript_places(_several(transcripts)))
+        return status(self.state(), transcript_places(_several(transcripts)))
 
     def verify(self, head: str | None = None) -> Verification:
         """Recheck this study, or the bundle at this path, and list every difference."""
