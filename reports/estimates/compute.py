@@ -13,10 +13,10 @@ from frozen.version import VERSION
 from reports.estimates import accounting, history
 from reports.estimates.agreements import agreements, raters
 from reports.estimates.caveats import caveats
-from reports.estimates.corrections import Corrections
 from reports.estimates.estimator import Estimator
 from reports.estimates.experiments import experiments
 from reports.estimates.findings import findings
+from reports.estimates.format1.corrections import Corrections
 from reports.estimates.frame import Frame
 from reports.estimates.funnel import Funnel
 from reports.estimates.ids import RIGHT_NOTE, decided_answers, variants
@@ -24,7 +24,8 @@ from reports.estimates.questions import further_estimates, further_passes
 from reports.results import Results, Setting
 
 
-def compute(data: Dataset) -> Results:
+def compute(data: Dataset, format: int = FORMAT) -> Results:
+    """The results by the methods of that stored format. Format 1 gives exactly what version 1.0.0 computed."""
     frame = Frame(data)
     estimator = Estimator(frame)
     funnel, corrections = Funnel(frame, estimator), Corrections(frame, estimator)
@@ -37,7 +38,7 @@ def compute(data: Dataset) -> Results:
     differences = list(funnel.differences())
     left_unopened, named_wrongly = accounting.notes_to_mend(frame)
     results = Results(
-        format=FORMAT,
+        format=format,
         versions={"blind-census": VERSION} | {name: version(name) for name in ("numpy", "scipy", "scikit-learn")},
         head=data.entries[-1].hash,
         day=data.entries[-1].time[:10],

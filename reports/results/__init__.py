@@ -1,217 +1,131 @@
 """The shape of results.json, from which every table, figure and sentence is rendered. It is text-free."""
 
-from typing import Literal
+from reports.results.agreement import Agreement, Correction, NoteAgreement, Obstacle, Raters
+from reports.results.estimate import Basis, Estimate, Limits, Look, Part, Remark
+from reports.results.experiment import Arm, ArmFinding, BestArms, Doubt, Experiment, Finding, Ruling, Term
+from reports.results.funnel import End, Funnel, Link, NoteCount, NoteTally, Ranking, Step, Unranked
+from reports.results.history import Change, PassRecord, Setting, SnapshotRecord
 
-from frozen.passes import Author, Usage
-from reports.results.estimate import Basis as Basis
-from reports.results.estimate import Estimate as Estimate
-from reports.results.estimate import Limits as Limits
-from reports.results.estimate import Part
-
-Ruling = Literal["supported", "refuted", "undecided"]
-
-
-class NoteAgreement(Part, frozen=True, kw_only=True):
-    """On which notes are relevant, among the rows where both sides said."""
-
-    rows: int
-    same_set: int
-    table: list[list[int]]
-    kappa: float | None
-    low: float | None
-    high: float | None
-    method: str
-
-
-class Agreement(Part, frozen=True, kw_only=True):
-    kind: Literal["rejudge", "human", "other"]
-    a: str
-    b: str
-    n: int
-    agree: int
-    kappa: float | None
-    low: float | None
-    high: float | None
-    method: str
-    classes: list[str]
-    table: list[list[int]]
-    """Rows are a's answers, and columns b's."""
-    ac1: float | None
-    mcnemar: float | None
-    alpha: float | None
-    ordinal_alpha: float | None = None
-    question: str | None = None
-    bootstrap: Limits | None = None
-    weighted_kappa: float | None = None
-    """With each draw of the sample weighted by the rows that it stands for."""
-    precision: Estimate | None = None
-    recall: Estimate | None = None
-    notes: NoteAgreement | None = None
-    screening: bool = False
-    deterministic: bool = False
-    note: str = ""
-
-
-class Raters(Part, frozen=True, kw_only=True):
-    question: str
-    names: list[str]
-    rows: int
-    alpha: float | None
-
-
-class Correction(Part, frozen=True, kw_only=True):
-    rater: str
-    by: Author
-    labels: int
-    obstacle: str = ""
-    """Why these labels correct nothing."""
-    half_width: float = 0
-    more_labels: int | None = None
-    """How many more would reach that half width; None where no number would."""
-    thinnest: dict[str, int] = {}
-    """By window, the labels in the thinnest stratum of verdict and outcome."""
-    needed: int = 0
-
-
-class Arm(Part, frozen=True, kw_only=True):
-    name: str
-    sessions: int
-    firings: int
-    added_tokens: float | None
-    """For each firing, at four characters a token."""
-    reached: Estimate
-    applied: Estimate
-    difference: Estimate | None
-    finding: Literal["reference", "better", "worse", "undecided"]
-
-
-class Experiment(Part, frozen=True, kw_only=True):
-    seed: int
-    reference: str
-    arms: list[Arm]
-    misassigned: int
-    split_p: float | None
-    randomised: bool
-    sessions_needed: int | None
-
-
-class Finding(Part, frozen=True, kw_only=True):
-    """What became of a claim."""
-
-    estimate: str
-    window: str
-    direction: Literal["above", "below"]
-    threshold: float
-    outcome: Ruling
-    sealed: bool
-    could_fail: bool
-
-
-class NoteCount(Part, frozen=True, kw_only=True):
-    note: int
-    k: int
-    n: int
-
-
-class SnapshotRecord(Part, frozen=True, kw_only=True):
-    name: str
-    hash: str
-    day: str
-    firings: int
-    transcripts: int
-    excluded: bool
-
-
-class PassRecord(Part, frozen=True, kw_only=True):
-    name: str
-    question: str
-    wording: str
-    judge: str
-    by: Author
-    imported: bool
-    screening: bool
-    repeats: str | None
-    reported: bool
-    finished: bool
-    seed: int
-    max_prompt: int
-    cut_alike: bool
-    batch_sizes: list[int]
-    rounds: int
-    days: list[str]
-    verdicts: int
-    shortened: int
-    masked: int
-    withheld: int
-    unanswered: int
-    usage: dict[str, Usage]
-    after_outcomes: bool
-    after_report: bool
-
-
-class Change(Part, frozen=True, kw_only=True):
-    day: str
-    key: str
-    was: str
-    now: str
-    after_verdicts: bool
-    after_outcomes: bool
-
-
-class Setting(Part, frozen=True, kw_only=True):
-    title: str
-    authors: list[str]
-    synthetic: bool
-    seed: int
-    timezone: str
-    windows: dict[str, str]
-    order: list[str]
-    """The windows by date, and then `all`."""
-    focus: str
-    """The last window with known outcomes, which the figures show."""
-    markers: list[str]
-    rebuilt: int
-    """How many of the counted firings come from the transcripts."""
-    horizon: str
-    credit: str
-    variants: list[str]
-    answers: dict[str, list[str]]
-    """For each further question, its decided answers."""
-    samples: list[tuple[int, int]]
-    """For each draw on relevance, its size and that of its pool."""
+__all__ = [
+    "Agreement",
+    "Arm",
+    "ArmFinding",
+    "Basis",
+    "BestArms",
+    "Caveat",
+    "Change",
+    "Correction",
+    "Doubt",
+    "End",
+    "Estimate",
+    "Experiment",
+    "Finding",
+    "Funnel",
+    "Limits",
+    "Link",
+    "Look",
+    "NoteAgreement",
+    "NoteCount",
+    "NoteTally",
+    "Obstacle",
+    "Part",
+    "PassRecord",
+    "Ranking",
+    "Raters",
+    "Remark",
+    "Results",
+    "Ruling",
+    "Setting",
+    "SnapshotRecord",
+    "Step",
+    "Term",
+    "Unranked",
+]
 
 
 class Caveat(Part, frozen=True, kw_only=True):
+    """Something that a reader must know before quoting a number."""
+
     code: str
-    note: str
+    """Which caveat this is. No two in a report have the same code; after a colon comes its snapshot or question."""
+    note: str = ""
+    """The caveat as a sentence, which a later version may word differently."""
     owed: bool = False
     """The study could still make it good."""
+    numbers: dict[str, float] = {}
+    """The counts and rates in it."""
+    names: dict[str, list[str]] = {}
+    """The passes, windows, keys and codes in it."""
 
 
 class Results(Part, frozen=True, kw_only=True):
+    """Everything that a report says. The fields with defaults are empty in results of format 1."""
+
     format: int
+    """The stored format, which decides the methods."""
     versions: dict[str, str]
+    """Of this program, and of the libraries that computed the numbers."""
     head: str
-    """The ledger as it stood."""
+    """The hash of the ledger's last entry before the report."""
     day: str
+    """The day of that entry, in UTC."""
     setting: Setting
+    """The protocol, and the shape of the study."""
     estimates: list[Estimate]
+    """Every rate and ratio, for each window and for `all`."""
     agreement: list[Agreement]
+    """The reported pass against each other one, and person against person."""
     raters: list[Raters]
+    """Agreement among people, for each question that several labelled."""
     correction: Correction | None
+    """The labels on relevance, if there are any."""
     differences: list[Estimate]
+    """Each later window less an earlier one."""
     weekly: list[Estimate]
+    """The main rates, week by week."""
     claims: list[Finding]
+    """What became of each claim in the protocol."""
     experiments: list[Experiment]
+    """One for each seed and list of arms."""
     accounting: dict[str, int]
+    """How many rows were logged or rebuilt, and where each of them ended."""
     reads: dict[str, int]
+    """The firings credited with an open, and the reads that earned the credit."""
     left_unopened: list[NoteCount]
+    """The ten notes most often relevant and not opened, over all windows."""
     named_wrongly: list[NoteCount]
+    """The ten notes most often named and not relevant, over all windows."""
     snapshots: list[SnapshotRecord]
+    """Each freeze."""
     passes: list[PassRecord]
+    """Each pass, in the order in which they began."""
     changes: list[Change]
+    """Each change to the protocol after the first freeze."""
     caveats: list[Caveat]
+    """What a reader must know before quoting a number."""
+    weakest_link: Link | None = None
+    """The measured link with the lowest rate. None where that cannot be told, and `ranking` then says why."""
+    ranking: Ranking | None = None
+    """The links' rates in the period of the headline."""
+    funnels: list[Funnel] = []
+    """One for each window, and for `all`."""
+    notes: list[NoteTally] = []
+    """Every note that a hook named, for each window and for `all`. Within a window, the first to mend come first."""
+    corrections: list[Correction] = []
+    """The labels on each question that has any, relevance included."""
 
     def find(self, id: str, window: str) -> Estimate | None:
+        """The estimate or difference with this id, in this window or pair of windows."""
         every = (*self.estimates, *self.differences)
-        return next((one for one in every if one.id == id and one.window == window), None)
+        return next((estimate for estimate in every if estimate.id == id and estimate.window == window), None)
+
+    def best(self, id: str, window: str) -> Estimate | None:
+        """The corrected estimate where there is one, and otherwise the same as `find`."""
+        corrected = self.find(corrected_id(id), window)
+        return corrected if corrected and corrected.value is not None else self.find(id, window)
+
+
+def corrected_id(id: str) -> str:
+    """`needed_seen.skill` becomes `needed_seen_corrected.skill`."""
+    stem, dot, rest = id.partition(".")
+    return f"{stem}_corrected{dot}{rest}"

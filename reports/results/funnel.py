@@ -1,0 +1,117 @@
+"""Where the firings went, which link loses most, and which notes to mend."""
+
+from typing import Literal
+
+from reports.results.estimate import Estimate, Part
+
+Link = Literal["delivered", "relevant", "seen", "applied"]
+End = Literal[
+    "machine",
+    "holdout",
+    "undelivered",
+    "withheld",
+    "unjudged",
+    "irrelevant",
+    "outcome_unknown",
+    "seen_unknown",
+    "unseen",
+    "applied_unknown",
+    "not_applied",
+    "applied",
+]
+"""Where a firing leaves the funnel: at the first of these that fits it. `seen_unknown` has a transcript, but its
+snapshot cannot show what was seen, or its label does not say which note is relevant."""
+Unranked = Literal["unjudged", "seen_unknown", "few_sessions", "no_loss"]
+"""Why no link is named: there are no verdicts; what the model saw is not known; the lowest rate rests on too few
+sessions; or no measured link loses a firing."""
+
+
+class Step(Part, frozen=True, kw_only=True):
+    """One link of a funnel. `entered` is `passed` plus `lost` plus all of `set_aside`."""
+
+    link: Link
+    """Which link this is."""
+    entered: int
+    """The firings that passed the link before, or the human prompts for the first link."""
+    passed: int
+    """The firings that go on to the next link."""
+    lost: int
+    """The firings that are known to have failed here."""
+    lost_as: End
+    """The end of those firings."""
+    set_aside: dict[End, int]
+    """The firings that leave here because the link is unknown for them, or does not apply."""
+    assumed: int
+    """Of `passed`, the firings whose delivery no transcript shows either way. They go on, as in every read rate."""
+    rate: Estimate
+    """Those known to have passed, of those and the lost ones, by the judge's verdicts."""
+
+
+class Funnel(Part, frozen=True, kw_only=True):
+    """Every firing of one window."""
+
+    window: str
+    """A window, or `all`."""
+    firings: int
+    """The sum of `ends`."""
+    ends: dict[End, int]
+    """The firings at each end."""
+    steps: list[Step]
+    """The links, in order. Machine prompts leave before the first. A catalogue study has no link of delivery."""
+
+
+class Ranking(Part, frozen=True, kw_only=True):
+    """How `Results.weakest_link` was chosen, or why it was not."""
+
+    window: str
+    """The period that was ranked."""
+    links: dict[Link, Estimate]
+    """The estimate on which each measured link was ranked, corrected where there is one. Others are unmeasured."""
+    unranked: Unranked | None
+    """None where a link is named."""
+    rivals: list[Link]
+    """The links whose intervals overlap the lowest one's, so that any of them may be the weakest."""
+    sessions: int
+    """The sessions behind the lowest rate."""
+    sessions_wanted: int
+    """With this many, a link is named even where it has rivals."""
+
+
+class NoteCount(Part, frozen=True, kw_only=True):
+    """How often something befell one note."""
+
+    note: int
+    """The note's number. Its name is private."""
+    k: int
+    """The firings in which it did."""
+    n: int
+    """The firings in which it could have."""
+
+
+class NoteTally(Part, frozen=True, kw_only=True):
+    """One note's firings on human prompts in one window, by the judge's verdicts."""
+
+    note: int
+    """The note's number. Its name is private."""
+    window: str
+    """A window, or `all`."""
+    named: int
+    """The firings that named it, with a verdict or without."""
+    sessions: int
+    """The sessions that hold them."""
+    relevant: int
+    """The firings in which it was judged relevant."""
+    irrelevant: int
+    """Those in which it was judged not to be."""
+    seen: int
+    """Of `relevant`, those in which its name was delivered and its text was in front of the model."""
+    missed: int
+    """Of `relevant`, those in which its name was delivered and its text never was. The rest are unknown."""
+    opened: int
+    """Of `relevant`, those in which its name was delivered and the agent then opened it."""
+    not_applied: int
+    """Of `seen`, those in which the work was judged not to follow the relevant notes."""
+    fault: Literal["missed", "irrelevant"] | None
+    """What to mend first. None where the note has no fault that shows in at least two sessions."""
+    priority: float
+    """The faulty firings at the lower 95% limit of their rate, by which the notes are ranked."""
