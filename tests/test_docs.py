@@ -15,7 +15,7 @@ import typer
 
 from census import Study, cli
 from census.demo.world import generate
-from census.hooks.install import project_store
+from census.hooks.install import project_data
 from census.hooks.settings import command_line
 from census.protocol.file import parse_protocol
 from census.protocol.keys import Protocol
@@ -86,7 +86,7 @@ def work_a_session(project):
             "prompt": "invoices",
             "transcript_path": str(transcript),
         }
-        subprocess.run(command_line(project_store(project).root), input=json.dumps(payload).encode(), check=True)
+        subprocess.run(command_line(project_data(project).root), input=json.dumps(payload).encode(), check=True)
         Chat().wait(days=70).fire("invoices", "invoices.md").say().save(transcript.parent)
 
 
