@@ -7,10 +7,11 @@ from typing import Literal
 from msgspec.structs import replace
 
 from census.inputs.label_files import LabelRow, read_labels, write_sheet, yes_or_no
-from census.population.items import applicable, sampled, wanted_by
+from census.population.items import applicable, wanted_by
 from census.population.state import State
 from census.steps import sample
 from frozen import times
+from frozen.draws import labelling_order
 from frozen.errors import InputError
 from frozen.names import checked_name
 from frozen.passes import NO, UNSURE, YES, Author, Definition, Question
@@ -20,7 +21,7 @@ from joins.paths import matches, normalise
 from judging.blind import Item, blind, short_names, ticket
 from judging.engine import journal
 from judging.engine.exchanges import Labelled, Replay, replay
-from judging.shuffle import shuffled
+from judging.shuffle import handed_out
 
 UNSURE_WORDS = frozenset({UNSURE, "?", "not sure", "skip", "no sé", "no se", "dudoso"})
 
@@ -55,11 +56,12 @@ class Labelling:
         if not seeds:
             raise InputError(f"No human prompt in the windows can be asked '{question}'. See: census status")
         self._model = Definition(self.question, "", seeds[0], model.max_prompt, model.cut_alike, imported=True)
-        chosen = {item.id: item for item in sampled(self._draws, question, self._items)}
-        self._sample = [chosen[row] for row in shuffled(chosen, seeds[0], self._model.purpose)]
+        asked = {item.id: item for item in self._items}
+        self._sample = [asked[row] for row in labelling_order(self._draws, question) if row in asked]
+        self._closed = handed_out(self._draws, question)
 
     def sheet(self, kind: Literal["csv", "xlsx"]) -> bytes:
-        sample.record(self._store, self._draws)
+        sample.record(self._store, self._closed)
         if sensitive := sum(item.id in self._state.population.sensitive for item in self._sample):
             self._state.listener.note(f"Warning: sensitive rows in this sheet: {sensitive:,}. Mind who gets it.")
         sees = self.question.sees
@@ -95,7 +97,7 @@ class Labelling:
         if not labels:
             raise InputError(f"{source} holds no label for any row that is asked. Fill in its answers, and save it.")
         if fresh := [label for label in labels if not _stored(state, label)]:
-            sample.record(self._store, self._draws)
+            sample.record(self._store, self._draws if by == "model" else self._closed)
             journal.add_at_once(self._store, state, fresh, wanted_by(self._state, self._model), {"file": sha256(data)})
         return self._count(state)
 
@@ -124,7 +126,7 @@ class Labelling:
         from judging.labelling.server import Given, serve
 
         state = self._state_of(name, "human")
-        sample.record(self._store, self._draws)
+        sample.record(self._store, self._closed)
         rows = [blind(item, self._model).row for item in self._sample]
         earlier = (
             (at, state.verdicts[item.id]) for at, item in enumerate(self._sample) if state.has(item.id, item.seal)

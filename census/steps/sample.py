@@ -13,7 +13,8 @@ from judging.shuffle import drawn
 def draws_for(state: State, question: str, items: Sequence[Item], size: int | None = None) -> list[Draw]:
     """The draws as they will stand once these rows are sampled. Machine prompts are never drawn."""
     eligible = (item.id for item in items if item.id in state.population.human)
-    return drawn(read_draws(state.files), question, eligible, state.protocol.seed, size or state.protocol.judge.sample)
+    name, protocol = state.question(question).name, state.protocol
+    return drawn(read_draws(state.files), name, eligible, protocol.seed, size or protocol.judge.sample)
 
 
 def record(store: Store, draws: Sequence[Draw]) -> None:
