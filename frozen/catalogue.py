@@ -1,12 +1,13 @@
 """The catalogue: the notes, or the written rules, that an agent was told of."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from frozen.records import Record
 
 NoteKind = Literal["skill", "memory", "link"]
 """A skill, an entry of the memory index, or a file that an instruction file points to."""
 
+NOTE_KINDS: tuple[NoteKind, ...] = get_args(NoteKind)
 SKILL_PREFIX = "skill:"
 
 
@@ -16,3 +17,69 @@ class Described(Record, frozen=True):
     name: str
     about: str
     """A note's description, or a written rule's text."""
+
+
+class Note(Record, frozen=True):
+    """One entry of a catalogue: a name that the agent was given, and whose text it had to load itself."""
+
+    name: str
+    """`skill:NAME`, or the path that a read must match: absolute, or only its last segments where no more is known."""
+    kind: NoteKind
+    about: str
+    """Its description, as the agent saw it."""
+    characters: int
+    """The length of its line in the listing, the index or the instruction file."""
+    label: str
+    """What the report calls it. Entries with one label are one note, in whichever project or checkout."""
+
+
+class FileVersion(Record, frozen=True):
+    since: int
+    """When it was committed. Zero for a file with no history, which is taken as it stands."""
+    text: str | None
+    """None where the file did not exist."""
+
+
+class SuppliedFile(Record, frozen=True):
+    """An instruction file that `--notes` named, or that such a file imports."""
+
+    path: str
+    """From the root of its project; absolute for a file outside one."""
+    versions: tuple[FileVersion, ...]
+    """Oldest first."""
+    imported: bool = False
+    """It is in force only while a file in force imports it."""
+
+
+class Supplied(Record, frozen=True):
+    """What one `--notes` path held when it was frozen. All of it is private."""
+
+    source: str
+    """The path that was named, made absolute."""
+    root: str | None = None
+    """The folder of the project that it lies in; None for the user's own notes, which every project is told of."""
+    memory_of: str | None = None
+    """For Claude Code's own memory index: the name of the folder that the client keeps for that project."""
+    folder: str | None = None
+    """For an index or a folder of notes: the folder from which their names start."""
+    notes: tuple[Note, ...] = ()
+    """Its skills, and the notes of its index or folder."""
+    instructions: tuple[SuppliedFile, ...] = ()
+    texts: dict[str, str] = {}
+    """With `--evidence`: each note's text, by its name, or for a linked file by its path from `root`."""
+
+
+class NoteFacts(Record, frozen=True):
+    """What anyone may know of a note. It holds no text."""
+
+    kind: NoteKind
+    tokens: int
+    """An estimate of what its line adds to every session in which it is listed."""
+    typed: int = 0
+    """How often a person ran this skill by typing its name. Those prompts are no rows."""
+
+
+Source = Literal["skills", "instructions"]
+"""The two things that a transcript may lack: the listing of skills, and the instruction files with the memory index."""
+
+SOURCE_OF: dict[NoteKind, Source] = {"skill": "skills", "memory": "instructions", "link": "instructions"}

@@ -1,0 +1,207 @@
+"""Read what `--notes` names: an index, a folder of notes or skills, an instruction file, or a whole project."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from census.inputs.history import versions
+from frozen.catalogue import SKILL_PREFIX, FileVersion, Note, Supplied, SuppliedFile
+from frozen.decoding import decode
+from frozen.errors import InputError
+from frozen.events import InstructionFile, ListedSkill
+from frozen.files import read_input
+from frozen.note_index import describe_note, front_matter, listed_notes
+from joins.catalogue.entries import MAX_ABOUT, linked_notes, memory_notes, project_folder_of, skill_note
+from joins.catalogue.links import references
+from joins.paths import normalise
+
+MAX_FILE_BYTES = 1_000_000
+MAX_FILES = 5_000
+MEMORY_LINES = 200
+"""Claude Code shows the model only this many lines of its memory index."""
+
+_INSTRUCTION_NAME = re.compile(r"(?:claude|agents)(?:\.local|\.override)?\.md(?:\.txt)?", re.IGNORECASE)
+_NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".txt", ".rst")
+_CLIENT_FOLDERS = (".claude", ".agents", ".codex")
+_WHAT_TO_NAME = "Name a memory index, a folder of notes or skills, a CLAUDE.md or AGENTS.md, or a project's folder."
+
+
+def read_notes(paths: Sequence[str | Path], *, with_texts: bool) -> list[Supplied]:
+    """`with_texts` also keeps each note's whole text, against which a judge can hold the agent's work."""
+    sources = dict.fromkeys(Path(os.path.abspath(os.path.expanduser(path))) for path in paths)
+    return [_Reader(source, with_texts).read() for source in sorted(sources)]
+
+
+def _text(path: Path) -> str:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a file. {_WHAT_TO_NAME}")
+    if path.exists() and path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over {MAX_FILE_BYTES:,} bytes, the limit for a note or an instruction file.")
+    text = decode(read_input(path, "--notes file"))
+    if "\0" in text.rstrip("\0"):
+        raise InputError(f"{path} is not text. {_WHAT_TO_NAME}")
+    return text.rstrip("\0\x1a")
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """The notes at any depth. People link skills into place, so links are followed, each folder once."""
+    files: list[Path] = []
+    visited: set[str] = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        is_new = os.path.realpath(parent) not in visited
+        visited.add(os.path.realpath(parent))
+        folders[:] = sorted(name for name in folders if is_new and name[0] != "." and name != "node_modules")
+        notes = (name for name in names if is_new and name[0] != "." and name.lower().endswith(_NOTE_SUFFIXES))
+        files += filter(Path.is_file, (Path(parent, name) for name in sorted(notes)))
+        if len(files) > MAX_FILES:
+            raise InputError(f"{folder} holds over {MAX_FILES:,} notes. Name a smaller folder, or an index.")
+    return files
+
+
+def _project_root(source: Path) -> Path | None:
+    """The repository that holds it, or else the folder that it speaks from. None for the user's own."""
+    folder = (source if source.is_dir() else source.parent).resolve()
+    settings = (os.environ.get("CLAUDE_CONFIG_DIR"), os.environ.get("CODEX_HOME"))
+    personal = [*(Path.home() / name for name in _CLIENT_FOLDERS), *map(Path, filter(None, settings))]
+    if any(folder.is_relative_to(own.resolve()) for own in personal):
+        return None
+    home = Path.home().resolve()
+    repository = next((up for up in (folder, *folder.parents) if up != home and (up / ".git").exists()), None)
+    return repository or Path(project_folder_of((folder / "file").as_posix()))
+
+
+def _is_index(text: str) -> bool:
+    """Most of an index's lines name a note. An instruction file only mentions some."""
+    lines = [line for line in front_matter(text)[1].split("\n") if line[:1].strip() and not line.startswith("#")]
+    return 2 * len({listed.line for listed in listed_notes(text)}) > len(lines)
+
+
+class _Reader:
+    def __init__(self, source: Path, with_texts: bool) -> None:
+        self._source, self._with_texts = source, with_texts
+        self._root = _project_root(source)
+        self._folder: Path | None = None
+        self._memory_of: str | None = None
+        self._notes: list[Note] = []
+        self._instructions: dict[str, SuppliedFile] = {}
+        self._texts: dict[str, str] = {}
+
+    def read(self) -> Supplied:
+        if self._source.is_dir():
+            self._read_folder(self._source.resolve())
+        else:
+            self._read_file(self._source.parent.resolve() / self._source.name)
+        if not self._notes and not self._instructions:
+            raise InputError(f"--notes {self._source} holds no note, skill or instruction. {_WHAT_TO_NAME}")
+        return Supplied(
+            normalise(str(self._source)),
+            normalise(str(self._root)) if self._root else None,
+            self._memory_of,
+            normalise(str(self._folder)) if self._folder else None,
+            tuple(self._notes),
+            tuple(self._instructions.values()),
+            self._texts,
+        )
+
+    def _read_file(self, path: Path) -> None:
+        text, name = _text(path), path.name.lower()
+        is_rule_file = path.parent.name == "rules" and path.parent.parent.name in _CLIENT_FOLDERS
+        if name == "skill.md":
+            self._add_skills([path])
+        elif name == "memory.md" or (_is_index(text) and not is_rule_file and not _INSTRUCTION_NAME.fullmatch(name)):
+            self._add_index(path, text)
+        elif text.strip():
+            self._add_instructions([path])
+
+    def _read_folder(self, folder: Path) -> None:
+        try:
+            inside = sorted(folder.iterdir())
+        except OSError as error:
+            raise InputError(f"Cannot read the --notes folder {folder}: {error.strerror}.") from None
+        if index := next((path for path in inside if path.name.lower() == "memory.md"), None):
+            self._add_index(index, _text(index))
+        elif folder.name == "rules" and folder.parent.name in _CLIENT_FOLDERS:
+            self._add_rules(folder)
+        elif folder.name in _CLIENT_FOLDERS or any(
+            _INSTRUCTION_NAME.fullmatch(path.name) or path.name in _CLIENT_FOLDERS for path in inside
+        ):
+            self._add_project(folder)
+        elif not self._add_skills(files := _files_in(folder)):
+            self._add_notes(folder, files)
+
+    def _add_project(self, folder: Path) -> None:
+        """What a client would load at the start of a session in this folder."""
+        for place in filter(Path.is_dir, (folder, *(folder / name for name in _CLIENT_FOLDERS))):
+            self._add_instructions(path for path in sorted(place.iterdir()) if _INSTRUCTION_NAME.fullmatch(path.name))
+            if place.name in _CLIENT_FOLDERS:
+                self._add_skills(_files_in(place / "skills"))
+            if place.name == ".claude":
+                self._add_rules(place / "rules")
+
+    def _add_rules(self, folder: Path) -> None:
+        # A rule file with `paths` is in force only once the client attaches it, and the transcript shows that.
+        self._add_instructions(path for path in _files_in(folder) if "paths" not in front_matter(_text(path))[0])
+
+    def _add_skills(self, files: Iterable[Path]) -> bool:
+        """Whether any of the files is a skill. One that only a person may run is never listed to the model."""
+        skills = [path for path in files if path.name.lower() == "skill.md"]
+        for path in skills:
+            description = describe_note(text := _text(path))
+            if description.listed:
+                self._notes.append(skill_note(ListedSkill(path.parent.name, description.summary)))
+                self._keep_text(SKILL_PREFIX + path.parent.name, text)
+        return bool(skills)
+
+    def _add_index(self, path: Path, text: str) -> None:
+        self._folder = folder = path.parent
+        if folder.name == "memory" and folder.parent.parent.name == "projects":
+            self._memory_of = folder.parent.name
+            text = "\n".join(text.split("\n")[:MEMORY_LINES])
+        for note in memory_notes(text, None):
+            self._notes.append(note)
+            self._keep_file(note.name, folder / Path(note.name).expanduser())
+
+    def _add_notes(self, folder: Path, files: Iterable[Path]) -> None:
+        self._folder = folder
+        for path in files:
+            name, description = normalise(path.relative_to(folder).as_posix()), describe_note(text := _text(path))
+            about = ": ".join(filter(None, (description.title, description.summary)))[:MAX_ABOUT]
+            # No index lists these notes, so they cost nothing until one is loaded.
+            self._notes.append(Note(name, "memory", about, 0, name))
+            self._keep_text(name, text)
+
+    def _add_instructions(self, paths: Iterable[Path], *, imported: bool = False) -> None:
+        for path in paths:
+            name = self._name_of(path)
+            if name in self._instructions and (imported or not self._instructions[name].imported):
+                continue
+            today = _text(path)
+            history = tuple(FileVersion(*version) for version in versions(path)) or (FileVersion(0, today),)
+            self._instructions[name] = SuppliedFile(name, history, imported)
+            for text in {version.text for version in history if version.text}:
+                self._add_instructions(sorted(_imports(path, text)), imported=True)
+                for note in linked_notes([InstructionFile(str(path), "project", text)]):
+                    linked = Path(note.label).expanduser()
+                    self._keep_file(self._name_of(linked), linked)
+        self._instructions = dict(sorted(self._instructions.items()))
+
+    def _name_of(self, path: Path) -> str:
+        inside = self._root is not None and path.is_relative_to(self._root)
+        return normalise(str(path.relative_to(self._root) if inside and self._root else path))
+
+    def _keep_file(self, name: str, path: Path) -> None:
+        """An index or an instruction file may name a note that is gone. It stays in the catalogue, with no text."""
+        if self._with_texts and name not in self._texts and os.path.isfile(path):
+            self._keep_text(name, _text(path))
+
+    def _keep_text(self, name: str, text: str) -> None:
+        if self._with_texts:
+            self._texts[name] = text
+
+
+def _imports(path: Path, text: str) -> Iterator[Path]:
+    for target in references(text).imports:
+        imported = Path(os.path.normpath(path.parent / os.path.expanduser(target)))
+        if imported.suffix.lower() in _NOTE_SUFFIXES and os.path.isfile(imported):
+            yield imported
