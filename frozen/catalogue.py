@@ -9,6 +9,8 @@ NoteKind = Literal["skill", "memory", "link"]
 
 NOTE_KINDS: tuple[NoteKind, ...] = get_args(NoteKind)
 SKILL_PREFIX = "skill:"
+CHARACTERS_PER_TOKEN = 4
+"""The rule of thumb by which a line is priced. No tokenizer is at hand, and each model has its own."""
 
 
 class Described(Record, frozen=True):

@@ -1,8 +1,12 @@
 """Everything that the results are computed from. It is text-free, so a bundle can carry all of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
+from msgspec.structs import replace
+
+from frozen.catalogue import NoteFacts, Source
 from frozen.design import Design, recorded_design
 from frozen.draws import Draw, read_draws
 from frozen.firings import Assignment
@@ -45,6 +49,16 @@ class Row(Record, frozen=True):
     """Questions that apply, or may, and cannot be put for want of a verdict, an outcome or evidence."""
     groups: dict[str, int] = {}
     """For each way of grouping the rows, such as `project`, the number of this row's group. Its name is private."""
+    place: int = 0
+    """In an experiment, its place among its session's rows, by time and then id, from zero."""
+    catalogue: int | None = None
+    """In a catalogue study, the number of its catalogue. In the file, only the first row with each holds `notes`."""
+    new_notes: tuple[NoteFacts, ...] = ()
+    """In a catalogue study, the facts of each note that no earlier row holds, in the order of their numbers."""
+    unknown: tuple[Source, ...] = ()
+    """The parts of its catalogue that neither its transcript nor `--notes` gives."""
+    supplied: tuple[Source, ...] = ()
+    """The parts of its catalogue that `--notes` gave."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +79,20 @@ class Dataset:
         entries = list(files.entries)
         while entries[-1].step == "report":
             entries.pop()
-        return cls(design, entries, snapshots(files), rows, outcomes, passes, read_draws(files))
+        return cls(design, entries, snapshots(files), with_notes(rows), outcomes, passes, read_draws(files))
+
+    @cached_property
+    def notes(self) -> list[NoteFacts]:
+        """In a catalogue study, each note's facts by its number."""
+        return [facts for row in self.rows for facts in row.new_notes]
+
+
+def with_notes(rows: list[Row]) -> list[Row]:
+    """Give every row of a catalogue study the notes of the first row with its catalogue, as one shared tuple."""
+    notes: dict[int, tuple[int, ...]] = {}
+    return [
+        row if row.catalogue is None else replace(row, notes=notes.setdefault(row.catalogue, row.notes)) for row in rows
+    ]
 
 
 def read_outcomes(files: Files) -> dict[str, Outcome]:

@@ -110,7 +110,9 @@ class Catalogues:
             for number, held in enumerate(supplied)
         ]
 
-    def _fill_session(self, session: str, rows: Sequence[Firing], supplies: Sequence[Sequence[Scoped]]) -> Iterator[Firing]:
+    def _fill_session(
+        self, session: str, rows: Sequence[Firing], supplies: Sequence[Sequence[Scoped]]
+    ) -> Iterator[Firing]:
         timeline, place = self._sessions.get(session, Timeline()), self.places.get(session, _NOWHERE)
         by_prompt, start = turns(timeline), min((span.first for span in timeline.spans), default=0)
         # Hashing a long listing is slow, and a session's prompts mostly share one.

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from census.population.catalogue_items import FollowUps, needed_items
 from census.population.state import State
-from census.protocol.conditions import Condition, Facts
+from census.protocol.conditions import Condition, facts_of
 from frozen.draws import Draw, read_draws
 from frozen.firings import Evidence, Firing
-from frozen.outcomes import Outcome
-from frozen.passes import RELEVANCE, UNSURE, YES, Definition, Pass, Question, Verdict
+from frozen.passes import RELEVANCE, Definition, Pass, Question, Verdict
 from frozen.records import digest
 from judging.blind import Item
 
@@ -16,26 +16,38 @@ from judging.blind import Item
 class Applicable(NamedTuple):
     items: list[Item]
     unaskable: set[str]
-    """The question applies, or may, but a verdict, an outcome or the evidence is not known."""
+    """The question applies, or may, but a verdict, an outcome, the evidence or the catalogue is not known."""
 
 
 def applicable(state: State, question: Question) -> Applicable:
+    if question.name != RELEVANCE:
+        return _follow_ups(state, question)
     population = state.population
+    if state.of_catalogue:
+        return Applicable(list(needed_items(population)), {row.id for row in population.counted if not row.notes})
     seals = population.seals
-    if question.name == RELEVANCE:
-        return Applicable([Item(one.id, seals[one.id], one.prompt, one.notes) for one in population.counted], set())
-    condition, judged = Condition(question.applies_when), state.reported()
+    return Applicable([Item(row.id, seals[row.id], row.prompt, row.notes) for row in population.counted], set())
+
+
+def _follow_ups(state: State, question: Question) -> Applicable:
+    population, condition, judged = state.population, Condition(question.applies_when), state.reported()
     outcomes = state.outcomes if condition.needs_outcomes else {}
-    found = Applicable([], set())
-    for firing in population.counted:
-        verdict = judged.verdict(firing.id, seals[firing.id]) if judged else None
-        holds = condition.holds(_facts(population.is_machine(firing), verdict, outcomes.get(firing.id)))
-        item = _item(firing, question, verdict, population.evidence.get(firing.id)) if holds else None
+    of_catalogue = FollowUps(population)
+    result = Applicable([], set())
+    for row in population.counted:
+        verdict = judged.verdict(row.id, population.seals[row.id]) if judged else None
+        holds = condition.holds(facts_of(population.is_machine(row), verdict, outcomes.get(row.id)))
+        if not holds:
+            item = None
+        elif row.prompt_event is not None:
+            item = of_catalogue.item(row, question, verdict)
+        else:
+            item = _item(row, question, verdict, population.evidence.get(row.id))
         if item is not None:
-            found.items.append(item)
+            result.items.append(item)
         elif holds is not False:
-            found.unaskable.add(firing.id)
-    return found
+            result.unaskable.add(row.id)
+    return result
 
 
 def in_sample(state: State, question: str, items: Sequence[Item]) -> list[Item]:
@@ -55,21 +67,6 @@ def wanted_by(state: State, definition: Definition) -> list[Item]:
     if definition.imported:
         return [item for item in items if item.id in population.human]
     return [item for item in items if not definition.remote or item.id not in population.sensitive]
-
-
-def _facts(machine: bool, verdict: Verdict | None, outcome: Outcome | None) -> Facts:
-    relevant = None if verdict is None or verdict.answer == UNSURE else verdict.answer == YES
-    opened = None if outcome is None or outcome.unknown else set(outcome.opened)
-    chosen = None if verdict is None or relevant is None else verdict.notes
-    return Facts(
-        human=not machine,
-        machine=machine,
-        relevant=relevant,
-        irrelevant=None if relevant is None else not relevant,
-        delivered=outcome.delivered if outcome else None,
-        opened=None if opened is None else bool(opened),
-        relevant_opened=None if opened is None or chosen is None else bool(opened.intersection(chosen)),
-    )
 
 
 def _item(firing: Firing, question: Question, verdict: Verdict | None, evidence: Evidence | None) -> Item | None:

@@ -1,54 +1,57 @@
 """The population without its text, as the report and a bundle take it."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 from functools import cache
+from math import ceil
 from typing import NamedTuple
 
-from census.population.items import Applicable, applicable
+from msgspec.structs import replace
+
+from census.population.items import applicable
 from census.population.state import State
+from census.population.union import Population
 from frozen.arms import assign
+from frozen.catalogue import CHARACTERS_PER_TOKEN, Note, NoteFacts
 from frozen.dataset import Row
 from frozen.firings import Firing
 from frozen.passes import RELEVANCE
 from frozen.times import MINUTE, from_millis
+from joins.catalogue.in_force import InForce
+from joins.outcomes.rebuild import by_session
 
-_QUARTER = 15 * MINUTE
-"""Every time zone's midnight falls on one."""
+_QUARTER_HOUR = 15 * MINUTE
+"""UTC offsets are multiples of 15 minutes, so the week is cached by quarter-hour."""
 
 
 class Rows(NamedTuple):
     rows: list[Row]
     note_names: list[str]
-    """By key. These stay private, and are looked up only when a table is rendered."""
-
-
-def _misassigned(firing: Firing) -> bool:
-    given = firing.assignment
-    return given is not None and (not given.arms or given.arm != assign(given.seed, firing.session, given.arms))
+    """By number. These stay private, and are looked up only when a table is rendered."""
 
 
 def public_rows(state: State) -> Rows:
     population, zone = state.population, state.protocol.zone
-    asked = {one.definition.question.name: one.definition.question for one in state.passes}
-    asked |= {name: found.definition.question for name in asked if (found := state.reported(name))}
-    further: dict[str, Applicable] = {name: applicable(state, one) for name, one in asked.items() if name != RELEVANCE}
-    seals = {RELEVANCE: population.seals} | {
-        name: {i.id: i.seal for i in found.items} for name, found in further.items()
-    }
+    asked = {pass_.definition.question.name: pass_.definition.question for pass_ in state.passes}
+    asked |= {name: reported.definition.question for name in asked if (reported := state.reported(name))}
+    questions = {name: applicable(state, question) for name, question in asked.items() if name != RELEVANCE}
+    seals = {RELEVANCE: population.seals}
+    seals |= {name: {item.id: item.seal for item in rows.items} for name, rows in questions.items()}
+    places = _places(firing for firing in population.firings if firing.assignment)
     sessions: dict[str, int] = {}
-    notes: dict[str, int] = {}
+    notes = _CatalogueNumbers(population) if state.of_catalogue else _NoteNumbers()
 
     @cache
-    def monday(quarter: int) -> str:
-        day = from_millis(quarter * _QUARTER).astimezone(zone).date()
+    def monday(quarter_hour: int) -> str:
+        day = from_millis(quarter_hour * _QUARTER_HOUR).astimezone(zone).date()
         return (day - timedelta(days=day.weekday())).isoformat()
 
-    rows = [
-        Row(
+    def without_notes(firing: Firing) -> Row:
+        return Row(
             firing.id,
             sessions.setdefault(firing.session, len(sessions)),
-            tuple(notes.setdefault(note, len(notes)) for note in firing.notes),
-            monday(firing.time // _QUARTER),
+            (),
+            monday(firing.time // _QUARTER_HOUR),
             population.windows[firing.id],
             machine=population.is_machine(firing),
             cut=firing.cut,
@@ -58,8 +61,61 @@ def public_rows(state: State) -> Rows:
             assignment=firing.assignment,
             misassigned=_misassigned(firing),
             seals={name: by_row[firing.id] for name, by_row in seals.items() if firing.id in by_row},
-            unaskable=tuple(name for name, found in further.items() if firing.id in found.unaskable),
+            unaskable=tuple(name for name, rows in questions.items() if firing.id in rows.unaskable),
+            place=places.get(firing.id, 0),
         )
-        for firing in population.firings
-    ]
-    return Rows(rows, list(notes))
+
+    rows = [notes.add_to(without_notes(firing), firing) for firing in population.firings]
+    return Rows(rows, list(notes.numbers))
+
+
+def _misassigned(firing: Firing) -> bool:
+    given = firing.assignment
+    return given is not None and (not given.arms or given.arm != assign(given.seed, firing.session, given.arms))
+
+
+def _places(firings: Iterable[Firing]) -> dict[str, int]:
+    return {
+        firing.id: place
+        for session in by_session(firings).values()
+        for place, firing in enumerate(sorted(session, key=lambda firing: (firing.time, firing.id)))
+    }
+
+
+class _NoteNumbers:
+    """Numbers the notes in the order in which the rows first hold them."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+
+    def of(self, names: Iterable[str]) -> tuple[int, ...]:
+        return tuple(self.numbers.setdefault(name, len(self.numbers)) for name in names)
+
+    def add_to(self, row: Row, firing: Firing) -> Row:
+        return replace(row, notes=self.of(firing.notes))
+
+
+class _CatalogueNumbers(_NoteNumbers):
+    """Numbers the catalogues too, so that each catalogue and each note's facts are written once."""
+
+    def __init__(self, population: Population) -> None:
+        super().__init__()
+        self._catalogues = population.catalogues
+        used = self._catalogues.by_last_use(population.firings)
+        self._latest = {note.label: note for catalogue in used for note in catalogue.notes}
+        self._by_notes: dict[tuple[int, ...], int] = {}
+        self._by_catalogue: dict[InForce, int] = {}
+
+    def add_to(self, row: Row, firing: Firing) -> Row:
+        catalogue = self._catalogues.of(firing)
+        if catalogue not in self._by_catalogue:
+            new = [self._latest[note.label] for note in catalogue.notes if note.label not in self.numbers]
+            notes = self.of(note.label for note in catalogue.notes)
+            if notes not in self._by_notes:
+                row = replace(row, notes=notes, new_notes=tuple(map(self._facts, new)))
+            self._by_catalogue[catalogue] = self._by_notes.setdefault(notes, len(self._by_notes))
+        number = self._by_catalogue[catalogue]
+        return replace(row, catalogue=number, unknown=catalogue.unknown, supplied=catalogue.supplied)
+
+    def _facts(self, note: Note) -> NoteFacts:
+        return NoteFacts(note.kind, ceil(note.characters / CHARACTERS_PER_TOKEN), self._catalogues.typed[note.label])

@@ -117,7 +117,9 @@ def _not_among(notes: Sequence[Note], others: Iterable[Note]) -> list[Note]:
     return [
         other
         for other in others
-        if not any(matches(other.name, name) or matches(name, other.name) for name in by_file.get(file_key(other.name), ()))
+        if not any(
+            matches(other.name, name) or matches(name, other.name) for name in by_file.get(file_key(other.name), ())
+        )
     ]
 
 

@@ -94,7 +94,9 @@ def _named_in(inline: "Token") -> Iterator[tuple[str, str]]:
         elif child.type == "text" and not in_link:
             # In `specs/<id>/plan.md`, the parser takes <id> for a tag. What follows it is no whole path.
             words = _WORD.findall(re.sub(r"\A\S+", "", child.content) if after_placeholder else child.content)
-            yield from ((word[1:], "import") if word[0] == "@" else (word, "prose") for word in filter(None, map(_bare, words)))
+            yield from (
+                (word[1:], "import") if word[0] == "@" else (word, "prose") for word in filter(None, map(_bare, words))
+            )
         after_placeholder = child.type == "html_inline" and not child.content.startswith("<!--")
 
 

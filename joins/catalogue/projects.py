@@ -13,6 +13,7 @@ from joins.sessions.timelines import Timeline
 UNKNOWN_PROJECT = "(unknown folder)"
 _PROJECTS_NAMED = 10
 _WORKTREES = re.compile(r"(?P<project>.+?)(?:/\.claude/worktrees|/\.worktrees|(?<=\w)\.worktrees)/(?P<name>.+)")
+_CODEX_WORKTREE = re.compile(r".*/\.codex/worktrees/[^/]+/(?P<name>[^/]+)")
 _MEMORY_INDEX = re.compile(r".*/projects/(?P<folder>[^/]+)/memory/[^/]+")
 # People start sessions in these folders too, but the projects beneath them are not one project.
 _HOLDS_PROJECTS = re.compile(r"/|~|[a-z]:/?|/root|(?:/private)?/tmp|(?:[a-z]:|/mnt/[a-z])?/(?:home|users)/[^/]+", re.I)
@@ -35,7 +36,6 @@ class _Start(NamedTuple):
 
     place: Place
     in_git: bool
-    repository: str | None
     memory_folder: str | None
 
 
@@ -49,7 +49,7 @@ def folder_name(project: str) -> str:
 
 
 def places(sessions: Mapping[str, Timeline]) -> dict[str, Place]:
-    """Each session's project, from the folders, worktrees, memory indexes and remotes that the transcripts name."""
+    """Each session's project, from the folders, worktrees and memory indexes that the transcripts name."""
     starts = {session: _start(timeline) for session, timeline in sessions.items()}
     projects = _Projects(set(starts.values()))
     placed = {start: projects.place(start) for start in set(starts.values())}
@@ -89,7 +89,7 @@ def _first_folder(spans: Sequence[Span]) -> str:
 def _start(timeline: Timeline) -> _Start:
     span, folder = _first_span(timeline.spans), _first_folder(timeline.spans)
     if span is None:
-        return _Start(Place(folder, folder), False, None, None)
+        return _Start(Place(folder, folder), False, None)
     indexes = (
         _MEMORY_INDEX.fullmatch(normalise(file.path))
         for event in timeline.events
@@ -98,7 +98,7 @@ def _start(timeline: Timeline) -> _Start:
         if file.kind == "memory"
     )
     memory_folder = next((index["folder"] for index in indexes if index), None)
-    return _Start(_own_place(span, folder), span.branch not in (None, "HEAD"), span.repository, memory_folder)
+    return _Start(_own_place(span, folder), span.branch not in (None, "HEAD"), memory_folder)
 
 
 def _own_place(span: Span, folder: str) -> Place:
@@ -125,17 +125,19 @@ class _Projects:
 
     def __init__(self, starts: set[_Start]) -> None:
         self._folders = {start.place.project for start in starts}
-        self._in_git = {start.place.project for start in starts if start.in_git or start.repository}
+        self._in_git = {start.place.project for start in starts if start.in_git}
         self._by_folder_name = {folder_name(folder): folder for folder in sorted(self._folders)}
-        self._by_repository: dict[str | None, str] = {}
-        checkouts = ((self._root(start), start.repository) for start in starts if start.repository)
-        for root, repository in sorted(checkouts, key=lambda pair: ("/worktrees/" in pair[0], len(pair[0]), pair)):
-            self._by_repository.setdefault(repository, root)
+        self._by_last_name: dict[str, set[str]] = {}
+        for root in {self._root(start) for start in starts if not _CODEX_WORKTREE.match(start.place.project)}:
+            self._by_last_name.setdefault(root.rpartition("/")[2], set()).add(root)
 
     def place(self, start: _Start) -> Place:
+        codex = _CODEX_WORKTREE.match(start.place.project)
+        if codex and len(namesakes := self._by_last_name.get(codex["name"], set())) == 1:
+            return Place(min(namesakes), codex[0])
         root = self._root(start)
         # Claude Code keeps one memory for all of a repository's worktrees, wherever they are.
-        elsewhere = self._by_folder_name.get(start.memory_folder or "") or self._by_repository.get(start.repository)
+        elsewhere = self._by_folder_name.get(start.memory_folder or "")
         in_worktree = start.place.checkout != start.place.project
         return Place(elsewhere or root, start.place.checkout if in_worktree else root)
 
