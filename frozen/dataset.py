@@ -14,6 +14,7 @@ from frozen.ledger import Entry
 from frozen.outcomes import OUTCOMES, Outcome
 from frozen.passes import Pass
 from frozen.records import Record, decode_lines
+from frozen.rules import RuleStudy
 from frozen.snapshots import Snapshot, snapshots
 from frozen.store import Files
 
@@ -59,6 +60,8 @@ class Row(Record, frozen=True):
     """The parts of its catalogue that neither its transcript nor `--notes` gives."""
     supplied: tuple[Source, ...] = ()
     """The parts of its catalogue that `--notes` gave."""
+    written_rules: RuleStudy | None = None
+    """On the first row alone, once the written rules have been judged: those rules and the sample of turns."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,10 @@ class Dataset:
     def notes(self) -> list[NoteFacts]:
         """In a catalogue study, each note's facts by its number."""
         return [facts for row in self.rows for facts in row.new_notes]
+
+    @property
+    def written_rules(self) -> RuleStudy | None:
+        return self.rows[0].written_rules if self.rows else None
 
 
 def with_notes(rows: list[Row]) -> list[Row]:

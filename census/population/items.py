@@ -20,6 +20,9 @@ class Applicable(NamedTuple):
 
 
 def applicable(state: State, question: Question) -> Applicable:
+    if question.per_rule:
+        rules = state.written_rules
+        return Applicable(rules.items, rules.unknown_instructions | rules.without_work)
     if question.name != RELEVANCE:
         return _follow_ups(state, question)
     population = state.population

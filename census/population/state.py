@@ -6,6 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from census.listener import Listener
+from census.population.rules import WrittenRules
 from census.population.union import Population
 from census.protocol.keys import PROTOCOL, Protocol
 from census.protocol.recording import is_recorded
@@ -39,6 +40,15 @@ class State:
     def of_catalogue(self) -> bool:
         """Whether the rows are human prompts with their catalogue, and not a hook's firings."""
         return any(snapshot.summary.catalogue for snapshot in snapshots(self.files))
+
+    @cached_property
+    def written_rules(self) -> WrittenRules:
+        if not self.of_catalogue:
+            raise InputError(
+                "Written rules are judged on every human prompt, and this study's rows are a hook's firings. Start "
+                "another: census freeze --transcripts claude --catalogue --evidence --study rules-study"
+            )
+        return WrittenRules(self.population, self.protocol)
 
     def question(self, name: str) -> Question:
         """The question as this study puts it today. In a catalogue study, relevance is also called `needed`."""

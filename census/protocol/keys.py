@@ -17,12 +17,12 @@ from census.protocol.conditions import Condition
 from frozen.design import ALL, Claim, Credit, Design, Window
 from frozen.errors import InputError
 from frozen.hook_data import MACHINE_MARKERS
-from frozen.passes import RELEVANCE, UNSURE, Question
+from frozen.passes import RELEVANCE, RULES, UNSURE, Question
 from frozen.patterns import check_pattern
 from frozen.times import to_millis
 from judging.judges.choice import split_spec
 from judging.judges.interface import without_folders
-from judging.questions import BUILT_IN
+from judging.questions import BUILT_IN, WRITTEN_RULES
 
 PROTOCOL = "study.toml"
 NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
@@ -51,7 +51,7 @@ class JudgeTable(_Table, frozen=True):
     attempts: Annotated[int, Meta(ge=1, le=10)] = 3
     threshold: Annotated[float, Meta(ge=-1, le=1)] | None = None
     prices: dict[str, tuple[Dollars, Dollars]] = {}
-    effort: Literal["low", "medium", "high", "max"] | None = None
+    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
     context: Annotated[int, Meta(ge=1024)] | None = None
 
 
@@ -163,7 +163,7 @@ class Protocol(_Table, frozen=True, dict=True):
         return design
 
     def question(self, name: str) -> Question:
-        known = BUILT_IN | self.design.questions
+        known = BUILT_IN | {RULES: WRITTEN_RULES} | self.design.questions
         if name not in known:
             raise InputError(f"There is no question '{name}'. Use {', '.join(known)}, or add [questions.{name}].")
         return known[name]
@@ -176,6 +176,10 @@ def _question(name: str, table: QuestionTable) -> Question:
         raise InputError(f"the question's name '{name}' must be small letters, digits and underscores.")
     given = {key: value for key, value in msgspec.structs.asdict(table).items() if value is not None}
     given.pop("report_pass", None)
+    if name == RULES and "answers" not in given:  # With answers, it is a question of the user's own.
+        if given.keys() - {"text"}:
+            raise InputError(f"questions.{RULES} is built in, and only its text can change.")
+        return replace(WRITTEN_RULES, **given)
     if name in BUILT_IN and given.keys() - {"text"}:
         raise InputError(f"questions.{name} is built in, and only its text can change. Give yours another name.")
     question = replace(BUILT_IN.get(name, Question(name, "", applies_when="human")), **given)

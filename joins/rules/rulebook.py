@@ -84,8 +84,9 @@ class Rulebook:
             for file in versions
             for name, passage in self._names[file].items()
         }
-        # In the order of their text, since the order of a file or of time would show which rules came later.
-        self.rules = sorted((rule for rule in every.values() if not is_excluded(rule)), key=lambda rule: rule.about)
+        # In the order of their words. That of a file or of time would show a judge which rules came later.
+        included = (rule for rule in every.values() if not is_excluded(rule))
+        self.rules = sorted(included, key=lambda rule: (words_of(rule.text), rule.name))
         self.excluded = len(every) - len(self.rules)
         self._positions = {rule.name: at for at, rule in enumerate(self.rules)}
 

@@ -41,7 +41,7 @@ def test_a_version_that_comes_back_is_the_latest():
 
 def test_the_same_words_under_two_headings_are_two_rules():
     rulebook = book(RuleFile("a", "# In tests\n- Use mocks.\n# Never\n- Use mocks.\n"))
-    assert [rule.about for rule in rulebook.rules] == ["[In tests] Use mocks.", "[Never] Use mocks."]
+    assert sorted(rule.about for rule in rulebook.rules) == ["[In tests] Use mocks.", "[Never] Use mocks."]
 
 
 def test_a_rewording_is_another_rule_and_is_marked():
