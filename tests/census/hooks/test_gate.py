@@ -76,6 +76,8 @@ def test_other_sessions_and_other_arms_have_no_gate(gated):
         "find . -name '*.md' -exec cat {} \\;",
         "LC_ALL=C wc -l < $(ls | head -1)",
         "ls | xargs -0 /bin/cat",
+        "cat <<'END'\nrm a > b\nEND",
+        "[[ -f a.md ]] && cat a.md",
     ],
 )
 def test_a_command_that_only_reads_is_never_refused(command):
@@ -96,6 +98,9 @@ def test_a_command_that_only_reads_is_never_refused(command):
         'echo "$(touch x)"',
         "ls | xargs rm",
         "./deploy.sh",
+        "case x in x) rm a;; esac",
+        "$EDITOR a.md",
+        "cat 'unclosed",
     ],
 )
 def test_a_command_that_writes_or_runs_a_program_waits(command):
@@ -106,4 +111,6 @@ def test_other_tools_wait_only_if_they_change_things():
     tools = ("Read", "Grep", "Agent", "WebFetch", "mcp__git__get_settings", "mcp__git__create_issue", "NotebookEdit")
     assert [changes_things(tool, "") for tool in tools] == [False] * 5 + [True] * 2
     assert not changes_things("PowerShell", "Get-Content C:\\notes\\a.md | Select-Object -First 5")
-    assert changes_things("PowerShell", "Get-Content a.md | Set-Content b.md")
+    assert not changes_things("PowerShell", "$text = gc a.md 2>$null; if ($text) { $text }")
+    for command in ("Get-Content a.md | Set-Content b.md", "gc a.md > b.md", "gci | % { rm $_ }", "& $program"):
+        assert changes_things("PowerShell", command)
