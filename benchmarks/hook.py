@@ -61,7 +61,7 @@ def _project(project: Path, notes: dict[str, str], index: str, extras: str) -> H
     lines = (f"- [{name}]({name}.md): {summary}\n" for name, summary in notes.items())
     (project / "notes" / "MEMORY.md").write_bytes("".join(lines).encode())
     hook_data = project_data(project)
-    install(hook_data, project / index)
+    install(hook_data, [project / index])
     hook_data.write(CONFIG, (hook_data.read(CONFIG) or b"") + extras.encode())
     return hook_data
 

@@ -13,40 +13,49 @@ app = typer.Typer(
     help="Record what a census needs, with hooks in Claude Code.\n\nExample: census hook install --index MEMORY.md",
 )
 
+Indexes = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--index",
+        metavar="PATH",
+        help="A MEMORY.md with a line for each note, or a folder of notes or of skills. Repeatable.",
+    ),
+]
+Memory = Annotated[bool, typer.Option("--memory", help="Add the memory index that Claude Code keeps for the project.")]
+
 
 @app.command()
 def install(
     project: Annotated[Path, typer.Option(metavar="DIR", help="The folder where you start the client.")] = Path(),
-    index: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="A MEMORY.md with a line for each note, or a folder of notes.")
-    ] = None,
+    index: Indexes = None,
+    memory: Memory = False,
 ) -> None:
     """Add the hooks to the project's Claude Code settings. Other hooks stay, and it is safe to repeat.
 
-    Example: census hook install --index notes/MEMORY.md
+    Example: census hook install --memory --index .claude/skills
     """
     from census.commands.output import next_step, say, warn
     from census.hooks import install as installing
     from frozen.hook_data import CONFIG
 
     hook_data = installing.project_data(project)
-    done = installing.install(hook_data, index)
+    done = installing.install(hook_data, index or (), memory=memory)
     say(f"{'Installed' if done.changed else 'Already installed'} in {installing.settings_path(hook_data)}")
-    say(f"Rules and settings: {hook_data.path(CONFIG)}")
-    if done.place:
-        say(f"Index: {done.notes} note(s) in {done.place}")
+    say(f"Settings and hook rules: {hook_data.path(CONFIG)}")
+    if done.places:
+        say(f"Index: {done.notes} note(s) in {', '.join(done.places)}")
         next_step("start a new Claude Code session and work as usual; `census hook status` shows what is recorded.")
     else:
-        warn("There is no index, so no note will be named. Rules and session records work without one.")
-        next_step("census hook install --index PATH")
+        warn("There is no index, so no note will be named. Hook rules and session records work without one.")
+        next_step("census hook install --index PATH   # or --memory, for the client's own memory index")
 
 
 @app.command()
 def status(
     project: Project = None,
-    clear: Annotated[bool, typer.Option("--clear", help="Dismiss failure markers and missing records.")] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Dismiss past failures and missing records.")] = False,
 ) -> None:
-    """Check the hooks, and count firings, rules and records. Exits 1 if something needs attention.
+    """Check the hooks, and count firings, hook rules and records. Exits 1 if something needs attention.
 
     Example: census hook status
     """
@@ -58,15 +67,15 @@ def status(
     hook_data = project_data(project)
     if clear:
         watchdog.clear(hook_data)
-    found = read_status(hook_data)
-    for line in found.lines:
+    report = read_status(hook_data)
+    for line in report.lines:
         say(line)
-    for problem in found.problems:
+    for problem in report.problems:
         warn(problem)
-    if found.problems:
+    if report.problems:
         next_step("see to the warnings, then run `census hook status --clear`.")
         raise typer.Exit(1)
-    next_step("census run" if found.firings else "work as usual; `census run` needs at least one firing.")
+    next_step("census run" if report.firings else "work as usual; `census run` needs at least one firing.")
 
 
 @app.command()

@@ -2,17 +2,19 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from census.hooks import settings
+from census.hooks.client_folders import memory_index
 from census.hooks.data import config_file
 from census.hooks.data.config import Config
 from census.hooks.data.folder import HookData
 from census.hooks.live.payload import EVENTS
 from census.hooks.matching import index
+from census.hooks.matching.sources import locate
 from frozen.errors import InputError
-from frozen.files import read_input
 from frozen.hook_data import CONFIG, FOLDER
 from frozen.records import FORMAT, Record, decode, encode_document
 
@@ -23,7 +25,8 @@ USUAL_INDEXES = ("MEMORY.md", "memory/MEMORY.md", "notes/MEMORY.md", ".claude/me
 
 class Installed(NamedTuple):
     changed: bool
-    place: str
+    places: list[str]
+    """The sources of the index."""
     notes: int
 
 
@@ -37,12 +40,30 @@ class _Receipt(Record, frozen=True):
 
 def project_data(project: Path | None) -> HookData:
     """With no project named, the nearest folder at or above this one that has the hooks' folder, else this one."""
-    if project is None:
-        here = Path.cwd()
-        project = next((folder for folder in (here, *here.parents) if (folder / FOLDER / CONFIG).is_file()), here)
+    project = project or project_at(Path.cwd())
     if not project.is_dir():
         raise InputError(f"The project {project} is not a folder. Check the path.")
     return HookData(str(project.resolve() / FOLDER))
+
+
+def project_at(start: Path) -> Path:
+    return next((folder for folder in (start, *start.parents) if (folder / FOLDER / CONFIG).is_file()), start)
+
+
+def index_sources(hook_data: HookData, paths: Sequence[Path], *, memory: bool, present: Sequence[str]) -> list[str]:
+    """What `--index` and `--memory` ask for, as hooks.toml states it. The first replaces, and the second adds."""
+    project = Path(hook_data.project)
+
+    def stated(path: Path) -> str:
+        place = path.expanduser().absolute()
+        place = place.resolve() if place.name == ".." else place.parent.resolve() / place.name
+        # Relative to the project where possible, so that the project can be moved.
+        source = (place.relative_to(project) if place.is_relative_to(project) else place).as_posix()
+        index.read(hook_data.project, [source])  # Refuses a source that names no note.
+        return source
+
+    sources = [*(map(stated, paths) if paths else present), *([stated(memory_index(project))] if memory else [])]
+    return list(dict.fromkeys(sources))
 
 
 def settings_path(hook_data: HookData) -> Path:
@@ -50,18 +71,14 @@ def settings_path(hook_data: HookData) -> Path:
     return Path(hook_data.project, ".claude", "settings.local.json")
 
 
-def read_settings(path: Path) -> bytes | None:
-    return read_input(path, "settings file") if path.exists() else None
-
-
-def install(hook_data: HookData, index_path: Path | None = None) -> Installed:
+def install(hook_data: HookData, index_paths: Sequence[Path] = (), *, memory: bool = False) -> Installed:
     """Everything is checked before anything is written."""
     path = settings_path(hook_data)
-    before = read_settings(path)
+    before = settings.read_bytes(path)
     current = settings.parse(before, str(path))
-    config_data = _config_data(hook_data, index_path)
+    config_data = _config_data(hook_data, index_paths, memory)
     chosen = Config(config_file.parse(config_data, hook_data.path(CONFIG))).index
-    notes = _count_notes(hook_data, chosen) if chosen else 0
+    notes = len(index.read(hook_data.project, chosen).notes) if chosen else 0
     _try_interpreter(hook_data)
     try:
         os.makedirs(hook_data.root, 0o700, exist_ok=True)
@@ -79,13 +96,13 @@ def install(hook_data: HookData, index_path: Path | None = None) -> Installed:
         raise InputError(
             f"Cannot write {error.filename or hook_data.root}: {error.strerror}. Mend that and retry."
         ) from None
-    return Installed(changed, index.locate(hook_data, chosen) if chosen else "", notes)
+    return Installed(changed, [locate(hook_data.project, source) for source in chosen], notes)
 
 
 def uninstall(hook_data: HookData) -> bool:
     """Whether there was anything to take out. What was recorded stays."""
     path = settings_path(hook_data)
-    current = settings.parse(read_settings(path), str(path))
+    current = settings.read(path)
     left = settings.without_hooks(current)
     if left == current:
         return False
@@ -126,30 +143,19 @@ def _write_settings(path: Path, data: bytes) -> None:
     target.chmod(mode)
 
 
-def _config_data(hook_data: HookData, index_path: Path | None) -> bytes:
+def _config_data(hook_data: HookData, index_paths: Sequence[Path], memory: bool) -> bytes:
     data = hook_data.read(CONFIG) if os.path.isdir(hook_data.root) else None
-    if index_path is not None:
-        place = index_path.expanduser().absolute()
-        # Relative to the project where possible, so that the project can be moved.
-        place = place.parent.resolve() / place.name
-        chosen = (place.relative_to(hook_data.project) if place.is_relative_to(hook_data.project) else place).as_posix()
-    elif data is None or not config_file.parse(data, hook_data.path(CONFIG)).get("index"):
-        chosen = next((usual for usual in USUAL_INDEXES if _has_notes(hook_data, usual)), "")
-        if data is not None and not chosen:
-            return data
-    else:
-        return data
-    return config_file.with_index(config_file.TEMPLATE.encode() if data is None else data, chosen)
+    if data is None:
+        data = config_file.TEMPLATE.encode()
+    present = [] if index_paths else Config(config_file.parse(data, hook_data.path(CONFIG))).index
+    sources = index_sources(hook_data, index_paths, memory=memory, present=present)
+    sources = sources or next(([usual] for usual in USUAL_INDEXES if _has_notes(hook_data, usual)), [])
+    return data if sources == present else config_file.with_index(data, sources)
 
 
-def _count_notes(hook_data: HookData, name: str) -> int:
-    place = index.locate(hook_data, name)
-    return len(index.build(place, index.read_source(place))[0])
-
-
-def _has_notes(hook_data: HookData, name: str) -> bool:
+def _has_notes(hook_data: HookData, source: str) -> bool:
     try:
-        return _count_notes(hook_data, name) > 0
+        return bool(index.read(hook_data.project, [source]).notes)
     except InputError:
         return False
 

@@ -4,12 +4,14 @@ import json
 import shlex
 import sys
 from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 from census.hooks.live.payload import END, EVENTS
 from census.hooks.live.watchdog import END_SECONDS
 from frozen.decoding import decode
 from frozen.errors import InputError
+from frozen.files import read_input
 
 Settings = dict[str, Any]
 
@@ -55,6 +57,14 @@ def parse(data: bytes | None, name: str) -> Settings:
     return settings
 
 
+def read_bytes(path: Path) -> bytes | None:
+    return read_input(path, "settings file") if path.exists() else None
+
+
+def read(path: Path) -> Settings:
+    return parse(read_bytes(path), str(path))
+
+
 def render(settings: Settings) -> bytes:
     return (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode("utf-8", "backslashreplace")
 
@@ -65,6 +75,15 @@ def ours(settings: Settings, event: str) -> list[Settings]:
 
 def is_current(settings: Settings, root: str) -> bool:
     return all(ours(settings, event) == [handler(root, event)] for event in EVENTS)
+
+
+def named_root(settings: Settings) -> str | None:
+    """The data folder that our installed command names, which is its last argument."""
+    try:
+        entry = ours(settings, END)[0]
+        return str((entry.get("args") or shlex.split(entry["command"]))[-1])
+    except (LookupError, ValueError, TypeError, AttributeError):
+        return None
 
 
 def with_hooks(settings: Settings, root: str) -> Settings:

@@ -9,12 +9,16 @@ from census.hooks import settings
 from census.hooks.data.activity import LogRow, read_log
 from census.hooks.data.config import Config, load
 from census.hooks.data.folder import ACTIVITY, HookData
-from census.hooks.install import read_settings, settings_path
+from census.hooks.install import settings_path
 from census.hooks.live import watchdog
 from census.hooks.live.payload import EVENTS
 from census.hooks.matching import index
+from census.hooks.matching.sources import locate
+from census.hooks.unrecorded import unrecorded_sessions
 from frozen.errors import InputError
 from frozen.hook_data import FIRINGS
+
+NEVER_FIRED = "has not fired yet; `census hook replay` tests it on past sessions"
 
 
 class Status(NamedTuple):
@@ -40,23 +44,31 @@ def status(hook_data: HookData) -> Status:
             problems.append(f"{log.unreadable} line(s) of {hook_data.path(name)} cannot be read, and are not counted.")
     sessions = watchdog.watched(hook_data)
     lines += _prompt_lines(firings.rows, activity.rows)
-    lines.append(f"Sessions: {len(hook_data.names('sessions'))} recorded, {sum(not one.over for one in sessions)} open")
+    still_open = sum(not session.over for session in sessions)
+    lines.append(f"Sessions: {len(hook_data.names('sessions'))} recorded, {still_open} open")
     lines += _rule_lines(config, activity.rows)
-    return Status(
-        lines, problems + watchdog.failures(hook_data) + watchdog.missing_records(sessions), len(firings.rows)
-    )
+    problems += watchdog.failures(hook_data) + watchdog.missing_records(sessions)
+    if unrecorded := unrecorded_sessions(hook_data, [*firings.rows, *activity.rows]):
+        problems.append(
+            f"{len(unrecorded)} session(s) had prompts for which the hooks never ran, such as {unrecorded[-1]}. "
+            f"Start the client afresh in {hook_data.project}, with its local settings and hooks allowed; if the "
+            "Python environment has moved, run `census hook install` again."
+        )
+    return Status(lines, problems, len(firings.rows))
 
 
 def _settings_problems(hook_data: HookData) -> list[str]:
     path = settings_path(hook_data)
-    local = settings.parse(read_settings(path), str(path))
+    local = settings.read(path)
     if not any(settings.ours(local, event) for event in EVENTS):
         return ["The hooks are not installed. Run `census hook install`."]
-    if not settings.is_current(local, hook_data.root):
+    named = settings.named_root(local)
+    # After the project is moved, the hooks find their folder from where the client works.
+    if not settings.is_current(local, named if named and not os.path.isdir(named) else hook_data.root):
         return ["The hooks were edited, or name another Python or another folder. Run `census hook install` again."]
     if "disableAllHooks" not in local:
         path = Path(path.parent, "settings.json")
-        local = settings.parse(read_settings(path), str(path))
+        local = settings.read(path)
     return [f'{path} sets "disableAllHooks", so nothing is recorded.'] if local.get("disableAllHooks") else []
 
 
@@ -64,7 +76,8 @@ def _index_lines(hook_data: HookData, config: Config) -> list[str]:
     if not config.index:
         return ["Index: none, so no note is named. Set one with `census hook install --index PATH`."]
     notes = index.load(hook_data, config.index).notes
-    lines = [f"Index: {len(notes)} note(s) in {index.locate(hook_data, config.index)}"]
+    places = ", ".join(locate(hook_data.project, source) for source in config.index)
+    lines = [f"Index: {len(notes)} note(s) in {places}"]
     if missing := [note for note in notes if not os.path.isfile(note)]:
         lines.append(f"  {len(missing)} of them missing: {', '.join(missing[:5])}{', ...' if missing[5:] else ''}")
     return lines
@@ -93,8 +106,8 @@ def _rule_lines(config: Config | None, activity: list[LogRow]) -> list[str]:
         if row.kind == "rule":
             sessions.setdefault(row.rule, []).append(row.session)
     return [
-        f"Rule {name} ({actions.get(name, 'not in force')}): "
-        + (f"fired {len(fired)} time(s) in {len(set(fired))} session(s)" if fired else "never fired")
+        f"Hook rule {name} ({actions.get(name, 'not in force')}): "
+        + (f"fired {len(fired)} time(s) in {len(set(fired))} session(s)" if fired else NEVER_FIRED)
         for name, fired in sorted(sessions.items(), key=lambda item: (-len(item[1]), item[0]))
     ]
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class HookRule:
+    """A `[rules.NAME]` table."""
+
     def __init__(self, name: str, table: dict[str, str]) -> None:
         self.name = name
         self.event = table["event"]
@@ -21,13 +23,16 @@ class HookRule:
         self.action = table.get("action", "warn")
         self.tool = table.get("tool")
         self.field = table.get("field")
+        self.told = f"Rule {name}: {self.message}"
+        """What the agent is told when it fires."""
 
 
 class Config:
     """Built from a table that `config_file.parse` has checked."""
 
     def __init__(self, table: dict[str, Any]) -> None:
-        self.index: str = table.get("index", "")
+        index = table.get("index") or []
+        self.index: list[str] = [index] if isinstance(index, str) else index
         self.max_notes: int = table.get("max_notes", 3)
         self.min_score: float = table.get("min_score", 1.2)
         self.machine_markers: tuple[str, ...] = tuple(table.get("machine_markers", MACHINE_MARKERS))
@@ -35,8 +40,11 @@ class Config:
         self.seed: int = table.get("seed", 7)
         self.gate_refusals: int = table.get("gate_refusals", 3)
         self.corrections: Sequence[str] | None = table.get("corrections")
-        self.sensitive: Sequence[str] = table.get("privacy", {}).get("paths", ())
+        self.private_paths: Sequence[str] = table.get("privacy", {}).get("paths", ())
         self.rules = [HookRule(name, rule) for name, rule in table.get("rules", {}).items()]
+
+    def is_machine(self, prompt: str) -> bool:
+        return prompt.lstrip().startswith(self.machine_markers)
 
 
 def load(hook_data: HookData) -> Config:

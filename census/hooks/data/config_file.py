@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -21,7 +21,8 @@ LONGEST_MESSAGE = 1000
 TEMPLATE = r"""# Settings of the census hooks. A change applies from the next prompt; `census hook status` checks it.
 format = 1
 
-# A MEMORY.md with a line for each note, or a folder of Markdown notes. A relative path starts at the project.
+# A MEMORY.md with a line for each note, a folder of Markdown notes or of skills, or a list of these.
+# A relative path starts at the project.
 index = ""
 # max_notes = 3
 # min_score = 1.2
@@ -35,6 +36,7 @@ index = ""
 # [privacy]
 # paths = ['/payroll/', '\.env$']
 
+# Hook rules. `census hook replay` shows how often each would have fired.
 # [rules.no-force-push]
 # event = "PreToolUse"
 # tool = "Bash|PowerShell"
@@ -43,11 +45,20 @@ index = ""
 # action = "warn"
 """
 
+# A list may run over several lines, with comments among its items.
+_INDEX_VALUE = re.compile(
+    r"""^[ \t]*["']?index["']?[ \t]*=[ \t]*(?:\[(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|#.*+|[^]"'#])*+\])?.*$""", re.MULTILINE
+)
+
 Kind = tuple[str, Callable[[Any], bool]]
 
 
 def _is_text(value: object) -> bool:
     return isinstance(value, str) and bool(value.strip())
+
+
+def _is_path(value: object) -> bool:
+    return _is_text(value) and not re.search(r"[\x00-\x1f]", str(value))
 
 
 def _one_of(choices: tuple[str, ...]) -> Kind:
@@ -60,7 +71,10 @@ _COUNT: Kind = "a whole number from 1", lambda value: type(value) is int and val
 _TABLE: Kind = "a table", lambda value: isinstance(value, dict)
 _TOP: dict[str, Kind] = {
     "format": _COUNT,
-    "index": ("a path in quotes", lambda value: isinstance(value, str) and not re.search(r"[\x00-\x1f]", value)),
+    "index": (
+        "a path in quotes, or a list of paths",
+        lambda value: value == "" or all(map(_is_path, value if isinstance(value, list) else [value])),
+    ),
     "max_notes": ("a whole number from 1 to 20", lambda value: type(value) is int and 1 <= value <= 20),
     "min_score": ("a number above 0", lambda value: type(value) in (int, float) and value > 0),
     "machine_markers": _TEXTS,
@@ -102,16 +116,27 @@ def parse(data: bytes, name: str) -> dict[str, Any]:
         check_pattern(pattern, name)
     for rule, fields in table.get("rules", {}).items():
         if not isinstance(fields, dict):
-            raise InputError(f"{name}: give each rule a name, by writing its heading as [rules.NAME].")
+            raise InputError(f"{name}: give each hook rule a name, by writing its heading as [rules.NAME].")
         _check_rule(fields, f"{name}, [rules.{rule}]")
     return table
 
 
-def with_index(data: bytes, index: str) -> bytes:
-    """The same file, comments and all, pointing at another index."""
-    line = f"index = {json.dumps(index, ensure_ascii=False)}"
-    text, found = re.subn(r"""(?m)^[ \t]*["']?index["']?[ \t]*=.*$""", lambda _: line, decode(data), count=1)
-    return (text if found else f"{line}\n{text}").encode()
+def index_line(sources: Sequence[str]) -> str:
+    return f"index = {json.dumps(list(sources) if sources[1:] else ''.join(sources), ensure_ascii=False)}"
+
+
+def with_index(data: bytes, sources: Sequence[str]) -> bytes:
+    """The same file, comments and all, with other sources for its index."""
+    text, replaced = _INDEX_VALUE.subn(lambda _: index_line(sources), decode(data), count=1)
+    return (text if replaced else f"{index_line(sources)}\n{text}").encode()
+
+
+def check_options(options: dict[str, Any]) -> None:
+    """Check values from the command line that stand in for keys of the file."""
+    for key, value in options.items():
+        wanted, fits = _TOP[key]
+        if not fits(value):
+            raise InputError(f"--{key.replace('_', '-')} must be {wanted}; it is {value!r:.80}.")
 
 
 def _check(table: dict[str, Any], kinds: dict[str, Kind], where: str) -> None:

@@ -32,6 +32,6 @@ def dumps(value: object) -> str:
         return "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(dumps, value)) + "]"
-    if isinstance(value, int):
+    if isinstance(value, int | float):
         return str(value).lower()
     raise TypeError(f"a {type(value).__name__} has no place in a hook's JSON")

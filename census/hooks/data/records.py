@@ -32,7 +32,7 @@ def build_records(
     transcripts: Iterable[Transcript], hook_data: HookData, config: Config, sensitive: Sequence[str] = ()
 ) -> list[SessionRecord]:
     corrections = CORRECTIONS if config.corrections is None else config.corrections
-    reading = Reading(config.machine_markers, corrections, [*config.sensitive, *sensitive])
+    reading = Reading(config.machine_markers, corrections, [*config.private_paths, *sensitive])
     return session_records(transcripts, reading, rules_by_session(read_log(hook_data, ACTIVITY).rows))
 
 

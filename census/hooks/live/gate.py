@@ -15,7 +15,7 @@ class _Gate:
         """Where the latest shell command began. After `cd notes && cat a.md` the client states only where it ended."""
 
 
-def close(hook_data: HookData, session: str, firing: str, notes: list[str]) -> None:
+def shut(hook_data: HookData, session: str, firing: str, notes: list[str]) -> None:
     """A later firing takes the place of an earlier one."""
     with hook_data.lock("gates"):
         if notes:

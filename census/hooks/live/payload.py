@@ -11,16 +11,11 @@ EVENTS = (START, PROMPT, BEFORE_TOOL, AFTER_TOOL, END)
 
 
 class Payload:
-    def __init__(self, data: bytes) -> None:
-        fields = loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
-        if not isinstance(fields, dict):
-            raise ValueError("the hook's input is not a JSON object")
+    """One event, from the fields that the client gives it."""
+
+    def __init__(self, fields: dict[str, object]) -> None:
         self.event = _text(fields.get("hook_event_name"))
         self.session = _text(fields.get("session_id"))
-        if not self.event or not self.session:
-            raise ValueError("the hook's input lacks hook_event_name or session_id")
-        if self.event == PROMPT and not isinstance(fields.get("prompt"), str):
-            raise ValueError("the hook's input lacks the prompt")
         self.prompt = _text(fields.get("prompt"))
         self.transcript = _text(fields.get("transcript_path"))
         self.cwd = _text(fields.get("cwd"))
@@ -29,6 +24,18 @@ class Payload:
         arguments = fields.get("tool_input")
         self.arguments: dict[str, object] = arguments if isinstance(arguments, dict) else {}
         self.response: object = fields.get("tool_response")
+
+    @classmethod
+    def parse(cls, data: bytes) -> "Payload":
+        fields = loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
+        if not isinstance(fields, dict):
+            raise ValueError("the hook's input is not a JSON object")
+        payload = cls(fields)
+        if not payload.event or not payload.session:
+            raise ValueError("the hook's input lacks hook_event_name or session_id")
+        if payload.event == PROMPT and not isinstance(fields.get("prompt"), str):
+            raise ValueError("the hook's input lacks the prompt")
+        return payload
 
     def argument(self, name: str) -> str:
         return _text(self.arguments.get(name))

@@ -2,15 +2,17 @@
 
 import os
 from hashlib import sha256
-from unicodedata import normalize
 
 from census.hooks.data.config import Config
 from census.hooks.data.folder import HookData, timestamp
 from census.hooks.live import delivery, gate
 from census.hooks.live.payload import Output, Payload
+from census.hooks.live.watchdog import Task
 from census.hooks.matching import index
 from frozen.arms import assign
 from frozen.hook_data import FIRINGS
+
+SCORE_DIGITS = 3
 
 
 def point(hook_data: HookData, config: Config, payload: Payload, output: Output) -> None:
@@ -20,10 +22,11 @@ def point(hook_data: HookData, config: Config, payload: Payload, output: Output)
     if not named:
         hook_data.count("unmatched", payload.session)
         return
-    notes = {note: _read(note) for note in named}
+    notes = {note: read_note(note) for note in named}
     arm = assign(config.seed, payload.session, config.arms)
     room = delivery.LIMIT - sum(delivery.size(warning) + 2 for warning in output.for_agent)
     text = delivery.compose(arm, notes, room)
+    private = _private_notes(hook_data, config, list(named), output)
     firing = os.urandom(16).hex()
     # The log comes first: if it cannot be written, the agent must not be told something that nobody counts.
     hook_data.append(
@@ -33,21 +36,23 @@ def point(hook_data: HookData, config: Config, payload: Payload, output: Output)
             "time": timestamp(),
             "session": payload.session,
             "prompt": payload.prompt,
-            "notes": named,
-            "note_hashes": [_keep(hook_data, config, note, data) for note, data in notes.items()],
+            "notes": list(named),
+            "scores": [round(score, SCORE_DIGITS) for score in named.values()],
+            "note_hashes": ["" if note in private else _copy(hook_data, data) for note, data in notes.items()],
             "arm": arm,
             "arms": config.arms,
             "arm_seed": config.seed,
             "added_characters": len(text),
+            "privacy_paths": config.private_paths,
         },
     )
     if text:
         output.for_agent.insert(0, text)
     if arm == "gate":
-        gate.close(hook_data, payload.session, firing, [note for note, data in notes.items() if data is not None])
+        gate.shut(hook_data, payload.session, firing, [note for note, data in notes.items() if data is not None])
 
 
-def _read(note: str) -> bytes | None:
+def read_note(note: str) -> bytes | None:
     try:
         with open(note, "rb") as file:
             return file.read()
@@ -55,8 +60,9 @@ def _read(note: str) -> bytes | None:
         return None
 
 
-def _keep(hook_data: HookData, config: Config, note: str, data: bytes | None) -> str:
-    if data is None or _is_sensitive(config, note):
+def _copy(hook_data: HookData, data: bytes | None) -> str:
+    """Keep this version of a note, and return the hash under which it is kept."""
+    if data is None:
         return ""
     digest = sha256(data).hexdigest()
     if not hook_data.exists(f"notes/{digest}"):
@@ -64,11 +70,13 @@ def _keep(hook_data: HookData, config: Config, note: str, data: bytes | None) ->
     return digest
 
 
-def _is_sensitive(config: Config, note: str) -> bool:
-    if not config.sensitive:
-        return False
-    import re
+def _private_notes(hook_data: HookData, config: Config, notes: list[str], output: Output) -> list[str]:
+    """Where a pattern cannot be checked, every note is taken to be private, and the firing is still logged."""
+    if not config.private_paths:
+        return []
+    with Task(hook_data, output, "privacy", tell=True):
+        from frozen.patterns import matcher
 
-    paths = (note, os.path.realpath(note).replace(os.sep, "/"))
-    patterns = [normalize("NFC", pattern) for pattern in config.sensitive]
-    return any(re.search(pattern, normalize("NFC", path), re.IGNORECASE) for pattern in patterns for path in paths)
+        private = matcher(config.private_paths, "hooks.toml, [privacy]")
+        return [note for note in notes if private(note) or private(os.path.realpath(note).replace(os.sep, "/"))]
+    return notes

@@ -1,46 +1,35 @@
-"""Rules: corrections that are repeated to the agent whenever a pattern appears."""
+"""Hook rules: corrections that are repeated to the agent whenever a pattern appears."""
 
 import re
-import signal
 from collections.abc import Iterator
-from unicodedata import normalize
 
 from census.hooks.data.config import HookRule
-from census.hooks.data.folder import HookData
-from census.hooks.live.payload import PROMPT, Output, Payload
-from frozen.errors import InputError
-
-SEARCH_SECONDS = 2.0
+from census.hooks.live.payload import PROMPT, Payload
+from frozen.patterns import UserPattern
 
 # Taking a forbidden text out of a file, or describing a command, must not count as using it.
 _NOT_SEARCHED = ("old_string", "description")
 
 
-def apply(hook_data: HookData, rule: HookRule, payload: Payload, output: Output) -> None:
-    if (rule.tool and not re.fullmatch(rule.tool, payload.tool, re.IGNORECASE)) or not _found(rule, payload):
-        return
-    hook_data.count("rule", payload.session, rule=rule.name, action=rule.action, event=rule.event, tool=payload.tool)
-    (output.refusals if rule.action == "deny" else output.for_agent).append(f"Rule {rule.name}: {rule.message}")
+class RuleTest:
+    """Whether a hook rule fires. The live hook, `hook try` and the backtest all ask this, and it logs nothing."""
+
+    def __init__(self, rule: HookRule) -> None:
+        self.rule = rule
+        self._tool = UserPattern(rule.tool, f"Hook rule {rule.name}", re.IGNORECASE) if rule.tool else None
+        self._pattern = UserPattern(rule.pattern, f"Hook rule {rule.name}", re.MULTILINE)
+
+    def concerns(self, event: str, tool: str) -> bool:
+        return event == self.rule.event and (self._tool is None or self._tool.fullmatch(tool))
+
+    def matching_text(self, payload: Payload) -> str | None:
+        """The first text in which the pattern is found, or None. Raises `SlowPattern` if that cannot be told."""
+        if not self.concerns(payload.event, payload.tool):
+            return None
+        return next((text for text in _searched_texts(self.rule, payload) if self._pattern.search(text)), None)
 
 
-def _found(rule: HookRule, payload: Payload) -> bool:
-    def give_up(*_: object) -> None:
-        raise InputError(f"The pattern of rule {rule.name} ran for {SEARCH_SECONDS:g} s and was stopped. Simplify it.")
-
-    # The client would kill a runaway pattern, and the firing and the marker with it. Windows has no such timer.
-    if timed := hasattr(signal, "setitimer"):
-        earlier = signal.signal(signal.SIGVTALRM, give_up)
-        signal.setitimer(signal.ITIMER_VIRTUAL, SEARCH_SECONDS)
-    try:
-        pattern = re.compile(normalize("NFC", rule.pattern), re.MULTILINE)
-        return any(pattern.search(normalize("NFC", text)) for text in _subjects(rule, payload))
-    finally:
-        if timed:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-            signal.signal(signal.SIGVTALRM, earlier)
-
-
-def _subjects(rule: HookRule, payload: Payload) -> Iterator[str]:
+def _searched_texts(rule: HookRule, payload: Payload) -> Iterator[str]:
     if rule.event == PROMPT:
         yield payload.prompt
     elif rule.field == "output":

@@ -1,5 +1,7 @@
 """The watchdog: failures leave a marker, and each new session is told of markers and of missing records."""
 
+from __future__ import annotations
+
 import os
 import sys
 import time
@@ -7,7 +9,14 @@ import time
 from census.hooks.data.fastjson import dumps, loads
 from census.hooks.data.folder import HookData, file_name, timestamp
 from census.hooks.live.payload import END, Output, Payload
+from frozen.errors import InputError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import TracebackType
+
+CLEARED = "cleared"
+"""An empty file whose time says when the warnings were last dismissed."""
 END_SECONDS = 60
 """The time that the client is asked to allow at SessionEnd, and the most that it will."""
 _DAY = 24 * 60 * 60
@@ -24,6 +33,31 @@ class Watched:
         self.session, self.transcript, self.over = session, transcript, over
 
 
+class Task:
+    """A part of a hook whose failure is recorded and then goes no further, so that the other parts still run."""
+
+    def __init__(self, hook_data: HookData, output: Output, name: str, *, tell: bool = False) -> None:
+        self._hook_data, self._output, self._name, self._tell = hook_data, output, name, tell
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> bool:
+        if not isinstance(error, Exception):
+            return False
+        try:
+            mark_failure(self._hook_data, self._name, error)
+        except OSError as second:
+            self._output.for_user.append(
+                f"census: a hook failed, and nothing can be recorded in {self._hook_data.root} ({second.strerror}). "
+                "Run `census hook status` in the project."
+            )
+        else:
+            if self._tell and isinstance(error, InputError):
+                self._output.for_user.append(f"census: {error}")
+        return True
+
+
 def mark_failure(hook_data: HookData, task: str, error: BaseException) -> None:
     """One marker for each task holds its latest failure. Its second line is the summary."""
     import traceback
@@ -36,11 +70,11 @@ def mark_failure(hook_data: HookData, task: str, error: BaseException) -> None:
 
 def failures(hook_data: HookData) -> list[str]:
     """A line for each marker."""
-    found = []
+    lines = []
     for name in hook_data.names("failures"):
         when, summary, *_ = [*(hook_data.read(name) or b"").decode("utf-8", "replace").split("\n"), ""]
-        found.append(f"A hook failed at {when}. {summary[:400]} (The trace is in {hook_data.path(name)})")
-    return found
+        lines.append(f"A hook failed at {when}. {summary[:400]} (The trace is in {hook_data.path(name)})")
+    return lines
 
 
 def watch(hook_data: HookData, payload: Payload) -> None:
@@ -57,7 +91,7 @@ def release(hook_data: HookData, session: str) -> None:
 
 
 def watched(hook_data: HookData) -> list[Watched]:
-    found = []
+    sessions = []
     for name in hook_data.names("running"):
         try:
             silence = time.time() - os.path.getmtime(hook_data.path(name))
@@ -68,10 +102,10 @@ def watched(hook_data: HookData) -> list[Watched]:
             state = None
         match state:
             case [str(session), str(transcript), str(process), bool(ending)]:
-                found.append(Watched(session, transcript, _is_over(process, ending, silence)))
+                sessions.append(Watched(session, transcript, _is_over(process, ending, silence)))
             case _:
-                found.append(Watched(name.partition("/")[2], "", True))
-    return found
+                sessions.append(Watched(name.partition("/")[2], "", True))
+    return sessions
 
 
 def missing_records(sessions: list[Watched]) -> list[str]:
@@ -92,6 +126,8 @@ def warn(hook_data: HookData, payload: Payload, output: Output) -> None:
 
 
 def clear(hook_data: HookData) -> None:
+    if os.path.isdir(hook_data.root):
+        hook_data.write(CLEARED, b"")
     for name in hook_data.names("failures"):
         hook_data.remove(name)
     for session in watched(hook_data):

@@ -4,6 +4,7 @@ import pytest
 
 from census.hooks.matching import index
 from frozen.errors import InputError
+from frozen.note_index import describe_note
 
 LANGUAGES = """
 - [Facturación](es.md): redondear hacia arriba
@@ -21,7 +22,7 @@ LANGUAGES = """
 def named(project, prompt, text=None, place="notes/MEMORY.md", most=3):
     if text is not None:
         (project.folder / place).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return [Path(note).name for note in index.load(project.hook_data, place).match(prompt, most, 1.2)]
+    return [Path(note).name for note in index.load(project.hook_data, [place]).match(prompt, most, 1.2)]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ def test_one_word_of_a_description_is_too_little_and_the_best_notes_come_first(p
 )
 def test_a_line_may_name_its_note_in_any_usual_way(project, line, path):
     assert named(project, "zebra stripes", line) == [Path(path).name]
-    assert index.load(project.hook_data, "notes/MEMORY.md").notes == [project.note(path)]
+    assert index.load(project.hook_data, ["notes/MEMORY.md"]).notes == [project.note(path)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -105,3 +106,34 @@ def test_an_edit_applies_to_the_next_prompt_and_a_broken_cache_is_rebuilt(projec
 def test_an_index_that_names_no_note_is_an_error(project):
     with pytest.raises(InputError, match="names no note"):
         named(project, "anything", "- Always round up.\n")
+
+
+def test_a_skill_is_one_note_called_after_its_folder_and_sources_add_up(project):
+    skills = project.folder / ".claude/skills"
+    files = {
+        "ship/SKILL.md": "---\ndescription: 'Use when: it''s release day'\n---\n",
+        "ship/reference.md": "# Release checklist",
+        "by-hand/SKILL.md": "---\ndescription: release day\ndisable-model-invocation: true\n---\n",
+    }
+    for name, text in files.items():
+        (skills / name).parent.mkdir(parents=True, exist_ok=True)
+        (skills / name).write_text(text)
+    both = index.load(project.hook_data, [".claude/skills", "notes/MEMORY.md"])
+    ship = (skills / "ship/SKILL.md").as_posix()
+    prompts = ("ship the invoice", "release day checklist", "which skill?")
+    assert [list(both.match(prompt, 3, 1.2)) for prompt in prompts] == [[ship, project.note("invoices.md")], [ship], []]
+    assert index.read(str(project.folder), [ship]).notes == [ship]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("Use when: totals", "Use when: totals"),
+        ('"Say \\"caf\\u00e9\\"" # why', 'Say "café"'),
+        (">-\n  first\n\n  second", "first second"),
+        ('|\n  "quoted"', '"quoted"'),
+        ("wraps\n  over", "wraps over"),
+    ],
+)
+def test_a_description_may_be_written_in_any_of_yamls_ways(written, meant):
+    assert describe_note(f"---\ndescription: {written}\nmetadata:\n  description: no\n---\nText").summary == meant

@@ -10,6 +10,7 @@ from census.commands.hook import app
 from census.hooks.install import install, project_data, uninstall
 from census.hooks.status import status
 from frozen.errors import InputError
+from frozen.hook_folder import log_identity
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo ñ"}]}
 POSIX = pytest.mark.skipif(sys.platform == "win32", reason="Needs POSIX permissions")
@@ -93,17 +94,41 @@ def test_a_new_index_keeps_the_rules_and_a_bad_one_changes_nothing(project, path
         file.write(b"# mine\n[rules.r]\nevent = 'PreToolUse'\npattern = 'x'\nmessage = 'm'\n")
     before = (project.data / "hooks.toml").read_bytes()
     with pytest.raises(InputError, match="cannot be read"):
-        install(project.hook_data, project.folder / "nowhere")
-    assert install(project.hook_data, project.notes).notes == 3
+        install(project.hook_data, [project.notes, project.folder / "nowhere"])
+    assert install(project.hook_data, [project.notes]).notes == 3
     assert (project.data / "hooks.toml").read_bytes() == before.replace(b'"notes/MEMORY.md"', b'"notes"')
 
 
-def test_status_notices_a_moved_project_and_installing_again_mends_it(project, path):
+@POSIX
+@pytest.mark.parametrize("told_where", [True, False])
+def test_the_hooks_go_on_after_the_project_is_moved(project, path, told_where):
     install(project.hook_data)
-    moved = project_data(project.folder.rename(project.folder.with_name("moved")))
-    assert "another folder" in status(moved).problems[0]
-    install(moved)
-    assert status(moved).problems == []
+    project.prompt("invoice")
+    [[entry]] = [group["hooks"] for group in json.loads(path.read_bytes())["hooks"]["UserPromptSubmit"]]
+    moved = project.folder.rename(project.folder.with_name("moved"))
+    where = {"cwd": moved / "notes", "env": {"CLAUDE_PROJECT_DIR": str(moved)}} if told_where else {"cwd": moved}
+    data = project.payload("UserPromptSubmit", prompt="travel")
+    subprocess.run(entry["command"], shell=True, input=data, check=True, **where)
+    log = (moved / ".census/firings.jsonl").read_bytes()
+    first, second = map(json.loads, log.splitlines())
+    assert second["notes"] == [f"{moved}/notes/travel.md"]
+    assert log_identity(log) == first["id"]
+    assert status(project_data(moved)).problems == []
+
+
+def test_status_notices_a_copy_that_still_records_into_its_original(project, path):
+    install(project.hook_data)
+    copy = project_data(shutil.copytree(project.folder, project.folder.with_name("copy")))
+    assert "another folder" in status(copy).problems[0]
+    install(copy)
+    assert status(copy).problems == []
+
+
+def test_several_sources_replace_a_list_that_runs_over_lines(project, path):
+    install(project.hook_data)
+    (project.data / "hooks.toml").write_bytes(b"index = [\n  'a]', # it's ]\n  \"b\",\n]\nseed = 3\n")
+    assert install(project.hook_data, [project.notes / "MEMORY.md", project.notes / "private"]).notes == 4
+    assert (project.data / "hooks.toml").read_bytes() == b'index = ["notes/MEMORY.md", "notes/private"]\nseed = 3\n'
 
 
 def test_status_exits_1_until_the_hooks_can_work(project, path, monkeypatch):

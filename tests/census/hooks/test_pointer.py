@@ -28,6 +28,8 @@ def test_a_firing_is_logged_in_full_and_only_names_are_delivered(project):
         "prompt": prompt,
         "notes": [project.note("invoices.md")],
         "note_hashes": [SHA256_OF_ABC],
+        "scores": [2.0],
+        "privacy_paths": [],
         "arm": "names",
         "arms": ["names"],
         "arm_seed": 7,
@@ -153,7 +155,7 @@ def test_content_keeps_every_name_and_short_notes_whole_within_the_limit(project
 
 @given(
     st.recursive(
-        st.booleans() | st.integers() | st.text(),
+        st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
         lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
         max_leaves=8,
     )

@@ -1,9 +1,6 @@
-import signal
-
 import pytest
 
 from census.hooks.data.config_file import parse
-from census.hooks.live import rules
 from census.hooks.status import status
 from frozen.errors import InputError
 
@@ -52,17 +49,39 @@ def test_status_counts_each_rule_and_names_those_that_never_fire(project):
     for session in "aab":
         project.send("PostToolUse", session, tool_name="Bash", tool_response={"stdout": "1 FAILED"})
     assert status(project.hook_data).lines[-2:] == [
-        "Rule busy (warn): fired 3 time(s) in 2 session(s)",
-        "Rule idle (warn): never fired",
+        "Hook rule busy (warn): fired 3 time(s) in 2 session(s)",
+        "Hook rule idle (warn): has not fired yet; `census hook replay` tests it on past sessions",
     ]
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="Windows has no interval timer")
+def test_a_backtracking_pattern_gets_its_answer(project):
+    project.configure(rule(event="UserPromptSubmit", pattern=r"(\w+\s?)+salary"))
+    prompt = "please draft the invoice for the north office " * 2000
+    assert ["Rule r" in project.prompt(prompt + end) for end in ("!", "! her salary")] == [False, True]
+    assert (len(project.rows()), project.markers()) == (2, {})
+
+
 def test_a_runaway_pattern_is_stopped_and_the_pointer_still_fires(project, monkeypatch):
-    monkeypatch.setattr(rules, "SEARCH_SECONDS", 0.05)
-    project.configure(rule(event="UserPromptSubmit", pattern="(a+)+$"))
-    assert "invoices.md" in project.prompt("a" * 60 + "! invoice")
-    assert "rule r" in project.markers()["rules"]
+    monkeypatch.setattr("frozen.patterns.SECONDS", 0.05)
+    project.configure(rule(event="UserPromptSubmit", pattern="^(a+)+$"))
+    reply = project.send("UserPromptSubmit", prompt="a" * 60 + "! invoice")
+    assert "invoices.md" in reply["hookSpecificOutput"]["additionalContext"]
+    assert "Hook rule r: the pattern '^(a+)+$' backtracks" in reply["systemMessage"]
+    assert (len(project.rows()), list(project.markers())) == (1, ["rules"])
+
+
+def test_a_private_path_that_cannot_be_checked_keeps_the_firing_and_copies_no_note(project, monkeypatch):
+    monkeypatch.setattr("frozen.patterns.SECONDS", 0.05)
+    project.configure("[privacy]\npaths = ['^(.+)+(!|;;)']")
+    assert "invoices.md" in project.prompt("invoice")
+    assert ([row["note_hashes"] for row in project.rows()], list(project.markers())) == ([[""]], ["privacy"])
+
+
+def test_hook_rules_stop_before_the_clients_timeout_would_take_the_firing(project, monkeypatch):
+    monkeypatch.setattr("census.hooks.entry.RULES_SECONDS", -1)
+    project.configure(rule(event="UserPromptSubmit", pattern="invoice"))
+    assert "Rule r" not in project.prompt("invoice")
+    assert (len(project.rows()), "Hook rule r was skipped" in project.markers()["rules"]) == (1, True)
 
 
 @pytest.mark.parametrize(
