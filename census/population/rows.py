@@ -67,7 +67,7 @@ def public_rows(state: State) -> Rows:
 
     rows = [notes.add_to(without_notes(firing), firing) for firing in population.firings]
     if rows and any(question.per_rule for question in asked.values()):
-        rows[0] = replace(rows[0], written_rules=state.written_rules.without_text())
+        rows[0] = replace(rows[0], written_rules=state.written_rules.public)
     return Rows(rows, list(notes.numbers))
 
 

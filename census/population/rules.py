@@ -3,11 +3,10 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from math import ceil
 
 from census.population.union import Population
 from census.protocol.keys import Protocol
-from frozen.catalogue import CHARACTERS_PER_TOKEN, Described
+from frozen.catalogue import Described
 from frozen.draws import seeded_key
 from frozen.firings import Firing
 from frozen.passes import RULES
@@ -109,15 +108,10 @@ class WrittenRules:
         number = {_key(rule): at for at, rule in enumerate(self.numbered)}
         return {project: tuple(number[_key(rule)] for rule in book.rules) for project, book in self.books.items()}
 
-    def offered_for(self, row: Firing) -> tuple[int, ...]:
-        """The numbers of the rules to which the positions of this row's verdict refer."""
-        return self._numbers[self._project(row)]
-
-    def without_text(self) -> RuleStudy:
-        facts = (
-            RuleFacts(ceil(len(rule.text) / CHARACTERS_PER_TOKEN), bool(rule.scope), rule.reworded, rule.current)
-            for rule in self.numbered
-        )
+    @cached_property
+    def public(self) -> RuleStudy:
+        """The rules and the sample without their text."""
+        facts = (RuleFacts(rule.tokens, bool(rule.scope), rule.reworded, rule.current) for rule in self.numbered)
         turns = (turn for number, project in enumerate(self.books) for turn in self._turns(number, project))
         return RuleStudy(
             tuple(facts),

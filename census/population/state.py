@@ -13,7 +13,7 @@ from census.protocol.recording import is_recorded
 from frozen import ledger
 from frozen.dataset import RESULTS, read_outcomes
 from frozen.errors import InputError
-from frozen.outcomes import OUTCOMES, Outcome
+from frozen.outcomes import JOIN_RULES, OUTCOMES, Outcome
 from frozen.passes import RELEVANCE, Pass, Question, read_passes, reported_pass
 from frozen.records import digest
 from frozen.snapshots import snapshots
@@ -89,7 +89,7 @@ class State:
 
     @property
     def join_inputs(self) -> dict[str, str]:
-        return {"rules": digest(self.protocol.join)} | self.snapshot_hashes
+        return {"rules": digest(self.protocol.join), "join_rules": str(JOIN_RULES)} | self.snapshot_hashes
 
     @property
     def joined(self) -> bool:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise
+from math import ceil
 from typing import NamedTuple
 from unicodedata import normalize
 
+from frozen.catalogue import CHARACTERS_PER_TOKEN
 from frozen.records import digest
 from joins.rules.split import Passage, passages
 
@@ -48,6 +50,10 @@ class WrittenRule:
         """What a judge is shown."""
         context = (f"From {self.scope}", *self.context) if self.scope else self.context
         return f"[{' > '.join(context)}] {self.text}" if context else self.text
+
+    @property
+    def tokens(self) -> int:
+        return ceil(len(self.text) / CHARACTERS_PER_TOKEN)
 
     @property
     def place(self) -> str:
