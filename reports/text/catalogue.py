@@ -1,0 +1,176 @@
+"""A catalogue study in sentences: its answer, what to mend, and its methods."""
+
+import shlex
+from collections.abc import Iterator
+
+from frozen.catalogue import CHARACTERS_PER_TOKEN, NOTE_KINDS, NoteKind
+from reports.estimates import catalogue_ids as ids
+from reports.names import Names
+from reports.results import Estimate, Results
+from reports.results.catalogue import CatalogueNote, CatalogueResults
+from reports.selection import Linked, Selection
+from reports.text import wording as words
+from reports.text.answer_model import Answer, Fix
+
+KINDS: dict[NoteKind, tuple[str, str]] = {
+    "skill": ("skill", "skills"),
+    "memory": ("memory entry", "memory entries"),
+    "link": ("linked file", "linked files"),
+}
+PROMPT_ALONE = 'The judge has the prompt alone, so a prompt such as "yes, go on" needs nothing.'
+SUPPLY_THEM = "Name them with --notes: CLAUDE.md or AGENTS.md, a memory index, or a folder of skills."
+
+_RATES = {
+    ids.NEEDED: "Prompts that needed a note",
+    ids.NEEDED_SEEN: "Needed notes that the model saw",
+    ids.LOADED_UNNEEDED: "Loaded notes that were not needed",
+    ids.NEEDED_NAMED: "Needed notes that the hook named",
+}
+LABELS = {
+    **_RATES,
+    **{ids.of_kind(id, kind): f"{label} ({KINDS[kind][1]})" for id, label in _RATES.items() for kind in KINDS},
+    ids.SEEN_UNTYPED: "Needed notes that the model saw, without typed skills",
+    ids.SEEN_IF_NAMED: "Needed and named by the hook: seen",
+    ids.SEEN_IF_UNNAMED: "Needed and not named: seen",
+    ids.NAMING_DIFFERENCE: "Seen when named, less seen when not",
+}
+_IF_MISSED: dict[NoteKind, str] = {
+    "skill": "Reword its description with the words of the prompts that needed it, or have a hook name it.",
+    "memory": "Make its line in the index say when to read it, or have a hook name it.",
+    "link": "Say in the instruction file exactly when to read it, or import it with @ so that it is always loaded.",
+}
+_IF_NAMED_AND_MISSED = "The hook names it already. Have the hook deliver its text, and not only its name."
+
+
+def of_kind_counted(number: int, kind: NoteKind) -> str:
+    return f"{number:,} {KINDS[kind][number != 1]}"
+
+
+def notes_in(results: Results, window: str) -> list[CatalogueNote]:
+    return [note for note in _catalogue(results).notes if note.window == window]
+
+
+def never_needed(results: Results, window: str) -> list[CatalogueNote]:
+    """The dearest first, by what each has cost over all the sessions that listed it."""
+    unneeded = (note for note in notes_in(results, window) if not note.needed)
+    return sorted(unneeded, key=lambda note: (-note.tokens * note.sessions, note.note))
+
+
+def _catalogue(results: Results) -> CatalogueResults:
+    assert results.catalogue is not None
+    return results.catalogue
+
+
+def _times(number: int) -> str:
+    return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
+
+
+def _rate(estimate: Estimate) -> str:
+    """A corrected rate's counts are those of the labels, and would not give its value."""
+    if estimate.basis == "corrected":
+        return f"{words.value(estimate)} (corrected by labels)"
+    return f"{estimate.k:,} of {estimate.n:,} ({words.value(estimate)})"
+
+
+def answer(results: Results, names: Names) -> Answer:
+    window = results.setting.focus
+    seen = results.best(ids.NEEDED_SEEN, window)
+    return Answer(
+        measured=(
+            "For each prompt that a person typed: which skills, memory entries and linked files it needed, and "
+            f"whether their text was in front of the model by the end of that turn. {PROMPT_ALONE}"
+        ),
+        headline=_headline(results, window),
+        estimate=seen if seen and seen.n else None,
+        details=list(_details(results, window)),
+        fixes=[_fix(note, names) for note in notes_in(results, window) if note.missed],
+        period=f"the window '{window}'" if window in results.setting.windows else "",
+    )
+
+
+def _headline(results: Results, window: str) -> str:
+    catalogue = _catalogue(results)
+    needed, seen = results.find(ids.NEEDED, window), results.best(ids.NEEDED_SEEN, window)
+    if catalogue.without_notes == catalogue.prompts:
+        return (
+            "There is no answer yet: no skill, memory entry or linked file is known to have been in force at any of "
+            f"the {words.count(catalogue.prompts, 'prompt')}. {SUPPLY_THEM}"
+        )
+    if needed is None or not needed.n:
+        return "There is no answer yet: no prompt has been judged. Run: census judge"
+    if seen is None or not seen.n:
+        if needed.k:
+            return f"{_rate(needed)} prompts needed a note. Whether the model saw it is not known."
+        return f"None of the {words.count(needed.n, 'judged prompt')} needed a note."
+    if seen.basis == "corrected":
+        return f"When a prompt needed a note, the model saw its text {words.value(seen)} of the time."
+    return f"When a prompt needed a note, the model saw its text in {_rate(seen)} cases."
+
+
+def _details(results: Results, window: str) -> Iterator[str]:
+    def measured(id: str) -> Estimate | None:
+        estimate = results.best(id, window)
+        return estimate if estimate and estimate.n else None
+
+    catalogue = _catalogue(results)
+    by_kind = {kind: rate for kind in NOTE_KINDS if (rate := measured(ids.of_kind(ids.NEEDED_SEEN, kind)))}
+    if len(by_kind) > 1:
+        yield f"Seen when needed: {'; '.join(f'{KINDS[kind][1]} {_rate(rate)}' for kind, rate in by_kind.items())}."
+    if by_kind and (needed := measured(ids.NEEDED)):
+        yield f"Prompts that needed a note: {_rate(needed)}."
+    if unneeded := measured(ids.LOADED_UNNEEDED):
+        yield f"Notes that the agent loaded when the prompt alone did not need them: {_rate(unneeded)} loads."
+    if recall := measured(ids.NEEDED_NAMED):
+        yield f"The hook named {_rate(recall)} of the notes that were needed."
+    if (named := measured(ids.SEEN_IF_NAMED)) and (unnamed := measured(ids.SEEN_IF_UNNAMED)):
+        yield (
+            f"A needed note was seen in {_rate(named)} cases when the hook named it, and {_rate(unnamed)} when it did "
+            "not. That is an association: the hook names the notes that are easiest to match."
+        )
+    if catalogue.typed:
+        untyped = measured(ids.SEEN_UNTYPED)
+        yield (
+            f"Skills were typed as slash commands {_times(sum(catalogue.typed.values()))}; those prompts are no rows."
+            + (f" Without the skills that had been typed, {_rate(untyped)} needed notes were seen." if untyped else "")
+        )
+    if unused := never_needed(results, window):
+        tokens = sum(note.tokens * note.sessions for note in unused) / catalogue.sessions[window]
+        yield (
+            f"Never needed: {len(unused):,} of {words.count(len(notes_in(results, window)), 'note')}. "
+            f"Listing those costs about {words.count(round(tokens), 'token')} a session."
+        )
+
+
+def _fix(note: CatalogueNote, names: Names) -> Fix:
+    name, where = names.note(note.note), "relevant and not seen"
+    problem = f"needed {_times(note.seen + note.missed)}, seen {_times(note.seen) if note.seen else 'never'}"
+    return Fix(
+        name,
+        Linked(problem, Selection(f"human and {where}", note.window, note.note)),
+        _IF_NAMED_AND_MISSED if note.named > note.seen + note.unnamed else _IF_MISSED[note.kind],
+        "" if names.withheld else f'census export --where "{where}" --note {shlex.quote(name)}',
+    )
+
+
+def methods(results: Results) -> list[str]:
+    catalogue = _catalogue(results)
+    sentences = [
+        f"The rows were {words.count(catalogue.prompts, 'prompt')} that a person typed; slash commands were left out.",
+        "A row's catalogue was what the agent had been told of at that prompt: its skills, the entries of its memory "
+        "index, and the Markdown files that its instruction files pointed to.",
+        "The judge was given each prompt with every name and description that its project's catalogue ever held, and "
+        "was asked which notes the prompt needed. Code then set aside those that were not in force at that prompt.",
+        "The judge was not told what had been loaded, or what a hook had named. It had the prompt alone, without the "
+        'conversation, so a prompt such as "yes, go on" counts as needing nothing.',
+        "A needed note counted as seen if its text was in front of the model by the end of the turn, whether it was "
+        "loaded then or was still there from earlier.",
+        "Rates of needed notes are over pairs of a prompt and a note, and their intervals allow for sessions.",
+        f"The cost of a note's line was estimated at {CHARACTERS_PER_TOKEN} characters a token.",
+    ]
+    if catalogue.supplied:
+        sentences.append(
+            f"For up to {words.count(max(catalogue.supplied.values()), 'prompt')}, notes that the transcripts lacked "
+            "were supplied from files as they stood on the day of the freeze; an instruction file that was in git "
+            "was taken as it had been committed when each session began."
+        )
+    return sentences
