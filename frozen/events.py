@@ -34,7 +34,7 @@ class Prompt(_Event, frozen=True, tag="prompt"):
     sender: Sender | None = None
     """Who sent it. None where its row does not say, which is how older clients store a person's prompt."""
     skill: str | None = None
-    """The skill that the person typed: `/name` in Claude Code, or `$name` in Codex."""
+    """The skill or custom command that the person typed: `/name` in Claude Code, or `$name` in Codex."""
     model: str = ""
     """The model that answered it."""
     reply_id: str = ""
@@ -238,6 +238,8 @@ class Span(Record, frozen=True):
     """The session under whose id it went on, when it was sent to the background."""
     unmarked_machine_prompts: int = 0
     """Prompts that no person sent, though their text does not show it."""
+    forked_from: str | None = None
+    """The Codex thread whose history this one may begin by replaying."""
 
 
 class Transcript(Record, frozen=True):
@@ -257,3 +259,5 @@ class Transcript(Record, frozen=True):
     """The time of its last row that names another session, as a fork's copied rows do; 0 where there is none."""
     reader_rules: int = 1
     """The `READER_RULES` under which it was read."""
+    replayed: int = 0
+    """How many of its first events the file itself shows to be a fork's replay of its original."""

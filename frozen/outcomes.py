@@ -1,8 +1,12 @@
 """What the transcripts show of one firing. Text-free: a note is its position in the firing's list."""
 
+from collections.abc import Sequence
 from typing import Literal
 
+import msgspec
+
 from frozen.design import Horizon
+from frozen.ledger import Entry, latest
 from frozen.records import Record
 
 OUTCOMES = "joins/outcomes.jsonl"
@@ -10,12 +14,13 @@ OUTCOMES = "joins/outcomes.jsonl"
 JOIN_RULES = 2
 """The version of the rules by which events become outcomes. Outcomes that were made under another are stale."""
 
-Unknown = Literal["no_transcript", "ends_before", "unrecognised"]
+Unknown = Literal["no_transcript", "ends_before", "unrecognised", "no_catalogue"]
 
 UNKNOWN_BECAUSE: dict[Unknown, str] = {
     "no_transcript": "no transcript of the session",
     "ends_before": "the transcript ends before the firing",
     "unrecognised": "the transcript's tool calls are in a form that this version cannot read",
+    "no_catalogue": "no skill, memory entry or linked file is known to have been in force; supply them with --notes",
 }
 
 ONE_CREDIT = "one_credit"
@@ -73,6 +78,8 @@ class Outcome(Record, frozen=True):
     """A shell pattern may have shown a note whose folder is not known."""
     logged_read: bool | None = None
     """By fscars' reads.jsonl alone; None where that file holds nothing of the session."""
+    seen_late: tuple[int, ...] = ()
+    """Those of `seen` that came only after the row's own turn."""
 
 
 class RuleChange(Record, frozen=True):
@@ -98,3 +105,9 @@ class JoinFacts(Record, frozen=True):
     rules: int = 1
     change: RuleChange | None = None
     """Set by the first join after an upgrade, and carried on by later ones."""
+
+
+def join_facts(entries: Sequence[Entry]) -> JoinFacts | None:
+    """Those of the latest join; None where there has been none."""
+    entry = latest(entries, "join")
+    return msgspec.convert(entry.facts, JoinFacts) if entry else None

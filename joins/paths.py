@@ -58,7 +58,7 @@ def matches(name: str, path: str, *, ignore_case: bool = False) -> bool:
     """Whether a note's name means this normalised path: on whole trailing segments, or all of them if absolute."""
     pattern = isinstance(path, Glob)
     backslashed, name = "\\" in name, normalise(name)
-    windows = _is_windows(name) or _is_windows(path)
+    windows = is_windows(name) or is_windows(path)
     if windows:
         name, path = _with_drive(name), _with_drive(path)
     if ignore_case := ignore_case or windows or backslashed:
@@ -96,7 +96,7 @@ def _plain(path: str) -> str:
 
 
 def _split_root(path: str, base: str | None) -> tuple[str, str]:
-    on_windows = base is not None and _is_windows(base)
+    on_windows = base is not None and is_windows(base)
     on_posix = base is not None and base.startswith("/") and not on_windows
     # `/w/notes` is an ordinary folder elsewhere, so a single letter is a drive only with some sign of Windows.
     if on_windows or (not on_posix and _SURELY_A_DRIVE.match(path)):
@@ -109,7 +109,8 @@ def _split_root(path: str, base: str | None) -> tuple[str, str]:
     return ("~/", path[2:]) if path == "~" or path.startswith("~/") else ("", path)
 
 
-def _is_windows(path: str) -> bool:
+def is_windows(path: str) -> bool:
+    """Whether a normalised path starts at a drive or a network share."""
     return path.startswith("//") or _DRIVE.match(path) is not None
 
 

@@ -4,16 +4,18 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-_CLIENTS = {"claude": ("CLAUDE_CONFIG_DIR", ".claude", "projects"), "codex": ("CODEX_HOME", ".codex", "sessions")}
+from joins.transcripts.clients import CLIENTS
 
 
 def transcript_places(given: Sequence[str | Path]) -> list[Path]:
-    """The words `claude` and `codex` stand for those clients' usual places; `./claude` is a folder of that name."""
+    """A client's word, such as `claude`, stands for its usual folders; `./claude` is a folder of that name."""
+    clients = {client.word: client for client in CLIENTS}
     places = []
     for place in given:
-        if isinstance(place, str) and place in _CLIENTS:
-            variable, usual, inner = _CLIENTS[place]
-            places.append(Path(os.environ.get(variable) or Path.home() / usual) / inner)
+        if isinstance(place, str) and (client := clients.get(place)):
+            home = Path(os.environ.get(client.home_variable) or Path.home() / client.home)
+            folders = [home / name for name in client.folders]
+            places += [folder for folder in folders if folder.is_dir()] or folders[:1]
         else:
             places.append(Path(os.path.expanduser(place)))
     return places

@@ -21,7 +21,9 @@ _WORDS = frozenset(
 )
 _WORD = re.compile(r"[a-z]+")
 _TRIMMING = re.compile(r"\| ?(?:head|tail)(?: -n)?(?: -?[0-9]+)? ?(?=$|[;&|)\n])")
-_OTHER_READ = re.compile(r"""<(?!<)|(?:grep|rg)\b.{0,80}?[ e](?:""|''|["']?[.^$][.*$]*["']?(?!\S))""")
+_OTHER_READ = re.compile(
+    r"""<(?!<)|\bgit\b.{0,200}?\b(?:show|cat-file)\b|(?:grep|rg)\b.{0,80}?[ e](?:""|''|["']?[.^$][.*$]*["']?(?!\S))"""
+)
 
 
 def shown_files(
@@ -31,7 +33,7 @@ def shown_files(
 
     `complaints` are lines of its output that say a file could not be read. No input makes this raise.
     """
-    if not _may_read(command, powershell):
+    if not may_read(command, powershell=powershell):
         return []
     shell = Shell(cwd, complaints, _interpret)
     with suppress(GiveUp, Exit, RecursionError):
@@ -39,7 +41,8 @@ def shown_files(
     return shell.shown()
 
 
-def _may_read(command: str, powershell: bool) -> bool:
+def may_read(command: str, *, powershell: bool = False) -> bool:
+    """A quick test that is false for most commands, and never for one that shows a file."""
     text = _TRIMMING.sub("", command).lower()
     return (
         not _WORDS.isdisjoint(_WORD.findall(text))

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import zlib
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from io import BufferedIOBase, BytesIO
@@ -13,8 +14,9 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from frozen.errors import InputError
+from frozen.events import Call, Event
 
-Row = TypeVar("Row")
+R = TypeVar("R")
 
 MAX_LINE = 128 * 1024 * 1024
 MAX_NESTING = 200
@@ -24,6 +26,7 @@ _MAX_SALVAGE_TRIES = 200
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Every client starts its rows with one of these keys; inside a JSON string the quotes would be escaped.
 _ROW_START = re.compile(r'\{\s*"(?:parentUuid|type|timestamp)"')
+_CALL = re.compile('"(?:tool_use|function_call|custom_tool_call|local_shell_call|CommandExecution)"')
 _LENIENT = json.JSONDecoder(strict=False)
 
 
@@ -33,6 +36,8 @@ class Lines:
     def __init__(self, file: BufferedIOBase, name: str) -> None:
         self.name = name
         self.damage: Counter[str] = Counter()
+        self.lost_calls: list[int] = []
+        """The lines that hold a tool call and could not be decoded."""
         self.digest = hashlib.sha256()
         self._file = file
 
@@ -67,14 +72,14 @@ class Lines:
         return lines
 
 
-class Rows(Generic[Row]):
+class Rows(Generic[R]):
     """Decodes only the fields of `kind`. A row of a type in `needed` that does not fit is damage."""
 
-    def __init__(self, kind: type[Row], needed: frozenset[str]) -> None:
+    def __init__(self, kind: type[R], needed: frozenset[str]) -> None:
         self._decode = msgspec.json.Decoder(kind).decode
         self._needed = needed
 
-    def read(self, lines: Lines) -> Iterator[tuple[int, Row]]:
+    def read(self, lines: Lines) -> Iterator[tuple[int, R]]:
         decode = self._decode
         for number, line in enumerate(lines, 1):
             try:
@@ -86,7 +91,7 @@ class Rows(Generic[Row]):
             else:
                 yield number, row
 
-    def _salvage(self, line: bytes, number: int, lines: Lines) -> Iterator[Row]:
+    def _salvage(self, line: bytes, number: int, lines: Lines) -> Iterator[R]:
         damage = lines.damage
         if b"\0" in line:
             damage["NUL run"] += 1
@@ -98,7 +103,7 @@ class Rows(Generic[Row]):
             text = line.decode(errors="replace")
         try:
             values = [(value, json.dumps(value, ensure_ascii=False)) for value in _objects(text.strip(), damage)]
-            rows = [self._fit(value, clean, damage) for value, clean in values]
+            rows = [self._fit(value, clean, number, lines) for value, clean in values]
         except RecursionError:
             raise InputError(
                 f"{lines.name}, line {number}, is nested past the limit of {MAX_NESTING} levels. "
@@ -106,7 +111,8 @@ class Rows(Generic[Row]):
             ) from None
         yield from (row for row in rows if row is not None)
 
-    def _fit(self, value: dict[str, Any], text: str, damage: Counter[str]) -> Row | None:
+    def _fit(self, value: dict[str, Any], text: str, number: int, lines: Lines) -> R | None:
+        damage = lines.damage
         text, surrogates = _SURROGATE.subn("\ufffd", text)
         if surrogates:
             damage["lone surrogate"] += 1
@@ -116,13 +122,25 @@ class Rows(Generic[Row]):
         except msgspec.DecodeError:
             if kind not in self._needed:
                 return self._decode(msgspec.json.encode({"type": _SURROGATE.sub("\ufffd", kind)}))
-            damage["misshapen call" if '"tool_use"' in text else "misshapen row"] += 1
+            if _CALL.search(text):
+                lines.lost_calls.append(number)
+            damage["misshapen call" if number in lines.lost_calls[-1:] else "misshapen row"] += 1
             return None
+
+
+def with_lost_calls(events: list[Event], lines: Lines) -> list[Event]:
+    """A call in a row that could not be decoded takes its session and time from the event before it."""
+    for line in lines.lost_calls if events else ():
+        at = bisect_left(events, line, key=lambda event: event.line)
+        before = events[max(at - 1, 0)]
+        name = f"{before.id.partition('/lost/')[0]}/lost/{line}"
+        events.insert(at, Call(name, before.session, before.time, line, "", unreadable=True))
+    return events
 
 
 def _objects(text: str, damage: Counter[str]) -> list[dict[str, Any]]:
     """The whole rows in a line that may hold several, or a torn one and then a whole one."""
-    found: list[dict[str, Any]] = []
+    rows: list[dict[str, Any]] = []
     at, tries, torn = 0, 0, False
     while at < len(text) and tries < _MAX_SALVAGE_TRIES:
         try:
@@ -131,7 +149,7 @@ def _objects(text: str, damage: Counter[str]) -> list[dict[str, Any]]:
             value, end = None, at + 1
         # After a tear, an object that starts like a row may be a block from inside the torn one.
         if isinstance(value, dict) and (not torn or "sessionId" in value or "payload" in value):
-            found.append(value)
+            rows.append(value)
             at = end
             while text[at : at + 1].isspace():
                 at += 1
@@ -141,6 +159,6 @@ def _objects(text: str, damage: Counter[str]) -> list[dict[str, Any]]:
             at = start.start() if start else len(text)
     if torn:
         damage["torn line"] += 1
-    if len(found) + torn > 1:
+    if len(rows) + torn > 1:
         damage["fused line"] += 1
-    return found
+    return rows

@@ -1,71 +1,77 @@
 """Find transcript files and read them, on every core where that pays."""
 
 import gzip
+import hashlib
 import multiprocessing
 import os
-import re
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
+from io import BufferedIOBase
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from frozen.errors import InputError
-from frozen.events import Transcript
+from frozen.events import READER_RULES, Transcript
 from frozen.records import decode, encode
 from joins.sessions.kept import KEPT_START, Kept
-from joins.transcripts.claude import read_claude
-from joins.transcripts.codex import read_codex
+from joins.transcripts.clients import CLIENTS
 from joins.transcripts.lines import Lines
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 T = TypeVar("T")
 
 HEAD_BYTES = 256 * 1024
-_SUFFIXES = (".jsonl", ".jsonl.gz")
-_CODEX = re.compile(rb'\{\s*"timestamp"[^{]{0,200}"payload"|"type"\s*:\s*"session_meta"')
+_SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
+_FIRST_LOOK = 2048
 _WORTH_A_POOL = 32 * 1024 * 1024
 
 
 def find_transcripts(places: Sequence[Path]) -> list[Path]:
     """Each file once, however many of the places hold it. A session's file brings its subagents' files along."""
-    found: set[str] = set()
+    files: set[str] = set()
     for place in places:
         if not place.exists():
             raise InputError(f"There are no transcripts at {place}: it does not exist. Check the path.")
         real = os.path.realpath(place)
         if place.is_dir():
-            found.update(_walk(real, set()))
+            files.update(_files_below(real, set()))
         else:
-            found.add(real)
-            found.update(map(str, holding(Path(real).parent.glob("agent-*.jsonl"), place.name.partition(".")[0])))
-            found.update(_walk(os.path.join(real.removesuffix(".jsonl"), "subagents"), set()))
-    return [Path(path) for path in sorted(found)]
+            files.add(real)
+            files.update(map(str, holding(Path(real).parent.glob("agent-*.jsonl"), place.name.partition(".")[0])))
+            files.update(_files_below(os.path.join(real.removesuffix(".jsonl"), "subagents"), set()))
+    return [Path(path) for path in sorted(files)]
 
 
 def holding(paths: Iterable[Path], identifier: str, size: int = HEAD_BYTES) -> list[Path]:
     """The files with this id in their first `size` bytes."""
-    found = []
+    holders = []
     for path in sorted(paths):
         # The client deletes expired transcripts at any time.
         with suppress(FileNotFoundError), path.open("rb") as file:
             if f'"{identifier}"'.encode() in file.read(size):
-                found.append(path)
-    return found
+                holders.append(path)
+    return holders
 
 
-def _walk(folder: str, seen: set[str]) -> Iterator[str]:
+def _files_below(folder: str, seen: set[str]) -> Iterator[str]:
     if folder in seen or not os.path.isdir(folder):
         return
     seen.add(folder)
     for entry in os.scandir(folder):
         path = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
         if entry.is_dir():
-            yield from _walk(path, seen)
+            yield from _files_below(path, seen)
         elif entry.name.endswith(_SUFFIXES) and entry.is_file():
             yield path
 
@@ -73,15 +79,32 @@ def _walk(folder: str, seen: set[str]) -> Iterator[str]:
 def read_transcript(path: Path, *, detail: bool = False) -> Transcript:
     """With `detail`, also replies, tokens, hook runs and the text that was written."""
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            start = file.read(2048)
-            file.seek(0)
-            if start.startswith(KEPT_START):
-                return decode(file.read(), Kept, str(path)).transcript
-            reader = read_codex if _CODEX.search(start) else read_claude
-            return reader(Lines(file, str(path)), path.name, detail=detail)
-    except (OSError, EOFError) as error:
+        with _open(path) as file:
+            return _read(file, path, detail)
+    except (OSError, EOFError, zstd.ZstdError) as error:
         raise InputError(f"Cannot read the transcript {path}: {error}. Mend it, or move it away.") from None
+
+
+def _open(path: Path) -> BufferedIOBase:
+    if path.suffix == ".zst":
+        return zstd.ZstdFile(path)
+    return gzip.GzipFile(path) if path.suffix == ".gz" else path.open("rb")
+
+
+def _read(file: BufferedIOBase, path: Path, detail: bool) -> Transcript:
+    if (start := file.read(_FIRST_LOOK)).startswith(KEPT_START):
+        return decode(start + file.read(), Kept, str(path)).transcript
+    # A transcript's first rows can be long ones that tell nothing, so look on until a client knows the file.
+    stretch, blank = start, True
+    while stretch:
+        if client := next((client for client in CLIENTS if client.reader.recognises(stretch)), None):
+            file.seek(0)
+            return client.reader.read(Lines(file, str(path)), path.name, detail)
+        blank = blank and not stretch.removeprefix(b"\xef\xbb\xbf").strip()
+        stretch = file.read(HEAD_BYTES) + file.readline(HEAD_BYTES)
+    file.seek(0)
+    digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return Transcript(path.name, "empty" if blank else "unrecognised", digest, reader_rules=READER_RULES)
 
 
 def read_transcripts(paths: Sequence[Path], *, detail: bool = False) -> Iterator[Transcript]:

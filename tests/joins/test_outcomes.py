@@ -168,7 +168,7 @@ CUT = "<persisted-output>\nOutput too large. Saved to: /x.txt\n\nPreview (first 
         ([("hook_success", {"content": CUT.format("..."), "stdout": "...\n- a.md"})], False),
         ([("hook_non_blocking_error", {"stdout": "another hook's words"})], None),
         ([("hook_success", {"content": "- data.md and a.md.bak"})], None),
-        ([("hook_system_message", {"content": "a.md"})], None),
+        ([("hook_system_message", {"content": "a.md"})], False),
         ([], None),
     ],
 )

@@ -1,13 +1,17 @@
 """What the wording of Claude Code's own messages means."""
 
 import re
+from typing import NamedTuple
 
 HOOK_OPENS, HOOK_CLOSES = "<user-prompt-submit-hook>", "</user-prompt-submit-hook>"
 BLOCKED = "UserPromptSubmit operation blocked by hook"
+OWN_ANSWER = ("<local-command-stdout>", "<local-command-stderr>")
+"""The client answered the command before this itself."""
 
+NO_EXPANSION = ("<local-command-caveat>", "<system-reminder>", "Caveat: ")
+"""Rows of the client's that can follow a slash command, and are not its text."""
 _NOT_PROMPTS = (
-    "<local-command-stdout>",
-    "<local-command-stderr>",
+    *OWN_ANSWER,
     "<local-command-caveat>",
     "<bash-stdout>",
     "<bash-stderr>",
@@ -16,6 +20,8 @@ _NOT_PROMPTS = (
 )
 _ADDED_BY_THE_CLIENT = ("<ide_", "<system-reminder>")
 _OWN_COMMANDS = frozenset({"/clear", "/compact", "/exit", "/model", "/resume", "/cost", "/context", "/status"})
+"""These are the client's own even where the transcript holds no answer to them."""
+_SKILL_FOLDER = re.compile(r"Base directory for this skill: (.+)\n*")
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<]*)</command-name>")
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 _TRUNCATED = re.compile(r"\[output truncated - exceeded \d+ characters\]\s*$")
@@ -29,14 +35,22 @@ def typed(parts: list[str]) -> str:
     return "\n".join(parts)
 
 
-def as_prompt(text: str) -> tuple[str, bool] | None:
-    """The text as the prompt hook saw it, and whether it is a command that fires no hook. None for other rows."""
+class Typed(NamedTuple):
+    text: str
+    """As the prompt hook saw it."""
+    own: bool = False
+    """A command of the client's own."""
+    skill: str | None = None
+
+
+def as_prompt(text: str) -> Typed | None:
+    """None for the text of a row that is no prompt."""
     if text.startswith(_NOT_PROMPTS):
         return None
     if text.startswith("<command-") and (name := _COMMAND_NAME.search(text)):
-        arguments = _COMMAND_ARGUMENTS.search(text)
-        return f"/{name[1]} {arguments[1] if arguments else ''}".rstrip(), f"/{name[1]}" in _OWN_COMMANDS
-    return text, text.startswith("<bash-input>")
+        arguments, own = _COMMAND_ARGUMENTS.search(text), f"/{name[1]}" in _OWN_COMMANDS
+        return Typed(f"/{name[1]} {arguments[1] if arguments else ''}".rstrip(), own, None if own else name[1])
+    return Typed(text, text.startswith("<bash-input>"))
 
 
 def part_shown(text: str) -> str | None:
@@ -48,3 +62,9 @@ def part_shown(text: str) -> str | None:
 
 def blocked_prompt(text: str) -> str:
     return text.partition("\nOriginal prompt: ")[2]
+
+
+def skill_text(text: str) -> tuple[str | None, str]:
+    """The path of a skill's file, where its text names a folder, and the skill's body."""
+    folder = _SKILL_FOLDER.match(text)
+    return (f"{folder[1].strip()}/SKILL.md", text[folder.end() :]) if folder else (None, text)

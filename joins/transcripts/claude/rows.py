@@ -6,31 +6,15 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Raw, Struct
 
-ABSENT = Raw(b"null")
-
-
-class Input(Struct, gc=False):
-    # Any tool may use these names for values of any type.
-    file_path: Any = None
-    notebook_path: Any = None
-    path: Any = None
-    command: Any = None
-    run_in_background: Any = None
-    offset: Any = None
-    limit: Any = None
-    skill: Any = None
-    subagent_type: Any = None
-    content: Raw = ABSENT
-    new_string: Raw = ABSENT
-    new_source: Raw = ABSENT
-    edits: Raw = ABSENT
+from frozen.times import to_millis
+from joins.transcripts.fields import ABSENT, Place
 
 
 class Block(Struct, gc=False):
     type: str = ""
     id: str = ""
     name: str = ""
-    input: Input | str | None = None
+    input: Raw = ABSENT
     tool_use_id: str = ""
     is_error: bool | None = None
     text: Raw = ABSENT
@@ -45,19 +29,36 @@ class Message(Struct, gc=False):
 
 
 class Attachment(Struct, gc=False, rename="camel"):
+    # Any type of attachment may use these names for values of any type.
     type: str = ""
     hook_event: str = ""
     hook_name: str = ""
     filename: Any = None
+    path: Any = None
+    origin: Any = None
+    command_mode: Any = None
+    is_initial: Any = None
+    names: Raw = ABSENT
+    files: Raw = ABSENT
+    skills: Raw = ABSENT
+    memories: Raw = ABSENT
     content: Raw = ABSENT
     stdout: Raw = ABSENT
     prompt: Raw = ABSENT
 
 
-class Row(Struct, gc=False, rename="camel"):
+class Progress(Struct, gc=False):
+    type: Any = None
+    message: Raw = ABSENT
+    """For `agent_progress`, one of the subagent's own rows."""
+
+
+class ClaudeRow(Struct, gc=False, rename="camel"):
     type: str = ""
+    subtype: Any = None
     uuid: str | None = None
-    parent_uuid: str | None = None
+    parent_uuid: str | None = ""
+    """None where the row starts a conversation, and empty where it does not say."""
     session_id: str | None = None
     request_session_id: str | None = None
     timestamp: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
@@ -68,24 +69,22 @@ class Row(Struct, gc=False, rename="camel"):
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
+    origin: Any = None
+    turn_origin: Any = None
+    prompt_source: Any = None
+    source_tool_use_id: Any = msgspec.field(default=None, name="sourceToolUseID")
     message: Message | None = None
     attachment: Attachment | None = None
+    data: Progress | str | list[Any] | None = None
     content: Raw = ABSENT
     tool_use_result: Raw = ABSENT
+    compact_metadata: Raw = ABSENT
+    microcompact_metadata: Raw = ABSENT
+    worktree_session: Raw = ABSENT
+    continued_in_session_id: Any = None
 
 
-def texts(raw: Raw) -> list[str]:
-    """The text in a field that holds a string, a list of strings or a list of blocks."""
-    try:
-        value = msgspec.json.decode(raw)
-    except msgspec.DecodeError:
-        return []
-    if isinstance(value, str):
-        return [value]
-    items = value if isinstance(value, list) else [value]
-    found = (item.get("text", item.get("new_string")) if isinstance(item, dict) else item for item in items)
-    return [text for text in found if isinstance(text, str)]
-
-
-def text_of(raw: Raw) -> str:
-    return "\n".join(texts(raw))
+def place_of(row: ClaudeRow, line: int) -> Place:
+    assert row.session_id and row.timestamp
+    time = to_millis(row.timestamp)
+    return row.uuid or f"{row.session_id}:{time}:{line}", row.session_id, time, line

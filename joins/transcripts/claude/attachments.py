@@ -1,0 +1,84 @@
+"""What Claude Code puts before the model of its own accord, and what its hooks printed."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from msgspec import Raw
+
+from frozen.events import Attached, Delivery, Event, InstructionFile, Instructions, Listing
+from joins.transcripts.claude import text as wording
+from joins.transcripts.claude.rows import Attachment
+from joins.transcripts.fields import ABSENT, Place, string, text_of, texts, value_of
+from joins.transcripts.listings import listed_skills
+
+_FAILURES: dict[str, Literal["failed", "timed_out"]] = {
+    "hook_non_blocking_error": "failed",
+    "hook_error_during_execution": "failed",
+    "hook_blocking_error": "failed",
+    "hook_cancelled": "timed_out",
+}
+_KINDS: dict[object, Literal["user", "project", "memory"]] = {
+    "User": "user",
+    "Managed": "user",
+    "AutoMem": "memory",
+    "TeamMem": "memory",
+}
+
+
+def context_events(attachment: Attachment, place: Place, prompt: str | None) -> Iterator[Event]:
+    """`prompt` is the id of the prompt that the model has still to answer, if there is one."""
+    match attachment.type:
+        case "skill_listing":
+            skills = listed_skills(text_of(attachment.content), dict.fromkeys(texts(attachment.names)))
+            yield Listing(*place, skills, attachment.is_initial is False, prompt)
+        case "instructions":
+            files = map(_instruction_file, _objects(attachment.files))
+            yield Instructions(*place, tuple(filter(None, files)), prompt=prompt)
+        case "nested_memory":
+            content = value_of(attachment.content)
+            fields = content if isinstance(content, dict) else {"content": content}
+            if file := _instruction_file({"path": attachment.path} | fields):
+                yield Instructions(*place, (file,), True, prompt)
+        case "invoked_skills":
+            for number, skill in enumerate(_objects(attachment.skills)):
+                path, _ = wording.skill_text(string(skill.get("content")) or "")
+                yield Attached(*_numbered(place, number), path, string(skill.get("name")))
+        case "relevant_memories":
+            for number, memory in enumerate(_objects(attachment.memories)):
+                yield Attached(*_numbered(place, number), string(memory.get("path")))
+
+
+def deliveries(attachment: Attachment, place: Place, prompt: str | None) -> Iterator[Delivery]:
+    if attachment.type in _FAILURES:
+        yield Delivery(*place, prompt, _FAILURES[attachment.type], unseen=text_of(attachment.stdout))
+    elif attachment.type == "hook_system_message":
+        yield Delivery(*place, prompt, "person_only", unseen=text_of(attachment.content))
+    elif attachment.type in ("hook_success", "hook_additional_context"):
+        for number, said in enumerate(texts(attachment.content)):
+            yield shown(_numbered(place, number), prompt, said, attachment.stdout)
+
+
+def shown(place: Place, prompt: str | None, said: str, printed: Raw = ABSENT) -> Delivery:
+    """`said` is what the model was given, and `printed` what the hook wrote."""
+    if (part := wording.part_shown(said)) is not None:
+        return Delivery(*place, prompt, "truncated", part, text_of(printed))
+    if not said:
+        match value_of(text_of(printed)):
+            case {"systemMessage": str(message)}:
+                return Delivery(*place, prompt, "person_only", unseen=message)
+    return Delivery(*place, prompt, "shown", said)
+
+
+def _numbered(place: Place, number: int) -> Place:
+    return f"{place[0]}/{number}", *place[1:]
+
+
+def _objects(raw: Raw) -> list[dict[str, Any]]:
+    items = value_of(raw)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def _instruction_file(fields: dict[str, Any]) -> InstructionFile | None:
+    if not (path := string(fields.get("path"))):
+        return None
+    return InstructionFile(path, _KINDS.get(string(fields.get("type")), "project"), string(fields.get("content")) or "")

@@ -1,0 +1,201 @@
+"""Tool calls, each paired with its result."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from frozen.events import Call, Event, Output
+from joins.shell.reads import may_read
+from joins.tools import BUILT_IN, EDITORS, FILE_READERS, SHELLS, SKILL_LOADERS, possible_paths
+from joins.transcripts.claude.rows import Block, ClaudeRow, place_of
+from joins.transcripts.claude.text import skill_text
+from joins.transcripts.diffs import diff
+from joins.transcripts.fields import amend, string, text_of, value_of
+from joins.transcripts.output import summarise
+
+_NOTE_SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".rst")
+_LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? -?\d+\n?")
+_LONGEST_NOTICE = 1000
+"""In bytes. A longer answer to a Read is the file's text, and is not decoded."""
+_UNCHANGED = re.compile(rb'"type":\s*"file_unchanged"')
+_NO_TEXT = re.compile(r"\s*<system-reminder>\s*Warning: the file exists but")
+
+
+class _Input(Struct, gc=False):
+    # Any tool may use these names for values of any type.
+    file_path: Any = None
+    notebook_path: Any = None
+    path: Any = None
+    command: Any = None
+    run_in_background: Any = None
+    offset: Any = None
+    limit: Any = None
+    skill: Any = None
+    subagent_type: Any = None
+
+
+_decode_input = msgspec.json.Decoder(_Input).decode
+
+
+class Calls:
+    """Appends each call to `events` as it is made, and completes it when its result comes."""
+
+    def __init__(self, events: list[Event], damage: Counter[str], detail: bool) -> None:
+        self._events, self._damage, self._detail = events, damage, detail
+        self.by_tool_id: dict[str, Call] = {}
+        self._partial_reads: set[str] = set()
+        self._early: dict[str, tuple[ClaudeRow, Block, int]] = {}
+        self._loading: dict[bool, Call] = {}
+        """The Skill call whose text is still to come, in the main thread and among subagents."""
+
+    def made(self, row: ClaudeRow, block: Block, line: int, position: int, reply_id: str | None) -> None:
+        try:
+            given = _decode_input(block.input)
+        except msgspec.DecodeError:
+            given = _Input()
+        name, session, time, _ = place_of(row, line)
+        tool, path = block.name, given.file_path or given.notebook_path or given.path
+        call = Call(
+            f"{name}/{position}",
+            session,
+            time,
+            line,
+            tool,
+            None,
+            path if isinstance(path, str) else None,
+            cwd=row.cwd,
+            subagent=row.is_sidechain is True,
+            api_id=f"{reply_id}/{block.id}" if reply_id and block.id else "",
+        )
+        if tool != "Read" or call.path is None:
+            self._describe(call, given, block)
+        elif given.offset or given.limit:
+            self._partial_reads.add(block.id)
+        self.by_tool_id[block.id] = call
+        self._events.append(call)
+        if self._early and (early := self._early.pop(block.id, None)):
+            self.answered(*early)
+
+    def _describe(self, call: Call, given: _Input, block: Block) -> None:
+        tool = call.tool
+        if tool in SHELLS:
+            amend(call, command=string(given.command), background=given.run_in_background is True)
+        elif tool in SKILL_LOADERS:
+            words = (string(given.skill or given.command) or "").split()
+            amend(call, subject=words[0].removeprefix("/") if words else None)
+        elif tool not in BUILT_IN:
+            amend(call, paths=possible_paths(value_of(block.input)))
+        elif given.subagent_type:
+            amend(call, subject=string(given.subagent_type))
+        if self._detail and (tool in EDITORS or tool not in BUILT_IN):
+            amend(call, text=_written(value_of(block.input)))
+        needed = call.path if tool in FILE_READERS else call.command if tool in SHELLS else tool
+        if needed is None or not tool or (tool in SKILL_LOADERS and call.subject is None):
+            self._damage["call without its input"] += 1
+            amend(call, unreadable=True)
+
+    def answered(self, row: ClaudeRow, block: Block, line: int) -> None:
+        if (call := self.by_tool_id.get(block.tool_use_id)) is None:
+            self._early[block.tool_use_id] = row, block, line
+            return
+        if call.ok is not None:
+            return
+        amend(call, ok=not block.is_error)
+        if call.command is not None:
+            if not call.background and may_read(call.command, powershell=call.tool == "PowerShell"):
+                amend(call, output=_output(call.command, block))
+        elif block.is_error:
+            return
+        elif call.tool == "Read":
+            self._read(call, row, block)
+        elif call.tool in SKILL_LOADERS:
+            self._launched(call, row)
+
+    def _read(self, call: Call, row: ClaudeRow, block: Block) -> None:
+        if len(block.content) < _LONGEST_NOTICE:
+            said = text_of(block.content)
+            if said.startswith("File unchanged since") or _UNCHANGED.search(bytes(row.tool_use_result)[:200]):
+                amend(call, unchanged=True)
+                return
+            if _NO_TEXT.match(said):
+                amend(call, output=Output())
+                return
+        whole = block.tool_use_id not in self._partial_reads
+        if self._detail and whole and (call.path or "").endswith(_NOTE_SUFFIXES):
+            amend(call, text=_file_text(row, block))
+
+    def _launched(self, call: Call, row: ClaudeRow) -> None:
+        result = value_of(row.tool_use_result)
+        result = result if isinstance(result, dict) else {}
+        amend(call, subject=string(result.get("commandName")) or call.subject)
+        if result.get("status") == "forked":  # The skill's text went to a subagent of its own.
+            amend(call, subagent=True)
+        else:
+            self._loading[call.subagent] = call
+
+    def take_skill_text(self, row: ClaudeRow, text: str) -> bool:
+        """Give a Skill call the text that follows it. False where this row follows no such call."""
+        call = self._loading.pop(row.is_sidechain is True, None)
+        call = self.by_tool_id.get(string(row.source_tool_use_id) or "", call)
+        if call is None or call.tool not in SKILL_LOADERS:
+            return False
+        path, body = skill_text(text)
+        if call.path is None and call.text is None:
+            amend(call, path=path, text=body if self._detail else None)
+        return True
+
+    def new_turn(self) -> None:
+        self._loading.pop(False, None)
+
+    def unreadable(self, row: ClaudeRow, line: int, suffix: str) -> Call:
+        name, session, time, _ = place_of(row, line)
+        return Call(f"{name}/{suffix}", session, time, line, "", subagent=row.is_sidechain is True, unreadable=True)
+
+    def without_their_calls(self) -> list[Call]:
+        """What can be said of each result whose call never came. Most say which tool they are from."""
+        calls = []
+        for row, block, line in self._early.values():
+            self._damage["result without its call"] += 1
+            call = self.unreadable(row, line, f"result/{block.tool_use_id}")
+            match value_of(row.tool_use_result):
+                case {"file": {"filePath": str(path)}}:
+                    amend(call, tool="Read", path=path, cwd=row.cwd, unreadable=False)
+                    self._read(call, row, block)
+                case {"structuredPatch": _} | {"filenames": _} | {"newTodos": _} | {"agentId": _}:
+                    continue
+            if not block.is_error:
+                calls.append(call)
+        return calls
+
+
+def _output(command: str, block: Block) -> Output | None:
+    """None for a command that was refused, and so never ran."""
+    text = text_of(block.content)
+    if not block.is_error:
+        return summarise(command, text)
+    status = _EXIT_CODE.match(text)
+    return summarise(command, text[status.end() :]) if status else None
+
+
+def _written(given: object) -> str | None:
+    match given:
+        case {"old_string": str(old), "new_string": str(new)} | {"oldText": str(old), "newText": str(new)}:
+            return diff(old, new) or None
+        case {"edits": list(edits)}:
+            return "\n".join(filter(None, map(_written, edits))) or None
+        case {"content": str(text)} | {"new_source": str(text)} | {"new_string": str(text)}:
+            return text or None
+    return None
+
+
+def _file_text(row: ClaudeRow, block: Block) -> str | None:
+    match value_of(row.tool_use_result):
+        case {"file": {"content": str(text)}}:
+            return text
+        case None:  # A subagent's rows hold only the numbered lines that the model saw.
+            return _LINE_NUMBER.sub("", text_of(block.content))
+    return None

@@ -1,0 +1,219 @@
+"""Read one Claude Code transcript, row by row."""
+
+import re
+from bisect import insort
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import msgspec
+
+from frozen.events import READER_RULES, Event, Span, Transcript
+from frozen.times import to_millis
+from joins.transcripts.claude import text as wording
+from joins.transcripts.claude.calls import Calls
+from joins.transcripts.claude.replies import Replies
+from joins.transcripts.claude.rows import Block, ClaudeRow, Message, Progress, place_of
+from joins.transcripts.claude.thread import RowIndex, Thread
+from joins.transcripts.fields import string, text_of, value_of
+from joins.transcripts.lines import Lines, Rows, with_lost_calls
+from joins.transcripts.senders import unmarked_machine_prompts
+
+_CONVERSATION = frozenset({"user", "assistant", "system", "attachment"})
+_BOOKKEEPING_TYPES = """agent-name ai-title api-request api-request-blob api-request-route api-request-shape atis-latch
+call-started cost-state custom-title file-history-snapshot last-prompt mode permission-mode pr-link queue-operation
+summary tag tools-used"""
+_BOOKKEEPING = frozenset(_BOOKKEEPING_TYPES.split())
+_HARMLESS_BLOCKS = frozenset({"thinking", "redacted_thinking", "image", "document", "server_tool_use"})
+_ROWS = Rows(ClaudeRow, _CONVERSATION)
+_decode_row = msgspec.json.Decoder(ClaudeRow).decode
+_OWN_KEYS = re.compile(rb'"(?:parentUuid|leafUuid|isSidechain)"\s*:|"type"\s*:\s*"(?:file-history-snapshot|queue-op)')
+_SESSION_KEY, _ROW_TYPE = re.compile(rb'"sessionId"\s*:'), re.compile(rb'"type"\s*:\s*"(?:user|assistant|attachment)"')
+
+
+def recognises(start: bytes) -> bool:
+    return bool(_OWN_KEYS.search(start) or (_SESSION_KEY.search(start) and _ROW_TYPE.search(start)))
+
+
+@dataclass(slots=True)
+class _Session:
+    first: datetime
+    last: datetime
+    opening: ClaudeRow
+    thread: Thread
+    main: bool = False
+    subagents: bool = False
+    replies: int = 0
+    versions: set[str] = field(default_factory=set)
+
+
+class _Reader:
+    def __init__(self, lines: Lines, detail: bool) -> None:
+        self.lines, self.detail = lines, detail
+        self.events: list[Event] = []
+        self.sessions: dict[str, _Session] = {}
+        self.unknown: Counter[str] = Counter()
+        self.copied_until = 0
+        self.worktrees: dict[str, str] = {}
+        self.continued_in: dict[str | None, str | None] = {}
+        self._calls = Calls(self.events, lines.damage, detail)
+        self._replies = Replies(self.events)
+        self._index = RowIndex()
+
+    def read(self) -> None:
+        for line, row in _ROWS.read(self.lines):
+            if row.type in _CONVERSATION:
+                self._conversation(row, line)
+            elif row.type not in _BOOKKEEPING:
+                self._other_row(row, line)
+        for session in self.sessions.values():
+            session.thread.finish()
+        for call in self._calls.without_their_calls():
+            insort(self.events, call, key=lambda event: event.line)
+
+    def _conversation(self, row: ClaudeRow, line: int) -> None:
+        """The hot path. Half the rows give no event, so a row's place is worked out only where one needs it."""
+        kind, name, moment, message = row.type, row.session_id, row.timestamp, row.message
+        if not name or moment is None or (message is None and kind in ("user", "assistant")):
+            self.lines.damage["misshapen row"] += 1
+            if message and not isinstance(message.content, str) and any(b.type == "tool_use" for b in message.content):
+                self.lines.lost_calls.append(line)
+            return
+        if (session := self.sessions.get(name)) is None:
+            thread = Thread(self.events, self._calls, self._index, self.detail)
+            session = self.sessions[name] = _Session(moment, moment, row, thread)
+        elif moment > session.last:
+            session.last = moment
+        elif moment < session.first:
+            session.first = moment
+        session.versions.add(row.version)
+        if row.is_sidechain:
+            session.subagents = True
+        else:
+            session.main = True
+        if message is not None and kind == "assistant":
+            self._assistant(row, message, line, session)
+        elif message is not None and kind == "user":
+            self._user(row, message, line, session.thread)
+        elif not row.is_sidechain:
+            session.thread.aside(row, line)
+
+    def _other_row(self, row: ClaudeRow, line: int) -> None:
+        if row.type == "progress":
+            if isinstance(row.data, Progress) and row.data.type == "agent_progress":
+                self._subagent_row(row, row.data, line)
+            if (held := self._index.events_through.get(row.parent_uuid)) is not None and row.uuid:
+                self._index.events_through[row.uuid] = held
+        elif row.type == "continued-in":
+            self.continued_in[row.session_id] = string(row.continued_in_session_id)
+        elif row.type == "worktree-state":
+            match value_of(row.worktree_session):
+                case {"worktreePath": str(worktree), "originalCwd": str(checkout)}:
+                    self.worktrees[worktree] = checkout
+        else:
+            self.unknown[row.type] += 1
+
+    def _subagent_row(self, outer: ClaudeRow, progress: Progress, line: int) -> None:
+        """Some versions keep a subagent's rows only inside its parent's `progress` rows."""
+        try:
+            row = _decode_row(progress.message)
+        except msgspec.DecodeError:
+            if b'"tool_use"' in bytes(progress.message):
+                self.lines.damage["misshapen call"] += 1
+                self.lines.lost_calls.append(line)
+            return
+        if row.type in ("user", "assistant"):
+            row.session_id, row.version, row.is_sidechain = outer.session_id, outer.version, True
+            row.cwd, row.timestamp = row.cwd or outer.cwd, row.timestamp or outer.timestamp
+            row.uuid = row.uuid or outer.uuid
+            self._conversation(row, line)
+
+    def _assistant(self, row: ClaudeRow, message: Message, line: int, session: _Session) -> None:
+        session.replies += 1
+        if row.request_session_id and row.request_session_id != row.session_id:
+            self.copied_until = max(self.copied_until, place_of(row, line)[2])
+        thread = None if row.is_sidechain else session.thread
+        if message.model != "<synthetic>":
+            if thread and (thread.unanswered or thread.start_hooks):
+                thread.replied(message)
+            if self.detail:
+                self._replies.take(message, place_of(row, line), subagent=thread is None)
+        for position, block in enumerate(() if isinstance(message.content, str) else message.content):
+            if block.type == "tool_use":
+                self._calls.made(row, block, line, position, message.id)
+            elif block.type != "text":
+                self._other_block(row, block, line, position)
+        if thread:
+            thread.chained(row)
+
+    def _user(self, row: ClaudeRow, message: Message, line: int, thread: Thread) -> None:
+        text: str | None
+        if isinstance(message.content, str):
+            text = message.content
+        else:
+            parts, results = [], False
+            for position, block in enumerate(message.content):
+                if block.type == "tool_result":
+                    results = True
+                    self._calls.answered(row, block, line)
+                elif block.type == "text":
+                    parts.append(text_of(block.text))
+                else:
+                    self._other_block(row, block, line, position)
+            text = None if results else wording.typed(parts)
+        if row.is_sidechain:
+            if text and row.is_meta:
+                self._calls.take_skill_text(row, text)
+        elif text is None or row.is_compact_summary:
+            thread.chained(row)
+        else:
+            thread.user_text(row, text, line)
+
+    def _other_block(self, row: ClaudeRow, block: Block, line: int, position: int) -> None:
+        if block.type in _HARMLESS_BLOCKS or block.type.endswith("_tool_result"):
+            return
+        self.lines.damage["unknown block"] += 1
+        if row.type == "assistant" or block.tool_use_id or value_of(block.content) is not None:
+            self.events.append(self._calls.unreadable(row, line, str(position)))
+
+
+def read(lines: Lines, source: str, detail: bool) -> Transcript:
+    reader = _Reader(lines, detail)
+    reader.read()
+    own = source.partition(".jsonl")[0]
+    others = {name: session for name, session in reader.sessions.items() if name != own}
+    # One layout leaves the old id on a fork's copied prompts. They say nothing of how that session went on.
+    copied = {name for name, session in others.items() if own in reader.sessions and not session.replies}
+    strange_rows = reader.unknown or lines.damage["misshapen row"] or lines.damage["misshapen call"]
+    spans = tuple(
+        Span(
+            name,
+            to_millis(session.first),
+            to_millis(session.last),
+            main=session.main,
+            subagents=session.subagents,
+            # With strange rows and no reply at all, the replies are probably among those rows.
+            understood=bool(session.replies) or not strange_rows,
+            versions=tuple(sorted(session.versions - {""})),
+            cwd=session.opening.cwd,
+            branch=text_of(session.opening.git_branch) or None,
+            entrypoint=text_of(session.opening.entrypoint) or None,
+            worktrees=reader.worktrees,
+            continued_in=reader.continued_in.get(name),
+            unmarked_machine_prompts=unmarked_machine_prompts(reader.events, name),
+        )
+        for name, session in reader.sessions.items()
+        if name not in copied
+    )
+    foreign_times = [to_millis(session.last) for session in others.values() if len(reader.sessions) > 1]
+    return Transcript(
+        source,
+        "claude-code" if spans else "unrecognised" if reader.unknown or lines.damage.total() else "empty",
+        lines.digest.hexdigest(),
+        spans,
+        tuple(with_lost_calls(reader.events, lines)),
+        dict(+lines.damage),
+        dict(reader.unknown),
+        max([reader.copied_until, *foreign_times]),
+        READER_RULES,
+    )

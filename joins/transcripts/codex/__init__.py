@@ -1,0 +1,1 @@
+"""Codex rollouts, in the older form, the newer form, or a mix of both."""

@@ -1,0 +1,182 @@
+"""Codex's tool calls. One call can stand in a file twice: as the model's request, and as a finished item."""
+
+import re
+import shlex
+from typing import Any
+
+from frozen.events import Call, Event
+from joins.paths import is_windows, normalise
+from joins.shell.reads import may_read
+from joins.tools import BUILT_IN, possible_paths
+from joins.transcripts.codex.rows import Item, Payload
+from joins.transcripts.diffs import patched_files, without_folders
+from joins.transcripts.fields import ABSENT, Place, amend, string, text_of, value_of
+from joins.transcripts.output import summarise
+
+_SHELL_TOOLS = frozenset({"shell", "shell_command", "exec_command", "local_shell", "container.exec"})
+_PATCH = "apply_patch"
+_HEADER = re.compile(r"((?:[A-Z][^\n]{0,200}\n){1,8}?)Output:\n?")
+_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
+_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
+_REFUSED = re.compile(
+    r"\w+ (?:command )?(?:failed|rejected)|aborted|failed (?:in|to)|unsupported call|approval policy|execution error"
+    r"|apply_patch verification failed|tool call (?:error|failed)|user (?:cancelled|rejected)|command timed out",
+    re.IGNORECASE,
+)
+
+
+class Calls:
+    def __init__(self, events: list[Event], *, subagent: bool, detail: bool) -> None:
+        self._events, self._subagent, self._detail = events, subagent, detail
+        self._by_id: dict[str, Call] = {}
+        self._without_item: dict[tuple[str, str], list[Call]] = {}
+        """This turn's requests that no item has repeated yet, by tool and command."""
+        self._running: dict[str, tuple[Call, str]] = {}
+        """Commands that outlasted their call, by Codex's number for the process, each with its output so far."""
+        self._polls: dict[str, str] = {}
+        self._script: Call | None = None
+        """Stands for a script's commands until an item says what they were."""
+        self._scripts_explained: set[str] = set()
+
+    def requested(self, payload: Payload, place: Place, cwd: str | None) -> None:
+        name = "local_shell" if payload.type == "local_shell_call" else string(payload.name) or ""
+        given = _arguments(payload)
+        call_id = str(payload.call_id or payload.id)
+        call = Call(*place, name, None, cwd=cwd, subagent=self._subagent, api_id=call_id)
+        fields = given if isinstance(given, dict) else {}
+        if name == "write_stdin":
+            self._polls[call_id] = str(fields.get("session_id"))
+        elif name in _SHELL_TOOLS:
+            folder = string(fields.get("workdir") or fields.get("working_directory"))
+            _set_command(call, fields.get("cmd", fields.get("command")), normalise(folder, cwd) if folder else cwd)
+        elif name == _PATCH:
+            patch = string(given) or string(fields.get("input")) or ""
+            amend(call, paths=patched_files(patch), text=without_folders(patch) if self._detail else None)
+        elif payload.type == "custom_tool_call" and name == "exec":
+            if "exec_command" not in str(given):
+                return
+            amend(call, tool="", ok=True, unreadable=True)
+            self._script = call
+        elif name not in BUILT_IN:
+            tool = f"{payload.namespace.removesuffix('__')}__{name}" if string(payload.namespace) else name
+            amend(call, tool=tool, paths=possible_paths(given), unreadable=not name or given is None)
+        self._by_id[call_id] = call
+        self._without_item.setdefault(_likeness(call), []).append(call)
+        self._events.append(call)
+
+    def answered(self, payload: Payload) -> None:
+        call_id = str(payload.call_id)
+        if (call := self._by_id.get(call_id)) is None or not call.tool:
+            return
+        code, process, text = _result(text_of(payload.output))
+        if call.tool == "write_stdin":
+            amend(call, ok=True)
+            if (running := self._running.pop(self._polls.pop(call_id, ""), None)) is None:
+                return
+            call, text = running[0], running[1] + text
+        if process is not None:
+            self._running[process] = call, text
+            self._finish(call, 0, text)  # What it printed so far was shown, however it ends.
+        elif code is not None:
+            self._finish(call, code, text)
+        elif _REFUSED.match(text):
+            amend(call, ok=False)
+        elif call.ok is None:
+            amend(call, ok=True, unreadable=call.unreadable or (call.command is not None and may_read(call.command)))
+
+    def mcp_ended(self, payload: Payload) -> None:
+        if call := self._by_id.get(str(payload.call_id)):
+            match value_of(payload.result):
+                case {"Err": _} | {"Ok": {"isError": True}}:
+                    amend(call, ok=False)
+
+    def completed(self, item: Item, place: Place, cwd: str | None) -> None:
+        call = Call(*place, _PATCH, item.status != "failed", cwd=cwd, subagent=self._subagent, api_id=item.id)
+        if item.type == "CommandExecution":
+            _set_command(call, item.command, item.cwd or cwd)
+            amend(call, ok=None)
+            if self._script:
+                self._scripts_explained.add(self._script.id)
+        elif item.type == "FileChange":
+            changes = value_of(item.changes)
+            changes = changes if isinstance(changes, dict) else {}
+            amend(call, ok=item.status in (None, "completed"), paths=tuple(changes))
+            amend(call, text=_changes_as_patch(changes) if self._detail else None)
+        else:
+            amend(call, tool=f"mcp__{item.server}__{item.tool}", paths=possible_paths(value_of(item.arguments)))
+        if (request := self._request_of(item, call)) is None:
+            self._events.append(request := call)
+        if item.type != "CommandExecution":
+            amend(request, ok=call.ok)
+        elif request.ok is None and item.exit_code is not None:
+            stored = item.aggregated_output is not ABSENT
+            self._finish(request, item.exit_code, text_of(item.aggregated_output) if stored else None)
+
+    def _request_of(self, item: Item, call: Call) -> Call | None:
+        if request := self._by_id.get(item.id):
+            return request if request.tool else None
+        alike = self._without_item.get(_likeness(call))
+        return alike.pop() if alike else None
+
+    def new_turn(self) -> None:
+        self._without_item.clear()
+        self._script = None
+
+    def is_redundant(self, event: Event) -> bool:
+        """Whether the event stands for a script whose commands are events of their own."""
+        return event.id in self._scripts_explained
+
+    def _finish(self, call: Call, exit_code: int, text: str | None) -> None:
+        amend(call, ok=exit_code == 0)
+        if call.command and text is not None and may_read(call.command, powershell=call.tool == "PowerShell"):
+            amend(call, output=summarise(call.command, text))
+
+
+def _arguments(payload: Payload) -> Any:
+    if payload.type == "local_shell_call":
+        return value_of(payload.action)
+    if payload.type == "custom_tool_call":
+        return value_of(payload.input)
+    given = value_of(payload.arguments)
+    return value_of(given) if isinstance(given, str) else given
+
+
+def _set_command(call: Call, command: object, cwd: str | None) -> None:
+    amend(call, tool="Bash", cwd=cwd)
+    match command:
+        case str():  # A bare command goes to the user's own shell.
+            amend(call, command=command, tool="PowerShell" if cwd and is_windows(normalise(cwd)) else "Bash")
+        case [str(shell), "-c" | "-lc", str(script)] if shell.endswith("sh") and not shell.endswith("pwsh"):
+            amend(call, command=script)
+        case [*words] if words:
+            amend(call, command=shlex.join(map(str, words)))
+        case _:
+            amend(call, unreadable=True)
+
+
+def _likeness(call: Call) -> tuple[str, str]:
+    return ("", call.command) if call.command is not None else (call.tool, "")
+
+
+def _result(output: str) -> tuple[int | None, str | None, str]:
+    """The exit code, the number of a process that is still running, and the text."""
+    match value_of(output) if output.startswith("{") else None:
+        case {"output": str(text), "metadata": {"exit_code": int(code)}}:
+            return code, None, text
+    if not (header := _HEADER.match(output)):
+        return None, None, output
+    exited, running = _EXIT_CODE.search(header[1]), _RUNNING.search(header[1])
+    return int(exited[1]) if exited else None, running[1] if running else None, output[header.end() :]
+
+
+def _changes_as_patch(changes: dict[str, Any]) -> str:
+    sections = []
+    for path, change in changes.items():
+        match change:
+            case {"unified_diff": str(text)}:
+                sections.append(f"*** Update File: {path}\n{text}")
+            case {"type": "add", "content": str(text)}:
+                sections.append("\n+".join([f"*** Add File: {path}", *text.splitlines()]))
+            case {"type": "delete"}:
+                sections.append(f"*** Delete File: {path}")
+    return without_folders("\n".join(sections))

@@ -1,0 +1,56 @@
+"""The skills and instructions that Codex puts in messages of its own."""
+
+import re
+from collections.abc import Iterator
+
+from frozen.events import Attached, Event, InstructionFile, Instructions, ListedSkill, Listing
+from joins.transcripts.fields import Place
+from joins.transcripts.listings import listed_skills
+
+_AGENTS = re.compile(r"# AGENTS\.md instructions(?: for (.+))?\n+<INSTRUCTIONS>\n?")
+_PROJECT_PART = "\n--- project-doc ---\n"
+_AVAILABLE = re.compile(r"^#+ Available skills\n(.*?)(?=^#+ How to use skills|^</|\Z)", re.MULTILINE | re.DOTALL)
+_SKILLS_HEADING = re.compile(r"^## Skills\n", re.MULTILINE)
+_ROOT = re.compile(r"^- `(\w+)` = `(.+)`$", re.MULTILINE)
+_TYPED_SKILL = re.compile(r"<skill>\s*<name>([^<]+)</name>\s*<path>([^<]+)</path>")
+
+
+def context_events(text: str, place: Place, cwd: str | None, prompt: str | None) -> Iterator[Event]:
+    """The events in one block of a user's or developer's message. `prompt` is the one still to be answered."""
+    name = place[0]
+    if typed := _TYPED_SKILL.match(text):
+        yield Attached(*place, typed[2], typed[1], typed=True)
+        return
+    agents = _AGENTS.match(text)
+    # A person's prompt may quote a listing, so only the client's own envelopes are searched.
+    listing = _AVAILABLE.search(text) if agents or text.startswith(("<skills_instructions>", "#")) else None
+    if listing:
+        yield Listing(f"{name}/skills", *place[1:], _skills(listing[1], dict(_ROOT.findall(text))), prompt=prompt)
+    if agents:
+        headings = (
+            [heading.start() for heading in _SKILLS_HEADING.finditer(text, 0, listing.start())] if listing else []
+        )
+        end = headings[-1] if headings else listing.start() if listing else len(text)
+        body = text[agents.end() : end].strip().removesuffix("</INSTRUCTIONS>")
+        yield Instructions(*place, _files(body, agents[1] or cwd or "."), prompt=prompt)
+
+
+def _skills(text: str, roots: dict[str, str]) -> tuple[ListedSkill, ...]:
+    skills = []
+    for skill in listed_skills(text):
+        about, opened, rest = skill.about.rpartition("(file: ")
+        root, slash, below = rest.partition("\n")[0].strip().removesuffix(")").partition("/")
+        skills.append(
+            ListedSkill(skill.name, about.strip(), roots.get(root, root) + slash + below) if opened else skill
+        )
+    return tuple(skills)
+
+
+def _files(body: str, folder: str) -> tuple[InstructionFile, ...]:
+    """Codex joins the user's own AGENTS.md and the project's into one text."""
+    users, _, projects = (part.strip() for part in body.rpartition(_PROJECT_PART))
+    files = (
+        InstructionFile("~/.codex/AGENTS.md", "user", users),
+        InstructionFile(f"{folder}/AGENTS.md", "project", projects),
+    )
+    return tuple(file for file in files if file.text)

@@ -1,0 +1,29 @@
+"""An edit as a diff, so that a judge can tell what was written from what was removed or merely stood nearby."""
+
+import re
+from difflib import unified_diff
+
+_CONTEXT_LINES = 2
+_MOST_COMPARED_LINES = 2000
+"""Comparing is quadratic in the worst case. A longer edit is shown as a whole removal and a whole addition."""
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+
+
+def diff(old: str, new: str) -> str:
+    """Lines start with `-`, `+` or a space. An edit does not say where in its file it is, so hunks have no numbers."""
+    before, after = old.splitlines(), new.splitlines()
+    if max(len(before), len(after)) > _MOST_COMPARED_LINES:
+        return "\n".join(["@@", *(f"-{line}" for line in before), *(f"+{line}" for line in after)])
+    lines = list(unified_diff(before, after, n=_CONTEXT_LINES, lineterm=""))[2:]
+    return "\n".join("@@" if line.startswith("@@") else line for line in lines)
+
+
+def patched_files(patch: str) -> tuple[str, ...]:
+    """The files that a patch in Codex's own format changes."""
+    return tuple(name.strip() for name in _PATCHED_FILE.findall(patch))
+
+
+def without_folders(patch: str) -> str:
+    """The patch without its envelope, and with file names alone, as other edits are shown."""
+    body = patch.strip().removeprefix("*** Begin Patch").removesuffix("*** End Patch").strip("\n")
+    return _PATCHED_FILE.sub(lambda line: line[0].removesuffix(line[1]) + re.split(r"[/\\]", line[1])[-1], body)

@@ -1,0 +1,32 @@
+"""Who sent a prompt, as far as its text tells."""
+
+from collections.abc import Iterable
+
+from frozen.events import Event, Prompt, Sender
+from frozen.hook_data import MACHINE_MARKERS
+
+_TAGS: dict[str, Sender] = {
+    "<task-notification": "client",
+    "[SYSTEM NOTIFICATION": "client",
+    "<scheduled-task": "schedule",
+    "<heartbeat>": "schedule",
+    "<teammate-message": "agent",
+    "<cross-session-message": "agent",
+    "<subagent_notification>": "agent",
+}
+_ANY_TAG = tuple(_TAGS)
+
+
+def sender_by_text(text: str) -> Sender | None:
+    if not (start := text.lstrip()).startswith(_ANY_TAG):
+        return None
+    return next(sender for tag, sender in _TAGS.items() if start.startswith(tag))
+
+
+def is_unmarked_machine(prompt: Prompt) -> bool:
+    """No person sent it, and it is not one of the common kinds that a protocol's `machine_markers` decide on."""
+    return not prompt.by_person and not prompt.text.lstrip().startswith(MACHINE_MARKERS)
+
+
+def unmarked_machine_prompts(events: Iterable[Event], session: str) -> int:
+    return sum(type(event) is Prompt and event.session == session and is_unmarked_machine(event) for event in events)
