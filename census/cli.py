@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from census.commands import freeze, hook, join, judge, labels, publish, records, report, run, tour
+from census.commands import freeze, hook, join, judge, labels, publish, records, report, rules, run, tour
 from census.commands.output import say, tell
 from frozen.errors import CensusError
 from frozen.version import VERSION
@@ -37,7 +37,7 @@ def census(
 for command in (
     *(tour.demo, tour.init, run.run, freeze.freeze, judge.judge, judge.rejudge, labels.label, labels.agree),
     *(join.join, report.report, report.export, tour.status, publish.verify, publish.bundle),
-    *(records.sessions, records.month),
+    *(rules.rules, records.sessions, records.month),
 ):
     # Given in full, a summary wraps and is not cut.
     app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)

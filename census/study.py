@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from census.steps.join import Joined
     from census.steps.judge import Judged
     from census.steps.labels import Labels
+    from census.steps.rules import ListedRule
     from census.steps.status import Status
     from census.verifying.findings import Verification
     from judging.asking import DryRun
@@ -253,6 +254,12 @@ class Study:
         from census.steps.export_formats import frame
 
         return frame(self.rows(where, note=note, window=window))
+
+    def written_rules(self) -> list[ListedRule]:
+        """Every rule that the instruction files of a catalogue study held at any time."""
+        from census.steps.rules import listed
+
+        return listed(self.state())
 
     def status(self, transcripts: Place | Sequence[Place] = ()) -> Status:
         from census.steps.status import status

@@ -62,6 +62,7 @@ def public_rows(state: State) -> Rows:
             misassigned=_misassigned(firing),
             seals={name: by_row[firing.id] for name, by_row in seals.items() if firing.id in by_row},
             unaskable=tuple(name for name, rows in questions.items() if firing.id in rows.unaskable),
+            groups=state.groups.of(firing),
             place=places.get(firing.id, 0),
         )
 

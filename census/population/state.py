@@ -6,6 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from census.listener import Listener
+from census.population.groups import Groups
 from census.population.rules import WrittenRules
 from census.population.union import Population
 from census.protocol.keys import PROTOCOL, Protocol
@@ -40,6 +41,10 @@ class State:
     def of_catalogue(self) -> bool:
         """Whether the rows are human prompts with their catalogue, and not a hook's firings."""
         return any(snapshot.summary.catalogue for snapshot in snapshots(self.files))
+
+    @cached_property
+    def groups(self) -> Groups:
+        return Groups(self.population, self.protocol.log.groups)
 
     @cached_property
     def written_rules(self) -> WrittenRules:

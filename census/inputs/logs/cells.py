@@ -46,6 +46,14 @@ def as_id(value: object, what: str) -> str | None:
     return as_text(value, what)
 
 
+def as_group(value: object, what: str) -> str | None:
+    """The name of a row's group, or None where it has none. A spreadsheet writes `true` as TRUE, and 7 as 7.0."""
+    if is_nothing(value):
+        return None
+    text = unspoilt(without_zero_decimals(as_text(value, what).strip()), what)
+    return text.lower() if text.lower() in ("true", "false") else text
+
+
 def as_text(value: object, what: str) -> str:
     """Spreadsheets turn text such as `2` or `true` into numbers and booleans."""
     if isinstance(value, str):

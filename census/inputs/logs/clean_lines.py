@@ -48,7 +48,7 @@ def clean_firings(data: bytes, settings: LogSettings) -> list[Firing] | None:
 
 def _is_plain(columns: Columns, settings: LogSettings) -> bool:
     distinct = {columns.time, columns.session, columns.prompt, columns.notes} - {None, columns.id}
-    special = columns.cut or columns.action or columns.hook or columns.rivals
+    special = columns.cut or columns.action or columns.hook or columns.rivals or settings.groups
     return len(distinct) == 4 and not special and (columns.id is not None or settings.id is None)
 
 

@@ -34,6 +34,8 @@ class Columns(Record, frozen=True):
     hook: dict[str, str]
     rivals: tuple[tuple[str, str, str], ...]
     """A field and two columns that both have a usual name for it."""
+    groups: dict[str, str]
+    """The columns of `log.groups`, by the name that the protocol gives each."""
 
 
 def wanted_columns(settings: LogSettings) -> Wanted:
@@ -42,7 +44,7 @@ def wanted_columns(settings: LogSettings) -> Wanted:
         names["prompt"] += ("trigger_match",)
     return Wanted(
         tuple(frozenset(map(fold, names[field])) for field in _REQUIRED),
-        frozenset(map(fold, (*names["id"], *_HOOK, *_FSCARS))),
+        frozenset(map(fold, (*names["id"], *_HOOK, *_FSCARS, *settings.groups))),
     )
 
 
@@ -71,6 +73,7 @@ def find_columns(present: Collection[str], settings: LogSettings) -> Columns:
         file_path=_first(called("file_path")),
         hook={field: names[0] for field in _HOOK if (names := called(field))},
         rivals=tuple((field, found[field][0], other) for field in _REQUIRED for other in found[field][1:]),
+        groups={group: names[0] for group in settings.groups if (names := called(group))},
     )
 
 
@@ -91,6 +94,10 @@ def require_columns(shapes: Collection[Columns], present: Iterable[str], setting
         raise InputError(
             f"{name} has no column for {sought}. Its columns are: {list_names(present)}. "
             f"Name the right one in the protocol, as {' and '.join(f'log.{field}' for field in missing)}."
+        )
+    if absent := [group for group in settings.groups if not any(group in shape.groups for shape in shapes)]:
+        raise InputError(
+            f"{name} has no column {quote(absent[0])}, which log.groups names. Its columns are: {list_names(present)}."
         )
 
 

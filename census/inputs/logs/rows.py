@@ -1,12 +1,15 @@
 """One row of a log as a firing, or as a logged read."""
 
-from census.inputs.logs.cells import Ambiguous, BadValue, as_id, as_text, is_nothing, unspoilt
+from census.inputs.logs.cells import Ambiguous, BadValue, as_group, as_id, as_text, is_nothing, unspoilt
 from census.inputs.logs.columns import Columns
 from census.inputs.logs.note_lists import items, note_names
 from census.inputs.logs.table import Cells, is_blank, quote
 from census.inputs.logs.time_column import TimeColumn
 from frozen.firings import CUT_LENGTH, Assignment, Firing, LoggedRead
 from frozen.records import Record
+
+_NO_GROUPS: dict[str, str] = {}
+"""Shared, since an empty dictionary for each of a million rows takes 64 MB."""
 
 
 class RowReader(Record, frozen=True):
@@ -41,6 +44,7 @@ class RowReader(Record, frozen=True):
             sent=sent,
             note_hashes=hashes,
             assignment=assignment,
+            columns=_groups(cells, columns) if columns.groups else _NO_GROUPS,
         )
 
     def read(self, cells: Cells, columns: Columns) -> LoggedRead:
@@ -64,6 +68,10 @@ def _session(cells: Cells, columns: Columns) -> str:
     if columns.session is None or (session := as_id(cells[columns.session], "session")) is None:
         raise BadValue("it has no session")
     return session
+
+
+def _groups(cells: Cells, columns: Columns) -> dict[str, str]:
+    return {group: value for group, name in columns.groups.items() if (value := as_group(cells[name], group))}
 
 
 def _assignment(extra: dict[str, object]) -> Assignment | None:

@@ -265,3 +265,16 @@ def test_the_hooks_own_fields_are_kept():
     assert shown.assignment == Assignment("names", ("names", "holdout"), 0, 9)
     held = firing({"arm": "holdout"})
     assert (held.sent, held.assignment) == (False, None)
+
+
+def test_the_columns_of_log_groups_are_kept_however_they_are_spelt_and_change_no_id():
+    teams = [" Sales ", 7.0, "7", True, "TRUE", "N/A"]
+    changes = [{"Team Name": team, "session": f"s{at}"} for at, team in enumerate(teams)]
+    log = read(*changes, groups=("team_name",))
+    assert [firing.columns.get("team_name") for firing in log.firings] == ["Sales", "7", "7", "true", "true", None]
+    assert [firing.id for firing in log.firings] == [firing.id for firing in read(*changes).firings]
+
+
+def test_a_group_column_that_the_log_lacks_is_named():
+    with pytest.raises(InputError, match=r"no column 'team', which log\.groups names"):
+        read({}, groups=("team",))
