@@ -5,18 +5,24 @@ from math import isfinite
 
 from frozen.errors import InputError
 from judging.costs import Budget
-from judging.judges.choice import split_spec
+from judging.judges.registry import split_spec
 
 
 @dataclass(frozen=True)
 class JudgeOptions:
+    """Which judge to ask, and within what limits."""
+
     judge: str | None = None
     """By default the protocol's; failing that, the one that this study last named; failing that, `local`."""
     _: KW_ONLY
     base_url: str | None = None
+    """The judge's server. By default the one that this study last used with this judge."""
     concurrency: int | None = None
+    """Requests at a time. By default the judge's own figure."""
     batch_api: bool = False
+    """Use the provider's batch service, at half the price, and wait for it to end."""
     max_cost: float | None = None
+    """The most that one call may spend, in dollars."""
     plan: str | None = None
     """Refuse to send anything unless the plan has this hash, as a dry run gave it."""
 

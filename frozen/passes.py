@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from msgspec.structs import replace
+
 from frozen.records import Record, decode, decode_lines
 from frozen.snapshots import snapshots
 from frozen.store import Files
@@ -39,6 +41,10 @@ class Question(Record, frozen=True):
     per_rule: bool = False
     """Each written rule that applied is marked as followed or broken. The row's own answer sums the marks up."""
 
+    @property
+    def has_catalogue(self) -> bool:
+        return "catalogue" in self.sees
+
 
 class Definition(Record, frozen=True):
     """Everything that a verdict depends on, apart from its row. Another definition is another pass."""
@@ -54,6 +60,25 @@ class Definition(Record, frozen=True):
     by: Author = "model"
     imported: bool = False
     """Given in the browser or in a file, and not asked for through a judge's interface."""
+    effort: str | None = None
+    """How hard the model is told to think. None leaves it to the service."""
+    trial: bool = False
+    """A wording or a judge that is being tried on rows of its own. It is stored like a pass, and never reported."""
+
+    def differences(self, other: "Definition") -> list[str]:
+        """What makes the two definitions two passes, in a user's words."""
+        mine, theirs = self.question, other.question
+        differs = {
+            "the judge": self.judge != other.judge,
+            "the question's wording": mine.text != theirs.text,
+            "the question's settings": replace(mine, text="") != replace(theirs, text=""),
+            "the seed": self.seed != other.seed,
+            "judge.max_prompt": self.max_prompt != other.max_prompt,
+            "judge.cut_alike": self.cut_alike != other.cut_alike,
+            "judge.threshold": self.threshold != other.threshold,
+            "judge.effort": self.effort != other.effort,
+        }
+        return [what for what, differing in differs.items() if differing]
 
     @property
     def screening(self) -> bool:
@@ -66,6 +91,9 @@ class Definition(Record, frozen=True):
 
     @property
     def purpose(self) -> str:
+        """What its shuffle and its tickets are seeded with, beside the seed."""
+        if self.trial:
+            return "trial-label" if self.imported else "trial"
         return "label" if self.imported else "rejudge" if self.repeats else "judge"
 
 
@@ -102,15 +130,27 @@ class Verdict(Record, frozen=True):
 
 
 class Usage(Record, frozen=True):
+    """What one model was asked in a pass."""
+
     requests: int = 0
+    """Requests that got a reply or an error, retries included."""
     input_tokens: int = 0
+    """Cached tokens included."""
     output_tokens: int = 0
+    """Thinking included."""
     cost: float | None = None
+    """In dollars. None where the price is not known."""
     rejections: dict[str, int] = {}
+    """How many requests gave no verdict, by the code of the cause."""
+    unknown_bills: int = 0
+    """Requests for which no count of tokens came back. `cost` takes each at the most that it could have cost."""
 
 
 class Tally(Record, frozen=True):
+    """What a pass took."""
+
     models: dict[str, Usage] = {}
+    """By the name that the service gave for the model."""
     exhausted: tuple[str, ...] = ()
     """Rows that used up their attempts."""
     unanswered: int = 0
@@ -135,8 +175,8 @@ class Pass:
         return self.plan.definition
 
     def verdict(self, row: str, seal: str | None) -> Verdict | None:
-        found = self.verdicts.get(row)
-        return found if found is not None and found.seal == seal else None
+        verdict = self.verdicts.get(row)
+        return verdict if verdict is not None and verdict.seal == seal else None
 
 
 def path(name: str, part: str) -> str:
@@ -175,15 +215,21 @@ def read_passes(files: Files) -> list[Pass]:
     return [read_pass(files, name) for name in names]
 
 
+def read_trials(files: Files) -> list[Pass]:
+    """In the order in which they began."""
+    names = dict.fromkeys(entry.subject for entry in files.entries if entry.step == "trial")
+    return [read_pass(files, name) for name in names if name]
+
+
 def reported_pass(passes: Sequence[Pass], question: str, named: str | None) -> Pass | None:
     """The first finished pass by a judge that is not a screening one, so that nobody can shop for a judge."""
-    asked = [one for one in passes if one.definition.question.name == question and not one.definition.repeats]
-    if chosen := next((one for one in asked if one.name == named), None):
+    asked = [pass_ for pass_ in passes if pass_.definition.question.name == question and not pass_.definition.repeats]
+    if chosen := next((pass_ for pass_ in asked if pass_.name == named), None):
         return chosen
-    asked = [one for one in asked if one.verdicts]
-    finished = [one for one in asked if one.finished_at is not None and not one.definition.screening]
+    asked = [pass_ for pass_ in asked if pass_.verdicts]
+    finished = [pass_ for pass_ in asked if pass_.finished_at is not None and not pass_.definition.screening]
     if finished:
-        return min(finished, key=lambda one: one.finished_at or 0)
-    return next((one for one in reversed(asked) if not one.definition.imported), None) or next(
-        (one for one in asked if one.once_finished), None
+        return min(finished, key=lambda pass_: pass_.finished_at or 0)
+    return next((pass_ for pass_ in reversed(asked) if not pass_.definition.imported), None) or next(
+        (pass_ for pass_ in asked if pass_.once_finished), None
     )

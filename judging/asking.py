@@ -1,27 +1,32 @@
 """Plan what a pass still has to ask, and ask it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from frozen import times
-from frozen.passes import Definition, Pass, Round
+from frozen.errors import InputError
+from frozen.passes import Round
 from frozen.records import encode
-from frozen.store import Store
-from judging import questions
-from judging.blind import Item, blind
-from judging.costs import Budget, Price, likely_cost, worst_cost
-from judging.engine import journal
-from judging.engine.batched import Batched
-from judging.engine.exchanges import Began, replay
+from judging.batches import Batch, RequestBuilder
+from judging.blind import BlindCatalogue, Catalogues, Item, blind
+from judging.costs import NOMINAL_PRICE, Budget, Price, likely_cost, with_retries, worst_cost
+from judging.engine.batched import ProviderBatches
+from judging.engine.context import ContextWatch
+from judging.engine.exchanges import READING, Began, Replay
+from judging.engine.journal import Recorder
 from judging.engine.live import ask_live
-from judging.engine.scheduler import Job, Sitting
+from judging.engine.scheduler import Feedback, Limits, Scheduler
 from judging.judges.interface import BatchService, Judge
 from judging.shuffle import shuffled
+
+_Key = tuple[str, str]
+"""A row's id and seal."""
 
 
 @dataclass(frozen=True)
@@ -35,116 +40,187 @@ class Terms:
     price: Price | None
     concurrency: int | None = None
     batch_api: bool = False
+    context: int | None = None
+
+    def price_for(self, *, batch_api: bool) -> Price | None:
+        return self.price.halved() if batch_api and self.price else self.price
 
 
 @dataclass(frozen=True)
 class DryRun:
+    """What one pass would send."""
+
     name: str
+    """The pass."""
     rows: int
+    """Rows that have no verdict yet."""
     requests: int
+    """If every reply is usable."""
     shortened: int
+    """Rows with a text that is cut."""
     masked: int
+    """Rows with a secret that is masked."""
     withheld: int
+    """Rows that are sensitive, and are not sent."""
     likely_cost: float | None
+    """In dollars, with an assumed amount of thinking. None where the price is not known."""
     worst_cost: float | None
-    """If every request were answered once, at full length."""
+    """In dollars, retries included. The run stops before it could spend more."""
     request: dict[str, Any] | None
+    """The first request, exactly as it would be sent."""
     hash: str
+    """For `JudgeOptions.plan`."""
+
+
+class Estimate(NamedTuple):
+    """What the planned requests come to. Without a price, the costs are in units of the nominal one."""
+
+    requests: int
+    likely: float
+    worst: float
 
 
 class Asking:
-    def __init__(
-        self, store: Store, definition: Definition, existing: Sequence[Pass], items: Sequence[Item], terms: Terms
-    ) -> None:
-        self._store, self._items, self._terms = store, items, terms
-        self.state = replay(store, journal.plan_for(definition, existing))
-        self._shown = {item.id: blind(item, definition) for item in self.lacking()}
-        self._seals = {item.id: item.seal for item in items}
-        self._add_round()
+    """The requests that a pass still needs. Planning them sends nothing and writes nothing."""
+
+    def __init__(self, state: Replay, items: Sequence[Item], terms: Terms) -> None:
+        self.state, self._items, self._terms = state, items, terms
+        self._definition = state.plan.definition
+        self._builder = RequestBuilder(self._definition, terms.context)
+        self._catalogues = Catalogues()
+        self._catalogue_by_row = {
+            item.id: self._catalogues.of(item) for item in items if self._definition.question.has_catalogue
+        }
+        self.catalogues = list(dict.fromkeys(filter(None, map(self._catalogue_of, self.lacking()))))
+        """Those that will be sent."""
+        self._check_context()
+        self._shortened, self._masked = set[str](), set[str]()
+        self._batches = self._plan()
 
     def lacking(self) -> list[Item]:
         return [item for item in self._items if not self.state.has(item.id, item.seal)]
 
-    def _add_round(self) -> None:
-        plan, size = self.state.plan, self._terms.batch_size
-        planned = {key for one in plan.rounds if one.batch_size == size for key in one.rows}
-        if fresh := [row for row in self._shown if (row, self._seals[row]) not in planned]:
-            order = shuffled(fresh, plan.definition.seed, plan.definition.purpose)
-            added = Round(
-                times.iso(times.now()),
-                size,
-                tuple((row, self._seals[row]) for row in order),
-                tuple(row for row in order if self._shown[row].shortened),
-                tuple(row for row in order if self._shown[row].masked),
+    def _catalogue_of(self, item: Item) -> BlindCatalogue | None:
+        return self._catalogue_by_row.get(item.id)
+
+    def _check_context(self) -> None:
+        needed = max(map(self._builder.least_context, [None, *self.catalogues]))
+        if self._terms.context and needed > self._terms.context:
+            raise InputError(
+                f"A request needs about {needed:,} tokens before its first row, and judge.context is "
+                f"{self._terms.context:,}. Give the judge a larger context"
+                + (", or leave entries out with catalogue.exclude or rules.exclude." if self.catalogues else ".")
             )
+
+    def _open_rounds(self) -> Iterator[tuple[int, Round]]:
+        """The rounds that can be continued: their batch size and their catalogues are today's."""
+        today = {catalogue.key for catalogue in self._catalogue_by_row.values()}
+        for number, round_ in enumerate(self.state.plan.rounds, 1):
+            catalogues = self.state.catalogues_by_round.get(number, ())
+            if round_.batch_size == self._terms.batch_size and today.issuperset(catalogues):
+                yield number, round_
+
+    def _plan(self) -> list[Batch]:
+        """Go on with the open rounds, and add one for the rows that are in none."""
+        unplanned, batches = {item.id: item for item in self.lacking()}, list[Batch]()
+        for number, round_ in self._open_rounds():
+            batches += self._take(number, round_.rows, unplanned)
+        if unplanned:
+            plan, order = self.state.plan, shuffled(unplanned, self._definition.seed, self._definition.purpose)
+            keys = tuple((row, unplanned[row].seal) for row in order)
+            batches += self._take(len(plan.rounds) + 1, keys, unplanned)
+            shortened, masked = (tuple(filter(rows.__contains__, order)) for rows in (self._shortened, self._masked))
+            added = Round(times.iso(times.now()), self._terms.batch_size, keys, shortened, masked)
             self.state.plan = replace(plan, rounds=(*plan.rounds, added))
+        return batches
 
-    def _jobs(self) -> Iterator[Job]:
-        """The planned batches, less the rows that have their verdict or are no longer in the census."""
-        size = self._terms.batch_size
-        for number, one in enumerate(self.state.plan.rounds, 1):
-            for start in range(0, len(one.rows) if one.batch_size == size else 0, size):
-                keys = tuple(
-                    (row, seal)
-                    for row, seal in one.rows[start : start + size]
-                    if self._seals.get(row) == seal and not self.state.has(row, seal)
-                )
-                if keys:
-                    yield Job(number, keys, tuple(self._shown[row].row for row, _ in keys))
+    def _take(self, number: int, keys: Sequence[_Key], unplanned: dict[str, Item]) -> Iterator[Batch]:
+        """A round's batches, less the rows that have a verdict or have changed. The rest leave `unplanned`."""
+        for run in self._runs(keys):
+            wanted = tuple(key for key in run if (item := unplanned.get(key[0])) and item.seal == key[1])
+            if not (items := [unplanned.pop(row) for row, _ in wanted]):
+                continue
+            shown = [blind(item, self._definition) for item in items]
+            self._shortened.update(item.id for item, row in zip(items, shown, strict=True) if row.shortened)
+            self._masked.update(item.id for item, row in zip(items, shown, strict=True) if row.masked)
+            catalogue = self._catalogue_of(items[0])
+            in_force = tuple(map(self._catalogues.in_force, items)) if catalogue else ()
+            yield from self._builder.fitted(Batch(number, wanted, tuple(row.row for row in shown), catalogue, in_force))
 
-    def _price(self, batched: bool) -> Price | None:
-        return self._terms.price.halved() if batched and self._terms.price else self._terms.price
+    def _runs(self, keys: Sequence[_Key]) -> list[list[_Key]]:
+        """Consecutive runs of the shuffled order, among the rows of one catalogue, in the order in which they begin."""
+        runs, filling = list[list[_Key]](), dict[BlindCatalogue | None, list[_Key]]()
+        for key in keys:
+            catalogue = self._catalogue_by_row.get(key[0])
+            if catalogue not in filling or len(filling[catalogue]) == self._terms.batch_size:
+                filling[catalogue] = []
+                runs.append(filling[catalogue])
+            filling[catalogue].append(key)
+        return runs
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        price = self._terms.price_for(batch_api=self._terms.batch_api) or NOMINAL_PRICE
+        likely, worst, sent = 0.0, list[float](), set[BlindCatalogue | None]()
+        for batch in self._batches:
+            request = self._builder.request(batch)
+            # The requests of a provider batch run side by side, so the cache cannot be counted on.
+            cached = batch.catalogue in sent and not self._terms.batch_api
+            likely += likely_cost(request, len(batch.rows), self._definition.question, price, cached=cached)
+            worst.append(worst_cost(request, price))
+            sent.add(batch.catalogue)
+        return Estimate(len(worst), likely, with_retries(worst))
+
+    def plan_hash(self) -> str:
+        """It covers the whole pass, so that a run which was stopped can go on under the same hash."""
+        terms = self._terms
+        digest = sha256(
+            encode((self._definition, self._builder.empty, terms.base_url, terms.batch_api, terms.batch_size))
+        )
+        for item in self._items:
+            digest.update(encode(blind(item, self._definition).row))
+            if catalogue := self._catalogue_of(item):
+                digest.update(catalogue.key.encode())
+        if terms.context:
+            digest.update(encode(terms.context))
+        return digest.hexdigest()[:16]
 
     def dry_run(self, judge: Judge, withheld: int) -> DryRun:
-        plan, terms, price = self.state.plan, self._terms, self._price(self._terms.batch_api)
-        # The hash covers the whole pass, so that a run which was stopped can go on under the same one.
-        empty = questions.request(plan.definition, ())
-        digest = sha256(encode((plan.definition, empty, terms.base_url, terms.batch_api, terms.batch_size)))
-        for item in self._items:
-            digest.update(encode(blind(item, plan.definition).row))
-        first, count, likely, worst = None, 0, 0.0, 0.0
-        for job in self._jobs():
-            request = questions.request(plan.definition, job.rows)
-            first, count = first or judge.body(request), count + 1
-            if price:
-                likely, worst = likely + likely_cost(request, len(job.rows), price), worst + worst_cost(request, price)
+        estimate, priced = self.estimate, self._terms.price is not None
         return DryRun(
-            plan.name,
-            len(self._shown),
-            count,
-            sum(shown.shortened for shown in self._shown.values()),
-            sum(shown.masked for shown in self._shown.values()),
-            withheld,
-            likely if price else None,
-            worst if price else None,
-            first,
-            digest.hexdigest()[:16],
+            name=self.state.plan.name,
+            rows=sum(len(batch.rows) for batch in self._batches),
+            requests=estimate.requests,
+            shortened=len(self._shortened),
+            masked=len(self._masked),
+            withheld=withheld,
+            likely_cost=estimate.likely if priced else None,
+            worst_cost=estimate.worst if priced else None,
+            request=judge.body(self._builder.request(self._batches[0])) if self._batches else None,
+            hash=self.plan_hash(),
         )
 
-    def run(
-        self,
-        judge: Judge,
-        budget: Budget,
-        inputs: Mapping[str, str],
-        advance: Callable[[int], None],
-        tell: Callable[[str], None],
-    ) -> None:
-        terms, definition = self._terms, self.state.plan.definition
-        with journal.opened(self._store, self.state, self._items, inputs) as opened:
-            shape = msgspec.json.encode(questions.schema(definition.question)).decode()
-            opened.write(
-                Began(times.iso(times.now()), terms.spec, terms.base_url, questions.instructions(definition), shape)
-            )
+    def run(self, judge: Judge, recorder: Recorder, budget: Budget, feedback: Feedback) -> None:
+        """Send the planned requests, and repeat those that fail, within `budget` and the estimate's worst case."""
+        terms, shared = self._terms, self._builder.empty
+        limits = Limits(terms.attempts, budget, Budget(self.estimate.worst))
+        watch = ContextWatch(terms.context, may_cut=judge.may_cut_prompts)
+        schema = msgspec.json.encode(shared.schema).decode()
+        recorder.write(
+            Began(times.iso(times.now()), terms.spec, terms.base_url, shared.system, schema, READING, judge.url())
+        )
 
-            def sitting(batched: bool) -> Sitting:
-                return Sitting(opened, self._price(batched), budget, terms.attempts, advance)
+        def scheduler(*, batch_api: bool) -> Scheduler:
+            return Scheduler(recorder, watch, terms.price_for(batch_api=batch_api), limits, feedback)
 
-            # What an earlier run submitted is paid for, whichever way this one asks.
-            if isinstance(judge, BatchService):
-                Batched(sitting(True), judge, tell).collect()
-            current = sitting(terms.batch_api)
-            current.queue.extend(self._jobs())
-            if terms.batch_api and isinstance(judge, BatchService):
-                Batched(current, judge, tell).run()
-            else:
-                ask_live(current, judge, 1 if definition.screening else terms.concurrency or judge.concurrency, tell)
+        # What an earlier run submitted is paid for, whichever way this one asks.
+        if isinstance(judge, BatchService) and self.state.outstanding():
+            ProviderBatches(scheduler(batch_api=True), judge).collect()
+            self._batches = self._plan()
+        current = scheduler(batch_api=terms.batch_api)
+        current.add(self._batches)
+        self._batches = []  # Each batch's text is then freed as its verdicts come.
+        if terms.batch_api and isinstance(judge, BatchService):
+            ProviderBatches(current, judge).run()
+        else:
+            ask_live(current, judge, 1 if judge.screening else terms.concurrency or judge.concurrency)

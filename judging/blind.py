@@ -1,21 +1,42 @@
 """What a judge, model or person, is handed. It has no field for a window, time, session, id, arm or outcome."""
 
+import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 
-from frozen.catalogue import Described
+from frozen.catalogue import SKILL_PREFIX, Described
+from frozen.errors import InputError
 from frozen.firings import beginning
 from frozen.passes import Definition
-from frozen.records import Record
+from frozen.records import Record, digest, encode
 from judging.secrets import masked
 
 MAX_NOTE_TEXT = 8_000
 MAX_WORK = 20_000
+MAX_ABOUT = 2_000
+"""Characters of one description, or of one written rule."""
+MAX_ENTRIES = 2_000
+MAX_CATALOGUE = 600_000
+"""Characters of a whole catalogue as it is sent: about 170,000 tokens."""
+
+_STEP = re.compile(r"(?=\n\n\[(?:ran|wrote|read|used|loaded)\b)")
+_SHORTEST_STEP = 150
+_CUT_MARK = len("\n[99999999 characters cut]\n")
 
 # No digits and no vowels: a spreadsheet takes none of these for a number or a date, and none spells a word.
 _TICKET_LETTERS = bytes(b"bcdfghjkmnpqrstz"[byte % 16] for byte in range(256))
+
+# Files and folders that are named by convention, so that only the folder above says what they are about.
+_CONVENTIONAL_FILES = frozenset(
+    {"skill", "readme", "index", "_index", "claude", "agents", "gemini", "memory", "__init__", "main", "notes"}
+    | {"overview", "reference", "instructions", "rule", "rules", "guide", "spec", "plan", "design", "examples"}
+)
+_CONVENTIONAL_FOLDERS = frozenset({"doc", "docs", "reference", "references", "src", ".claude", ".github"})
 
 
 class Item(Record, frozen=True):
@@ -23,6 +44,7 @@ class Item(Record, frozen=True):
 
     id: str
     seal: str
+    """A fingerprint of what there is to judge. A verdict counts only while the row still has the one it bears."""
     prompt: str
     notes: tuple[str, ...]
     note_texts: tuple[str, ...] = ()
@@ -44,9 +66,36 @@ class BlindRow(Record, frozen=True):
 
 
 class Shown(NamedTuple):
+    """A blind row, and what was done to its text."""
+
     row: BlindRow
     shortened: bool
     masked: bool
+
+
+@dataclass(frozen=True, eq=False)
+class BlindCatalogue:
+    """A catalogue as a judge or a rater is shown it, which does not say what was in force for any row."""
+
+    entries: tuple[Described, ...]
+    full_names: tuple[str, ...] = ()
+    """Each entry's name in `Item.notes`. These stay with the code."""
+    shortened: int = 0
+    masked: int = 0
+
+    @cached_property
+    def json(self) -> str:
+        return encode(self.entries).decode()
+
+    @cached_property
+    def key(self) -> str:
+        """The name by which a journal refers to it."""
+        return digest(self.entries, 16)
+
+    def positions_in(self, notes: Sequence[str]) -> tuple[int | None, ...]:
+        """Each entry's position among a row's notes; None for an entry that was not in force, and is set aside."""
+        positions = {note: position for position, note in enumerate(notes)}
+        return tuple(map(positions.get, self.full_names))
 
 
 def ticket(row: str, definition: Definition) -> str:
@@ -56,19 +105,49 @@ def ticket(row: str, definition: Definition) -> str:
     return drawn[:length].translate(_TICKET_LETTERS).decode()
 
 
-def short_names(notes: Sequence[str]) -> tuple[str, ...]:
-    """File names without folders, except as many folders as make equal names differ."""
-    paths = [note.replace("\\", "/").rstrip("/").split("/") for note in notes]
-    names = [path[-1] for path in paths]
-    depth = 1
-    while len(set(names)) < len(names) and depth < max(map(len, paths)):
-        depth, uses = depth + 1, Counter(names)
-        names = ["/".join(path[-depth:]) if uses[name] > 1 else name for name, path in zip(names, paths, strict=True)]
-    if len(set(names)) < len(names):
-        return tuple(
-            f"{name} ({names[:at].count(name) + 1})" if name in names[:at] else name for at, name in enumerate(names)
-        )
-    return tuple(names)
+def _telling_depth(path: Sequence[str]) -> int:
+    """How many parts of a path, from its end, it takes to say what the note is about."""
+    if path[-1].partition(".")[0].lower() not in _CONVENTIONAL_FILES:
+        return 1
+    depth = 2
+    while depth < len(path) and path[-depth].lower() in _CONVENTIONAL_FOLDERS:
+        depth += 1
+    return depth
+
+
+def short_names(notes: Sequence[str], *, telling: bool = True) -> tuple[str, ...]:
+    """File names without their folders, but for those that make equal names differ or say what a file is about.
+
+    Without `telling`, the names are as version 1.0.0 showed them, with a bare `SKILL.md`.
+    """
+    return _short_names(tuple(notes), telling)
+
+
+@lru_cache(maxsize=4096)
+def _short_names(notes: tuple[str, ...], telling: bool) -> tuple[str, ...]:
+    paths = [
+        [note] if telling and note.startswith(SKILL_PREFIX) else note.replace("\\", "/").rstrip("/").split("/")
+        for note in notes
+    ]
+    least = [_telling_depth(path) if telling else 1 for path in paths]
+    names = ["/".join(path[-depth:]) for path, depth in zip(paths, least, strict=True)]
+    for depth in range(2, max(map(len, paths), default=0) + 1):
+        if len(uses := Counter(names)) == len(names):
+            break
+        names = [
+            "/".join(path[-max(depth, floor) :]) if uses[name] > 1 else name
+            for name, path, floor in zip(names, paths, least, strict=True)
+        ]
+    return _numbered(names)
+
+
+def _numbered(names: Sequence[str]) -> tuple[str, ...]:
+    """The second of two equal names becomes `name (2)`."""
+    uses, numbered = Counter[str](), []
+    for name in names:
+        uses[name] += 1
+        numbered.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
+    return tuple(numbered)
 
 
 def shorten(text: str, limit: int) -> str:
@@ -79,13 +158,28 @@ def shorten(text: str, limit: int) -> str:
     return f"{text[: limit - tail]}\n[{len(text) - limit} characters cut]\n{text[len(text) - tail :]}"
 
 
+def shorten_steps(work: str, limit: int) -> str:
+    """Cut the longest steps of the work to one length, so that a short step such as `make test` is never lost.
+
+    Only where the steps are too many for that is the middle of the whole cut as well.
+    """
+    if len(work) <= limit:
+        return work
+    steps = _STEP.split(work)
+    caps = range(_SHORTEST_STEP, limit)
+    fitting = bisect_right(caps, limit, key=lambda cap: sum(min(len(step), cap + _CUT_MARK) for step in steps))
+    cap = caps[max(fitting - 1, 0)]
+    return shorten("".join(shorten(step, cap) if len(step) > cap + _CUT_MARK else step for step in steps), limit)
+
+
 def blind(item: Item, definition: Definition) -> Shown:
     sees = definition.question.sees
     whole = beginning(item.prompt) if definition.cut_alike else item.prompt
     given = (whole if "prompt" in sees else "", item.work, *item.note_texts)
     # Masking comes first, so that a cut cannot leave half a secret that is no longer recognised.
     safe = tuple(map(masked, given))
-    prompt, work = shorten(safe[0], definition.max_prompt), shorten(safe[1], MAX_WORK)
+    cut_work = shorten_steps if definition.question.per_rule else shorten
+    prompt, work = shorten(safe[0], definition.max_prompt), cut_work(safe[1], MAX_WORK)
     note_texts = tuple(shorten(text, MAX_NOTE_TEXT) for text in safe[2:])
     row = BlindRow(
         ticket(item.id, definition),
@@ -95,3 +189,60 @@ def blind(item: Item, definition: Definition) -> Shown:
         work if "work" in sees else None,
     )
     return Shown(row, (prompt, work, *note_texts) != safe or len(whole) < len(item.prompt), safe != given)
+
+
+def blind_catalogue(catalogue: Sequence[Described]) -> BlindCatalogue:
+    """Names lose their folders, and descriptions are masked and cut. A catalogue past the limits is refused."""
+    remedy = "Leave some out with catalogue.exclude or rules.exclude in study.toml."
+    if len(catalogue) > MAX_ENTRIES:
+        raise InputError(f"A catalogue has {len(catalogue):,} entries, past the limit of {MAX_ENTRIES:,}. {remedy}")
+    full_names = tuple(entry.name for entry in catalogue)
+    safe = [masked(entry.about) for entry in catalogue]
+    names = _numbered([masked(name) for name in short_names(full_names)])
+    shown = BlindCatalogue(
+        tuple(Described(name, shorten(about, MAX_ABOUT)) for name, about in zip(names, safe, strict=True)),
+        full_names,
+        shortened=sum(len(about) > MAX_ABOUT for about in safe),
+        masked=sum(about != entry.about for about, entry in zip(safe, catalogue, strict=True)),
+    )
+    if len(shown.json) > MAX_CATALOGUE:
+        raise InputError(
+            f"A catalogue has {len(shown.json):,} characters, past the limit of {MAX_CATALOGUE:,}. {remedy}"
+        )
+    return shown
+
+
+class InForce(NamedTuple):
+    """Which entries of a catalogue count for a row. No judge sees this."""
+
+    key: str
+    """The name by which a journal refers to it."""
+    positions: tuple[int | None, ...]
+    """As `BlindCatalogue.positions_in` gives them."""
+
+
+class Catalogues:
+    """Blinds each catalogue once, however many rows share it.
+
+    Rows share their tuples, which are looked up by identity: hashing hundreds of entries for each row would take
+    longer than all the rest. Each tuple is held beside its result, so that no other can take its identity.
+    """
+
+    def __init__(self) -> None:
+        self._by_identity: dict[int, tuple[object, BlindCatalogue]] = {}
+        self._by_content: dict[tuple[Described, ...], BlindCatalogue] = {}
+        self._in_force: dict[tuple[BlindCatalogue, int], tuple[object, InForce]] = {}
+
+    def of(self, item: Item) -> BlindCatalogue:
+        if id(item.catalogue) not in self._by_identity:
+            if item.catalogue not in self._by_content:
+                self._by_content[item.catalogue] = blind_catalogue(item.catalogue)
+            self._by_identity[id(item.catalogue)] = item.catalogue, self._by_content[item.catalogue]
+        return self._by_identity[id(item.catalogue)][1]
+
+    def in_force(self, item: Item) -> InForce:
+        catalogue = self.of(item)
+        if (key := (catalogue, id(item.notes))) not in self._in_force:
+            positions = catalogue.positions_in(item.notes)
+            self._in_force[key] = item.notes, InForce(digest(positions, 16), positions)
+        return self._in_force[key][1]

@@ -1,14 +1,29 @@
 """Prices, estimates, and a budget that counts requests in flight at their worst."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from frozen.passes import Question
 from frozen.records import encode
 from judging.judges.interface import Answer, Request
 
+CACHE_WRITE = 1.25
+CACHE_READ = 0.1
+"""The cost of writing a token to a five-minute cache, and of reading it, as multiples of the input price."""
+
 _FRAMING_TOKENS = 1000
 """Room for what the provider adds around a request, such as its rendering of the schema."""
-_BYTES_PER_TOKEN = 3.5
-_REPLY_TOKENS_PER_ROW = 60
+_BYTES_IN_A_TOKEN = 3.5
+_SHORTEST_CACHED_PREFIX = 4096
+"""Tokens. Some models cache less, so this errs towards the dearer estimate."""
+_LEAST_RETRIES = 4
+
+# These three are assumptions, not measurements. They shape the estimate, and never the bound.
+_VERDICT_TOKENS = 60
+_THINKING_TOKENS = {"low": 25, "medium": 60, None: 120, "high": 120, "xhigh": 240, "max": 400}
+"""For each row, by effort. Current models think unless told otherwise, and that is billed as output."""
+_RULES_FACTOR = 5
+"""A verdict on written rules has a quote for each rule that applied."""
 
 
 class Price(NamedTuple):
@@ -31,35 +46,61 @@ PRICES = {
 }
 """List prices of December 2026."""
 
+NOMINAL_PRICE = Price(1, 5)
+"""Weighs input against output where the price is not known, so that retries are limited there too. Never shown."""
 
-def _size(request: Request) -> int:
+
+def _bytes_without_catalogue(request: Request) -> int:
     return len(request.system.encode()) + len(request.user.encode()) + len(encode(request.schema))
 
 
-def likely_cost(request: Request, rows: int, price: Price) -> float:
-    return price.of(_size(request) / _BYTES_PER_TOKEN, rows * _REPLY_TOKENS_PER_ROW)
+def likely_cost(request: Request, rows: int, question: Question, price: Price, *, cached: bool) -> float:
+    """`cached` says that an earlier request will have put this one's catalogue in the provider's cache."""
+    catalogue = len(request.catalogue.encode()) / _BYTES_IN_A_TOKEN
+    if catalogue >= _SHORTEST_CACHED_PREFIX:
+        catalogue *= CACHE_READ if cached else CACHE_WRITE
+    reply = rows * (_VERDICT_TOKENS + _THINKING_TOKENS[request.effort]) * (_RULES_FACTOR if question.per_rule else 1)
+    return price.of(_bytes_without_catalogue(request) / _BYTES_IN_A_TOKEN + catalogue, min(reply, request.max_tokens))
 
 
 def worst_cost(request: Request, price: Price) -> float:
-    """No token is shorter than a byte, and no reply is longer than `max_tokens`."""
-    return price.of(_size(request) + _FRAMING_TOKENS, request.max_tokens)
+    """No token is shorter than a byte, no reply is longer than `max_tokens`, and the cache may miss every time."""
+    size = _bytes_without_catalogue(request) + len(request.catalogue.encode()) + _FRAMING_TOKENS
+    return price.of(size * (CACHE_WRITE if request.catalogue else 1), request.max_tokens)
+
+
+def with_retries(worst_costs: Sequence[float]) -> float:
+    """The most that a run may spend: its planned requests at their worst, and as much again for retries.
+
+    A pass of very few requests gets enough to retry the dearest of them a few times.
+    """
+    planned = sum(worst_costs)
+    return planned + max(planned, _LEAST_RETRIES * max(worst_costs, default=0))
+
+
+def charge(request: Request, answer: Answer, price: Price) -> float:
+    """What a request cost. One whose bill is not known, as after a broken connection, is charged at its worst."""
+    if not answer.bill_known:
+        return worst_cost(request, price)
+    read, written = answer.cache_read_tokens, answer.cache_write_tokens
+    plain = answer.input_tokens - read - written
+    return price.of(plain + read * CACHE_READ + written * CACHE_WRITE, answer.output_tokens)
 
 
 class Budget:
-    """What one command may spend, over all the passes that it runs."""
+    """A sum that spending may not pass. A request holds its worst cost until its bill is known."""
 
     def __init__(self, limit: float | None) -> None:
         self.limit = limit
         self.spent = 0.0
         self._held = 0.0
 
-    def hold(self, worst: float) -> bool:
-        if self.limit is not None and self.spent + self._held + worst > self.limit:
-            return False
-        self._held += worst
-        return True
+    def allows(self, worst: float) -> bool:
+        return self.limit is None or self.spent + self._held + worst <= self.limit
 
-    def settle(self, held: float, answer: Answer, cost: float | None) -> None:
-        """A request whose bill is not known, as after a broken connection, is charged at its worst."""
+    def hold(self, worst: float) -> None:
+        self._held += worst
+
+    def settle(self, held: float, cost: float) -> None:
         self._held -= held
-        self.spent += (cost or 0) if answer.bill_known else held
+        self.spent += cost

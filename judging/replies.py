@@ -1,15 +1,21 @@
 """A reply becomes verdicts only if it covers exactly what was sent. Anything else is rejected, with a code."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import msgspec
 
-from frozen.passes import NO, YES, Question
+from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, YES, Question
 from frozen.records import Record, encode
 from judging.blind import BlindRow
 from judging.judges.interface import WHOLE, Answer
+
+# Some chat templates open the block themselves, so that the reply holds only its end.
+_END_OF_THOUGHTS = re.compile(r"</think(?:ing)?>\s*(?=\{|```)")
 
 
 class Rejected(Exception):
@@ -18,54 +24,117 @@ class Rejected(Exception):
         self.code = code
 
 
+class Mark(NamedTuple):
+    """What a judge said of one written rule that applied."""
+
+    position: int
+    broken: bool
+    quote: str
+
+
 class Choice(NamedTuple):
+    """What a judge said of one row. Positions are among the names that it was offered."""
+
     answer: str
     notes: tuple[int, ...]
     reason: str
+    quote: str = ""
+    marks: tuple[Mark, ...] = ()
+
+    @property
+    def broken(self) -> tuple[int, ...]:
+        return tuple(mark.position for mark in self.marks if mark.broken)
 
 
-class _Given(Record, frozen=True):
+class Names:
+    """The names that a reply may use."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._exact = {name: position for position, name in enumerate(names)}
+
+    @cached_property
+    def _folded(self) -> dict[str, int]:
+        uses = Counter(name.casefold() for name in self._exact)
+        return {name.casefold(): position for name, position in self._exact.items() if uses[name.casefold()] == 1}
+
+    def position(self, name: str, code: str, *, any_case: bool) -> int:
+        """A name that was not offered rejects the reply with `code`. So does one that could mean two."""
+        position = self._exact.get(name)
+        if position is None and any_case:
+            position = self._folded.get(name.casefold())
+        if position is None:
+            raise Rejected(code)
+        return position
+
+
+class _GivenMark(Record, frozen=True):
+    name: str
+    answer: str
+    quote: str = ""
+
+
+class _GivenVerdict(Record, frozen=True):
     row: str
     reason: str = ""
     relevant: list[str] | None = None
     answer: str | None = None
     quote: str = ""
+    rules: msgspec.Raw = msgspec.Raw(b"null")
+    """Read only where the question is on written rules."""
 
 
 class _Reply(Record, frozen=True):
-    verdicts: list[_Given]
+    verdicts: list[_GivenVerdict]
 
 
-def choices(answer: Answer, rows: Sequence[BlindRow], question: Question) -> list[Choice]:
-    """One choice for each row, in the order of the rows."""
+_MARK_ANSWERS = Names((FOLLOWED, BROKEN))
+
+
+def choices(
+    answer: Answer,
+    rows: Sequence[BlindRow],
+    question: Question,
+    catalogue: Names | None = None,
+    *,
+    lenient: bool = True,
+) -> list[Choice]:
+    """One choice for each row, in the order of the rows.
+
+    `lenient` accepts a leading `<think>` block, and another letter case in a ticket, a name or an answer.
+    """
     if answer.failure:
         raise Rejected(answer.failure.code)
     if answer.stop != WHOLE:
         raise Rejected(answer.stop if answer.stop.isidentifier() and len(answer.stop) < 40 else "not_finished")
-    verdicts = _parse(answer.text)
-    given = {verdict.row: verdict for verdict in verdicts}
-    if given.keys() - {row.row for row in rows}:
-        raise Rejected("unknown_row")
+    verdicts = _parse(without_thoughts(answer.text) if lenient else answer.text)
+    tickets = Names([row.row for row in rows])
+    given = {tickets.position(verdict.row, "unknown_row", any_case=lenient): verdict for verdict in verdicts}
     if len(given) < len(verdicts):
         raise Rejected("row_twice")
     if len(given) < len(rows):
         raise Rejected("row_missing")
-    return [_choice(given[row.row], row, question) for row in rows]
+    return [_choice(given[place], row, question, catalogue, lenient) for place, row in enumerate(rows)]
 
 
-def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_thoughts(text: str) -> str:
+    """What follows the `<think>` block that a reasoning model may put before its JSON."""
+    end = None if text.lstrip().startswith(("{", "```")) else _END_OF_THOUGHTS.search(text)
+    return text[end.end() :] if end else text
+
+
+def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A parser would keep the last of two answers to one key, and say nothing."""
     if len(fields := dict(pairs)) < len(pairs):
         raise Rejected("key_twice")
     return fields
 
 
-def _parse(text: str) -> list[_Given]:
+def _parse(text: str) -> list[_GivenVerdict]:
     text = text.strip()
     if text.startswith("```") and text.endswith("```"):  # From a server that ignores the schema.
         text = text[3:-3].removeprefix("json")
     try:
-        value = json.loads(text, object_pairs_hook=_once)
+        value = json.loads(text, object_pairs_hook=_without_repeated_keys)
     except (ValueError, RecursionError):
         raise Rejected("not_json") from None
     try:
@@ -75,21 +144,61 @@ def _parse(text: str) -> list[_Given]:
         raise Rejected("wrong_shape") from None
 
 
-def _choice(given: _Given, row: BlindRow, question: Question) -> Choice:
-    if not question.answers:
-        offered = row.notes or ()
-        if given.relevant is None:
-            raise Rejected("wrong_shape")
-        if not set(given.relevant) <= set(offered):
-            raise Rejected("invented_note")
-        notes = tuple(at for at, name in enumerate(offered) if name in given.relevant)
-        return Choice(YES if notes else NO, notes, given.reason)
-    if given.answer is None or given.answer not in question.answers:
-        raise Rejected("unknown_answer")
-    if given.answer in question.needs_quote and not quoted(given.quote, row):
+def _choice(given: _GivenVerdict, row: BlindRow, question: Question, catalogue: Names | None, any_case: bool) -> Choice:
+    if question.answers and not question.per_rule:
+        answer = question.answers[
+            Names(question.answers).position(given.answer or "", "unknown_answer", any_case=any_case)
+        ]
+        if answer not in question.needs_quote:
+            return Choice(answer, (), given.reason)
+        return Choice(answer, (), given.reason, _checked_quote(given.quote, row))
+    offered = catalogue or Names(row.notes or ())
+    if question.per_rule:
+        return _of_marks(_marks(given, row, offered), given.reason)
+    if given.relevant is None:
+        raise Rejected("wrong_shape")
+    chosen = {offered.position(name, "invented_note", any_case=any_case) for name in given.relevant}
+    return _of_notes(chosen, given.reason)
+
+
+def _marks(given: _GivenVerdict, row: BlindRow, rules: Names) -> list[Mark]:
+    try:
+        given_marks = msgspec.json.decode(given.rules, type=list[_GivenMark])
+    except (msgspec.DecodeError, RecursionError):
+        raise Rejected("wrong_shape") from None
+    marks: dict[int, Mark] = {}
+    for mark in given_marks:
+        position = rules.position(mark.name, "invented_rule", any_case=True)
+        broken = bool(_MARK_ANSWERS.position(mark.answer, "unknown_answer", any_case=True))
+        if marks.setdefault(position, Mark(position, broken, _checked_quote(mark.quote, row))).broken != broken:
+            raise Rejected("rule_twice")
+    return list(marks.values())
+
+
+def _checked_quote(quote: str, row: BlindRow) -> str:
+    if not quote.strip() or quote not in (row.work or ""):
         raise Rejected("quote_not_found")
-    return Choice(given.answer, (), given.reason)
+    return quote
 
 
-def quoted(quote: str, row: BlindRow) -> bool:
-    return bool(quote.strip()) and quote in (row.work or "")
+def _of_notes(positions: Collection[int], reason: str) -> Choice:
+    return Choice(YES if positions else NO, tuple(sorted(positions)), reason)
+
+
+def _of_marks(marks: Collection[Mark], reason: str) -> Choice:
+    ordered = tuple(sorted(marks))
+    applied = tuple(mark.position for mark in ordered)
+    return Choice(rules_answer(applied, [mark for mark in ordered if mark.broken]), applied, reason, marks=ordered)
+
+
+def rules_answer(applied: Collection[object], broken: Collection[object]) -> str:
+    """A row's own answer on written rules, from those that applied and those of them that were broken."""
+    return BROKEN if broken else FOLLOWED if applied else NONE_APPLIED
+
+
+def in_force_only(choice: Choice, question: Question, positions: Sequence[int | None]) -> Choice:
+    """Set aside the catalogue's entries that were not in force, and give the rest their places in the row's notes."""
+    if question.per_rule:
+        marks = [mark._replace(position=at) for mark in choice.marks if (at := positions[mark.position]) is not None]
+        return _of_marks(marks, choice.reason)
+    return _of_notes({at for chosen in choice.notes if (at := positions[chosen]) is not None}, choice.reason)

@@ -7,7 +7,7 @@ import typer
 
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
-from census.commands.output import next_step
+from census.commands.output import explain, next_step
 
 if TYPE_CHECKING:
     from census.options import JudgeOptions
@@ -19,6 +19,8 @@ def preview(study: "Study", options: "JudgeOptions", command: str, question: str
 
     plan = study.dry_run(options, question=question, rejudge=command == "rejudge")
     summary.dry_run(plan)
+    if command == "run":
+        explain("These figures are for the first pass. --max-cost bounds the re-judge and other questions with it.")
     next_step(f"the same command, with --plan {plan.hash} in place of --dry-run")
 
 
@@ -50,9 +52,9 @@ def _asking(command: str, summary: str) -> Callable[..., None]:
         if judged.unjudged:
             then(opened, f"census {command}{flag}", "asks again for those rows alone")
             raise typer.Exit(1)
-        return then(
-            opened, f"census agree {judged.repeats} {judged.name}" if judged.repeats else f"census rejudge{flag}"
-        )
+        if judged.repeats:
+            return then(opened, f"census label --name YOU{flag}", "before you read any verdict; then census report")
+        return then(opened, f"census rejudge{flag}")
 
     ask.__name__, ask.__doc__ = command, summary
     return ask

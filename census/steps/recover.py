@@ -1,13 +1,13 @@
-"""Record what a killed sitting had stored, so that no later step overlooks it."""
+"""Record what a killed run had stored, so that no later step overlooks it."""
 
 from census.population.items import wanted_by
 from census.population.state import State
-from frozen.passes import EXCHANGES, path
+from frozen.passes import EXCHANGES, path, read_trials
 from frozen.store import Store
 from judging.engine import journal
 
 
 def recover(state: State, store: Store) -> None:
-    for one in state.passes:
-        if path(one.name, EXCHANGES) in store.growing:
-            journal.close(store, one.plan, wanted_by(state, one.definition))
+    for pass_ in (*state.passes, *read_trials(store)):
+        if path(pass_.name, EXCHANGES) in store.growing:
+            journal.close(store, pass_.plan, wanted_by(state, pass_.definition))

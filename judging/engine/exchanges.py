@@ -1,15 +1,24 @@
 """A pass's journal of requests and raw replies, and the replay that derives its verdicts from them."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from frozen import passes
+from frozen.catalogue import Described
 from frozen.passes import EXCHANGES, Plan, Tally, Usage, Verdict
 from frozen.records import Record, decode_lines, encode_document, encode_lines
 from frozen.store import Files
 from judging.blind import BlindRow
 from judging.judges.interface import Answer, without_folders
-from judging.replies import Rejected, choices
+from judging.replies import Choice, Names, Rejected, choices, in_force_only
+
+READING = 2
+"""How replies are read today. Reading 1 takes no `<think>` block and no other letter case, and counts no unknown bills.
+
+Each run records its reading, so that a reply which was rejected then is still rejected when the journal is replayed.
+"""
+_BYTES_DECODED_AT_ONCE = 4_000_000
 
 
 class _Exchange(Record, frozen=True, tag_field="record"):
@@ -17,12 +26,31 @@ class _Exchange(Record, frozen=True, tag_field="record"):
 
 
 class Began(_Exchange, frozen=True, tag="began"):
-    """What every request of one sitting shares."""
+    """What every request of one run shares."""
 
     judge: str
     base_url: str | None
+    """As the user gave it."""
     system: str
     schema: str
+    reading: int = 1
+    url: str | None = None
+    """Where the requests went, which the environment or the judge's own settings decide without `base_url`."""
+
+
+class Offered(_Exchange, frozen=True, tag="offered"):
+    """A catalogue as it is sent. It is stored once, before the first request that holds it."""
+
+    key: str
+    entries: tuple[Described, ...]
+
+
+class Counted(_Exchange, frozen=True, tag="counted"):
+    """Which entries of a catalogue count for some rows. It is stored once, and not sent."""
+
+    key: str
+    positions: tuple[int | None, ...]
+    """Each entry's position in the row's notes, or None where it was not in force."""
 
 
 class Asked(_Exchange, frozen=True, tag="asked"):
@@ -31,6 +59,10 @@ class Asked(_Exchange, frozen=True, tag="asked"):
     keys: tuple[tuple[str, str], ...]
     """Each row's id and seal. These are not sent."""
     rows: tuple[BlindRow, ...]
+    catalogue: str | None = None
+    """The key of an `Offered`."""
+    in_force: tuple[str, ...] = ()
+    """For each row, the key of a `Counted`."""
 
 
 class Replied(_Exchange, frozen=True, tag="replied"):
@@ -63,18 +95,28 @@ class Labelled(_Exchange, frozen=True, tag="labelled"):
     seal: str
     answer: str
     notes: tuple[int, ...] | None = ()
+    broken: tuple[int, ...] = ()
+    set_aside: tuple[str, ...] = ()
+    """Names that the rater chose from the catalogue and that were not in force, so that the page can show them."""
 
 
-Exchange = Began | Asked | Replied | GaveUp | Submitting | Submitted | Labelled
+Exchange = Began | Offered | Counted | Asked | Replied | GaveUp | Submitting | Submitted | Labelled
 
 
 @dataclass
-class _Spent:
+class _RunningUsage:
     requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
     rejections: Counter[str] = field(default_factory=Counter)
+    unknown_bills: int = 0
+
+    def total(self) -> Usage:
+        cost = self.cost and round(self.cost, 6)
+        return Usage(
+            self.requests, self.input_tokens, self.output_tokens, cost, dict(self.rejections), self.unknown_bills
+        )
 
 
 class Replay:
@@ -88,72 +130,103 @@ class Replay:
         self.unanswered: dict[int, Asked] = {}
         self.submissions: dict[str, Submitting] = {}
         self.batches: dict[str, str | None] = {}
-        self.exhausted: set[str] = set()
+        self.catalogues: dict[str, tuple[Described, ...]] = {}
+        self.in_force: dict[str, tuple[int | None, ...]] = {}
+        self.catalogues_by_round: dict[int, set[str]] = {}
+        self.given_up: Counter[str] = Counter()
+        """How many runs gave up on each row."""
+        self.unusable_in_a_row = 0
+        """Replies since the last verdict, leaving out requests that got no reply at all."""
         self.last_rejection = ""
-        self._spent: dict[str, _Spent] = {}
+        self._names: dict[str, Names] = {}
+        self._reading = 1
+        self._usage: dict[str, _RunningUsage] = {}
 
     def feed(self, record: Exchange) -> str | None:
         """Returns the code of the rejection, where the record is a reply that gives no verdicts."""
         match record:
+            case Began():
+                self._reading = record.reading
+            case Offered():
+                self.catalogues[record.key] = record.entries
+                self._names[record.key] = Names([entry.name for entry in record.entries])
+            case Counted():
+                self.in_force[record.key] = record.positions
             case Asked():
                 self.requests = record.number
                 self.unanswered[record.number] = record
+                if record.catalogue:
+                    self.catalogues_by_round.setdefault(record.round, set()).add(record.catalogue)
             case Replied():
                 return self._replied(record)
             case GaveUp():
-                self.exhausted.add(record.id)
+                self.given_up[record.id] += 1
             case Submitting():
                 self.submissions[record.token] = record
             case Submitted():
                 self.batches[record.token] = record.batch
                 if record.batch is None:
                     for number in self.submissions[record.token].numbers:
-                        del self.unanswered[number]
+                        self.unanswered.pop(number, None)
             case Labelled():
                 self.verdicts[record.id] = Verdict(
-                    record.id, record.seal, record.answer, record.notes, record.time[:10]
+                    record.id, record.seal, record.answer, record.notes, record.time[:10], broken=record.broken
                 )
         return None
 
     def _replied(self, reply: Replied) -> str | None:
         if (asked := self.unanswered.pop(reply.number, None)) is None:
             return None
-        answer, definition = reply.answer, self.plan.definition
-        model = without_folders(answer.model) or definition.judge.partition(":")[2] or definition.judge
-        spent = self._spent.setdefault(model, _Spent())
-        spent.requests += 1
-        spent.input_tokens += answer.input_tokens
-        spent.output_tokens += answer.output_tokens
+        answer, judge = reply.answer, self.plan.definition.judge
+        model = without_folders(answer.model) or judge.partition(":")[2] or judge
+        usage = self._usage.setdefault(model, _RunningUsage())
+        usage.requests += 1
+        usage.input_tokens += answer.input_tokens
+        usage.output_tokens += answer.output_tokens
+        usage.unknown_bills += self._reading > 1 and not answer.bill_known
         if reply.cost is not None:
-            spent.cost = (spent.cost or 0) + reply.cost
+            usage.cost = (usage.cost or 0) + reply.cost
         try:
-            chosen = choices(answer, asked.rows, definition.question)
+            chosen = self._choices(asked, answer)
         except Rejected as rejected:
-            spent.rejections[rejected.code] += 1
+            usage.rejections[rejected.code] += 1
+            self.unusable_in_a_row += answer.failure is None
             self.last_rejection = f"{rejected.code} {answer.failure.detail if answer.failure else ''}".strip()
             return rejected.code
-        day = reply.time[:10]
+        day, self.unusable_in_a_row = reply.time[:10], 0
         for place, ((row, seal), choice) in enumerate(zip(asked.keys, chosen, strict=True), 1):
             if not self.has(row, seal):
-                self.verdicts[row] = Verdict(
-                    row, seal, choice.answer, choice.notes, day, model, asked.round, asked.number, place
-                )
-                self.reasons[row] = choice.reason
+                where = asked.round, asked.number, place
+                self.accept(Verdict(row, seal, choice.answer, choice.notes, day, model, *where, choice.broken), choice)
         return None
+
+    def _choices(self, asked: Asked, answer: Answer) -> list[Choice]:
+        question = self.plan.definition.question
+        if asked.catalogue is None:
+            return choices(answer, asked.rows, question, lenient=self._reading > 1)
+        try:
+            chosen = choices(answer, asked.rows, question, self._names[asked.catalogue])
+            pairs = zip(chosen, asked.in_force, strict=True)
+            return [in_force_only(choice, question, self.in_force[key]) for choice, key in pairs]
+        except (LookupError, ValueError):  # Only an edited journal gets here, and `verify` then lists its verdicts.
+            raise Rejected("catalogue_missing") from None
+
+    def accept(self, verdict: Verdict, choice: Choice) -> None:
+        """Keep a verdict. The judge's words are in `choice`, for a subclass that wants them."""
+        self.verdicts[verdict.id] = verdict
+        self.reasons[verdict.id] = choice.reason
 
     def has(self, row: str, seal: str) -> bool:
         return (verdict := self.verdicts.get(row)) is not None and verdict.seal == seal
 
     def outstanding(self) -> list[Submitting]:
         """Provider batches that may exist and have not been collected in full."""
-        return [one for one in self.submissions.values() if any(number in self.unanswered for number in one.numbers)]
+        submissions = self.submissions.values()
+        return [submission for submission in submissions if not self.unanswered.keys().isdisjoint(submission.numbers)]
 
     def tally(self) -> Tally:
-        models = {
-            model: Usage(s.requests, s.input_tokens, s.output_tokens, s.cost and round(s.cost, 6), dict(s.rejections))
-            for model, s in self._spent.items()
-        }
-        return Tally(models, tuple(sorted(self.exhausted - self.verdicts.keys())), len(self.unanswered))
+        models = {model: usage.total() for model, usage in self._usage.items()}
+        return Tally(models, tuple(sorted(self.given_up.keys() - self.verdicts.keys())), len(self.unanswered))
 
     def files(self) -> dict[str, bytes]:
         """The text-free files that follow from the journal."""
@@ -163,9 +236,14 @@ class Replay:
         }
 
 
-def read_exchanges(files: Files, name: str) -> list[Exchange]:
+def read_exchanges(files: Files, name: str) -> Iterator[Exchange]:
+    """The records of a pass's journal, decoded a part at a time, since together they hold every prompt."""
     path = passes.path(name, EXCHANGES)
-    return decode_lines(files.read(path), Exchange, path)  # type: ignore[arg-type]
+    data, start = files.read(path), 0
+    while start < len(data):
+        end = data.find(b"\n", start + _BYTES_DECODED_AT_ONCE) + 1 or len(data)
+        yield from decode_lines(data[start:end], Exchange, path)  # type: ignore[arg-type]
+        start = end
 
 
 def replay(files: Files, plan: Plan) -> Replay:
@@ -177,7 +255,9 @@ def replay(files: Files, plan: Plan) -> Replay:
 
 def last_began(files: Files, name: str) -> Began | None:
     """Without decoding the whole journal. No string can hold the mark, for a line break in one is escaped."""
-    path = passes.path(name, EXCHANGES)
-    data = b"\n" + files.read(path)
-    start = data.rfind(b'\n{"record":"began"') + 1
-    return decode_lines(data[start : data.index(b"\n", start)], Began, path)[0] if start else None
+    path, mark = passes.path(name, EXCHANGES), b'{"record":"began"'
+    data = files.read(path)
+    start = data.rfind(b"\n" + mark) + 1
+    if not data.startswith(mark, start):
+        return None
+    return decode_lines(data[start : data.index(b"\n", start)], Began, path)[0]

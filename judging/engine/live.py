@@ -3,12 +3,11 @@
 import random
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from frozen.errors import CensusError, Stopped
-from judging.engine.scheduler import Flight, Sitting
+from judging.engine.scheduler import Flight, Scheduler
 from judging.judges.interface import Answer, Failure, Judge
 
 FIRST_PAUSE = 0.5
@@ -48,81 +47,82 @@ class _Pace:
         )
 
 
-class _Line:
+class _Workers:
     """Threads that only talk to the judge. They are daemons, so that a hung request cannot hold up an exit."""
 
     def __init__(self, judge: Judge, width: int) -> None:
         self.flying = 0
         self._width = width
-        self._out: SimpleQueue[Flight | None] = SimpleQueue()
-        self._back: SimpleQueue[tuple[Flight, Answer]] = SimpleQueue()
+        self._requests: SimpleQueue[Flight | None] = SimpleQueue()
+        self._replies: SimpleQueue[tuple[Flight, Answer]] = SimpleQueue()
         for _ in range(width):
-            threading.Thread(target=self._carry, args=(judge,), daemon=True).start()
+            threading.Thread(target=self._work, args=(judge,), daemon=True).start()
 
-    def _carry(self, judge: Judge) -> None:
-        while (flight := self._out.get()) is not None:
+    def _work(self, judge: Judge) -> None:
+        while (flight := self._requests.get()) is not None:
             try:
                 answer = judge.ask(flight.request)
             except Exception as error:  # A thread that died would leave its request in flight for ever.
                 detail = str(error) if isinstance(error, CensusError) else f"The judge failed: {error!r}"
                 answer = Answer(failure=Failure("judge_error", "stop", detail), bill_known=False)
-            self._back.put((flight, answer))
+            self._replies.put((flight, answer))
 
     def send(self, flight: Flight) -> None:
         self.flying += 1
-        self._out.put(flight)
+        self._requests.put(flight)
 
-    def arrivals(self, patience: float) -> list[tuple[Flight, Answer]]:
-        found = []
+    def arrivals(self, timeout: float) -> list[tuple[Flight, Answer]]:
+        arrived = []
         with suppress(Empty):
-            found.append(self._back.get(timeout=patience))
+            arrived.append(self._replies.get(timeout=timeout))
             while True:
-                found.append(self._back.get_nowait())
-        self.flying -= len(found)
-        return found
+                arrived.append(self._replies.get_nowait())
+        self.flying -= len(arrived)
+        return arrived
 
     def close(self) -> None:
         for _ in range(self._width):
-            self._out.put(None)
+            self._requests.put(None)
 
 
-def ask_live(sitting: Sitting, judge: Judge, concurrency: int, tell: Callable[[str], None]) -> None:
-    line = _Line(judge, concurrency)
+def ask_live(scheduler: Scheduler, judge: Judge, concurrency: int) -> None:
+    workers = _Workers(judge, concurrency)
     try:
-        _ask(sitting, line, _Pace(concurrency))
+        _ask(scheduler, workers, _Pace(concurrency))
     except KeyboardInterrupt:
-        if line.flying:
-            tell(
+        if workers.flying:
+            scheduler.tell(
                 f"Waiting up to {_GRACE:.0f} s for the replies in flight, which are paid for. Ctrl-C again leaves now."
             )
         deadline = time.monotonic() + _GRACE
-        while line.flying and time.monotonic() < deadline:
-            sitting.land(line.arrivals(0.2))
+        while workers.flying and time.monotonic() < deadline:
+            scheduler.land(workers.arrivals(0.2))
         raise
     finally:
-        line.close()
+        workers.close()
 
 
-def _ask(sitting: Sitting, line: _Line, pace: _Pace) -> None:
+def _ask(scheduler: Scheduler, workers: _Workers, pace: _Pace) -> None:
     halt: CensusError | None = None
-    while line.flying or (sitting.queue and not halt):
+    while workers.flying or (scheduler.queue and not halt):
         wait = pace.resume_at - time.monotonic()
-        if sitting.queue and not halt and wait <= 0 and line.flying < pace.allowed:
-            for flight in sitting.launch(pace.allowed - line.flying):
-                line.send(flight)
-            if not line.flying:
-                raise sitting.over_budget()
+        free = (1 if scheduler.on_probation else pace.allowed) - workers.flying
+        if scheduler.queue and not halt and wait <= 0 and free > 0:
+            for flight in () if scheduler.stalled else scheduler.launch(free):
+                workers.send(flight)
+            if not workers.flying:
+                return scheduler.stop()
         # Short waits, because on Windows Ctrl-C does not interrupt one.
-        if not (arrivals := line.arrivals(wait if 0 < wait < 0.25 else 0.25)):
+        if not (arrivals := workers.arrivals(wait if 0 < wait < 0.25 else 0.25)):
             continue
-        sitting.land(arrivals)
+        scheduler.land(arrivals)
         for flight, answer in arrivals:
             if answer.failure is None or answer.failure.remedy == "split":
                 pace.answered()
             elif answer.failure.remedy in ("retry", "wait"):
-                halt = halt or pace.failed(flight.number, sitting.book.state.requests, answer.failure)
+                halt = halt or pace.failed(flight.number, scheduler.recorder.state.requests, answer.failure)
             else:
                 halt = halt or answer.failure.error()
-        halt = halt or sitting.hopeless()
     if halt:
         raise halt
+    return None

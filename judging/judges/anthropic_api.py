@@ -1,22 +1,39 @@
-"""`anthropic:MODEL`: the Messages and Message Batches APIs, through the SDK."""
+"""`anthropic:MODEL`: the Messages and Message Batches APIs, through the SDK.
+
+The SDK takes a second to import, so it is loaded only when there is something to send.
+"""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import takewhile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import anthropic
-import httpx2
 import msgspec
-from anthropic.types.messages import MessageBatchResult
 
 from frozen.errors import InputError, Stopped
 from frozen.records import Record
 from frozen.times import to_millis
 from judging.judges import http
-from judging.judges.interface import TIMEOUT, Answer, BatchService, Failure, Judge, NotCreated, Request, without_folders
+from judging.judges.interface import (
+    TIMEOUT,
+    Answer,
+    BatchService,
+    Failure,
+    Judge,
+    JudgeSettings,
+    NotCreated,
+    Readiness,
+    Request,
+    without_folders,
+)
+
+if TYPE_CHECKING:
+    import anthropic
+    from anthropic.types.messages import MessageBatchResult
 
 _VARIABLE = "ANTHROPIC_API_KEY"
 _READ_RETRIES = 10
@@ -38,6 +55,8 @@ class _Block(Record, frozen=True):
 class _Usage(Record, frozen=True):
     input_tokens: int
     output_tokens: int
+    cache_read_input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
 
 
 class _Message(Record, frozen=True):
@@ -54,15 +73,37 @@ def _answer(data: bytes | str) -> Answer:
         return http.lost("the reply is not a message of the Anthropic API", connected=True)
     text = "".join(block.text for block in message.content if block.type == "text")
     usage = message.usage or _Usage(0, 0)
-    stop = message.stop_reason or "not_finished"
-    return Answer(text, stop, message.model, usage.input_tokens, usage.output_tokens, bill_known=bool(message.usage))
+    read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+    return Answer(
+        text,
+        message.stop_reason or "not_finished",
+        message.model,
+        input_tokens=usage.input_tokens + read + written,
+        output_tokens=usage.output_tokens,
+        bill_known=message.usage is not None,
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+    )
+
+
+def _system(request: Request) -> str | list[dict[str, Any]]:
+    """The catalogue is the last block, and the mark on it has the service cache all up to its end."""
+    if not request.catalogue:
+        return request.system
+    catalogue = {"type": "text", "text": request.catalogue, "cache_control": {"type": "ephemeral"}}
+    return [{"type": "text", "text": request.system}, catalogue]
 
 
 class AnthropicJudge(Judge, BatchService):
-    def __init__(self, model: str, base_url: str | None) -> None:
-        self.name = f"anthropic:{without_folders(model)}"
-        self._model, self._base_url = model, base_url
+    def __init__(self, settings: JudgeSettings) -> None:
+        self.name = f"anthropic:{without_folders(settings.model)}"
+        self._model, self._base_url = settings.model, settings.base_url
         self._key = os.environ.get(_VARIABLE, "").strip()
+
+    @staticmethod
+    def readiness() -> Readiness:
+        ready = bool(os.environ.get(_VARIABLE, "").strip())
+        return Readiness(ready, f"{_VARIABLE} is set" if ready else f"needs {_VARIABLE}, not set")
 
     @cached_property
     def _client(self) -> anthropic.Anthropic:
@@ -71,43 +112,60 @@ class AnthropicJudge(Judge, BatchService):
                 f"{self.name} needs an API key. Set {_VARIABLE}; or use --judge claude-cli:MODEL with a Claude Code "
                 "login, or --judge local, which needs neither."
             )
+        import anthropic
+
         # The SDK's own retries would be requests that the budget and the journal never see.
         return anthropic.Anthropic(
             api_key=http.checked_key(self._key, _VARIABLE),
             base_url=self._base_url,
             max_retries=0,
-            timeout=httpx2.Timeout(TIMEOUT, connect=10),
+            timeout=anthropic.Timeout(TIMEOUT, connect=10),
             open_telemetry=False,
         )
 
     def prepare(self) -> list[str]:
         return [f"The rows go to {self._client.base_url.host}."]
 
+    def url(self) -> str:
+        return http.without_credentials(str(self._client.base_url))
+
     def body(self, request: Request) -> dict[str, Any]:
+        effort = {"effort": request.effort} if request.effort else {}
         return {
             "model": self._model,
             "max_tokens": request.max_tokens,
-            "system": request.system,
+            "system": _system(request),
             "messages": [{"role": "user", "content": request.user}],
-            "output_config": {"format": {"type": "json_schema", "schema": request.schema}},
+            "output_config": {"format": {"type": "json_schema", "schema": request.schema}, **effort},
         }
 
     def ask(self, request: Request) -> Answer:
+        import anthropic
+        import httpx2
+
         try:
             return _answer(self._client.messages.with_raw_response.create(**self.body(request)).read())
         except (anthropic.APIError, httpx2.HTTPError) as error:
             return self._failed(error)
 
     def _failed(self, error: Exception) -> Answer:
+        import anthropic
+        import httpx2
+
         if isinstance(error, anthropic.APIStatusError):
-            return self._refused(error.status_code, error.api_message or error.message, error.response.headers)
+            return self._refused(
+                error.status_code, error.error_code, error.api_message or error.message, error.response.headers
+            )
         unreached = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
         return http.lost(http.scrubbed(str(error.__cause__ or error), self._key), connected=not unreached)
 
-    def _refused(self, status: int, said: str, headers: Mapping[str, str]) -> Answer:
-        return http.refused(status, http.scrubbed(said, self._key), headers, model=self._model, variable=_VARIABLE)
+    def _refused(self, status: int, code: str | None, message: str, headers: Mapping[str, str]) -> Answer:
+        said = http.scrubbed(f"{code}: {message}" if code else message, self._key)
+        return http.refused(status, said, headers, model=self._model, variable=_VARIABLE)
 
     def submit(self, requests: Mapping[str, Request]) -> str:
+        import anthropic
+
         batch: Any = [{"custom_id": name, "params": self.body(request)} for name, request in requests.items()]
         try:
             return self._client.messages.batches.create(requests=batch).id
@@ -126,6 +184,9 @@ class AnthropicJudge(Judge, BatchService):
     @contextmanager
     def _reading(self) -> Iterator[Any]:
         """Reading costs nothing, so here the SDK may retry."""
+        import anthropic
+        import httpx2
+
         try:
             yield self._client.with_options(max_retries=_READ_RETRIES).messages.batches
         except (anthropic.AnthropicError, httpx2.HTTPError, ValueError) as error:
@@ -156,6 +217,10 @@ class AnthropicJudge(Judge, BatchService):
     def _result(self, result: MessageBatchResult) -> Answer:
         if result.type == "succeeded":
             return _answer(result.message.to_json(warnings=False))
-        if result.type == "errored" and (status := _STATUS_OF.get(result.error.error.type)):
-            return self._refused(status, result.error.error.message, {})
+        if result.type == "errored":
+            error = result.error.error
+            code = (error.to_dict(warnings=False).get("details") or {}).get("error_code")  # type: ignore[attr-defined]
+            answer = self._refused(_STATUS_OF.get(error.type, 500), code, error.message, {})
+            if answer.failure and answer.failure.remedy != "retry":
+                return answer
         return Answer(failure=Failure(result.type, "retry"))

@@ -13,7 +13,7 @@ import msgspec
 from frozen.errors import InputError
 from frozen.records import Record
 from judging.judges import http
-from judging.judges.interface import TIMEOUT, Answer, Failure, Judge, Request, without_folders
+from judging.judges.interface import TIMEOUT, Answer, Failure, Judge, JudgeSettings, Readiness, Request, without_folders
 
 _KEY = "ANTHROPIC_API_KEY"
 _LIMIT = re.compile(
@@ -44,14 +44,21 @@ class _Result(Record, frozen=True):
 
 class ClaudeCliJudge(Judge):
     concurrency = 2
+    obeys_max_tokens = False
 
-    def __init__(self, model: str, base_url: str | None) -> None:
+    def __init__(self, settings: JudgeSettings) -> None:
+        model, base_url = settings.model, settings.base_url
         self.name = f"claude-cli:{without_folders(model)}"
         self._model = model
         # Without this, an @file inside a prompt would pull that file into the request.
         self._variables = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} | (
             {"ANTHROPIC_BASE_URL": base_url} if base_url else {}
         )
+
+    @staticmethod
+    def readiness() -> Readiness:
+        ready = shutil.which("claude") is not None
+        return Readiness(ready, "`claude` is on the PATH" if ready else "needs `claude`, not found")
 
     @cached_property
     def _program(self) -> str:
@@ -71,7 +78,7 @@ class ClaudeCliJudge(Judge):
             *("-p", "--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence"),
             *(f"--model={self._model}", "--output-format", "json"),
             # On Windows, a line break would end the command line of npm's wrapper script.
-            *("--system-prompt", " ".join(request.system.split())),
+            *("--system-prompt", " ".join(request.whole_system().split())),
             *("--json-schema", msgspec.json.encode(request.schema).decode()),
         ]
         return {"program": "claude", "arguments": arguments, "environment": self._variables, "input": request.user}

@@ -1,11 +1,17 @@
 """What an HTTP failure means for a run, whichever service gave it."""
 
+import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from frozen.errors import InputError
 from judging.judges.interface import Answer, Failure
 from judging.secrets import MASK, masked
+
+_SPEND_LIMIT = re.compile(r"(?:spend|usage)_limit_(?:reached|exceeded)|specified (?:\w+ )?API usage limits", re.I)
+_NO_CREDIT = re.compile(r"insufficient_quota|credit.balance", re.I)
+# As vLLM, OpenAI and llama.cpp word it.
+_CONTEXT = re.compile(r'(?:maximum context length is |max_model_len=|"n_ctx": ?|context size \()(\d{3,8})')
 
 
 def checked_url(url: str) -> str:
@@ -21,6 +27,11 @@ def checked_url(url: str) -> str:
     return url
 
 
+def without_credentials(url: str) -> str:
+    """For a URL from the environment or a settings file, which is shown and stored."""
+    return re.sub(r"(?<=//)[^/]*@|[?#].*", "", url)
+
+
 def checked_key(key: str, variable: str) -> str:
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{variable} holds a character that no key has. Copy the key again.")
@@ -33,13 +44,20 @@ def scrubbed(text: str, key: str) -> str:
 
 
 def refused(status: int, said: str, headers: Mapping[str, str], *, model: str, variable: str) -> Answer:
+    """`said` is the server's message, with its error code if it gave one; `variable` is the one that holds the key."""
     code = f"http_{status}"
-    if status in (401, 403):
+    # It comes as a 400 or a 429, and passes neither by waiting nor by sending fewer rows.
+    if _SPEND_LIMIT.search(said):
+        detail = f"The account has reached a spend limit ({said}). Every reply is stored."
+        failure = Failure(
+            "spend_limit", "stop", f"{detail} Raise the limit or wait for it to reset, then run this again."
+        )
+    elif status in (401, 403):
         failure = Failure(code, "mend", f"The service refused the key ({status}: {said}). Check {variable}.")
     elif status == 404:
         detail = f"The service does not know the model {model}, or the route ({said}). Check --judge and --base-url."
         failure = Failure(code, "mend", detail)
-    elif status == 402 or "insufficient_quota" in said or "credit balance" in said:
+    elif status == 402 or _NO_CREDIT.search(said):
         failure = Failure(code, "stop", f"The service wants payment ({said}). Add credit, then run this again.")
     elif status in (429, 529):
         failure = Failure(code, "wait", said, _seconds(headers.get("retry-after")))
@@ -47,8 +65,11 @@ def refused(status: int, said: str, headers: Mapping[str, str], *, model: str, v
         failure = Failure(code, "retry", said, _seconds(headers.get("retry-after")))
     elif status < 400:
         failure = Failure(code, "mend", f"The service answered {status}, a redirection. Check --base-url.")
+    elif re.search(r"(?:\b|_)effort\b", said):
+        failure = Failure(code, "mend", f"{model} does not take this judge.effort ({said}). Change it in study.toml.")
     else:
-        failure = Failure(code, "split", said)
+        context = _CONTEXT.search(said)
+        failure = Failure(code, "split", said, context=int(context[1]) if context else None)
     return Answer(failure=failure)
 
 

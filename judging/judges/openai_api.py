@@ -1,17 +1,20 @@
 """`openai:MODEL`: any server with the chat completions route, such as llama.cpp, Ollama or vLLM."""
 
 import os
+import shutil
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-import httpx2
 import msgspec
 
 from frozen.errors import InputError
 from frozen.records import Record
 from judging.judges import http
-from judging.judges.interface import TIMEOUT, WHOLE, Answer, Judge, Request, without_folders
+from judging.judges.interface import TIMEOUT, WHOLE, Answer, Judge, JudgeSettings, Readiness, Request, without_folders
+
+if TYPE_CHECKING:
+    import httpx2
 
 _VARIABLE = "OPENAI_API_KEY"
 _STOPS = {"stop": WHOLE, "length": "max_tokens", "content_filter": "refusal"}
@@ -40,8 +43,10 @@ class _Completion(Record, frozen=True):
 
 class OpenAIJudge(Judge):
     concurrency = 2
+    may_cut_prompts = True
 
-    def __init__(self, model: str, base_url: str | None) -> None:
+    def __init__(self, settings: JudgeSettings) -> None:
+        model, base_url = settings.model, settings.base_url
         if not base_url:
             raise InputError(f"openai:{model} needs --base-url, such as http://127.0.0.1:8080/v1 for llama.cpp.")
         self.name = f"openai:{without_folders(model)}"
@@ -50,14 +55,26 @@ class OpenAIJudge(Judge):
         self._url = f"{root if urlsplit(root).path else root + '/v1'}/chat/completions"
         self._key = os.environ.get(_VARIABLE, "").strip()
 
+    @staticmethod
+    def readiness() -> Readiness:
+        servers = [name for name in ("llama-server", "ollama", "vllm") if shutil.which(name)]
+        return Readiness(
+            False, f"{' and '.join(servers)} found" if servers else "needs a llama.cpp, Ollama or vLLM server"
+        )
+
     @cached_property
-    def _client(self) -> httpx2.Client:
+    def _client(self) -> "httpx2.Client":
+        import httpx2
+
         headers = {"Authorization": f"Bearer {http.checked_key(self._key, _VARIABLE)}"} if self._key else {}
         return httpx2.Client(headers=headers, timeout=httpx2.Timeout(3 * TIMEOUT, connect=10))
 
     def prepare(self) -> list[str]:
         key = f", with {_VARIABLE}" if "Authorization" in self._client.headers else ""
         return [f"The rows go to {urlsplit(self._url).hostname}{key}."]
+
+    def url(self) -> str:
+        return self._url
 
     def body(self, request: Request) -> dict[str, Any]:
         shape = {"name": "reply", "strict": True, "schema": request.schema}
@@ -66,11 +83,17 @@ class OpenAIJudge(Judge):
         return {
             "model": self._model,
             limit: request.max_tokens,
-            "messages": [{"role": "system", "content": request.system}, {"role": "user", "content": request.user}],
+            "messages": [
+                {"role": "system", "content": request.whole_system()},
+                {"role": "user", "content": request.user},
+            ],
             "response_format": {"type": "json_schema", "json_schema": shape},
+            **({"reasoning_effort": request.effort} if request.effort else {}),
         }
 
     def ask(self, request: Request) -> Answer:
+        import httpx2
+
         try:
             response = self._client.post(self._url, json=self.body(request))
         except httpx2.HTTPError as error:

@@ -280,7 +280,7 @@ def test_a_service_that_starts_to_refuse_everything_stops_the_run_and_finishes_n
     server.tamper = lambda *reply: 400 if len(server.requests) > 1 else None
     with pytest.raises(Stopped, match="in a row"):
         frozen.judge(remote(server, concurrency=1))
-    assert (len(server.requests), frozen.report().passes[0].finished) == (41, False)
+    assert (len(server.requests), frozen.report().passes[0].finished) == (21, False)
 
 
 def test_a_bare_rerun_goes_on_with_the_pass_that_was_stopped_and_the_methods_tell_what_was_sent(judged, server):

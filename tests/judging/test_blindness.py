@@ -1,17 +1,15 @@
 import hashlib
 import json
-import random
 
 import pytest
 
 from census import Study
 from census.hooks.entry import respond
-from census.hooks.install import install, project_store
+from census.hooks.install import install, project_data
 from frozen.draws import read_draws
 from frozen.store import Store
 from judging.blind import BlindRow, short_names, shorten
 from judging.secrets import masked
-from judging.shuffle import drawn
 from tests.support.claude import Chat
 from tests.support.judge_server import rows_in
 from tests.support.studies import WINDOWS, amend, caveats, frozen_from, remote
@@ -49,15 +47,6 @@ def test_the_rejudge_asks_the_first_sixty_human_prompts_afresh(judged, server):
     assert {row["prompt"] for row in server.rows} == {row.prompt for row in sample}
     (again,) = judged.report().agreement
     assert (again.kind, again.n, again.agree) == ("rejudge", 60, sum(not row.relevant for row in sample))
-
-
-def test_an_extended_sample_begins_with_the_shorter_one_and_later_rows_get_their_own():
-    ids = [str(number) for number in range(100)]
-    first = drawn([], "q", random.Random(1).sample(ids[:70], 70), 7, 10)
-    second = drawn(first, "q", ids, 8, 20)
-    assert list(second[0].sample) == seeded(ids[:70], "sample")[:20]
-    assert (second[0].sample[:10], second[0].sizes) == (first[0].sample, (10, 20))
-    assert sorted(second[1].pool) == sorted(ids[70:])
 
 
 def test_a_new_seed_does_not_draw_a_new_sample(judged):
@@ -122,7 +111,7 @@ def test_sensitive_rows_go_to_no_remote_judge_and_are_counted(tmp_path, server, 
 
 
 def test_a_session_that_the_hook_marked_stays_withheld_after_its_transcript_expires(tmp_path, server, monkeypatch):
-    store = project_store(tmp_path)
+    store = project_data(tmp_path)
     install(store)
     store.write("hooks.toml", b"[privacy]\npaths = ['/finance/']")
     chats = Chat("x").fire("the budget", "a.md").shell("wc -l finance/2026.csv"), Chat("y").fire("lunch", "a.md").say()

@@ -1,23 +1,42 @@
 """A loopback server with the routes of the Anthropic and OpenAI APIs. It tests plumbing, never judgment.
 
-By default a note is relevant when its stem is a word of the prompt.
+By default a note is relevant when its stem is a word of the prompt; a catalogue's entry is needed on the same terms;
+and a written rule applies when the work holds its last word, and is broken when "not" stands before that word.
 """
 
 import json
+import re
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SPEC = "anthropic:claude-sonnet-5-6"
+_USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 def rows_in(request):
     return json.loads(request["messages"][-1]["content"])
 
 
+def catalogue_in(request):
+    """Each entry's description by its name, from the end of the system prompt. Empty where there is no catalogue."""
+    system = request.get("system") or request["messages"][0]["content"]
+    last = system.rpartition("\n\n")[2] if isinstance(system, str) else system[-1]["text"]
+    return {entry["name"]: entry["about"] for entry in json.loads(last)} if last.startswith("[") else {}
+
+
 def by_stem(row):
-    words = row["prompt"].split()
-    return {"relevant": [name for name in row["notes"] if name.removesuffix(".md") in words]}
+    """The server gives each row its request's catalogue, under "catalogue"."""
+    if row["catalogue"] and "work" in row:
+        return {"rules": [mark for rule in row["catalogue"].items() for mark in _marks(*rule, row["work"])]}
+    words, names = row["prompt"].split(), row.get("notes") or row["catalogue"]
+    return {"relevant": [name for name in names if name.removeprefix("skill:").removesuffix(".md") in words]}
+
+
+def _marks(name, about, work):
+    last_word = re.findall(r"\w+", about)[-1]
+    if met := re.search(rf"\b(not )?{last_word}\b", work):
+        yield {"name": name, "quote": met[0], "answer": "broken" if met[1] else "followed"}
 
 
 class JudgeServer(ThreadingHTTPServer):
@@ -29,7 +48,8 @@ class JudgeServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.decide = by_stem
         self.tamper = lambda rows, verdicts: None
-        """May return a status, "hang up", or fields of the reply to replace: text, stop, model, usage."""
+        """May return a status, a status and its error object, "hang up", or fields of the reply to replace: text, stop,
+        model, and usage (tokens in, out, read from the cache and written to it; or None)."""
         self.requests, self.headers = [], []
         self.batches, self.batches_end, self.lose_creation = {}, True, False
         self.batch_result = lambda rows: None
@@ -50,10 +70,12 @@ class JudgeServer(ThreadingHTTPServer):
     def reply(self, request):
         if self.remember:
             self.requests.append(request)
-        rows = rows_in(request)
-        verdicts = [{"row": row["row"], "reason": "because-of-the-stem", **self.decide(row)} for row in reversed(rows)]
+        rows, offered = rows_in(request), {"catalogue": catalogue_in(request)}
+        verdicts = [
+            {"row": row["row"], "reason": "because-of-the-stem", **self.decide(row | offered)} for row in reversed(rows)
+        ]
         changed = self.tamper(rows, verdicts)
-        if isinstance(changed, int | str):
+        if isinstance(changed, int | str | tuple):
             return changed
         plain = {"stop": "end_turn", "model": request["model"], "usage": (1000, 100)}
         return plain | {"text": json.dumps({"verdicts": verdicts})} | (changed or {})
@@ -78,7 +100,7 @@ def _message(reply):
         "model": reply["model"],
         "content": [{"type": "thinking", "thinking": "{", "signature": ""}, {"type": "text", "text": reply["text"]}],
         "stop_reason": reply["stop"],
-        "usage": dict(zip(("input_tokens", "output_tokens"), reply["usage"], strict=True)),
+        "usage": reply["usage"] and dict(zip(_USAGE, reply["usage"], strict=False)),
     }
 
 
@@ -87,7 +109,7 @@ def _completion(reply):
     return {
         "model": reply["model"],
         "choices": [{"message": {"content": reply["text"]}, "finish_reason": finish}],
-        "usage": dict(zip(("prompt_tokens", "completion_tokens"), reply["usage"], strict=True)),
+        "usage": reply["usage"] and dict(zip(("prompt_tokens", "completion_tokens"), reply["usage"], strict=False)),
     }
 
 
@@ -123,6 +145,8 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.reply(request)
         if reply == "hang up":
             self.close_connection = True
+        elif isinstance(reply, tuple):
+            self.send({"type": "error", "error": reply[1]}, reply[0])
         elif isinstance(reply, int):
             said = f"No, for the key {self.headers['x-api-key'] or self.headers['authorization']}"
             self.send({"type": "error", "error": {"type": "api_error", "message": said}}, reply)

@@ -13,18 +13,18 @@ if TYPE_CHECKING:
     from judging.asking import DryRun
 
 
-def judged(found: Judged) -> None:
-    cost = f", ${found.spent:,.4f}" if found.spent else ""
-    work = f"{count(found.requests, 'request')}{cost}" if found.requests else "nothing new to ask"
-    judge = f"{found.judge} (screening)" if found.screening else found.judge
-    explain(f"{found.name}: {count(found.verdicts, 'verdict')} by {judge}; {work}.")
-    if found.withheld:
-        explain(f"  Withheld as sensitive: {found.withheld:,}.")
-    if found.unaskable:
-        explain(f"  Unknown, for want of a verdict, an outcome or evidence: {found.unaskable:,}.")
-    if found.unjudged:
+def judged(pass_: Judged) -> None:
+    cost = f", ${pass_.spent:,.4f}" if pass_.spent else ""
+    work = f"{count(pass_.requests, 'request')}{cost}" if pass_.requests else "nothing new to ask"
+    judge = f"{pass_.judge} (screening)" if pass_.screening else pass_.judge
+    explain(f"{pass_.name}: {count(pass_.verdicts, 'verdict')} by {judge}; {work}.")
+    if pass_.withheld:
+        explain(f"  Withheld as sensitive: {pass_.withheld:,}.")
+    if pass_.unaskable:
+        explain(f"  Unknown, for want of a verdict, an outcome or evidence: {pass_.unaskable:,}.")
+    if pass_.unjudged:
         explain(
-            f"  With no verdict after every attempt: {found.unjudged:,}. The last rejection: {found.last_rejection}."
+            f"  With no verdict after every attempt: {pass_.unjudged:,}. The last rejection: {pass_.last_rejection}."
         )
 
 
@@ -36,5 +36,5 @@ def dry_run(plan: DryRun) -> None:
     if plan.likely_cost is None or plan.worst_cost is None:
         explain("Estimated cost: unknown for this judge")
     else:
-        explain(f"Estimated cost: ${plan.likely_cost:,.2f}; ${plan.worst_cost:,.2f} if every reply ran to its limit")
+        explain(f"Estimated cost: ${plan.likely_cost:,.2f}; at most ${plan.worst_cost:,.2f}, retries included")
     explain(f"Plan hash: {plan.hash}")

@@ -1,0 +1,214 @@
+"""One pass from plan to verdicts: what may be sent, what the user is told first, and the sending."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from census.options import JudgeOptions
+from census.population.state import State
+from census.steps.judge_choice import price_of, public_name, spec_and_url
+from frozen.errors import InputError
+from frozen.passes import RELEVANCE, Definition, read_trials
+from frozen.records import digest
+from frozen.store import Store
+from judging.asking import Asking, DryRun, Terms
+from judging.blind import MAX_ABOUT, Item
+from judging.costs import Budget
+from judging.engine import journal
+from judging.engine.exchanges import replay
+from judging.engine.scheduler import Feedback
+from judging.judges.interface import BatchService
+from judging.judges.registry import open_judge
+from reports.text.wording import count, listed
+
+_MOST_ROWS_WITH_WORK = 5
+"""In one request, since rows that carry an agent's work are long."""
+
+_SENT = {
+    "prompt": "the prompt",
+    "notes": "the notes' names",
+    "note_texts": "the notes' text",
+    "work": "what the agent said and wrote",
+}
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A pass as it stands after a call of `judge` or `rejudge`."""
+
+    name: str
+    """The pass."""
+    judge: str
+    """Its judge, as the report names it."""
+    repeats: str | None
+    """For a re-judge: the pass whose sample it asks again."""
+    screening: bool
+    """The judge is the local one, whose rates are not fit to publish alone."""
+    verdicts: int
+    """Rows that have a verdict, from this call or an earlier one."""
+    unjudged: int
+    """Rows that still have none. Another call asks them again."""
+    withheld: int
+    """Rows that are sensitive, and were not sent."""
+    unaskable: int
+    """Rows that the question may apply to, but whose verdict on relevance, outcome or evidence is not known."""
+    requests: int
+    """Sent by this call, retries included."""
+    spent: float | None
+    """Dollars that this call spent. None where the price is not known."""
+    last_rejection: str
+    """Where rows are unjudged: the code of the last reply that gave no verdict, with the service's message."""
+
+
+class PlannedPass:
+    """A pass, or a trial, that is planned and not yet asked. The options choose the definition's judge."""
+
+    def __init__(
+        self,
+        state: State,
+        store: Store,
+        options: JudgeOptions,
+        definition: Definition,
+        items: Sequence[Item],
+        *,
+        unaskable: int = 0,
+    ) -> None:
+        self._state, self._store, self._unaskable = state, store, unaskable
+        settings, question = state.protocol.judge, definition.question
+        spec, base_url = spec_and_url(state, options, definition)
+        own_threshold = definition.trial or (definition.repeats and definition.screening)
+        threshold = definition.threshold if own_threshold else settings.threshold
+        self._judge = judge = open_judge(spec, base_url, threshold)
+        if judge.screening and question.answers:
+            raise InputError(f"The local judge can only screen relevance. For '{question.name}', use --judge.")
+        if options.batch_api and not isinstance(judge, BatchService):
+            raise InputError(f"{judge.name} has no batch service. --batch-api works with anthropic:MODEL.")
+
+        stored = [*state.passes, *read_trials(state.files)]
+        name = public_name(state, stored, judge, spec, base_url)
+        # A re-judge by the same judge repeats the first pass's effort, and a second opinion takes today's.
+        effort = settings.effort if definition.repeats and name != definition.judge else definition.effort
+        self.definition = replace(
+            definition,
+            judge=name,
+            threshold=threshold if judge.screening else None,
+            effort=None if judge.screening else effort,
+            by="model",
+            imported=False,
+        )
+        self._plan = journal.plan_for(self.definition, stored)
+        self._stored = next((pass_ for pass_ in stored if pass_.name == self._plan.name), None)
+        self._terms = Terms(
+            spec,
+            base_url,
+            batch_size=min(settings.batch_size, _MOST_ROWS_WITH_WORK)
+            if "work" in question.sees
+            else settings.batch_size,
+            attempts=settings.attempts,
+            price=price_of(state, options, judge, spec),
+            concurrency=options.concurrency,
+            batch_api=options.batch_api,
+            context=None if judge.screening else settings.context,
+        )
+        withheld = state.population.sensitive if self.definition.remote else set()
+        self._items = [item for item in items if item.id not in withheld]
+        self._withheld = len(items) - len(self._items)
+        if options.plan is not None and (actual := self._asking.plan_hash()) != options.plan:
+            raise InputError(
+                f"The plan's hash is {actual}, not {options.plan}, so nothing was sent. "
+                "See the present plan with --dry-run."
+            )
+
+    @cached_property
+    def _asking(self) -> Asking:
+        """This replays the journal, which a run with nothing to ask does without."""
+        return Asking(replay(self._store, self._plan), self._items, self._terms)
+
+    def _lacking(self) -> int:
+        return sum(not (self._stored and self._stored.verdict(item.id, item.seal)) for item in self._items)
+
+    def dry_run(self) -> DryRun:
+        for remark in self._remarks_on_the_plan():
+            self._state.listener.note(remark)
+        return self._asking.dry_run(self._judge, self._withheld)
+
+    def run(self, budget: Budget) -> Judged:
+        requests, spent, unjudged, last_rejection = 0, budget.spent, self._lacking(), ""
+        if unjudged:
+            progress = self._asking.state
+            before = progress.requests
+            self._ask(budget, unjudged)
+            requests, unjudged = progress.requests - before, len(self._asking.lacking())
+            last_rejection = progress.last_rejection
+        return Judged(
+            name=self._plan.name,
+            judge=self.definition.judge,
+            repeats=self.definition.repeats,
+            screening=self.definition.screening,
+            verdicts=len(self._items) - unjudged,
+            unjudged=unjudged,
+            withheld=self._withheld,
+            unaskable=self._unaskable,
+            requests=requests,
+            spent=None if self._terms.price is None else budget.spent - spent,
+            last_rejection=last_rejection,
+        )
+
+    def _ask(self, budget: Budget, rows: int) -> None:
+        state, asking, listener = self._state, self._asking, self._state.listener
+        for remark in (*self._judge.prepare(), *self._remarks_on_the_plan(), *self._remarks_on_sending(rows)):
+            listener.note(remark)
+        inputs = {"protocol": digest(state.protocol.design)} | state.snapshot_hashes
+        with (
+            listener.task(f"Judging ({self._plan.name})", rows) as advance,
+            journal.opened(self._store, asking.state, self._items, inputs) as recorder,
+        ):
+            asking.run(self._judge, recorder, budget, Feedback(advance, listener.note))
+
+    def _remarks_on_the_plan(self) -> Iterator[str]:
+        """What a dry run says too."""
+        if remark := self._on_paying_again():
+            yield remark
+        catalogues = self._asking.catalogues
+        if shortened := sum(catalogue.shortened for catalogue in catalogues):
+            yield f"Catalogue entries that are cut to {MAX_ABOUT:,} characters: {shortened:,}."
+        if masked := sum(catalogue.masked for catalogue in catalogues):
+            yield f"Catalogue entries with a secret masked: {masked:,}."
+        population, by_path = self._state.population, self.definition.remote and self._state.protocol.privacy.paths
+        if by_path and (unseen := len({firing.session for firing in population.counted} - population.sessions.keys())):
+            yield f"Warning: sessions with no transcript, in which privacy.paths can match only a note: {unseen:,}."
+
+    def _on_paying_again(self) -> str | None:
+        definition, question = self.definition, self.definition.question.name
+        if definition.repeats or definition.trial or not (lacking := self._lacking()):
+            return None
+        reported = self._state.reported(question)
+        if reported is None or reported.name == self._plan.name or reported.definition.imported:
+            return None
+        if reported.definition.screening and not definition.screening:
+            return None  # The expected next step, and the report moves to it by itself.
+        key = "judge.pass" if question == RELEVANCE else f"questions.{question}.pass"
+        named = question in self._state.protocol.design.reported_passes
+        stays = named or (reported.finished_at is not None and not reported.definition.screening)
+        differences = listed(definition.differences(reported.definition))
+        return (
+            f"Warning: {self._plan.name} differs from {reported.name} in {differences}, "
+            f"so it is another pass: no verdict is reused, and {count(lacking, 'row')} will be "
+            f"{'judged' if definition.screening else 'paid for'} again."
+            + (f' The report stays on {reported.name} until you set {key} = "{self._plan.name}".' if stays else "")
+        )
+
+    def _remarks_on_sending(self, rows: int) -> Iterator[str]:
+        if not self.definition.remote:
+            return
+        question, estimate = self.definition.question, self._asking.estimate
+        entries = "the written rules' text" if question.per_rule else "the catalogue's names and descriptions"
+        also = f", and each request {entries}" if question.has_catalogue else ""
+        yield f"Each row holds {listed(_SENT[part] for part in question.sees if part in _SENT)}{also}."
+        cost = f"about ${estimate.likely:,.2f}, and at most ${estimate.worst:,.2f} with retries"
+        yield (
+            f"{self._plan.name}: sending {count(rows, 'row')} in {count(estimate.requests, 'request')}, for "
+            f"{'a cost that is not known' if self._terms.price is None else cost}."
+        )

@@ -1,0 +1,45 @@
+"""Notices a server whose context is too small for the requests.
+
+Ollama drops the start of a long prompt, where the instructions are, and answers as if nothing were missing. The only
+trace is its count of the prompt's tokens.
+"""
+
+import re
+
+from judging.judges.interface import Answer, Request
+
+PROMPT_CUT = "prompt_cut"
+"""The stop reason that is stored with a reply to a prompt that was cut."""
+
+_SMALLEST_CONTEXT = 1024
+_SLACK = 4
+"""Servers cut to their context, give or take the few tokens that they always keep."""
+_WORD = re.compile(r"[A-Za-z]+|\d+")
+
+
+class ContextWatch:
+    def __init__(self, context: int | None, *, may_cut: bool) -> None:
+        self.context = context
+        """The protocol's figure, until the server shows a smaller one."""
+        self._watching = may_cut or context is not None
+        self._suspects: dict[int, int] = {}
+
+    def was_cut(self, request: Request, answer: Answer) -> bool:
+        """Whether the reply may be to a part of the prompt. Sets `context` once the evidence leaves no doubt."""
+        if answer.failure and answer.failure.context:
+            self._learn(answer.failure.context)
+        tokens = answer.input_tokens
+        if answer.failure or not self._watching or tokens < _SMALLEST_CONTEXT - _SLACK:
+            return False
+        text = request.whole_system() + request.user
+        # No tokenizer in use joins two words into one token.
+        too_few = tokens < len(_WORD.findall(text))
+        usual_limit = 1 << (tokens + _SLACK).bit_length() - 1
+        at_a_limit = any(limit and abs(tokens - limit) <= _SLACK for limit in (usual_limit, self.context))
+        # One count at a limit can be chance. The same count for two prompts of very different lengths is not.
+        if too_few or (at_a_limit and abs(self._suspects.setdefault(tokens, len(text)) - len(text)) > 200):
+            self._learn(tokens)
+        return too_few or at_a_limit
+
+    def _learn(self, context: int) -> None:
+        self.context = min(context, self.context or context)
