@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from census.commands.output import next_step
+from judging.judges.registry import SPECS
 
 if TYPE_CHECKING:
     from census.study import Study
@@ -39,9 +40,7 @@ WithEvidence = Annotated[
 ]
 Judge = Annotated[
     str | None,
-    typer.Option(
-        "--judge", metavar="SPEC", help="local, local:MODEL, anthropic:MODEL, claude-cli:MODEL or openai:MODEL."
-    ),
+    typer.Option("--judge", metavar="SPEC", help=f"{SPECS}."),
 ]
 BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The judge's server.")]
 Concurrency = Annotated[
@@ -55,7 +54,9 @@ DryRun = Annotated[
 ]
 MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="The most that this command may spend.")]
 Plan = Annotated[str | None, typer.Option(metavar="HASH", help="Refuse any plan but the one that --dry-run showed.")]
-Question = Annotated[str, typer.Option(metavar="NAME", help="relevance, applied, miss, or one from the protocol.")]
+Question = Annotated[
+    str, typer.Option(metavar="NAME", help="relevance (or needed), applied, miss, rules, or one from the protocol.")
+]
 Project = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="The project. Default: this folder, or the nearest above it with a .census."),

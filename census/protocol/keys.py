@@ -20,8 +20,8 @@ from frozen.hook_data import MACHINE_MARKERS
 from frozen.passes import RELEVANCE, RULES, UNSURE, Question
 from frozen.patterns import check_pattern
 from frozen.times import to_millis
-from judging.judges.choice import split_spec
 from judging.judges.interface import without_folders
+from judging.judges.registry import split_spec
 from judging.questions import BUILT_IN, WRITTEN_RULES
 
 PROTOCOL = "study.toml"
