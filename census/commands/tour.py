@@ -23,7 +23,7 @@ def demo(
     from census.commands.summaries import freeze as freeze_summary
     from census.commands.summaries import judge as judge_summary
     from census.commands.summaries import report as report_summary
-    from census.demo.walk import run_demo
+    from census.demo.studies import run_demo
 
     study = study_at(folder or Path("census-demo-experiment" if experiment else "census-demo"))
     ran = run_demo(study, experiment=experiment, on_frozen=freeze_summary.frozen)
@@ -44,7 +44,7 @@ def init(study: arg.StudyPath = None) -> None:
 
     Example: census init --study my-study
     """
-    from judging.judges.choice import offers
+    from judging.judges.registry import offers
 
     opened = study_at(study)
     protocol = opened.path / "study.toml"

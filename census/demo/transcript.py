@@ -28,6 +28,20 @@ class Session:
         said = {"type": "hook_cancelled"} if timed_out else {"type": "hook_additional_context", "content": [text]}
         self._add("attachment", 0.2, attachment={"hookEvent": "UserPromptSubmit", **said})
 
+    def tell(self, instructions: str, memory_index: str, skill_listing: str) -> None:
+        """What the client stores after a session's first prompt."""
+        files = [
+            {"path": f"{PROJECT}/CLAUDE.md", "type": "Project", "content": instructions},
+            {"path": f"{PROJECT}/memory/MEMORY.md", "type": "AutoMem", "content": memory_index},
+        ]
+        self._add("attachment", 0.1, attachment={"type": "instructions", "files": files})
+        self._add("attachment", 0.1, attachment={"type": "skill_listing", "content": skill_listing, "isInitial": True})
+
+    def skill(self, name: str, text: str) -> None:
+        call = self.call("Skill", {"skill": name}, f"Launching skill: {name}")
+        body = {"type": "text", "text": f"Base directory for this skill: {PROJECT}/.claude/skills/{name}\n\n{text}"}
+        self._add("user", 0.1, message={"role": "user", "content": [body]}, isMeta=True, sourceToolUseID=call)
+
     def _reply(self, block: dict[str, Any]) -> None:
         message = {"id": f"msg-{self.name}-{len(self._rows)}", "role": "assistant", "model": "synthetic"}
         self._add("assistant", 4, message={**message, "content": [block]})
@@ -35,11 +49,13 @@ class Session:
     def say(self, text: str) -> None:
         self._reply({"type": "text", "text": text})
 
-    def call(self, tool: str, given: dict[str, str], output: str, *, failed: bool = False) -> None:
+    def call(self, tool: str, given: dict[str, str], output: str, *, failed: bool = False) -> str:
+        """Returns the call's id."""
         call = f"call-{self.name}-{len(self._rows)}"
         self._reply({"type": "tool_use", "id": call, "name": tool, "input": given})
         result = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
         self._add("user", 1, message={"role": "user", "content": [result]})
+        return call
 
     def lines(self) -> bytes:
         return encode_lines(self._rows)

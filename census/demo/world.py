@@ -1,16 +1,15 @@
-"""Generates the example's log, transcripts and true labels. Only `random()` is used, which every Python repeats."""
+"""Generates a synthetic hook's log, with its transcripts and true labels."""
 
 from dataclasses import dataclass, field
-from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
+from census.demo.chance import Chance
 from census.demo.office import CHORES, TOPICS, Topic
 from census.demo.transcript import PROJECT, Session
+from census.demo.work import WORK, look_around
 from frozen.arms import ARMS, assign
 from frozen.records import digest, encode_lines, sha256
 from frozen.times import DAY, MINUTE, iso, parse_iso
-
-T = TypeVar("T")
 
 START = parse_iso("2026-09-07T08:00:00Z")
 FIX_DAY, LAST_DAY = 28, 76
@@ -31,53 +30,58 @@ class World:
 class _Maker:
     def __init__(self, *, experiment: bool) -> None:
         self.world, self.log = World(), list[dict[str, Any]]()
-        self._rng, self._experiment = Random(2026 + experiment), experiment
-
-    def _chance(self, probability: float) -> bool:
-        return self._rng.random() < probability
-
-    def _pick(self, items: tuple[T, ...] | list[T]) -> T:
-        return items[int(self._rng.random() * len(items))]
+        self._chance, self._experiment = Chance(2026 + experiment), experiment
 
     def session(self, number: int) -> None:
         day = (
             FIX_DAY + number % (LAST_DAY - FIX_DAY + 1)
             if self._experiment
-            else int(self._rng.random() * (LAST_DAY + 1))
+            else int(self._chance.fraction() * (LAST_DAY + 1))
         )
-        session = Session(digest(("demo", number), 16), START + day * DAY + int(self._rng.random() * 400 * MINUTE))
+        session = Session(digest(("demo", number), 16), START + day * DAY + int(self._chance.fraction() * 400 * MINUTE))
         arm = assign(ARM_SEED, session.name, ARMS) if self._experiment else "names"
-        keenness = 0.3 + 1.4 * self._rng.random()
-        for _ in range(2 + int(14 * self._rng.random() ** 2)):
-            self._turn(session, arm, keenness, machine=day < FIX_DAY and self._chance(0.35))
+        keenness = 0.3 + 1.4 * self._chance.fraction()
+        for _ in range(2 + int(14 * self._chance.fraction() ** 2)):
+            self._turn(session, arm, keenness, machine=day < FIX_DAY and self._chance.happens(0.35))
         if day >= 7:  # The first week's transcripts had expired by the freeze.
             self.world.files[f"transcripts/{session.name}.jsonl"] = session.lines()
 
     def _turn(self, session: Session, arm: str, keenness: float, *, machine: bool) -> None:
-        topic, right = self._pick(TOPICS), not machine and self._chance(0.66)
+        topic, right = self._chance.pick(TOPICS), not machine and self._chance.happens(0.66)
         prompt = (
-            self._pick(topic.prompts) if right else topic.false_friend if self._chance(0.35) else self._pick(CHORES)
+            self._chance.pick(topic.prompts)
+            if right
+            else topic.false_friend
+            if self._chance.happens(0.35)
+            else self._chance.pick(CHORES)
         )
         if machine:
             prompt = f"<task-notification>\nThe background job {len(self.log)} has finished.\n</task-notification>"
-        other = self._pick([one for one in TOPICS if one is not topic])
-        named = sorted([topic, other]) if self._chance(0.4) else [topic]
-        session.prompt(prompt, 60 + 600 * self._rng.random())
+        other = self._chance.pick([other for other in TOPICS if other is not topic])
+        named = sorted([topic, other]) if self._chance.happens(0.4) else [topic]
+        session.prompt(prompt, 60 + 600 * self._chance.fraction())
         firing = self._fire(session, prompt, named, arm)
         self.world.relevant[firing] = [topic.note] if right else []
-        timed_out = self._chance(0.02)
+        timed_out = self._chance.happens(0.02)
         if arm != "holdout":
             session.hook(_hook_text(named, arm), timed_out=timed_out)
         told = arm != "holdout" and not timed_out and not machine
         chance = {"gate": 0.9, "content": 0.03}.get(arm, keenness * (OPENS_IF_RIGHT if right else OPENS_IF_WRONG))
-        if opened := told and self._chance(chance):
+        if opened := told and self._chance.happens(chance):
             self._open(session, topic)
-        elif self._chance(0.1):
+        elif self._chance.happens(0.1):
             session.call("Bash", {"command": f"ls -l notes/{topic.note}"}, topic.note)
         seen = opened or (told and arm == "content")
-        followed = self.world.applied[firing] = right and self._chance(APPLIED_IF_SEEN if seen else APPLIED_UNSEEN)
-        session.call("Read", {"file_path": f"{PROJECT}/src/app.py"}, "...")
-        session.say(f"Done, keeping to this: {topic.rule}" if followed else "Done, in the quickest way.")
+        followed = self.world.applied[firing] = right and self._chance.happens(
+            APPLIED_IF_SEEN if seen else APPLIED_UNSEEN
+        )
+        if right:
+            WORK[topic.note].do(session, follows=followed)
+            session.say(WORK[topic.note].summary)
+        elif machine:
+            session.say("The job ended with no errors.")
+        else:
+            look_around(session, prompt)
 
     def _fire(self, session: Session, prompt: str, named: list[Topic], arm: str) -> str:
         row: dict[str, Any] = {
@@ -85,25 +89,27 @@ class _Maker:
             "time": iso(session.now + 100),
             "session": session.name,
             "prompt": prompt,
-            "notes": [f"notes/{one.note}" for one in named],
+            "notes": [f"notes/{topic.note}" for topic in named],
         }
         if self._experiment:
-            hashes = [sha256(one.rule.encode()) for one in named]
-            self.world.files |= {f"notes/{name}": one.rule.encode() for name, one in zip(hashes, named, strict=True)}
+            hashes = [sha256(topic.rule.encode()) for topic in named]
+            self.world.files |= {
+                f"notes/{name}": topic.rule.encode() for name, topic in zip(hashes, named, strict=True)
+            }
             added = 0 if arm == "holdout" else len(_hook_text(named, arm))
             row |= {"note_hashes": hashes, "arm": arm, "arms": ARMS, "arm_seed": ARM_SEED, "added_characters": added}
         self.log.append(row)
         return str(row["id"])
 
     def _open(self, session: Session, topic: Topic) -> None:
-        if self._chance(0.75):
+        if self._chance.happens(0.75):
             session.call("Read", {"file_path": f"{PROJECT}/notes/{topic.note}"}, topic.rule)
         else:
             session.call("Bash", {"command": f"cd notes && head -n 40 {topic.note}"}, topic.rule)
 
 
 def _hook_text(named: list[Topic], arm: str) -> str:
-    items = (f"- notes/{one.note}" + (f"\n{one.rule}" if arm == "content" else "") for one in named)
+    items = (f"- notes/{topic.note}" + (f"\n{topic.rule}" if arm == "content" else "") for topic in named)
     return "\n".join(["Notes that may apply:", *items])
 
 

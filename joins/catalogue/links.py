@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 _SUFFIX = r"\.(?:md|mdx|mdc|markdown)"
 _IS_MARKDOWN = re.compile(rf"[^*?<>{{}}$|\n]*[^*?<>{{}}$|\n/\\.]{_SUFFIX}", re.IGNORECASE)
 _WORD = re.compile(r"""[^\s"'`(),;“”‘’«»（）、。，：]+""")
+# Chinese and Japanese put no space around a path.
+_UNSPACED = re.compile(rf"(?<![\w/\\.-])[\u3040-\u9fff]++(?=[A-Za-z@])|{_SUFFIX}(?=[\u3040-\u9fff])")
 _URL = re.compile(r"[a-z][a-z0-9+.-]+:|//|www\.", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+[ \t]*:).*?\n---[ \t]*(?=\n|\Z)", re.DOTALL)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -83,7 +85,7 @@ def _lines(text: str) -> Iterator[tuple[str, Sequence["Token"]]]:
 
 def _named_in(inline: "Token") -> Iterator[tuple[str, str]]:
     """Each thing that may be a path, and whether it is a `link`, an `import` or `prose`."""
-    in_link = after_placeholder = False
+    in_link = after_tag = False
     for child in inline.children or ():
         if child.type in ("link_open", "link_close"):
             in_link = child.type == "link_open"
@@ -92,12 +94,14 @@ def _named_in(inline: "Token") -> Iterator[tuple[str, str]]:
         elif child.type == "code_inline" and not in_link:
             yield from ((path, "prose") for path in _in_code(child.content))
         elif child.type == "text" and not in_link:
-            # In `specs/<id>/plan.md`, the parser takes <id> for a tag. What follows it is no whole path.
-            words = _WORD.findall(re.sub(r"\A\S+", "", child.content) if after_placeholder else child.content)
-            yield from (
-                (word[1:], "import") if word[0] == "@" else (word, "prose") for word in filter(None, map(_bare, words))
-            )
-        after_placeholder = child.type == "html_inline" and not child.content.startswith("<!--")
+            # In specs/<id>/plan.md, the parser takes <id> for a tag. What follows it is no whole path.
+            yield from _in_prose(re.sub(r"\A[/\\_.-]\S*", "", child.content) if after_tag else child.content)
+        after_tag = child.type == "html_inline"
+
+
+def _in_prose(text: str) -> Iterator[tuple[str, str]]:
+    for word in filter(None, map(_bare, _WORD.findall(_UNSPACED.sub(r"\g<0> ", text)))):
+        yield (word[1:], "import") if word.startswith("@") else (word, "prose")
 
 
 def _in_code(code: str) -> list[str]:

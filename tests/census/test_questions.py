@@ -5,7 +5,7 @@ import pytest
 
 from census import InputError, JudgeOptions, Study
 from census.demo import world
-from census.demo.walk import run_demo
+from census.demo.studies import run_demo
 from frozen.arms import assign
 from tests.support.claude import Chat
 from tests.support.judge_server import by_stem
@@ -176,9 +176,8 @@ def test_the_user_is_told_what_each_question_sends(study, server):
     said = []
     study.listener.note = said.append
     study.judge(remote(server))
-    assert said[0] == "Each row holds the prompt and the notes' names."
+    assert {"Each row holds the prompt and the notes' names.", "The rows go to 127.0.0.1."} <= set(said)
+    said.clear()
     study.judge(question="applied")
-    assert said[-2:] == [
-        "Each row holds the prompt, the notes' names, the notes' text and what the agent said and wrote.",
-        "The rows go to 127.0.0.1.",
-    ]
+    holds = "Each row holds the prompt, the notes' names, the notes' text and what the agent said and wrote."
+    assert {holds, "The rows go to 127.0.0.1."} <= set(said)
