@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from census.commands.output import next_step
+from joins.transcripts.clients import WORDS
 from judging.judges.registry import SPECS
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ Transcripts = Annotated[
     list[str] | None,
     typer.Option(
         metavar="PATH",
-        help="A folder or file of transcripts, or `claude` or `codex` for their usual places. Repeatable.",
+        help=f"A folder or file of transcripts, or the word {WORDS} for that client's usual place. Repeatable.",
     ),
 ]
 Name = Annotated[str | None, typer.Option("--name", metavar="NAME", help="The snapshot's name.")]
