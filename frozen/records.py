@@ -10,7 +10,7 @@ from frozen.errors import InputError, NewerFormat
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 """The version of every stored format. A file that states a higher one is refused by name."""
 
 _ENCODER = msgspec.json.Encoder(order="deterministic")
@@ -44,7 +44,7 @@ def decode(data: bytes, kind: type[T], name: str) -> T:
             raise newer_format(name, stated)
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise _damaged(name, error) from None
+        raise damaged(name, error) from None
 
 
 def decode_lines(data: bytes, kind: type[T], name: str) -> list[T]:
@@ -52,14 +52,14 @@ def decode_lines(data: bytes, kind: type[T], name: str) -> list[T]:
     try:
         return msgspec.json.Decoder(kind).decode_lines(data)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise _damaged(name, error) from None
+        raise damaged(name, error) from None
 
 
 def newer_format(name: str, stated: int) -> NewerFormat:
     return NewerFormat(f"{name} is in format {stated}, and this version reads up to {FORMAT}. Upgrade blind-census.")
 
 
-def _damaged(name: str, error: Exception) -> InputError:
+def damaged(name: str, error: Exception) -> InputError:
     return InputError(f"{name} is damaged ({error}). Restore it from a copy; `census verify` lists every change.")
 
 

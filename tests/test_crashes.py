@@ -13,7 +13,7 @@ import sys
 import pytest
 
 from census import Study
-from census.hooks.install import install, project_store, settings_path, uninstall
+from census.hooks.install import install, project_data, settings_path, uninstall
 from tests.support.studies import WINDOWS, new_study, remote, write_inputs
 
 POINTS = int(os.environ.get("CENSUS_TEST_KILLS", "2"))
@@ -129,7 +129,7 @@ def test_a_killed_install_or_uninstall_leaves_whole_settings_that_can_still_be_r
 
     def project(name):
         (tmp_path / name / ".claude").mkdir(parents=True)
-        settings_path(store := project_store(tmp_path / name)).write_bytes(original)
+        settings_path(store := project_data(tmp_path / name)).write_bytes(original)
         if command is uninstall:
             install(store)
         return store

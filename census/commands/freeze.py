@@ -1,7 +1,29 @@
 """`census freeze`."""
 
+from typing import Annotated
+
+import typer
+
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
+
+Catalogue = Annotated[
+    bool,
+    typer.Option(
+        "--catalogue",
+        help="Make each human prompt a row, with the skills and notes in force. The default with no hook.",
+    ),
+]
+Notes = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="PATH",
+        help="An index, a folder of notes or skills, or an instruction file that the transcripts lack. Repeatable.",
+    ),
+]
+OnlyProject = Annotated[
+    str | None, typer.Option("--project", metavar="DIR", help="Freeze only the sessions of this project.")
+]
 
 
 def freeze(
@@ -10,17 +32,36 @@ def freeze(
     name: arg.Name = None,
     skip_bad: arg.SkipBad = False,
     evidence: arg.WithEvidence = False,
+    catalogue: Catalogue = False,
+    notes: Notes = None,
+    project: OnlyProject = None,
     study: arg.StudyPath = None,
 ) -> None:
-    """Seal logs and their transcripts' events in a snapshot.
+    """Store logs and their transcripts' events in a snapshot, under a hash.
 
-    With no log, it takes what `census hook install` has recorded here, or else rebuilds the firings from the hook's
-    text in the transcripts.
+    With no log, the rows are what `census hook install` has recorded here, or else a hook's firings as the transcripts
+    show them, or else the human prompts. With no source at all, it takes the study's own sources again. Name another
+    study's folder in place of a log to take in its snapshots.
 
     Example: census freeze firings.jsonl --transcripts claude --name before
     """
     from census.commands.summaries import freeze as summary
 
     opened = study_at(study)
-    summary.frozen(opened.freeze(logs or (), transcripts or (), name=name, skip_bad=skip_bad, evidence=evidence))
+    frozen = opened.freeze(
+        logs or (),
+        transcripts or (),
+        name=name,
+        skip_bad=skip_bad,
+        evidence=evidence,
+        catalogue=catalogue,
+        notes=notes or (),
+        project=project,
+    )
+    summary.frozen(frozen)
+    if frozen.summary.catalogue:
+        from census.commands.summaries.catalogue import projects
+        from census.steps.catalogue import projects as described
+
+        projects(described(opened.state()))
     then(opened, "census judge", "first settle the windows in study.toml")

@@ -1,46 +1,135 @@
-"""Which firings are sensitive. Those go to no remote judge, and get no evidence frozen."""
+"""The one decision on which rows are sensitive. Those go to no remote judge, and get no evidence frozen.
 
-from collections.abc import Iterable, Mapping
+It is made when it is needed, from the rules as they then stand: the protocol's, and those of every hook that the study
+is known to concern. A row on which some rule cannot be checked counts as sensitive.
+"""
 
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from census.inputs.sources import Sources, hook_data, hook_log_today, is_hook_log
 from census.protocol.keys import PrivacyTable
-from frozen.events import Prompt
+from frozen.catalogue import Described
+from frozen.errors import InputError
+from frozen.events import Call
 from frozen.firings import Firing
-from frozen.snapshots import Snapshot
+from frozen.hook_data import CONFIG
+from frozen.hook_folder import private_paths
+from frozen.patterns import matcher
 from joins.paths import normalise
-from joins.sessions.sensitive import matcher, touches
-from joins.sessions.timelines import Timeline, timelines
+from joins.sessions.sensitive import touches
+from joins.sessions.timelines import Timeline
+
+BY_PROMPT = "the prompt matches privacy.prompts"
+BY_SESSION = "the session matches privacy.sessions"
+BY_NOTE = "a named note matches privacy.paths"
+BY_PATH = "the session touched a path in [privacy]"
+BY_OTHER_STUDY = "the study that it was taken from holds it to be sensitive"
+NO_TRANSCRIPT = "privacy.paths cannot be checked without the session's transcript (freeze with --transcripts)"
+UNREAD_CALLS = "privacy.paths cannot be checked, as some of the session's tool calls cannot be read"
+CUT_PROMPT = "privacy.prompts cannot be checked on a prompt that the log cut short (freeze with --transcripts)"
 
 
-def sensitive_sessions(privacy: PrivacyTable, sessions: Mapping[str, Timeline]) -> set[str]:
-    """By the protocol's paths; and by the hook's, which marks a session as it keeps its opens."""
-    path = matcher(privacy.paths)
-    return {
-        name
-        for name, one in sessions.items()
-        if any(span.sensitive for span in one.spans) or (privacy.paths and touches(one, path))
-    }
+class _Matchers(NamedTuple):
+    prompt: Callable[[str], bool]
+    path: Callable[[str], bool]
+    session: Callable[[str], bool]
 
 
-def sensitive_ids(firings: Iterable[Firing], privacy: PrivacyTable, sessions: Mapping[str, Timeline]) -> set[str]:
-    if not (marked := sensitive_sessions(privacy, sessions)) and privacy == PrivacyTable():
-        return set()
-    prompt, path, session = map(matcher, (privacy.prompts, privacy.paths, privacy.sessions))
-    return {
-        firing.id
-        for firing in firings
-        if firing.session in marked
-        or session(firing.session)
-        or prompt(firing.prompt)
-        or any(path(f"/{normalise(note)}") or path(normalise(note)) for note in firing.notes)
-    }
+@dataclass(frozen=True)
+class Rules:
+    table: PrivacyTable
+    """The protocol's `[privacy]`, with every hook's `paths` added."""
+    unreadable: str | None = None
+    """Why some hook's rules are not known at all."""
+    lost: str | None = None
+    """Why some hook's rules are no longer known. The hook's own mark still decides a session that it saw end."""
+    withheld: frozenset[str] = frozenset()
+    """The ids of rows that another study held to be sensitive."""
+
+    @cached_property
+    def _matchers(self) -> _Matchers:
+        table = self.table
+        path, session = matcher(table.paths, "privacy.paths"), matcher(table.sessions, "privacy.sessions")
+        return _Matchers(matcher(table.prompts, "privacy.prompts"), cache(path), session)
+
+    @property
+    def need_events(self) -> bool:
+        return bool(self.table.paths or self.lost)
+
+    def is_private_text(self, text: str) -> bool:
+        return self._matchers.prompt(text)
+
+    def is_private_path(self, path: str) -> bool:
+        """For a note's name, which may lack the folders above it."""
+        return self._matchers.path(f"/{normalise(path)}") or self._matchers.path(normalise(path))
+
+    def is_private_entry(self, entry: Described) -> bool:
+        """A note of a catalogue, or a written rule."""
+        return self.is_private_path(entry.name) or any(map(self.is_private_text, (entry.name, entry.about)))
+
+    def of_session(self, session: str, timeline: Timeline | None) -> str | None:
+        """Why all of a session is sensitive, if it is."""
+        if self._matchers.session(session):
+            return BY_SESSION
+        if timeline and any(span.sensitive for span in timeline.spans):
+            return BY_PATH
+        if self.table.paths and timeline and touches(timeline, self._matchers.path):
+            return BY_PATH
+        if self.table.paths and timeline is None:
+            return NO_TRANSCRIPT
+        if self.table.paths and timeline and not _understood(timeline):
+            return UNREAD_CALLS
+        return self.unreadable or (None if timeline and timeline.ended else self.lost)
+
+    def of_row(self, row: Firing) -> str | None:
+        """Why a row is sensitive by itself. A catalogue's private notes are left out of it, and mark no row."""
+        if row.id in self.withheld:
+            return BY_OTHER_STUDY
+        if self.table.prompts and self.is_private_text(row.prompt):
+            return BY_PROMPT
+        if self.table.paths and row.prompt_event is None and any(map(self.is_private_path, row.notes)):
+            return BY_NOTE
+        return CUT_PROMPT if self.table.prompts and row.cut else None
+
+    def sensitive(self, rows: Iterable[Firing], sessions: Mapping[str, Timeline]) -> dict[str, str]:
+        """The id of each sensitive row, with the reason. Without `need_events`, only marked sessions matter."""
+        if self == Rules(PrivacyTable()) and not any(s.sensitive for t in sessions.values() for s in t.spans):
+            return {}
+        of_session = cache(lambda session: self.of_session(session, sessions.get(session)))
+        return {row.id: reason for row in rows if (reason := self.of_row(row) or of_session(row.session))}
 
 
-def holds_anything_sensitive(snapshot: Snapshot, privacy: PrivacyTable) -> bool:
-    """Also in a session that has no firing, or a prompt on which the hook did not fire."""
-    sessions, prompt = timelines(snapshot.transcripts()), matcher(privacy.prompts)
-    return bool(
-        sensitive_sessions(privacy, sessions)
-        or sensitive_ids(snapshot.firings(), privacy, {})
-        or any(map(matcher(privacy.sessions), sessions))
-        or any(isinstance(event, Prompt) and prompt(event.text) for one in sessions.values() for event in one.events)
-    )
+def _understood(timeline: Timeline) -> bool:
+    unreadable = any(isinstance(event, Call) and event.unreadable for event in timeline.events)
+    return not unreadable and all(span.understood for span in timeline.spans)
+
+
+def rules_of(table: PrivacyTable, study: Path, sources: Sequence[Sources], worked_in: Iterable[str]) -> Rules:
+    """Reads the hooks.toml beside each frozen log of a hook, above the study, and above each session's folder.
+
+    Where a log's hooks.toml is gone, the rules that were frozen with that log stand in for it.
+    """
+    starts = [study.resolve(), *filter(Path.is_absolute, map(Path, worked_in))]
+    folders = set(filter(None, map(hook_data, starts)))
+    paths, lost = list(table.paths), None
+    # The last freeze of a log has its newest rules.
+    latest = {log.first_line: (log, given) for given in sources for log in given.hook_logs}
+    for log, given in latest.values():
+        today = hook_log_today(log, given, study)
+        if today and today.with_name(CONFIG).exists():
+            folders.add(today.parent)
+        elif log.private_paths is not None:
+            paths += log.private_paths
+        elif today and is_hook_log(today):
+            lost = f"the hook's [privacy] cannot be checked, as {today.with_name(CONFIG)} is gone (restore it)"
+    rules = Rules(table, lost=lost, withheld=frozenset(row for given in sources for row in given.withheld))
+    for folder in sorted(folders):
+        try:
+            paths += private_paths(folder) or ()
+        except InputError as error:
+            rules = replace(rules, unreadable=f"the hook's [privacy] cannot be checked: {str(error).rstrip('.')}")
+    return replace(rules, table=PrivacyTable(table.prompts, tuple(dict.fromkeys(paths)), table.sessions))

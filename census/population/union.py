@@ -1,27 +1,40 @@
 """The population: the union of the snapshots, in which each firing counts once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 from functools import cached_property
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple
 
-from census.population.privacy import sensitive_ids
+from msgspec.structs import replace
+
+from census.inputs.sources import sources_of
+from census.population.privacy import Rules, rules_of
 from census.protocol.keys import Protocol
+from frozen.catalogue import Described
 from frozen.errors import InputError
-from frozen.events import Transcript
-from frozen.firings import Evidence, Firing, Identity, beginning
+from frozen.facts import HOOK_FIRINGS, READS
+from frozen.firings import Evidence, Firing, Identity, LoggedRead, beginning
 from frozen.records import digest, encode
-from frozen.snapshots import Snapshot
+from frozen.snapshots import Snapshot, each_once, evidence_of, firings_by_snapshot, spans_by_snapshot, transcripts_of
+from frozen.store import Store
 from frozen.times import MINUTE, from_millis, parse_iso
 from joins.outcomes.rebuild import reconcile
 from joins.sessions.timelines import Timeline, timelines
 
+if TYPE_CHECKING:
+    from census.population.catalogue import Catalogues
 
-def _fullness(tied: Sequence[Firing]) -> tuple[int, int, int, bytes]:
-    return len(tied), sum(not one.cut for one in tied), sum(len(one.prompt) for one in tied), encode(tied)
+
+def _fullness(tied: Sequence[Firing]) -> tuple[int, int, int, int, bytes]:
+    whole, characters = sum(not row.cut for row in tied), sum(len(row.prompt) for row in tied)
+    return len(tied), whole, characters, sum(len(row.columns) for row in tied), encode(tied)
 
 
-def unite(sources: Iterable[Iterable[Firing]]) -> list[Firing]:
+def unite(sources: Sequence[Sequence[Firing]]) -> list[Firing]:
     """The fullest prompt wins. Exact ties are numbered within a source, so they come from one source together."""
+    if len(sources) == 1:
+        return list(sources[0])
     best: dict[Identity, list[Firing]] = {}
     for source in sources:
         ties: dict[Identity, list[Firing]] = {}
@@ -44,11 +57,19 @@ def days_of(firings: Sequence[Firing], zone: tzinfo) -> str:
 def _shifted(group: Sequence[Firing]) -> Iterator[tuple[Firing, Firing]]:
     """Pairs with one id, or apart by a whole offset of a time zone, or by the seconds that a spreadsheet drops."""
     first: dict[object, Firing] = {}
-    for one in sorted(group, key=lambda firing: (firing.time, firing.id)):
-        keys = [("offset", one.time % (15 * MINUTE)), ("minute", one.time // MINUTE), ("id", one.source_id or one.id)]
+    for row in sorted(group, key=attrgetter("time", "id")):
+        keys = [("offset", row.time % (15 * MINUTE)), ("minute", row.time // MINUTE), ("id", row.source_id or row.id)]
         if earlier := next((first[key] for key in keys if key in first), None):
-            yield earlier, one
-        first |= {key: one for key in keys if key not in first}
+            yield earlier, row
+        first |= {key: row for key in keys if key not in first}
+
+
+class _SpanFacts(NamedTuple):
+    marked: bool
+    """A hook marked some session as sensitive."""
+    frozen_at: dict[str, int]
+    folders: set[str]
+    """Those that the sessions worked in."""
 
 
 class Population:
@@ -59,15 +80,40 @@ class Population:
         if strangers := set(protocol.exclude) - set(names):
             raise InputError(f"The protocol excludes '{min(strangers)}', and the snapshots are: {', '.join(names)}.")
         self.snapshots = [snapshot for snapshot in snapshots if snapshot.name not in protocol.exclude]
+        self._with_excluded = snapshots
         self._protocol = protocol
+        self.of_catalogue = any(snapshot.summary.catalogue for snapshot in snapshots)
 
     @cached_property
     def firings(self) -> list[Firing]:
-        """In the order of their ids, so that nothing downstream can depend on the order of a file."""
-        firings = unite(snapshot.firings() for snapshot in self.snapshots)
-        if any(firing.cut or firing.rebuilt_from for firing in firings):
-            firings = reconcile(firings, self.sessions)
-        return sorted(firings, key=lambda firing: firing.id)
+        """The rows, in the order of their ids, so that nothing downstream can depend on the order of a file."""
+        rows = unite(firings_by_snapshot(self.snapshots))
+        if self.of_catalogue:
+            rows = self._catalogues.fill(rows)
+        elif any(row.cut or row.rebuilt_from for row in rows):
+            rows = reconcile(rows, self.sessions)
+        return sorted(rows, key=attrgetter("id"))
+
+    @cached_property
+    def _catalogues(self) -> "Catalogues":
+        from census.population.catalogue import Catalogues
+
+        return Catalogues(self.snapshots, self.sessions, replace(self._protocol, privacy=self.privacy.table))
+
+    @property
+    def catalogues(self) -> "Catalogues":
+        """In a catalogue study, what was in force at each row."""
+        _ = self.firings
+        return self._catalogues
+
+    @cached_property
+    def hook_firings(self) -> list[Firing]:
+        """In a catalogue study, the firings in a hook's log. They are no rows."""
+        return sorted(unite(firings_by_snapshot(self.snapshots, HOOK_FIRINGS)), key=attrgetter("id"))
+
+    @property
+    def logged_reads(self) -> set[LoggedRead]:
+        return set(each_once(self.snapshots, READS, LoggedRead))
 
     @cached_property
     def windows(self) -> dict[str, str | None]:
@@ -90,57 +136,92 @@ class Population:
 
     @cached_property
     def seals(self) -> dict[str, str]:
+        """For each row, a hash of what a judge is shown. A verdict lapses when it changes."""
         # The session and the time are never published, so nobody can test a guess at a prompt against a seal.
-        return {one.id: digest((one.session, one.time, one.prompt), 12) for one in self.firings}
+        if self.of_catalogue:
+            in_force = self.catalogues.of
+            return {row.id: digest((row.session, row.time, row.prompt, in_force(row).seal), 12) for row in self.firings}
+        return {row.id: digest((row.session, row.time, row.prompt), 12) for row in self.firings}
+
+    @cached_property
+    def _spans(self) -> _SpanFacts:
+        marked, frozen_at, folders = False, dict[str, int](), set[str]()
+        for snapshot, spans in spans_by_snapshot(self._with_excluded):
+            marked = marked or any(span.sensitive for span in spans)
+            folders |= {span.cwd for span in spans if span.cwd}
+            time = parse_iso(snapshot.summary.first_frozen or snapshot.entry.time)
+            for span in spans if snapshot.name not in self._protocol.exclude else ():
+                frozen_at[span.session] = max(time, frozen_at.get(span.session, time))
+        return _SpanFacts(marked, frozen_at, folders)
+
+    @property
+    def frozen_at(self) -> dict[str, int]:
+        """For each session, the time of the last freeze that held a transcript of it."""
+        return self._spans.frozen_at
+
+    @cached_property
+    def privacy(self) -> Rules:
+        """Every rule in force. A bundle has only its protocol's: nothing in it may lead to the reader's own files."""
+        files = self._with_excluded[0].files
+        if not isinstance(files, Store):
+            return Rules(self._protocol.privacy)
+        sources = list(map(sources_of, self._with_excluded))
+        return rules_of(self._protocol.privacy, files.root, sources, self._spans.folders)
+
+    @cached_property
+    def withheld(self) -> dict[str, str]:
+        """The id of each sensitive row, with the reason. Excluding a snapshot hides nothing from this decision."""
+        rules, rows, every = self.privacy, self.firings, self._with_excluded
+        if len(every) > len(self.snapshots) and (rules.need_events or rules.table.prompts or self._spans.marked):
+            sessions = timelines(transcripts_of(every))
+            fullest = {row.id: row for row in unite(firings_by_snapshot(every))}
+            completed = reconcile((fullest[row.id] for row in rows if row.cut and row.id in fullest), sessions)
+            fullest |= {row.id: row for row in completed}
+            return rules.sensitive((fullest[row.id] if row.cut else row for row in rows), sessions)
+        return rules.sensitive(rows, self.sessions if rules.need_events or self._spans.marked else {})
 
     @cached_property
     def sensitive(self) -> set[str]:
-        privacy = self._protocol.privacy
-        by_path = privacy.paths or any(one.summary.sensitive_sessions for one in self.snapshots)
-        return sensitive_ids(self.firings, privacy, self.sessions if by_path else {})
+        return set(self.withheld)
+
+    def is_sensitive_entry(self, entry: Described) -> bool:
+        """Whether a note of a catalogue, or a written rule, must not go to a remote judge."""
+        return self.privacy.is_private_entry(entry)
 
     @cached_property
     def lookalikes(self) -> set[str]:
         """Firings that another snapshot seems to hold at another time, as after a change of `timezone`."""
-        if len(self.snapshots) < 2:
+        if len(self.snapshots) < 2 or self.of_catalogue:
             return set()
         alike: dict[object, list[Firing]] = {}
-        for one in self.firings:
-            alike.setdefault((one.session, one.notes, beginning(one.prompt)), []).append(one)
-        pairs = [(a, b) for group in alike.values() if len(group) > 1 for a, b in _shifted(group)]
-        held = [set(snapshot.ids()) for snapshot in self.snapshots] if pairs else []
-        return {b.id for a, b in pairs if not any(a.id in ids and b.id in ids for ids in held)}
+        for row in self.firings:
+            alike.setdefault((row.session, row.notes, beginning(row.prompt)), []).append(row)
+        pairs = [(a.id, b.id) for group in alike.values() if len(group) > 1 for a, b in _shifted(group)]
+        for snapshot in reversed(self.snapshots):
+            held = set(snapshot.ids()) if pairs else set()
+            pairs = [pair for pair in pairs if not held.issuperset(pair)]
+        return {later for _, later in pairs}
 
     @cached_property
-    def _transcripts(self) -> tuple[dict[str, Timeline], dict[str, int]]:
-        files: dict[tuple[str, str], Transcript] = {}
-        frozen_at: dict[str, int] = {}
-        for snapshot in self.snapshots:
-            time = parse_iso(snapshot.entry.time)
-            for file in snapshot.transcripts():
-                files[file.sha256, file.source] = file
-                frozen_at.update((span.session, time) for span in file.spans)
-        return timelines(files.values()), frozen_at
-
-    @property
     def sessions(self) -> dict[str, Timeline]:
-        return self._transcripts[0]
-
-    @property
-    def frozen_at(self) -> dict[str, int]:
-        return self._transcripts[1]
+        return timelines(transcripts_of(self.snapshots))
 
     def release_transcripts(self) -> None:
-        self.__dict__.pop("_transcripts", None)
+        """Free the memory that the events take. They are read again if they are wanted."""
+        self.__dict__.pop("sessions", None)
 
     @cached_property
     def evidence(self) -> dict[str, Evidence]:
-        found: dict[str, Evidence] = {}
-        for new in (one for snapshot in self.snapshots for one in snapshot.evidence()):
-            old = found.get(new.id, new)
-            texts = tuple(map(_fuller, old.note_texts, new.note_texts))
-            found[new.id] = Evidence(new.id, texts, _fuller(old.work, new.work))
-        return found
+        """For each row, the fullest that any snapshot holds."""
+        fullest: dict[str, Evidence] = {}
+        for new in evidence_of(self.snapshots):
+            old = fullest.setdefault(new.id, new)
+            if self.of_catalogue:
+                fullest[new.id] = max(old, new, key=lambda e: (len(e.work or ""), len(e.loaded), encode(e)))
+            else:
+                texts = tuple(map(_fuller, old.note_texts, new.note_texts))
+                fullest[new.id] = Evidence(new.id, texts, _fuller(old.work, new.work))
+        return fullest
 
 
 def _fuller(a: str | None, b: str | None) -> str | None:

@@ -6,7 +6,6 @@ import zipfile
 from pathlib import Path
 from string import Template
 
-from census.population.privacy import holds_anything_sensitive
 from census.population.state import State
 from census.protocol.keys import PROTOCOL
 from census.steps.report import report
@@ -17,7 +16,7 @@ from frozen.files import write_output
 from frozen.ledger import LEDGER, Stored
 from frozen.plain import markdown
 from frozen.records import FORMAT, encode_document, sha256
-from frozen.snapshots import SUMS, checksums, snapshots
+from frozen.snapshots import SUMS, checksums
 from frozen.store import Store
 from reports.render.files import skeleton
 from reports.results import Results
@@ -32,12 +31,8 @@ _WITH_TEXT = "It holds the whole study: the logs, the transcripts' events, and t
 
 def bundle(state: State, store: Store, out: Path, *, with_text: bool) -> str:
     """Returns the SHA-256 of the archive."""
-    for snapshot in snapshots(store) if with_text else ():
-        if holds_anything_sensitive(snapshot, state.protocol.privacy):
-            raise InputError(
-                f"--with-text would publish {snapshot.name}, which holds text that is marked as sensitive. A snapshot "
-                "cannot be cut without breaking its hash, so bundle without --with-text."
-            )
+    if with_text and state.population.sensitive:
+        raise InputError("--with-text would publish rows that are sensitive. Bundle without --with-text.")
     results = report(state, store)
     files = {name: store.read(name) for name in store.recorded if with_text or is_public(name)}
     if with_text:

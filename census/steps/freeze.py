@@ -1,243 +1,308 @@
-"""Seal logs and the events of their transcripts in a snapshot."""
+"""Store logs, the events of their transcripts, and notes in a snapshot."""
 
 import secrets
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 
-import msgspec
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
-from census.inputs.logs.reader import read_log
-from census.inputs.sources import LogSource, Sources, kept_note_text
-from census.population.privacy import sensitive_ids
+from census.inputs.last_freeze import LastFreeze, SessionEvidence, last_freeze, remember
+from census.inputs.requests import Request, transcript_files
+from census.inputs.sources import LogSource, Sources, hook_log, kept_opens, known_suffix, sources_of
+from census.population.privacy import rules_of
 from census.population.state import State
-from census.population.union import days_of, unite
-from frozen import snapshots
+from census.population.union import days_of
+from census.steps.freeze_logs import Logged, read_logs
+from census.steps.freeze_transcripts import Scanned, scan, spans_by_session
 from frozen.errors import InputError
-from frozen.events import Span, Transcript
-from frozen.firings import Evidence, Firing, LoggedRead, LogTally
-from frozen.ledger import Stored
+from frozen.events import READER_RULES, Transcript
+from frozen.facts import FIRINGS, HOOK_FIRINGS
+from frozen.firings import Firing, LogTally
 from frozen.names import checked_name
 from frozen.outcomes import Unknown
-from frozen.records import FORMAT, decode_lines, digest, encode, encode_document, encode_lines
-from frozen.snapshots import Summary
+from frozen.records import FORMAT, encode_document
+from frozen.snapshot_writer import SnapshotWriter
+from frozen.snapshots import Snapshot, Summary, each_once, snapshots
 from frozen.store import Store
-from joins.outcomes.evidence import gather
 from joins.outcomes.join import why_unknown
-from joins.outcomes.rebuild import by_session, rebuild, reconcile
+from joins.outcomes.rebuild import rebuild, reconcile
 from joins.sessions.timelines import Timeline, timelines
-from joins.transcripts.scan import find_transcripts, read_transcript, read_transcripts, scanning
+from joins.transcripts.clients import TITLES
 
 
 @dataclass(frozen=True)
 class Frozen:
-    """What a freeze found, in this snapshot alone."""
+    """What a freeze found, in this snapshot alone. In a catalogue study, read "prompt" for "firing"."""
 
     name: str
+    """The snapshot's. After taking in other studies, the names of all their snapshots, with commas between them."""
     new: bool
     """False where the same input was frozen before, under this name."""
     head: str
+    """The hash of the ledger's last entry, which can be posted as proof of this moment."""
     summary: Summary
+    """What was read, and what could not be."""
     days: str
+    """From the first firing's day to the last one's."""
     firings: dict[str | None, int]
     """By window; None is outside all of them."""
     sessions: int
+    """Sessions with a firing."""
     sessions_matched: int
+    """Those of them that have a transcript."""
     unknown: dict[Unknown, int]
+    """Firings whose outcome the transcripts cannot show, by the reason."""
     cut: int
+    """Prompts that the log cut short, and that no transcript completes."""
     repeats: int
-
-
-@dataclass
-class _Found:
-    firings: list[Firing] = field(default_factory=list)
-    reads: list[LoggedRead] = field(default_factory=list)
-    tallies: list[LogTally] = field(default_factory=list)
-    outlines: list[Transcript] = field(default_factory=list)
-    """The transcripts without their events, which go straight to the disk."""
-    rebuilt: int = 0
-    promptless: int = 0
-    unrebuildable: dict[str, int] = field(default_factory=dict)
-
-
-def _scan(path: Path) -> tuple[bytes, bytes]:
-    transcript = read_transcript(path)
-    return encode(transcript) + b"\n", encode(replace(transcript, events=()))
-
-
-def _lines(scanned: Iterable[tuple[bytes, bytes]], found: _Found, advance: Callable[[int], None]) -> Iterator[bytes]:
-    for line, outline in scanned:
-        found.outlines.append(msgspec.json.decode(outline, type=Transcript))
-        advance(1)
-        yield line
-
-
-def _name(given: str | None, taken: Sequence[str]) -> str:
-    if given is not None:
-        return checked_name(given, "a snapshot")
-    folded = {name.casefold() for name in taken}
-    return next(f"snapshot-{n}" for n in range(len(taken) + 1, 2 * len(taken) + 2) if f"snapshot-{n}" not in folded)
+    """Rows that repeat another row of their log exactly. Each counts as a firing."""
+    copies: int = 0
+    """Rows that are another log's firings without their ids or exact times. Each firing counts once."""
 
 
 def freeze(
-    state: State,
-    store: Store,
-    logs: Sequence[LogSource],
-    places: Sequence[Path],
-    *,
-    name: str | None,
-    skip_bad: bool,
-    evidence: bool,
+    state: State, store: Store, logs: Sequence[LogSource], places: Sequence[Path], *, name: str | None, **flags: bool
 ) -> Frozen:
-    earlier = snapshots.snapshots(store)
-    name = _name(name, [one.name for one in earlier])
-    folder, paths, found = f"frozen/{name}/", find_transcripts(places), _Found()
-    files: dict[str, Stored] = {}
-
-    def stage(part: str, data: bytes) -> None:
-        if data or part == snapshots.IDS:
-            files[part] = store.stage(folder + part, [data])
-
-    def stage_firings() -> None:
-        stage(snapshots.FIRINGS, encode_lines(found.firings))
-        stage(snapshots.IDS, "".join(f"{firing.id}\n" for firing in found.firings).encode())
-
-    # The workers read the transcripts while this process deals with the logs.
-    with scanning(paths, _scan) as scanned, state.listener.task("Reading transcripts", len(paths)) as advance:
-        _read_logs(state, logs, found, skip_bad=skip_bad)
-        stage_firings()
-        stage(snapshots.READS, encode_lines(found.reads))
-        for number, log in enumerate(logs, 1):
-            stage(f"log-{number}{log.suffix}", log.data)
-        events = store.stage(folder + snapshots.TRANSCRIPTS, _lines(scanned, found, advance))
-    _check_transcripts(state, found, places, has_log=bool(logs))
-
-    sessions: dict[str, Timeline] = {}
-    if not logs or any(firing.cut for firing in found.firings):
-        sessions = timelines(decode_lines(store.staged(folder + snapshots.TRANSCRIPTS), Transcript, name))
-    if not logs:
-        _rebuild(state, sessions, found, first=not earlier)
-        stage_firings()
-    gathered = list(_evidence(state, found.firings, paths, logs)) if evidence else []
-    stage(snapshots.EVIDENCE, encode_lines(gathered))
-
-    summary = _summary(found, len(gathered))
-    content = digest((sorted(one.sha256 for one in files.values()), sorted(one.sha256 for one in found.outlines)))
-    same = next((one for one in earlier if one.entry.inputs["content"] == content), None)
-    if same is None:
-        if (store.root / folder).exists() or any(one.name.casefold() == name.casefold() for one in earlier):
-            raise InputError(f"A snapshot called '{name}' exists, and is never rewritten. Choose another --name.")
-        sources = Sources(
-            FORMAT,
-            secrets.token_hex(16),
-            tuple(str(log.path.resolve()) if log.path else log.name for log in logs),
-            tuple(str(place.resolve()) for place in places),
-            {str(path): path.stat().st_size for path in paths},
-            state.protocol.timezone,
-            state.protocol.log,
-        )
-        stage(snapshots.SOURCES, encode_document(sources))
-        _seal(store, name, files | {snapshots.TRANSCRIPTS: events}, content, summary)
-    return _tell(state, same.name if same else name, same is None, summary, found, sessions)
+    request = Request(logs, [*places, *kept_opens(logs)], name=name, **flags)  # type: ignore[arg-type]
+    return take(state, store, request)
 
 
-def _read_logs(state: State, logs: Sequence[LogSource], found: _Found, *, skip_bad: bool) -> None:
-    protocol = state.protocol
-    read = [read_log(log.data, log.name, protocol.log, protocol.timezone, skip_bad=skip_bad) for log in logs]
-    for log in read:
-        found.reads += log.reads
-        if not log.reads:
-            found.tallies.append(log.tally)
-        for remark in log.remarks:
-            state.listener.note(remark)
-    firings = read[0].firings if len(read) == 1 else unite(log.firings for log in read)
-    found.firings = sorted(firings, key=attrgetter("id"))
+def take(state: State, store: Store, request: Request) -> Frozen:
+    """Other studies' snapshots first, and then a snapshot of the logs, transcripts and notes."""
+    if not request.studies:
+        return _Freeze(state, store, request).run()
+    from census.steps.freeze_studies import take_studies
 
-
-def _check_transcripts(state: State, found: _Found, places: Sequence[Path], *, has_log: bool) -> None:
-    if not places or any(one.spans for one in found.outlines):
-        return
-    where = ", ".join(map(str, places))
-    problem = f"No Claude Code or Codex transcript was recognised in {where} ({len(found.outlines)} .jsonl files)."
-    if not has_log:
-        raise InputError(f"{problem} Check the path.")
-    state.listener.note(f"Warning: {problem} The outcomes of these firings are unknown.")
-
-
-def _rebuild(state: State, sessions: dict[str, Timeline], found: _Found, *, first: bool) -> None:
-    firings, found.unrebuildable, found.promptless = rebuild(sessions, state.protocol.log.note_pattern)
-    found.firings, found.rebuilt = sorted(firings, key=lambda firing: firing.id), len(firings)
-    if firings or not first:
-        return
-    if found.unrebuildable:
+    has_more = bool(request.logs or request.places)
+    if not has_more and not request.repeated and (request.notes or request.projects or request.evidence):
         raise InputError(
-            f"Cannot rebuild the firings: these client versions stored none of the hook's text: "
-            f"{', '.join(sorted(found.unrebuildable))}. Name the hook's own log: census freeze LOG --transcripts PATH"
+            "Another study's snapshots are taken as they are. Leave out --notes, --project and --evidence."
         )
-    raise InputError(
-        "No prompt hook in these transcripts named a note. If your notes are not .md files, set log.note_pattern; "
-        "if you have no hook yet, run: census hook install"
-    )
+    taken = take_studies(state, store, request)
+    return _Freeze(state, store, request).run() if has_more else taken
 
 
-def _evidence(
-    state: State, firings: Sequence[Firing], paths: Sequence[Path], logs: Sequence[LogSource]
-) -> Iterator[Evidence]:
-    # A file of kept opens has no text, and would stand in for the transcript's fuller events.
-    every = list(read_transcripts(paths, detail=True))
-    whole = timelines(file for file in every if file.client != "kept")
-    sensitive = sensitive_ids(firings, state.protocol.privacy, timelines(every))
-    for session, group in by_session(one for one in firings if one.id not in sensitive).items():
-        yield from gather(group, whole.get(session, Timeline()), lambda note: kept_note_text(logs, note))
+def free_name(given: str | None, earlier: Sequence[Snapshot]) -> str:
+    if given is not None:
+        return checked_name(given, "a snapshot")
+    taken = {snapshot.name.casefold() for snapshot in earlier}
+    return next(f"snapshot-{n}" for n in range(len(taken) + 1, 2 * len(taken) + 2) if f"snapshot-{n}" not in taken)
 
 
-def _summary(found: _Found, evidence: int) -> Summary:
-    damage: Counter[str] = Counter()
-    for outline in found.outlines:
-        if outline.spans:
-            damage.update(outline.damage)
+def refuse_mixing(earlier: Sequence[Snapshot], *, catalogue: bool) -> None:
+    if earlier and earlier[0].summary.catalogue != catalogue:
+        kinds = ("a hook's firings", "human prompts with their catalogue")
+        raise InputError(
+            f"The rows of this study are {kinds[not catalogue]}, and these would be {kinds[catalogue]}. "
+            "A study is of one kind: add --study with the name of a new folder."
+        )
+
+
+def commit_unless_frozen(store: Store, writer: SnapshotWriter, summary: Summary, sources: Sources) -> tuple[str, bool]:
+    """Returns the name of the snapshot that holds these facts, and whether it is new."""
+    content = writer.content(summary.catalogue)
+    for snapshot in writer.earlier:
+        if snapshot.entry.inputs["content"] == content:
+            before = sources_of(snapshot)
+            rules = [[log.private_paths for log in given.hook_logs] for given in (before, sources)]
+            if before.withheld == sources.withheld and rules[0] == rules[1]:
+                return snapshot.name, False
+    name = writer.name
+    if (store.root / "frozen" / name).exists() or any(s.name.casefold() == name.casefold() for s in writer.earlier):
+        raise InputError(f"A snapshot called '{name}' exists, and is never rewritten. Choose another --name.")
+    writer.commit(summary, encode_document(replace(sources, salt=secrets.token_hex(16))), content)
+    return name, True
+
+
+class _Freeze:
+    """One freeze of logs, transcripts and notes."""
+
+    def __init__(self, state: State, store: Store, request: Request) -> None:
+        self._state, self._store, self._request = state, store, request
+        self._writer = SnapshotWriter(store, free_name(request.name, snapshots(store)))
+        self._earlier = self._writer.earlier
+        self._last = last_freeze(store.root, self._earlier)
+        self._catalogue = request.catalogue or state.of_catalogue
+        self._scanned = Scanned()
+
+    @cached_property
+    def _sessions(self) -> dict[str, Timeline]:
+        return timelines(self._writer.transcripts(sorted(set(self._scanned.numbers.values()))))
+
+    def run(self) -> Frozen:
+        state, request, writer = self._state, self._request, self._writer
+        refuse_mixing(self._earlier, catalogue=self._catalogue)
+        paths, stored = transcript_files(request.places, self._store.root), len(writer.outlines)
+        # The workers read the transcripts while this process deals with the logs.
+        with scan(paths, request, self._last.files, writer, state.listener) as finish_scan:
+            writer.add_logs([(known_suffix(log.name), log.data) for log in request.logs])
+            logged = read_logs(state, request, self._frozen_firings)
+            self._scanned = scanned = finish_scan()
+        self._check_transcripts()
+        summary = _summary(scanned.outlines)
+        rows, summary = self._rows(logged, self._keep_to_projects(logged, summary))
+        writer.add_rows(rows)
+        writer.add_reads(logged.reads)
+        self._add_notes()
+
+        cut = [row for row in rows if row.cut]
+        still_cut = sum(row.cut for row in reconcile(cut, self._sessions)) if cut else 0
+        sizes = {str(p): scanned.read[str(p)].stamp.size for p, number in scanned.numbers.items() if number >= stored}
+        sources = self._sources()
+        evidence = self._add_evidence(rows, sources) if request.evidence else {}
+        summary = replace(summary, evidence=sum(len(session.lines) for session in evidence.values()))
+        name, new = commit_unless_frozen(self._store, writer, summary, replace(sources, sizes=sizes))
+        newest = snapshots(self._store)[-1].hash
+        last = LastFreeze(newest, READER_RULES, name, sources, scanned.read, evidence or self._last.evidence)
+        remember(self._store.root, last)
+
+        return tell(state, name, summary, rows, scanned.outlines, new=new, cut=still_cut, copies=logged.copies)
+
+    def _frozen_firings(self) -> list[Firing]:
+        included = [snapshot for snapshot in self._earlier if snapshot.name not in self._state.protocol.exclude]
+        firings = each_once(included, HOOK_FIRINGS if self._catalogue else FIRINGS, Firing)
+        return list({firing.id: firing for firing in firings if firing.rebuilt_from is None}.values())
+
+    def _check_transcripts(self) -> None:
+        request, outlines = self._request, self._scanned.outlines
+        if self._catalogue and not request.places and not self._earlier:
+            raise InputError("A catalogue study's rows are the prompts in transcripts. Add --transcripts claude.")
+        if not request.places or request.repeated or any(outline.spans for outline in outlines):
+            return
+        where = ", ".join(map(str, request.places))
+        problem = f"No {TITLES} transcript was recognised in {where} ({len(outlines)} .jsonl files)."
+        if not request.logs or self._catalogue:
+            raise InputError(f"{problem} Check the path.")
+        self._state.listener.note(f"Warning: {problem} The outcomes of these firings are unknown.")
+
+    def _keep_to_projects(self, logged: Logged, summary: Summary) -> Summary:
+        tally, left_out = logged.tally, 0
+        if (sessions := self._scanned.sessions) is not None:
+            left_out = sum(firing.session not in sessions for firing in logged.firings)
+            logged.firings = [firing for firing in logged.firings if firing.session in sessions]
+            logged.reads = [read for read in logged.reads if read.session in sessions]
+        tally = replace(tally, rows=tally.rows - left_out, firings=tally.firings - left_out)
+        return replace(summary, log=tally, other_projects=left_out, logged_reads=len(logged.reads))
+
+    def _rows(self, logged: Logged, summary: Summary) -> tuple[list[Firing], Summary]:
+        """A log's firings; or those rebuilt from the transcripts; or, where no hook named a note, the prompts."""
+        request, pattern = self._request, self._state.protocol.log.note_pattern
+        if not self._catalogue and (request.logs or not request.may_rebuild):
+            return logged.firings, summary
+        if not self._catalogue:
+            rows, unrebuildable, promptless = rebuild(self._sessions, pattern)
+            if rows or self._earlier:
+                summary = replace(summary, rebuilt=len(rows), unrebuildable=unrebuildable, promptless=promptless)
+                return sorted(rows, key=attrgetter("id")), summary
+            self._no_hook(sorted(unrebuildable))
+        return self._prompts(logged, summary)
+
+    def _no_hook(self, versions: Sequence[str]) -> None:
+        name_the_log = "census freeze LOG --transcripts PATH"
+        if self._state.protocol.log.note_pattern:
+            raise InputError(
+                "log.note_pattern finds no note in any hook's text in these transcripts. Correct it, or name the "
+                f"hook's own log: {name_the_log}. For a census of skills and memory, add --catalogue."
+            )
+        self._state.listener.note("No hook named a note in these transcripts, so each human prompt is a row.")
+        if versions:
+            shown = ", ".join(versions) if len(versions) < 4 else f"{versions[0]} and {len(versions) - 1} others"
+            self._state.listener.note(
+                f"Some clients store none of a hook's text ({shown}). If you had a hook, name its log in a new study: "
+                f"{name_the_log}"
+            )
+
+    def _prompts(self, logged: Logged, summary: Summary) -> tuple[list[Firing], Summary]:
+        from joins.catalogue.rows import prompt_rows
+
+        rows = sorted(prompt_rows(self._sessions, self._state.protocol.design.machine_markers), key=attrgetter("id"))
+        if not rows and not self._earlier:
+            raise InputError("These transcripts hold no prompt that a person typed. Check --transcripts.")
+        self._writer.add_hook_firings(logged.firings)
+        skipped, torn = summary.log.skipped, summary.log.torn
+        tally = LogTally(rows=skipped + torn, skipped=skipped, torn=torn)
+        return rows, replace(summary, log=tally, rebuilt=len(rows), catalogue=True, hook_firings=len(logged.firings))
+
+    def _add_notes(self) -> None:
+        if self._request.notes:
+            from census.inputs.notes import read_notes
+
+            self._writer.add_supplied(read_notes(self._request.notes, with_texts=self._request.evidence))
+
+    def _sources(self) -> Sources:
+        request, protocol = self._request, self._state.protocol
+        return Sources(
+            FORMAT,
+            salt="",
+            logs=tuple(str(log.path.resolve()) if log.path else log.name for log in request.logs),
+            places=tuple(str(place.resolve()) for place in request.places),
+            sizes={},
+            timezone=protocol.timezone,
+            settings=protocol.log,
+            study=str(self._store.root.resolve()),
+            notes=tuple(map(str, request.notes)),
+            projects=tuple(request.projects),
+            skip_bad=request.skip_bad,
+            evidence=request.evidence,
+            hook_logs=tuple(filter(None, map(hook_log, request.logs))),
+        )
+
+    def _add_evidence(self, rows: Sequence[Firing], sources: Sources) -> dict[str, SessionEvidence]:
+        from census.steps.freeze_evidence import add_evidence
+
+        folders = {span.cwd for outline in self._scanned.outlines for span in outline.spans if span.cwd}
+        every = [*map(sources_of, self._earlier), sources]
+        rules = rules_of(self._state.protocol.privacy, self._store.root, every, folders)
+        whole = reconcile(rows, self._sessions) if any(row.cut for row in rows) else rows
+        sensitive = rules.sensitive(whole, self._sessions)
+        allowed = (row for row in rows if row.id not in sensitive)
+        return add_evidence(
+            self._writer, allowed, self._scanned, self._sessions, self._request.logs, self._last.evidence
+        )
+
+
+def _summary(outlines: Sequence[Transcript]) -> Summary:
+    read = [outline for outline in outlines if outline.spans]
     return Summary(
-        log=LogTally(*map(sum, zip(*map(astuple, found.tallies), strict=True))),
-        rebuilt=found.rebuilt,
-        promptless=found.promptless,
-        unrebuildable=found.unrebuildable,
-        transcripts=len(found.outlines),
-        unrecognised=sum(one.client == "unrecognised" for one in found.outlines),
-        damage=dict(damage),
-        unknown_rows=sum(sum(one.unknown_rows.values()) for one in found.outlines if one.spans),
-        logged_reads=len(found.reads),
-        evidence=evidence,
-        sensitive_sessions=len({span.session for one in found.outlines for span in one.spans if span.sensitive}),
+        transcripts=len(outlines),
+        unrecognised=sum(outline.client == "unrecognised" for outline in outlines),
+        damage=dict(sum((Counter(outline.damage) for outline in read if outline.damage), Counter[str]())),
+        unknown_rows=sum(sum(outline.unknown_rows.values()) for outline in read),
+        unmarked_machine_prompts=sum(span.unmarked_machine_prompts for outline in read for span in outline.spans),
+        sensitive_sessions=len({span.session for outline in read for span in outline.spans if span.sensitive}),
     )
 
 
-def _seal(store: Store, name: str, files: dict[str, Stored], content: str, summary: Summary) -> None:
-    outputs: dict[str, bytes | Stored] = {f"frozen/{name}/{part}": stored for part, stored in files.items()}
-    outputs[f"frozen/{name}/{snapshots.SUMS}"] = snapshots.checksums(files)
-    store.commit("freeze", name, files=outputs, inputs={"content": content}, facts=summary)
-
-
-def _tell(state: State, name: str, new: bool, summary: Summary, found: _Found, sessions: dict[str, Timeline]) -> Frozen:
-    spans: dict[str, list[Span]] = {}
-    for span in (span for outline in found.outlines for span in outline.spans):
-        spans.setdefault(span.session, []).append(span)
-    firings, design = found.firings, state.protocol.design
-    fired = {firing.session for firing in firings}
-    windows = Counter(design.window_of(firing.time) for firing in firings)
-    reasons = Counter(why_unknown(firing, spans.get(firing.session, ())) for firing in firings)
+def tell(
+    state: State,
+    name: str,
+    summary: Summary,
+    rows: Sequence[Firing],
+    outlines: Sequence[Transcript],
+    *,
+    new: bool,
+    cut: int,
+    copies: int = 0,
+) -> Frozen:
+    spans, design = spans_by_session(outlines), state.protocol.design
+    sessions = {row.session for row in rows}
+    windows = Counter(design.window_of(row.time) for row in rows)
+    reasons = Counter(why_unknown(row, spans.get(row.session, ())) for row in rows)
     return Frozen(
         name,
         new,
         state.files.entries[-1].hash,
         summary,
-        days_of(firings, state.protocol.zone),
+        days_of(rows, state.protocol.zone),
         {window: windows[window] for window in (*(design.window_names[:-1] or design.window_names), None)},
-        len(fired),
-        len(fired & spans.keys()),
+        len(sessions),
+        len(sessions & spans.keys()),
         {reason: count for reason, count in reasons.items() if reason},
-        sum(firing.cut for firing in reconcile((one for one in firings if one.cut), sessions)),
-        sum(count - 1 for count in Counter(one.identity for one in firings if one.source_id is None).values()),
+        cut,
+        sum(count - 1 for count in Counter(row.identity for row in rows if row.source_id is None).values()),
+        copies,
     )

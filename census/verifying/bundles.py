@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
-from frozen import passes, snapshots
+from frozen import facts, passes, snapshots
 from frozen.dataset import PAGE, SKELETON
 from frozen.draws import DRAWS
 from frozen.errors import InputError
@@ -24,7 +24,10 @@ MAX_FILES = 20_000
 MAX_BYTES = 4 * 1024**3
 _MAX_RATIO = 200
 _SMALL = 32 * 1024**2
-_PUBLIC_PARTS = {"frozen": (snapshots.IDS, snapshots.SUMS), "judging": (passes.PLAN, passes.VERDICTS, passes.TALLY)}
+_PUBLIC_PARTS = {
+    "frozen": (facts.IDS, facts.CONTENTS, snapshots.SUMS),
+    "judging": (passes.PLAN, passes.VERDICTS, passes.TALLY),
+}
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError, ValueError)
 
 

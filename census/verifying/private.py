@@ -9,11 +9,12 @@ from census.steps.join import compute_outcomes
 from census.verifying.findings import Verification
 from frozen import ledger, passes
 from frozen.dataset import ROWS, Row
+from frozen.facts import FIRINGS
 from frozen.firings import identify
 from frozen.outcomes import OUTCOMES
 from frozen.passes import Pass
 from frozen.records import decode_lines
-from frozen.snapshots import FIRINGS, snapshots
+from frozen.snapshots import snapshots
 from frozen.version import VERSION
 from judging.blind import blind
 from judging.engine.exchanges import Asked, Replay, read_exchanges

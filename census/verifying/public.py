@@ -5,13 +5,13 @@ import json
 from census.verifying.findings import Difference, Verification
 from frozen import passes
 from frozen.dataset import RESULTS, ROWS, Dataset, Row, read_outcomes
-from frozen.draws import DRAWS, read_draws
+from frozen.draws import DRAWS, ever_sampled, read_draws
 from frozen.ledger import LEDGER, head
 from frozen.passes import Pass, read_passes
 from frozen.records import FORMAT, decode_lines, encode, newer_format
 from frozen.snapshots import SUMS, checksums, snapshots
 from frozen.store import Files
-from judging.shuffle import sample, shuffled
+from judging.shuffle import faults, shuffled
 
 
 def check_snapshots(files: Files, found: Verification) -> None:
@@ -26,19 +26,13 @@ def check_snapshots(files: Files, found: Verification) -> None:
 
 def check_order(files: Files, found: Verification) -> None:
     frozen = {row for snapshot in snapshots(files) for row in snapshot.ids()}
-    draws, pooled = read_draws(files), set[tuple[str, str]]()
-    for number, draw in enumerate(draws, 1):
-        repeated = sample(draw.pool, draw.seed, len(draw.sample))
-        found.require(draw.sample == repeated, DRAWS, f"draw {number} is not the seeded sample of its pool")
-        pool = {(draw.question, row) for row in draw.pool}
-        found.require(
-            frozen.issuperset(draw.pool) and pooled.isdisjoint(pool), DRAWS, f"draw {number} has a false pool"
-        )
-        pooled |= pool
+    draws = read_draws(files)
+    for fault in faults(draws, frozen):
+        found.require(False, DRAWS, fault)
     every = read_passes(files)
     for one in every:
         question = one.definition.question.name
-        sampled = {row for draw in draws if draw.question == question for row in draw.sample}
+        sampled = ever_sampled(draws, question)
         _check_pass(one, sampled if one.definition.repeats else frozen, found)
     if every:
         found.checked.append("the shuffle of every pass, and every draw of the sample")
@@ -90,11 +84,11 @@ def check_results(files: Files, found: Verification) -> None:
         return found.require(False, RESULTS, "it is not JSON")
     if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
         raise newer_format(RESULTS, stored["format"])
-    results = compute(data)
+    results = compute(data, files.entries[-1].format)
     comparison = compare(stored, json.loads(encode(results)))
     found.differences += [Difference(RESULTS, "inconsistent", detail) for detail in comparison.differences]
     found.unchecked += comparison.unchecked
-    if comparison.same_libraries:
+    if comparison.same_libraries and files.entries[-1].format == FORMAT:
         for name, text in texts(results).items():
             found.require(files.fault(name, text) is None, name, "it is not what the recomputed results give")
     rendered = "the pages and figures" if comparison.same_libraries else "the tables, pages and figures"

@@ -52,7 +52,7 @@ def test_sha256sum_accepts_a_snapshot(frozen):
     done = subprocess.run(
         ["sha256sum", "-c", "SHA256SUMS"], cwd=frozen.path / "frozen/snapshot-1", capture_output=True, check=True
     )
-    assert done.stdout.count(b": OK") == 5
+    assert done.stdout.count(b": OK") == len(list((frozen.path / "frozen/snapshot-1").iterdir())) - 1
 
 
 def test_a_skipped_or_torn_row_reaches_the_report(tmp_path):

@@ -192,8 +192,8 @@ def test_a_malformed_archive_is_refused_and_nothing_is_written(done, tmp_path, e
 
 def test_a_bundle_in_a_newer_format_is_refused_by_name(done, tmp_path):
     opened = unpacked(done, tmp_path / "open")
-    (opened.path / "bundle.json").write_text('{"format": 2, "with_text": "some"}')
-    with pytest.raises(NewerFormat, match=r"bundle\.json is in format 2"):
+    (opened.path / "bundle.json").write_text('{"format": 3, "with_text": "some"}')
+    with pytest.raises(NewerFormat, match=r"bundle\.json is in format 3"):
         opened.verify()
 
 

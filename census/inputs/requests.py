@@ -1,0 +1,220 @@
+"""What a freeze is to take: the sources that were named, the hook's data here, or the study's own sources again."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from census.inputs.last_freeze import Stamp, last_freeze
+from census.inputs.places import transcript_places
+from census.inputs.sources import (
+    OPENS,
+    STANDARD_INPUT,
+    LogSource,
+    Sources,
+    hook_data,
+    hook_log_here,
+    hook_log_today,
+    kept_opens,
+    moved,
+    read_sources,
+    sources_of,
+)
+from census.listener import Listener
+from frozen.errors import InputError
+from frozen.hook_data import FIRINGS
+from frozen.ledger import LEDGER
+from frozen.records import sha256
+from frozen.snapshots import Snapshot
+
+Place = str | Path
+
+
+@dataclass(frozen=True)
+class Named:
+    """The arguments of `freeze` or `run`, as they were given."""
+
+    logs: Sequence[Place] = ()
+    """Logs, or other studies' folders."""
+    transcripts: Sequence[Place] = ()
+    name: str | None = None
+    skip_bad: bool = False
+    evidence: bool = False
+    catalogue: bool = False
+    notes: Sequence[Place] = ()
+    project: Place | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    logs: Sequence[LogSource] = ()
+    places: Sequence[Path] = ()
+    studies: Sequence[Path] = ()
+    notes: Sequence[Path] = ()
+    projects: Sequence[str] = ()
+    name: str | None = None
+    skip_bad: bool = False
+    evidence: bool = False
+    catalogue: bool = False
+    may_rebuild: bool = True
+    """False where the study has a log that is gone, for which firings from the transcripts must not stand in."""
+    repeated: bool = False
+    """These are the study's own sources, in which a project may have no session left."""
+
+
+@dataclass(frozen=True)
+class History:
+    """A study's snapshots, for the sources that they were frozen from."""
+
+    root: Path
+    snapshots: Sequence[Snapshot] = ()
+    excluded: Sequence[str] = ()
+    groups: tuple[str, ...] = ()
+    """The log's columns that the protocol names today."""
+
+    @property
+    def included(self) -> list[Snapshot]:
+        return [snapshot for snapshot in self.snapshots if snapshot.name not in self.excluded]
+
+    def sources(self) -> list[Sources]:
+        """Oldest first. Those of an excluded snapshot are not taken again."""
+        last = last_freeze(self.root, self.snapshots)
+        latest = [last.sources] if last.sources and last.snapshot not in self.excluded else []
+        return [*map(sources_of, self.included), *latest]
+
+
+def for_freeze(named: Named, history: History, listener: Listener) -> Request:
+    """With no log, it adds what the hook recorded here. With no source at all, the study's own come again too."""
+    has_own = not named.logs and not named.transcripts and bool(history.included)
+    needed = not named.transcripts and not has_own
+    hook_log = None if named.logs else hook_log_here(Path.cwd(), needed=needed)
+    if hook_log:
+        listener.note(f"Reading what the hook recorded in {hook_log.parent}.")
+    request = _as_named(replace(named, logs=[hook_log]) if hook_log else named)
+    if has_own:
+        request = _with_own_sources(request, history, listener)
+    if not (request.logs or request.places or request.studies):
+        raise InputError(
+            "There is nothing to freeze. Name your transcripts: census run --transcripts claude. "
+            "If a hook logs its firings, name its log too; to start such a log: census hook install"
+        )
+    return request
+
+
+def for_run(named: Named, history: History, listener: Listener) -> Request | None:
+    """With no source named, the study's own sources and flags; or None, where nothing in them has changed."""
+    if named.logs or named.transcripts or not history.snapshots:
+        return for_freeze(named, history, listener)
+    request = _with_own_sources(_as_named(named), history, listener)
+    data = hook_data(Path.cwd())
+    if data and not any(log.path == (data / FIRINGS).resolve() for log in request.logs) and (data / FIRINGS).exists():
+        listener.note(f"This study is of other data than the hook's in {data}. `census freeze` adds those.")
+    if not (request.logs or request.places or request.studies):
+        return None
+    return request if named != Named(named.logs, named.transcripts, named.name) or _changed(request, history) else None
+
+
+def transcript_files(places: Sequence[Path], study: Path) -> list[Path]:
+    """Less the study's own files, which lie in the same folder under `--transcripts .`."""
+    from joins.transcripts.scan import find_transcripts
+
+    root = study.resolve()
+    own = (*(f"{root / name}{os.sep}" for name in ("frozen", "judging", "joins", "reports")), f"{root}{os.sep}.")
+    return [path for path in find_transcripts(places) if not str(path).startswith((*own, str(root / LEDGER)))]
+
+
+def _as_named(named: Named) -> Request:
+    studies = [path for log in named.logs if ((path := Path(log).expanduser()) / LEDGER).is_file()]
+    logs = read_sources([log for log in named.logs if Path(log).expanduser() not in studies])
+    return Request(
+        logs,
+        _distinct([*transcript_places(named.transcripts), *kept_opens(logs)]),
+        _distinct(studies),
+        [Path(os.path.abspath(os.path.expanduser(path))) for path in named.notes],
+        [] if named.project is None else [_project(named.project)],
+        named.name,
+        named.skip_bad,
+        named.evidence,
+        named.catalogue or bool(named.notes),
+    )
+
+
+def _project(given: Place) -> str:
+    """A folder of another machine stays as it is spelt."""
+    path = Path(given).expanduser()
+    return str(path.absolute()) if path.exists() else str(given)
+
+
+def _distinct(paths: Iterable[Path]) -> list[Path]:
+    return list({path.resolve(): path for path in paths}.values())
+
+
+def _with_own_sources(request: Request, history: History, listener: Listener) -> Request:
+    """The last freeze's sources and flags, every earlier folder of transcripts, and each earlier log that has changed.
+
+    An earlier log that has not changed is left alone, since it may have been read under other settings.
+    """
+    every, root = history.sources(), history.root
+    own = [sources for sources in every if sources.other_study is None]
+    studies = [moved(sources.other_study, sources, root) for sources in every if sources.other_study]
+    request = replace(request, studies=_present(studies, studies, listener), repeated=True)
+    if not own:
+        return request
+    last = own[-1]
+    alike = [sources for sources in own if bool(sources.projects) == bool(last.projects)]
+    current, frozen = _log_paths([last], root), _log_hashes(history)
+    present = _present(_log_paths(alike, root), current, listener)
+    logs = [log for log in read_sources(present) if log.path in current or sha256(log.data) not in frozen]
+    logs = list({log.path and log.path.resolve(): log for log in (*logs, *request.logs)}.values())
+    places = [moved(place, sources, root) for sources in alike for place in sources.places]
+    opens = {str(Path(log.path).with_name(OPENS)) for log in last.hook_logs if log.path}
+    places = _present(places, [moved(place, last, root) for place in last.places if place not in opens], listener)
+    notes = [moved(path, last, root) for path in last.notes]
+    projects = [str(moved(p, sources, root)) if sources.study else p for sources in alike for p in sources.projects]
+    return replace(
+        request,
+        logs=logs,
+        places=_distinct([*places, *kept_opens(logs)]),
+        notes=_distinct([*_present(notes, notes, listener), *request.notes]),
+        projects=request.projects or list(dict.fromkeys(projects)),
+        skip_bad=request.skip_bad or last.skip_bad,
+        evidence=request.evidence or last.evidence,
+        may_rebuild=not any(sources.logs for sources in own),
+    )
+
+
+def _log_paths(every: Sequence[Sources], root: Path) -> list[Path]:
+    paths: list[Path] = []
+    for sources in every:
+        hooks = {log.path: hook_log_today(log, sources, root) for log in sources.hook_logs if log.path}
+        paths += [hooks.get(log) or moved(log, sources, root) for log in sources.logs if log != STANDARD_INPUT]
+    return paths
+
+
+def _present(paths: Iterable[Path], expected: Iterable[Path], listener: Listener) -> list[Path]:
+    """Those that exist. A pipe that was named once, as by `<(...)`, is neither a file nor a folder."""
+    for path in _distinct(expected):
+        if not path.exists():
+            listener.note(
+                f"Warning: {path} is gone, so nothing new comes from it. If it has moved, name it once: "
+                "census run LOG --transcripts PATH"
+            )
+    return [path for path in _distinct(paths) if path.is_file() or path.is_dir()]
+
+
+def _log_hashes(history: History) -> set[str]:
+    return {content for snapshot in history.included for _, content in snapshot.log_files()}
+
+
+def _changed(request: Request, history: History) -> bool:
+    """Whether a freeze could find anything new. No transcript is opened."""
+    if request.notes or request.studies:
+        return True
+    if not _log_hashes(history).issuperset(sha256(log.data) for log in request.logs):
+        return True
+    last = last_freeze(history.root, history.snapshots)
+    if request.logs and (last.sources or sources_of(history.snapshots[-1])).settings.groups != history.groups:
+        return True
+    read = last.files
+    files = transcript_files(request.places, history.root)
+    return any(str(path) not in read or read[str(path)].stamp != Stamp.of(path) for path in files)

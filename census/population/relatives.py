@@ -1,0 +1,20 @@
+"""Which other sessions' transcripts bear on a session's own timeline."""
+
+from collections.abc import Mapping
+
+from joins.sessions.timelines import Timeline
+
+
+def relatives(sessions: Mapping[str, Timeline]) -> dict[str, set[str]]:
+    """For each session: itself, those that it was forked from, and those in which it went on."""
+    inherited = {event.id for timeline in sessions.values() for event in timeline.inherited}
+    owners = {e.id: name for name, timeline in sessions.items() for e in timeline.events if e.id in inherited}
+    return {
+        name: {
+            name,
+            *(span.session for span in timeline.spans),
+            *(span.continued_in for span in timeline.spans if span.continued_in),
+            *(owners[event.id] for event in timeline.inherited if event.id in owners),
+        }
+        for name, timeline in sessions.items()
+    }
