@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from census.inputs.places import transcript_places
-from census.inputs.sources import hook_data, hook_recordings, read_sources, sources_of
+from census.inputs.requests import History, Named, Request, for_freeze, for_run
 from census.listener import Listener
 from census.options import JudgeOptions
 from census.population.state import State
 from census.protocol import recording
 from census.protocol.file import parse_protocol
 from census.protocol.keys import PROTOCOL
-from census.protocol.scaffold import scaffold
+from census.protocol.scaffold import keep_text_out_of_git, refuse_stray_snapshots, scaffold
 from frozen.errors import InputError
 from frozen.files import read_input, write_output
 from frozen.ledger import LEDGER
@@ -70,7 +70,7 @@ class Study:
                 raise InputError(f"{protocol} is missing. Restore it; the ledger holds what it last said.")
             raise InputError(f"There is no study at {self.path}. Name one with --study, or start one: census run LOG")
         store = Store(self.path)
-        store.load()
+        refuse_stray_snapshots(store)
         return State(store, parse_protocol(read_input(protocol, "protocol"), str(protocol)), self.listener), store
 
     def state(self) -> State:
@@ -83,8 +83,6 @@ class Study:
             scaffold(self.path)
         state, store = self._open()
         with store.writing():
-            if not store.entries and any((self.path / "frozen").glob("*/SHA256SUMS")):
-                raise InputError(f"{self.path / LEDGER} is missing, and the study has snapshots. Restore it.")
             if not create:
                 state.reported()  # A protocol that names a missing snapshot or pass is refused before it is recorded.
                 _ = state.population
@@ -95,6 +93,7 @@ class Study:
 
                 recover(state, store)
             yield state, store
+            keep_text_out_of_git(self.path)
 
     def init(self) -> bool:
         """Write a commented study.toml. False where there is one already, which is left as it is."""
@@ -110,22 +109,36 @@ class Study:
         name: str | None = None,
         skip_bad: bool = False,
         evidence: bool = False,
+        catalogue: bool = False,
+        notes: Place | Sequence[Place] = (),
+        project: Place | None = None,
     ) -> Frozen:
-        """Seal a snapshot. With no log: what the installed hook recorded, or else firings rebuilt from transcripts."""
-        from census.steps.freeze import freeze
+        """Store a snapshot. A log may also be another study's folder, whose snapshots are then taken in.
 
-        logs, places = _several(logs), transcript_places(_several(transcripts))
-        if not logs and (recorded := hook_recordings(Path.cwd(), needed=not places)):
-            logs, places = [recorded[0]], [*places, *recorded[1]]
-            self.listener.note(f"Reading what the hook recorded in {recorded[0].parent}.")
-        if not logs and not places:
-            raise InputError(
-                "There is nothing to freeze. Name a log, or transcripts: census run LOG --transcripts claude. "
-                "To start a log: census hook install"
-            )
-        sources = read_sources(logs)
+        With no log, the rows are what the installed hook recorded, or else a hook's firings as the transcripts show
+        them, or else the human prompts. With no source at all, the study's own sources are taken again.
+        """
+        named = Named(
+            _several(logs), _several(transcripts), name, skip_bad, evidence, catalogue, _several(notes), project
+        )
+        return self._freeze(for_freeze(named, self._history(), self.listener))
+
+    def catch_up(self, named: Named) -> Frozen | None:
+        """The freeze with which `run` starts, if one is due. It is for the commands, and is no part of the API."""
+        request = for_run(named, self._history(), self.listener)
+        return self._freeze(request) if request else None
+
+    def _freeze(self, request: Request) -> Frozen:
+        from census.steps.freeze import take
+
         with self._writing(create=True) as (state, store):
-            return freeze(state, store, sources, places, name=name, skip_bad=skip_bad, evidence=evidence)
+            return take(state, store, request)
+
+    def _history(self) -> History:
+        if not (self.path / LEDGER).exists():
+            return History(self.path)
+        state = self.state()
+        return History(self.path, snapshots(state.files), state.protocol.exclude, state.protocol.log.groups)
 
     def judge(self, options: JudgeOptions = JudgeOptions(), *, question: str = RELEVANCE) -> Judged:
         """Judge every row that has no verdict yet."""
@@ -171,28 +184,27 @@ class Study:
         name: str | None = None,
         skip_bad: bool = False,
         evidence: bool = False,
+        catalogue: bool = False,
+        notes: Place | Sequence[Place] = (),
+        project: Place | None = None,
         on_frozen: Callable[[Frozen], None] = lambda frozen: None,
     ) -> Ran:
         """Freeze, judge, re-judge, join and report: whatever is missing. One budget covers all its passes."""
         from census.steps.judge import every_pass
         from census.steps.report import report
 
-        frozen = None
-        if logs or transcripts or self.awaits_freeze():
-            frozen = self.freeze(logs, transcripts, name=name, skip_bad=skip_bad, evidence=evidence)
+        named = Named(
+            _several(logs), _several(transcripts), name, skip_bad, evidence, catalogue, _several(notes), project
+        )
+        if frozen := self.catch_up(named):
             on_frozen(frozen)
         with self._writing() as (state, store):
             return Ran(frozen, every_pass(state, store, options), report(state, store))
 
     def awaits_freeze(self) -> bool:
-        """Whether `run` with no sources would freeze: nothing is frozen yet, or this is a study of the hook's log."""
-        if not (self.path / LEDGER).exists() or not (frozen := snapshots(self._open()[1])):
-            return True
-        if (data := hook_data(Path.cwd())) is None:
-            return False
-        if not (taken := any(Path(log).parent == data.resolve() for one in frozen for log in sources_of(one).logs)):
-            self.listener.note(f"This study is of other data than the hook's in {data}. `census freeze` adds those.")
-        return taken
+        """Whether `run` with no sources would freeze: nothing is frozen yet, or the study's sources have changed."""
+        history = self._history()
+        return not history.snapshots or for_run(Named(), history, self.listener) is not None
 
     def label(
         self,

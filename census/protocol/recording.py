@@ -40,7 +40,7 @@ def record(store: Store, protocol: Protocol) -> None:
     last, held, tables = latest(store.entries, "protocol"), _held(store), _tables(protocol)
     before = last.facts["revisions"] if last else {}
     revisions = {name: before.get(name, 0) + (held.get(name) != tables.get(name)) for name in before | tables}
-    store.commit(
+    store.defer(
         "protocol",
         files={PRIVATE: encode_document(_Private(secrets.token_hex(16), tables))},
         facts=msgspec.to_builtins(protocol.design) | {"revisions": revisions},
