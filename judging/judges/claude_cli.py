@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -13,14 +14,15 @@ import msgspec
 from frozen.errors import InputError
 from frozen.records import Record
 from judging.judges import http
+from judging.judges.claude_settings import KEYS, Route
 from judging.judges.interface import TIMEOUT, Answer, Failure, Judge, JudgeSettings, Readiness, Request, without_folders
 
-_KEY = "ANTHROPIC_API_KEY"
+_KEY = KEYS[0]
 _LIMIT = re.compile(
     r"usage limit|limit reached|hit your .{0,20}limit|rate.?limit|out of extra usage|credit balance", re.I
 )
 # Left to itself, the program retries a wrong key or a limit for minutes, in silence.
-_PATIENCE = {"CLAUDE_CODE_MAX_RETRIES": "3"}
+_FEW_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "3"}
 _LOGIN = re.compile(r"/login|not logged in|invalid api key|authenticat", re.I)
 
 
@@ -47,13 +49,8 @@ class ClaudeCliJudge(Judge):
     obeys_max_tokens = False
 
     def __init__(self, settings: JudgeSettings) -> None:
-        model, base_url = settings.model, settings.base_url
-        self.name = f"claude-cli:{without_folders(model)}"
-        self._model = model
-        # Without this, an @file inside a prompt would pull that file into the request.
-        self._variables = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} | (
-            {"ANTHROPIC_BASE_URL": base_url} if base_url else {}
-        )
+        self.name = f"claude-cli:{without_folders(settings.model)}"
+        self._model, self._route = settings.model, Route(settings.base_url)
 
     @staticmethod
     def readiness() -> Readiness:
@@ -62,39 +59,55 @@ class ClaudeCliJudge(Judge):
 
     @cached_property
     def _program(self) -> str:
-        if not (found := shutil.which("claude")):
+        if not (program := shutil.which("claude")):
             raise InputError(f"{self.name} needs Claude Code's `claude` program on the PATH. Install it and log in.")
-        return found
+        return program
 
     def prepare(self) -> list[str]:
-        remarks = [f"The rows go to Claude through {self._program}."]
-        if os.environ.get(_KEY):
-            remarks.append(f"Warning: {_KEY} is set, so that key will be billed. Unset it to use your subscription.")
-        return remarks
+        return [f"The rows go to {self._route}, through {self._program}.", *self._route.remarks()]
 
-    def body(self, request: Request) -> dict[str, Any]:
+    def url(self) -> str | None:
+        return self._route.url
+
+    def _arguments(self, request: Request) -> list[str]:
         # Safe mode keeps the user's hooks, memory and CLAUDE.md from the judge.
-        arguments = [
+        return [
             *("-p", "--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence"),
-            *(f"--model={self._model}", "--output-format", "json"),
-            # On Windows, a line break would end the command line of npm's wrapper script.
-            *("--system-prompt", " ".join(request.whole_system().split())),
+            *("--setting-sources=", f"--model={self._model}", "--output-format", "json"),
+            *([f"--effort={request.effort}"] if request.effort else []),
             *("--json-schema", msgspec.json.encode(request.schema).decode()),
         ]
-        return {"program": "claude", "arguments": arguments, "environment": self._variables, "input": request.user}
+
+    def body(self, request: Request) -> dict[str, Any]:
+        return {
+            "program": "claude",
+            "arguments": self._arguments(request),
+            "settings": {"env": {name: http.without_credentials(to) for name, to in self._route.variables().items()}},
+            "system_prompt": request.whole_system(),
+            "input": request.user,
+        }
+
+    def _run(self, request: Request, scratch: Path) -> subprocess.CompletedProcess[bytes]:
+        """The system prompt goes in a file: a catalogue is too long for a command line, which any user can read."""
+        variables = self._route.variables()
+        system, settings, empty = scratch / "system.txt", scratch / "settings.json", scratch / "empty"
+        system.write_bytes(request.whole_system().encode())
+        settings.write_bytes(msgspec.json.encode({"env": variables}))
+        empty.mkdir()
+        return subprocess.run(
+            [self._program, *self._arguments(request), "--system-prompt-file", system, "--settings", settings],
+            input=request.user.encode(),
+            capture_output=True,
+            cwd=empty,
+            env={name: value for name, value in {**_FEW_RETRIES, **os.environ, **variables}.items() if value},
+            timeout=TIMEOUT,
+            check=False,
+        )
 
     def ask(self, request: Request) -> Answer:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             try:
-                done = subprocess.run(
-                    [self._program, *self.body(request)["arguments"]],
-                    input=request.user.encode(),
-                    capture_output=True,
-                    cwd=empty,
-                    env={**_PATIENCE, **os.environ, **self._variables},
-                    timeout=TIMEOUT,
-                    check=False,
-                )
+                done = self._run(request, Path(scratch))
             except subprocess.TimeoutExpired:
                 return http.lost(f"claude gave no answer in {TIMEOUT:.0f} seconds", connected=True)
         try:
@@ -110,10 +123,13 @@ class ClaudeCliJudge(Judge):
             "+".join(sorted(result.models)),
             usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens,
             usage.output_tokens,
+            bill_known=usage != _Usage(),
         )
 
     def _failed(self, said: str, status: int | None, *, ran: bool) -> Answer:
         said = http.scrubbed(said.strip(), os.environ.get(_KEY, ""))
+        if http.is_spend_limit(said):
+            return http.refused(status or 400, said, {}, model=self._model, variable=_KEY)
         if status == 429 or _LIMIT.search(said):
             detail = f"Claude's usage limit was reached ({said}). Every reply is stored; run this again once it resets."
             return Answer(failure=Failure("usage_limit", "stop", detail))
@@ -128,4 +144,5 @@ class ClaudeCliJudge(Judge):
             return http.refused(status, said, {}, model=self._model, variable=_KEY)
         if not ran:
             return Answer(failure=Failure("program", "mend", f"claude failed ({said}). Update it: `claude update`."))
-        return Answer(failure=Failure("program_error", "retry", said))
+        # The model may have answered, and been billed, before the program gave up.
+        return Answer(failure=Failure("program_error", "retry", said), bill_known=False)

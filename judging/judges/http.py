@@ -43,11 +43,15 @@ def scrubbed(text: str, key: str) -> str:
     return masked(text.replace(key, MASK) if key else text)[:500]
 
 
+def is_spend_limit(said: str) -> bool:
+    """It comes as a 400 or a 429, and passes neither by waiting nor by sending fewer rows."""
+    return bool(_SPEND_LIMIT.search(said))
+
+
 def refused(status: int, said: str, headers: Mapping[str, str], *, model: str, variable: str) -> Answer:
     """`said` is the server's message, with its error code if it gave one; `variable` is the one that holds the key."""
     code = f"http_{status}"
-    # It comes as a 400 or a 429, and passes neither by waiting nor by sending fewer rows.
-    if _SPEND_LIMIT.search(said):
+    if is_spend_limit(said):
         detail = f"The account has reached a spend limit ({said}). Every reply is stored."
         failure = Failure(
             "spend_limit", "stop", f"{detail} Raise the limit or wait for it to reset, then run this again."

@@ -22,11 +22,20 @@ def rows_in(request):
     return None
 
 
+def _relevant(row):
+    """Every named note; or, from a catalogue, the skill that the prompt's last word names."""
+    return [] if "joke" in row["prompt"] else row.get("notes") or [f"skill:{row['prompt'].split()[-1]}"]
+
+
 class Scripted(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
+        self.credentials = set()
+        """The keys and tokens that requests came with."""
+        self.posts = 0
+        """To any route."""
         self.steps = []
         """The (tool, input) calls that the agent will make, one to a reply."""
         self.error = None
@@ -46,10 +55,7 @@ class Scripted(ThreadingHTTPServer):
         tools = [tool["name"] for tool in request.get("tools", [])]
         answered = "tool_result" in texts(request["messages"])
         if (rows := rows_in(request)) and not answered:
-            verdicts = [
-                {"row": row["row"], "reason": "By rule.", "relevant": [] if "joke" in row["prompt"] else row["notes"]}
-                for row in rows
-            ]
+            verdicts = [{"row": row["row"], "reason": "By rule.", "relevant": _relevant(row)} for row in rows]
             if "StructuredOutput" not in tools:
                 return {"type": "text", "text": json.dumps({"verdicts": verdicts})}
             name, given = "StructuredOutput", {"verdicts": verdicts}
@@ -66,6 +72,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.posts += 1
+        self.server.credentials.add(self.headers["x-api-key"] or self.headers["authorization"])
         if not self.path.partition("?")[0].endswith("/v1/messages"):
             return self.reply(
                 404, json.dumps({"type": "error", "error": {"type": "not_found_error", "message": "No."}})

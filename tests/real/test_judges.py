@@ -6,6 +6,14 @@ import urllib.request
 
 import pytest
 
+from frozen.catalogue import Described
+from frozen.passes import Definition
+from judging.batches import Batch, RequestBuilder
+from judging.blind import BlindRow, blind_catalogue
+from judging.judges.registry import open_judge
+from judging.questions import NEEDED
+from tests.real.scripted import Scripted
+
 pytestmark = pytest.mark.real
 
 JUDGE = ("judge", "--judge", "claude-cli:claude-sonnet-5-6", "--base-url")
@@ -32,14 +40,57 @@ def test_the_client_judges_without_the_users_hooks_memory_or_mentions(office, se
     assert [words for words in PLANTED if words in server.sent()] == list(PLANTED)
 
 
+@pytest.fixture
+def elsewhere():
+    with Scripted() as running:
+        yield running
+        running.shutdown()
+
+
+@pytest.mark.parametrize("file", ["settings.json", ".claude.json"])
+def test_nothing_goes_to_another_url_in_the_users_settings_and_the_login_is_used(office, server, elsewhere, file):
+    variables = {"ANTHROPIC_BASE_URL": elsewhere.url, "ANTHROPIC_API_KEY": "dummy-key-of-the-settings"}
+    (office.home / ".claude" / file).write_text(json.dumps({"env": variables, "language": "Guarani"}))
+    login = {"accessToken": "dummy-login", "refreshToken": "dummy", "expiresAt": 4e12, "scopes": ["user:inference"]}
+    (office.home / ".claude/.credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+    del office.env["ANTHROPIC_API_KEY"]
+    office.freeze("Draft the invoice")
+
+    said = office.census(*JUDGE, server.url).stderr
+
+    assert [row["relevant"] for row in office.exported()] == [True]
+    assert (elsewhere.posts, server.credentials, "Guarani" in server.sent()) == (0, {"Bearer dummy-login"}, False)
+    assert "is not used" in said
+    began = (office.project / "census-study/judging/relevance-1/exchanges.jsonl").read_text().splitlines()[0]
+    assert json.loads(began)["url"] == server.url
+
+    office.claude("Left to itself, the program follows its settings")
+    assert elsewhere.credentials == {"dummy-key-of-the-settings"}
+
+
+def test_the_client_takes_an_effort_and_a_catalogue_too_long_for_a_command_line(office, server, monkeypatch):
+    for name, value in (office.env | {"CLAUDE_CODE_EFFORT_LEVEL": "max"}).items():
+        monkeypatch.setenv(name, value)
+    catalogue = blind_catalogue([Described(f"skill:s{number}", "A description. " * 12) for number in range(1100)])
+    batch = Batch(1, (), (BlindRow("bcd", "Use s7"),), catalogue)
+    request = RequestBuilder(Definition(NEEDED, "", 7, 6000, effort="low")).request(batch)
+
+    answer = open_judge("claude-cli:claude-sonnet-5-6", server.url).ask(request)
+
+    assert json.loads(answer.text)["verdicts"][0]["relevant"] == ["skill:s7"]
+    assert len(catalogue.json) > 200_000 and server.requests[0]["system"][-1]["text"].endswith(catalogue.json)
+    assert server.requests[0]["output_config"]["effort"] == "low"
+
+
 @pytest.mark.parametrize(
     ("error", "exits", "advice"),
     [
         ((429, "rate_limit_error", "This request would exceed your rate limit.", {}), 1, "once it resets"),
+        ((400, "invalid_request_error", "You have reached your specified API usage limits.", {}), 1, "spend limit"),
         ((401, "authentication_error", "invalid x-api-key", {}), 2, "ANTHROPIC_API_KEY"),
         ((404, "not_found_error", "model: claude-sonnet-5-6", {}), 2, "does not know the model"),
     ],
-    ids=["usage limit", "wrong key", "unknown model"],
+    ids=["usage limit", "spend limit", "wrong key", "unknown model"],
 )
 def test_a_refusal_by_the_service_names_its_remedy_and_gives_no_verdict(office, server, error, exits, advice):
     office.freeze("Draft the invoice")
