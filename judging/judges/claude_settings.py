@@ -77,7 +77,7 @@ class Route:
                 if not (self._named or self._detours):
                     raise InputError(
                         f"{path} sends claude elsewhere ({elsewhere}), and the judge does not use that file. Say where "
-                        f"the rows should go: --base-url {url or ANTHROPIC}, or set that file's variables in this shell."
+                        f"the rows should go: --base-url {url or ANTHROPIC}, or set its variables in this shell."
                     )
                 yield f"{path} sends claude elsewhere ({elsewhere}). The judge does not use that file."
             if settings.key_helper or any(settings.env.get(key) for key in KEYS):

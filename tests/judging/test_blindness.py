@@ -65,6 +65,27 @@ def test_equal_file_names_keep_enough_folders_to_differ():
     assert len(set(short_names(["a/n.md", "a\\n.md"]))) == 2
 
 
+@pytest.mark.parametrize(
+    ("notes", "shown"),
+    [
+        ((".claude/skills/deploy/SKILL.md", "docs/billing/README.md"), ("deploy/SKILL.md", "billing/README.md")),
+        (("w\\billing\\docs\\index.md", "README.md", "w/notes/a.md"), ("billing/docs/index.md", "README.md", "a.md")),
+        (("a/deploy/SKILL.md", "b/deploy/SKILL.md", "skill:apps/web:deploy"), None),
+    ],
+)
+def test_the_folder_is_kept_where_the_files_name_says_nothing(notes, shown):
+    assert short_names(notes) == (shown or notes)
+
+
+def test_a_verdict_on_a_bare_file_name_stands_and_verifies(tmp_path, server, monkeypatch):
+    study = frozen_from(tmp_path, Chat().fire("SKILL", "skills/deploy/SKILL.md"))
+    with monkeypatch.context() as as_in_the_first_release:
+        as_in_the_first_release.setattr("judging.blind.short_names", lambda notes: ("SKILL.md",))
+        study.judge(remote(server))
+    assert (study.judge().requests, study.verify().ok) == (0, True)
+    assert [row.relevant_notes for row in study.export()] == [["skills/deploy/SKILL.md"]]
+
+
 def test_a_long_prompt_is_cut_in_the_middle_and_says_so():
     assert shorten("a" * 60 + "b" * 60, 90) == "a" * 60 + "\n[30 characters cut]\n" + "b" * 30
 
