@@ -148,7 +148,7 @@ class _Reader:
         skills = [path for path in files if path.name.lower() == "skill.md"]
         for path in skills:
             description = describe_note(text := _text(path))
-            if description.listed:
+            if description.listed and text.strip():
                 self._notes.append(skill_note(ListedSkill(path.parent.name, description.summary)))
                 self._keep_text(SKILL_PREFIX + path.parent.name, text)
         return bool(skills)

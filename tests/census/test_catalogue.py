@@ -1,0 +1,256 @@
+import json
+import zipfile
+
+import pytest
+
+from census import Study
+from tests.support.catalogues import INDEX, MEMORY, Told, old_client
+from tests.support.judge_server import catalogue_in
+from tests.support.studies import caveats, census, counts, frozen_from, remote
+
+
+def study_of(folder, *sessions, log=False, **options):
+    return frozen_from(folder, *sessions, log=log, **options)
+
+
+def results_of(study, server):
+    return study.run(options=remote(server)).results
+
+
+def by_name(study, results, *fields):
+    names = _note_names(study)
+    return {names[note.note]: tuple(getattr(note, field) for field in fields) for note in results.catalogue.notes}
+
+
+def _note_names(study):
+    from census.population.rows import public_rows
+
+    return [name.rpartition("/")[2] for name in public_rows(study._open()[0]).note_names]
+
+
+def notes_at(study):
+    return {row.prompt: sorted(name.rpartition("/")[2] for name in row.notes) for row in study.export()}
+
+
+def office():
+    first = Told("a").ask("totals please").loads("totals").say().ask("totals and port now").say()
+    first.ask("go on").read(f"{MEMORY}/port.md").say()
+    second = Told("b", 1).ask("deploy it").say().ask("now deploy").shell("cat docs/deploy.md").say()
+    return first, second.ask("totals too").say().prompt("<task-notification>totals</task-notification>").say()
+
+
+def test_needs_and_sightings_are_counted_by_pair_by_kind_and_by_note(tmp_path, server):
+    study = study_of(tmp_path, *office())
+    results = results_of(study, server)
+    wanted = {
+        "needed": (5, 6),
+        "needed.skill": (3, 6),
+        "needed_seen": (3, 6),
+        "needed_seen.skill": (2, 3),
+        "needed_seen.memory": (0, 1),
+        "needed_seen.link": (1, 2),
+        "loaded_unneeded": (1, 3),
+        "loaded_unneeded.memory": (1, 1),
+    }
+    assert {id: counts(results, id) for id in wanted} == wanted
+    assert by_name(study, results, "needed", "seen", "missed", "loaded_unneeded", "prompts", "sessions") == {
+        "skill:totals": (3, 2, 1, 0, 6, 2),
+        "skill:slides": (0, 0, 0, 0, 6, 2),
+        "port.md": (1, 0, 1, 1, 6, 2),
+        "deploy.md": (2, 1, 1, 0, 6, 2),
+    }
+    assert by_name(study, results, "tokens")["skill:slides"] == (6,)  # "- slides: Make a deck" has 21 characters.
+    assert results.find("needed_named", "all") is None
+
+
+def test_a_bundle_verifies_and_holds_no_name_or_description(tmp_path, server):
+    study = study_of(tmp_path, *office())
+    results_of(study, server)
+    study.bundle(tmp_path / "b.zip")
+    assert study.verify().ok
+    assert Study(tmp_path / "b.zip").verify().ok
+    with zipfile.ZipFile(tmp_path / "b.zip") as bundle:
+        everything = b"".join(map(bundle.read, bundle.namelist()))
+    assert [
+        word for word in (b"slides", b"Make a deck", b"port.md", b"deploy.md", b"/work") if word in everything
+    ] == []
+    rows = [json.loads(line) for line in (study.path / "reports/rows.jsonl").read_text().splitlines()]
+    assert sorted(len(row["notes"]) for row in rows) == [0, 0, 0, 0, 0, 4]
+
+
+def test_the_judge_gets_the_projects_union_and_code_sets_aside_what_was_not_in_force(tmp_path, server):
+    before = Told("a", skills={"totals": "Old words"}).ask("slides early").say()
+    after = Told("b", 1).ask("slides late").say()
+    other = Told("c", skills={"secret": "Another project's"}, index=None, cwd="/other").ask("hello").say()
+    results = results_of(study_of(tmp_path, before, after, other), server)
+    offered = {
+        row["prompt"]: catalogue_in(r) for r in server.requests for row in json.loads(r["messages"][-1]["content"])
+    }
+    assert offered["slides early"] == offered["slides late"]
+    assert (offered["slides early"]["skill:totals"], "skill:secret" in offered["slides early"]) == (
+        "Add up an invoice",
+        False,
+    )
+    assert counts(results, "needed") == (1, 3)
+
+
+def test_what_arrives_during_a_turn_is_in_force_from_the_next_prompt(tmp_path):
+    chat = Told(index=None, text=None, skills={"totals": "x"}).ask("first").read("/work/api/a.py")
+    nested = {"path": "/work/api/CLAUDE.md", "type": "Project", "content": "See errors/codes.md"}
+    chat.add("attachment", attachment={"type": "nested_memory", "path": nested["path"], "content": nested})
+    chat.lists({"api": "y"}, initial=False).say().ask("second").say()
+    assert notes_at(study_of(tmp_path, chat)) == {
+        "first": ["skill:totals"],
+        "second": ["codes.md", "skill:api", "skill:totals"],
+    }
+
+
+def test_a_typed_skill_is_no_row_and_is_counted_apart(tmp_path, server):
+    chat = Told().types("totals").say().ask("totals again").say().ask("slides now").say()
+    results = results_of(study_of(tmp_path, chat), server)
+    assert (counts(results, "needed_seen"), counts(results, "needed_seen.untyped")) == ((1, 2), (0, 1))
+    assert list(results.catalogue.typed.values()) == [1]
+
+
+def test_a_worktrees_sessions_share_their_projects_notes(tmp_path, server):
+    tree = Told("b", cwd="/work/.claude/worktrees/fix").ask("deploy").shell("cat docs/deploy.md").say()
+    study = study_of(tmp_path, Told("a").ask("deploy now").say(), tree)
+    assert by_name(study, results_of(study, server), "needed", "seen")["deploy.md"] == (2, 1)
+    assert [(project.project, project.sessions) for project in study.catalogue()] == [("/work", 2)]
+
+
+def test_a_prompt_with_no_known_catalogue_is_unknown_and_is_never_sent(tmp_path, server):
+    skills_only = Told("b", 1, index=None, text=None, version="2.1.100").ask("totals").say()
+    results = results_of(study_of(tmp_path, old_client("a").ask("old totals").say(), skills_only), server)
+    assert {row["prompt"] for row in server.rows} == {"totals"}
+    needed, memory = results.find("needed", "all"), results.find("needed.memory", "all")
+    assert ((needed.k, needed.n, needed.missing), (memory.n, memory.missing)) == ((1, 1, 1), (0, 2))
+    assert results.catalogue.unknown == {"skills": 1, "instructions": 2}
+    assert "catalogue_unknown" in caveats(results)
+
+
+@pytest.fixture
+def clone(tmp_path):
+    files = {
+        "CLAUDE.md": "Before a deploy, read docs/deploy.md.",
+        "docs/deploy.md": "Deploy slowly.",
+        ".claude/skills/totals/SKILL.md": "---\ndescription: Add up\n---\nRound once.",
+        ".claude/skills/newer/SKILL.md": "---\ndescription: Written later\n---\nNew.",
+    }
+    for name, text in files.items():
+        (tmp_path / "clone" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "clone" / name).write_text(text)
+    return tmp_path / "clone"
+
+
+def test_supplied_notes_fill_only_what_a_transcript_lacks_and_are_one_note_in_every_checkout(tmp_path, server, clone):
+    ana = old_client("a", cwd="/ana/shop").ask("deploy this").read("/ana/shop/docs/deploy.md").say()
+    ben = old_client("b", cwd="/ben/shop").ask("deploy that").read("/ben/shop/vendor/docs/deploy.md").say()
+    study = study_of(tmp_path, ana, ben, Told("c", text=None).ask("newer").say(), notes=[clone])
+    assert notes_at(study)["deploy this"] == ["deploy.md", "skill:newer", "skill:totals"]
+    assert notes_at(study)["newer"] == ["port.md", "skill:slides", "skill:totals"]
+    results = results_of(study, server)
+    assert by_name(study, results, "needed", "seen")["deploy.md"] == (2, 1)
+    assert (results.catalogue.supplied, "notes_supplied" in caveats(results)) == (
+        {"skills": 2, "instructions": 2},
+        True,
+    )
+
+
+def test_notes_that_lie_in_one_of_the_projects_are_for_that_project_alone(tmp_path, clone):
+    sessions = old_client("a", cwd=str(clone)).ask("here").say(), old_client("b", cwd="/other").ask("there").say()
+    study = study_of(tmp_path, *sessions, notes=[clone / "CLAUDE.md"])
+    assert notes_at(study) == {"here": ["deploy.md"], "there": []}
+
+
+def test_a_daily_run_asks_only_the_new_prompts_though_the_notes_have_changed(tmp_path, server, clone):
+    study = study_of(tmp_path, old_client("a").ask("totals on monday").say(), notes=[clone])
+    study.judge(remote(server))
+    (clone / "CLAUDE.md").write_text("Read docs/another.md first. Before a deploy, read docs/deploy.md.")
+    old_client("b", 1).ask("another on tuesday").say().save(tmp_path / "transcripts")
+    server.requests.clear()
+    study.freeze((), tmp_path / "transcripts", notes=[clone])
+    study.judge(remote(server))
+    assert [row["prompt"] for row in server.rows] == ["another on tuesday"]
+    assert {prompt: "another.md" in notes for prompt, notes in notes_at(study).items()} == {
+        "totals on monday": False,
+        "another on tuesday": True,
+    }
+    assert counts(study.report(), "needed") == (2, 2)
+
+
+def test_excluding_an_entry_lapses_the_verdicts_whose_positions_it_would_shift(tmp_path, server):
+    study = study_of(tmp_path, Told().ask("slides").say())
+    study.judge(remote(server))
+    (study.path / "study.toml").write_text("[catalogue]\nexclude = ['^skill:totals$']")
+    assert counts(study.report(), "needed") == (0, 0)
+    assert by_name(study, results_of(study, server), "needed") == {
+        "skill:slides": (1,),
+        "port.md": (0,),
+        "deploy.md": (0,),
+    }
+
+
+def test_no_sensitive_note_and_no_sensitive_sessions_note_reaches_a_remote_judge(tmp_path, server):
+    index = f"{INDEX}- [Pay](payroll/rates.md) — who earns what\n- [Case](case.md) — the lawsuit\n"
+    private = Told("private", skills={"merger": "The deal"}).ask("merger").say()
+    protocol = "[privacy]\npaths = ['payroll/']\nprompts = ['lawsuit']\nsessions = ['private']"
+    results_of(study_of(tmp_path, Told(index=index).ask("totals").say(), private, protocol=protocol), server)
+    assert {name for request in server.requests for name in catalogue_in(request)} == {
+        "skill:totals",
+        "skill:slides",
+        "port.md",
+        "deploy.md",
+    }
+
+
+def test_a_hooks_recall_counts_the_prompts_on_which_it_was_silent(tmp_path, server):
+    chat = Told().ask("port please").logged("port please", "memory/port.md").read(f"{MEMORY}/port.md").say()
+    chat.wait(minutes=9).ask("deploy it").logged("deploy it", "memory/port.md").say()
+    study = study_of(tmp_path, chat.wait(minutes=9).ask("totals").say(), log=True, catalogue=True)
+    results = results_of(study, server)
+    wanted = {"needed_named": (1, 3), "needed_seen.named": (1, 1), "needed_seen.unnamed": (0, 2)}
+    assert {id: counts(results, id) for id in wanted} == wanted
+    assert results.find("named_seen_difference", "all").value == 1
+    assert by_name(study, results, "named", "unnamed")["deploy.md"] == (0, 1)
+
+
+def test_applied_gets_the_needed_notes_text_and_work_that_does_not_show_the_load(tmp_path, server, clone):
+    chat = Told().ask("totals").loads("totals").shell("make sum").say("Summed.").ask("deploy").shell("make ship").say()
+    study = study_of(tmp_path, chat.ask("port").say(), evidence=True, notes=[clone])
+    study.judge(remote(server))
+    server.requests.clear()
+    server.decide = lambda row: {"answer": "cannot tell"}
+    assert study.judge(question="applied").unaskable == 1  # Nothing holds the text of port.md.
+    assert {row["prompt"]: (row["notes"], row["note_texts"], row["work"]) for row in server.rows} == {
+        "totals": (["skill:totals"], ["The text of totals."], "[ran]\nmake sum\n\nSummed."),
+        "deploy": (["deploy.md"], ["Deploy slowly."], "[ran]\nmake ship\n\nDone."),
+    }
+
+
+def test_a_forks_copy_of_a_prompt_is_one_row_and_the_fork_keeps_the_catalogue(tmp_path):
+    original, fork = Told("a").ask("first").say(), Told("b", 1)
+    fork.rows = [row | {"sessionId": "b", "requestSessionId": "a"} for row in original.rows]
+    study = study_of(tmp_path, fork.ask("second").say())
+    original.save(tmp_path / "transcripts")
+    study.freeze((), tmp_path / "transcripts")
+    assert sorted((row.session, row.prompt, len(row.notes)) for row in study.export()) == [
+        ("a", "first", 4),
+        ("b", "second", 4),
+    ]
+
+
+def test_the_first_run_says_what_it_found_and_ends_with_the_command_for_a_real_judge(tmp_path):
+    for chat in (*office(), old_client("c", cwd="/old").ask("hello").say()):
+        chat.save(tmp_path / "t")
+    done = census("run", "--transcripts", "t", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "/work: 6 prompts in 2 sessions\n    2 skills, 1 memory entry, 1 linked file" in done.stdout
+    assert ("--notes" in done.stderr, "yes, go on" in done.stdout) == (True, True)
+    assert done.stderr.splitlines()[-1].startswith("Next: census run --judge ")
+    assert "6 prompts in 1 request" in done.stderr.splitlines()[-1]
+
+
+def test_a_study_can_keep_to_one_project(tmp_path):
+    sessions = Told("a").ask("mine").say(), Told("b", cwd="/other").ask("not mine").say()
+    assert list(notes_at(study_of(tmp_path, *sessions, project="/work"))) == ["mine"]
