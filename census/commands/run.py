@@ -1,11 +1,18 @@
 """`census run`: every step of a census that is still missing."""
 
+from typing import TYPE_CHECKING
+
 import typer
 
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
+from census.commands.freeze import Catalogue, Notes, OnlyProject
 from census.commands.judge import preview
 from census.commands.report import after_report
+
+if TYPE_CHECKING:
+    from census.steps.freeze import Frozen
+    from census.study import Ran, Study
 
 
 def run(
@@ -22,34 +29,75 @@ def run(
     max_cost: arg.MaxCost = None,
     plan: arg.Plan = None,
     study: arg.StudyPath = None,
+    catalogue: Catalogue = False,
+    notes: Notes = None,
+    project: OnlyProject = None,
 ) -> None:
     """Freeze, judge, re-judge, join and report: whatever is missing.
 
-    With --dry-run it freezes, and then shows the plan of the first pass.
+    With transcripts alone, it measures the skills, memory and linked files in them; with a hook's log, that hook. With
+    no source, it takes the study's own sources again. With --dry-run it freezes, and shows the plan of the first pass.
 
-    Example: census run firings.jsonl --transcripts claude
+    Example: census run --transcripts claude
     """
     from census.commands.summaries import freeze as freeze_summary
     from census.commands.summaries import judge as judge_summary
     from census.commands.summaries import report as report_summary
+    from census.inputs.requests import Named
     from census.options import JudgeOptions
 
     options = JudgeOptions(
         judge, base_url=base_url, concurrency=concurrency, batch_api=batch_api, max_cost=max_cost, plan=plan
     )
     opened = study_at(study)
-    sources = logs or (), transcripts or ()
+    named = Named(logs or (), transcripts or (), name, skip_bad, evidence, catalogue, notes or (), project)
+
+    def on_frozen(frozen: "Frozen") -> None:
+        freeze_summary.frozen(frozen)
+        if frozen.summary.catalogue:
+            from census.commands.summaries.catalogue import projects
+
+            projects(opened.catalogue())
+
     if dry_run:
-        if any(sources) or opened.awaits_freeze():
-            freeze_summary.frozen(opened.freeze(*sources, name=name, skip_bad=skip_bad, evidence=evidence))
+        if frozen := opened.catch_up(named):
+            on_frozen(frozen)
         return preview(opened, options, "run", "relevance")
-    ran = opened.run(
-        *sources, options, name=name, skip_bad=skip_bad, evidence=evidence, on_frozen=freeze_summary.frozen
-    )
+    ran = opened.run(options=options, on_frozen=on_frozen, **vars(named))
     for judged in ran.judged:
         judge_summary.judged(judged)
     report_summary.results(opened, ran.results)
+    return _name_next_step(opened, ran)
+
+
+def _name_next_step(study: "Study", ran: "Ran") -> None:
     if any(judged.unjudged for judged in ran.judged):
-        then(opened, "census run", "asks again for the rows that have no verdict")
+        then(study, "census run", "asks again for the rows that have no verdict")
         raise typer.Exit(1)
-    return after_report(opened, ran.results)
+    needed = ran.results.find("needed", "all")
+    if needed and (catalogue := ran.results.catalogue) and catalogue.without_notes == catalogue.prompts:
+        return then(study, "census run --notes PROJECT", "the folder that holds CLAUDE.md, AGENTS.md or .claude")
+    if needed and (needed.screening or not needed.n) and _offer_a_real_judge(study):
+        return None
+    return after_report(study, ran.results)
+
+
+def _offer_a_real_judge(study: "Study") -> bool:
+    """Name the command, with its size. False where no remote judge is at hand. Nothing is sent to find out."""
+    from census.options import JudgeOptions
+    from census.study import Study
+    from judging.judges.registry import ready_remote_specs
+    from reports.text.wording import count
+
+    if not (specs := ready_remote_specs()):
+        return False
+    plan = Study(study.path).dry_run(JudgeOptions(specs[0]))
+    if not plan.rows:
+        return False
+    cost = "" if plan.likely_cost is None else f", about ${max(plan.likely_cost, 0.01):,.2f}"
+    size = f"{count(plan.rows, 'prompt')} in {count(plan.requests, 'request')}{cost}"
+    again = min(plan.rows, study.state().protocol.judge.sample)
+    then(
+        study, f"census run --judge {specs[0]}", f"a real judge: sends {size}, then {again:,} of them again as a check"
+    )
+    return True

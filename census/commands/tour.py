@@ -50,7 +50,7 @@ def init(study: arg.StudyPath = None) -> None:
     protocol = opened.path / "study.toml"
     say(f"Wrote {protocol}." if opened.init() else f"{protocol} exists, and is left as it is.")
     say("\n".join(offers()))
-    then(opened, "census run LOG --transcripts claude", "first set your windows in study.toml")
+    then(opened, "census run --transcripts claude", "for a hook, name its log too; set any windows in study.toml first")
 
 
 def status(transcripts: arg.Transcripts = None, study: arg.StudyPath = None) -> None:
@@ -64,25 +64,23 @@ def status(transcripts: arg.Transcripts = None, study: arg.StudyPath = None) -> 
     from reports.text.wording import count
 
     opened = study_at(study)
-    found = opened.status(transcripts or ())
-    outside = f", and {found.outside:,} outside every window" if found.outside else ""
-    say(f"Frozen:   {count(found.firings, 'firing')}{outside}; snapshots: {', '.join(found.snapshots) or 'none'}")
-    for one in found.passes:
-        marks = "".join([", reported"] * one.reported + [", screening"] * one.screening)
-        say(f"Pass:     {one.name}, by {one.judge}{marks}: {one.verdicts:,} of {one.wanted:,} rows")
-    say(
-        f"Outcomes: {'up to date' if found.joined else 'to do'}\nReport:   "
-        f"{'up to date' if found.reported else 'to do'}"
-    )
-    say(f"Head:     {found.head or 'none yet'}")
-    spent = usage(
-        {one.name: one.tally.models for one in found.passes}, sum(one.tally.unanswered for one in found.passes)
-    )
+    done = opened.status(transcripts or ())
+    rows = count(done.firings, "prompt" if done.catalogue else "firing")
+    outside = f", and {done.outside:,} outside every window" if done.outside else ""
+    say(f"Frozen:   {rows}{outside}; snapshots: {', '.join(done.snapshots) or 'none'}")
+    for pass_ in done.passes:
+        marks = "".join([", reported"] * pass_.reported + [", screening"] * pass_.screening)
+        say(f"Pass:     {pass_.name}, by {pass_.judge}{marks}: {pass_.verdicts:,} of {pass_.wanted:,} rows")
+    say(f"Outcomes: {'up to date' if done.joined else 'to do'}")
+    say(f"Report:   {'up to date' if done.reported else 'to do'}")
+    say(f"Head:     {done.head or 'none yet'}")
+    unanswered = sum(pass_.tally.unanswered for pass_ in done.passes)
+    spent = usage({pass_.name: pass_.tally.models for pass_ in done.passes}, unanswered)
     if spent.rows:
         summary.tables([spent])
-    if found.expiring:
+    if done.expiring:
         warn(
-            f"not yet frozen, and over {WARNING_DAYS} days old: {count(found.expiring, 'transcript')}. "
+            f"not yet frozen, and over {WARNING_DAYS} days old: {count(done.expiring, 'transcript')}. "
             f"Claude Code deletes them after {EXPIRY_DAYS}. Freeze them now."
         )
-    then(opened, found.next)
+    then(opened, done.next)
