@@ -1,7 +1,7 @@
 """Plan what a pass still has to ask, and ask it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -70,6 +70,8 @@ class DryRun:
     """The first request, exactly as it would be sent."""
     hash: str
     """For `JudgeOptions.plan`."""
+    why_withheld: dict[str, int] = field(default_factory=dict)
+    """Each reason for which rows are withheld, with their number."""
 
 
 class Estimate(NamedTuple):
@@ -185,7 +187,7 @@ class Asking:
             digest.update(encode(terms.context))
         return digest.hexdigest()[:16]
 
-    def dry_run(self, judge: Judge, withheld: int) -> DryRun:
+    def dry_run(self, judge: Judge, why_withheld: dict[str, int]) -> DryRun:
         estimate, priced = self.estimate, self._terms.price is not None
         return DryRun(
             name=self.state.plan.name,
@@ -193,11 +195,12 @@ class Asking:
             requests=estimate.requests,
             shortened=len(self._shortened),
             masked=len(self._masked),
-            withheld=withheld,
+            withheld=sum(why_withheld.values()),
             likely_cost=estimate.likely if priced else None,
             worst_cost=estimate.worst if priced else None,
             request=judge.body(self._builder.request(self._batches[0])) if self._batches else None,
             hash=self.plan_hash(),
+            why_withheld=why_withheld,
         )
 
     def run(self, judge: Judge, recorder: Recorder, budget: Budget, feedback: Feedback) -> None:

@@ -52,6 +52,8 @@ def _asking(command: str, summary: str) -> Callable[..., None]:
         if judged.unjudged:
             then(opened, f"census {command}{flag}", "asks again for those rows alone")
             raise typer.Exit(1)
+        if not judged.verdicts:
+            return then(opened, "census report", "no row could be asked, so it has only what can be counted")
         if judged.repeats:
             return then(opened, f"census label --name YOU{flag}", "before you read any verdict; then census report")
         return then(opened, f"census rejudge{flag}")

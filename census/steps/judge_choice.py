@@ -6,7 +6,7 @@ from census.options import JudgeOptions
 from census.population.items import left_unfinished
 from census.population.state import State
 from frozen.errors import InputError
-from frozen.passes import Definition, Pass
+from frozen.passes import Definition, Pass, read_trials
 from judging.costs import PRICES, Price
 from judging.engine.exchanges import last_began
 from judging.judges.interface import Judge
@@ -20,6 +20,8 @@ def spec_and_url(state: State, options: JudgeOptions, definition: Definition) ->
         spec, earlier = options.judge, [*state.passes, first] if options.judge else [first]
     else:
         spec, earlier = options.judge or state.protocol.judge.model, _by_precedence(state, definition.question.name)
+    if spec:  # A judge that was only tried keeps its URL, and never becomes the default.
+        earlier = [*read_trials(state.files), *earlier]
     for began in (last_began(state.files, pass_.name) for pass_ in reversed(earlier)):
         if began and spec in (None, began.judge):
             return began.judge, options.base_url or began.base_url

@@ -1,7 +1,8 @@
 """One pass from plan to verdicts: what may be sent, what the user is told first, and the sending."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -60,6 +61,8 @@ class Judged:
     """Dollars that this call spent. None where the price is not known."""
     last_rejection: str
     """Where rows are unjudged: the code of the last reply that gave no verdict, with the service's message."""
+    why_withheld: dict[str, int] = field(default_factory=dict)
+    """Each reason for which rows were withheld, with their number."""
 
 
 class PlannedPass:
@@ -112,9 +115,9 @@ class PlannedPass:
             batch_api=options.batch_api,
             context=None if judge.screening else settings.context,
         )
-        withheld = state.population.sensitive if self.definition.remote else set()
+        withheld = state.population.withheld if self.definition.remote else {}
         self._items = [item for item in items if item.id not in withheld]
-        self._withheld = len(items) - len(self._items)
+        self._withheld = dict(Counter(withheld[item.id] for item in items if item.id in withheld).most_common())
         if options.plan is not None and (actual := self._asking.plan_hash()) != options.plan:
             raise InputError(
                 f"The plan's hash is {actual}, not {options.plan}, so nothing was sent. "
@@ -124,7 +127,16 @@ class PlannedPass:
     @cached_property
     def _asking(self) -> Asking:
         """This replays the journal, which a run with nothing to ask does without."""
+        if self.definition.remote:
+            self._refuse_sensitive_entries()
         return Asking(replay(self._store, self._plan), self._items, self._terms)
+
+    def _refuse_sensitive_entries(self) -> None:
+        """Catalogues are built without such entries. This is the last check, as each goes out in every request."""
+        for catalogue in {id(item.catalogue): item.catalogue for item in self._items}.values():
+            if entry := next(filter(self._state.population.is_sensitive_entry, catalogue), None):
+                key = "rules.exclude" if self.definition.question.per_rule else "catalogue.exclude"
+                raise InputError(f"'{entry.name}' matches [privacy], so nothing was sent. Leave it out with {key}.")
 
     def _lacking(self) -> int:
         return sum(not (self._stored and self._stored.verdict(item.id, item.seal)) for item in self._items)
@@ -149,11 +161,12 @@ class PlannedPass:
             screening=self.definition.screening,
             verdicts=len(self._items) - unjudged,
             unjudged=unjudged,
-            withheld=self._withheld,
+            withheld=sum(self._withheld.values()),
             unaskable=self._unaskable,
             requests=requests,
             spent=None if self._terms.price is None else budget.spent - spent,
             last_rejection=last_rejection,
+            why_withheld=self._withheld,
         )
 
     def _ask(self, budget: Budget, rows: int) -> None:
@@ -176,9 +189,6 @@ class PlannedPass:
             yield f"Catalogue entries that are cut to {MAX_ABOUT:,} characters: {shortened:,}."
         if masked := sum(catalogue.masked for catalogue in catalogues):
             yield f"Catalogue entries with a secret masked: {masked:,}."
-        population, by_path = self._state.population, self.definition.remote and self._state.protocol.privacy.paths
-        if by_path and (unseen := len({firing.session for firing in population.counted} - population.sessions.keys())):
-            yield f"Warning: sessions with no transcript, in which privacy.paths can match only a note: {unseen:,}."
 
     def _on_paying_again(self) -> str | None:
         definition, question = self.definition, self.definition.question.name

@@ -127,6 +127,8 @@ def test_sensitive_rows_go_to_no_remote_judge_and_are_counted(tmp_path, server, 
     done = study.judge(remote(server))
     study.rejudge()
     assert (done.withheld, done.unjudged) == (1, 0)
+    ((reason, rows),) = done.why_withheld.items()
+    assert pattern[:4] in reason and rows == 1
     assert {row["prompt"] for row in server.rows} == {"lunch"}
     assert "1 human prompt" in caveats(study.report())["withheld"]
 

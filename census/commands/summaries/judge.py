@@ -13,13 +13,17 @@ if TYPE_CHECKING:
     from judging.asking import DryRun
 
 
+def _withheld(reasons: dict[str, int]) -> None:
+    for reason, rows in reasons.items():
+        explain(f"  Withheld as sensitive: {rows:,}, because {reason}.")
+
+
 def judged(pass_: Judged) -> None:
     cost = f", ${pass_.spent:,.4f}" if pass_.spent else ""
     work = f"{count(pass_.requests, 'request')}{cost}" if pass_.requests else "nothing new to ask"
     judge = f"{pass_.judge} (screening)" if pass_.screening else pass_.judge
     explain(f"{pass_.name}: {count(pass_.verdicts, 'verdict')} by {judge}; {work}.")
-    if pass_.withheld:
-        explain(f"  Withheld as sensitive: {pass_.withheld:,}.")
+    _withheld(pass_.why_withheld)
     if pass_.unaskable:
         explain(f"  Unknown, for want of a verdict, an outcome or evidence: {pass_.unaskable:,}.")
     if pass_.unjudged:
@@ -33,6 +37,7 @@ def dry_run(plan: DryRun) -> None:
         say(f"The first request:\n{json.dumps(plan.request, indent=1, ensure_ascii=False)}")
     explain(f"Pass: {plan.name}\nRows: {plan.rows:,}\nRequests: {plan.requests:,}")
     explain(f"Cut: {plan.shortened:,}; with secrets masked: {plan.masked:,}; withheld as sensitive: {plan.withheld:,}")
+    _withheld(plan.why_withheld)
     if plan.likely_cost is None or plan.worst_cost is None:
         explain("Estimated cost: unknown for this judge")
     else:
