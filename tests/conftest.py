@@ -59,11 +59,9 @@ def judged(frozen, server):
 
 
 @pytest.fixture(autouse=True)
-def quick(request, monkeypatch):
-    """Figures are most of a report's time, and pauses most of a retry's."""
+def quick(monkeypatch):
+    """Pauses are most of a retry's time."""
     monkeypatch.setattr("judging.engine.live.FIRST_PAUSE", 0.0001)
-    if not request.node.get_closest_marker("figures"):
-        monkeypatch.setattr("reports.figures.drawing.figures", lambda results: [])
 
 
 @pytest.fixture(scope="module")

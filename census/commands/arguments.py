@@ -75,10 +75,14 @@ def question_flag(question: str) -> str:
     return "" if question == "relevance" else f" --question {question}"
 
 
-def then(study: "Study", command: str, why: str = "") -> None:
-    """Name the next step, in a form that can be pasted."""
+def study_flag(study: "Study") -> str:
+    """What a command needs in order to find this study: nothing for the default one."""
     from census.study import Study
 
     path = str(study.path)
-    flag = "" if study.path == Study().path else f' --study "{path}"' if " " in path else f" --study {path}"
-    next_step(f"{command}{flag}{f'   # {why}' if why else ''}")
+    return "" if study.path == Study().path else f' --study "{path}"' if " " in path else f" --study {path}"
+
+
+def then(study: "Study", command: str, why: str = "") -> None:
+    """Name the next step, in a form that can be pasted."""
+    next_step(f"{command}{study_flag(study)}{f'   # {why}' if why else ''}")
