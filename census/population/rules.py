@@ -24,8 +24,6 @@ class WrittenRules:
     def __init__(self, population: Population, protocol: Protocol) -> None:
         self._population, self._protocol = population, protocol
         self._is_excluded = matcher(protocol.rules.exclude, "rules.exclude")
-        self._is_private_path = matcher(protocol.privacy.paths, "privacy.paths")
-        self._is_private_text = matcher(protocol.privacy.prompts, "privacy.prompts")
         self._files: dict[str, tuple[RuleFile, ...]] = {}
         self._rows: dict[str, list[Firing]] = {}
         self.unknown_instructions: set[str] = set()
@@ -56,7 +54,7 @@ class WrittenRules:
 
     def _is_left_out(self, rule: WrittenRule) -> bool:
         """Every rule goes out with every request, so a sensitive one cannot be among them."""
-        is_private = self._is_private_path(rule.file) or self._is_private_text(rule.about)
+        is_private = self._population.is_sensitive_entry(Described(rule.file, rule.about))
         return is_private or any(map(self._is_excluded, (rule.name, rule.file, rule.text, *rule.context)))
 
     @cached_property

@@ -1,13 +1,15 @@
 """A study as it stands: its files, its protocol, and what follows from them."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from census.listener import Listener
 from census.population.groups import Groups
-from census.population.rules import WrittenRules
 from census.population.union import Population
 from census.protocol.keys import PROTOCOL, Protocol
 from census.protocol.recording import is_recorded
@@ -20,6 +22,9 @@ from frozen.records import digest
 from frozen.snapshots import snapshots
 from frozen.store import Files
 from judging.questions import NEEDED
+
+if TYPE_CHECKING:
+    from census.population.rules import WrittenRules
 
 
 @dataclass
@@ -48,6 +53,8 @@ class State:
 
     @cached_property
     def written_rules(self) -> WrittenRules:
+        from census.population.rules import WrittenRules
+
         if not self.of_catalogue:
             raise InputError(
                 "Written rules are judged on every human prompt, and this study's rows are a hook's firings. Start "
