@@ -5,6 +5,7 @@ trace is its count of the prompt's tokens.
 """
 
 import re
+from math import log2
 
 from judging.judges.interface import Answer, Request
 
@@ -14,6 +15,7 @@ PROMPT_CUT = "prompt_cut"
 _SMALLEST_CONTEXT = 1024
 _SLACK = 4
 """Servers cut to their context, give or take the few tokens that they always keep."""
+_CHARACTERS_IN_A_LONG_TOKEN = 4.2
 _WORD = re.compile(r"[A-Za-z]+|\d+")
 
 
@@ -32,14 +34,20 @@ class ContextWatch:
         if answer.failure or not self._watching or tokens < _SMALLEST_CONTEXT - _SLACK:
             return False
         text = request.whole_system() + request.user
-        # No tokenizer in use joins two words into one token.
-        too_few = tokens < len(_WORD.findall(text))
-        usual_limit = 1 << (tokens + _SLACK).bit_length() - 1
-        at_a_limit = any(limit and abs(tokens - limit) <= _SLACK for limit in (usual_limit, self.context))
+        # Tokenizers split text at least as finely as into words. The margin is for contractions and the like.
+        too_few = tokens < 0.8 * len(_WORD.findall(text))
+        at_a_limit = self._is_a_limit(tokens, len(text))
         # One count at a limit can be chance. The same count for two prompts of very different lengths is not.
         if too_few or (at_a_limit and abs(self._suspects.setdefault(tokens, len(text)) - len(text)) > 200):
             self._learn(tokens)
         return too_few or at_a_limit
+
+    def _is_a_limit(self, tokens: int, characters: int) -> bool:
+        """A power of two, or the known context; or another round number, if it is also low for so long a text."""
+        limits = [2 ** round(log2(tokens)), self.context or 0]
+        if characters > tokens * _CHARACTERS_IN_A_LONG_TOKEN:
+            limits += [round(tokens / step) * step for step in (1000, 1024)]
+        return any(abs(tokens - limit) <= _SLACK for limit in limits)
 
     def _learn(self, context: int) -> None:
         self.context = min(context, self.context or context)

@@ -83,6 +83,7 @@ def test_a_count_at_a_usual_limit_is_doubted_and_is_believed_only_when_it_recurs
         return watch.was_cut(Request("", "字" * characters, {}, 1), Answer(input_tokens=tokens))
 
     assert [was_cut(4000, 4000), was_cut(4100, 4096), was_cut(4100, 4096), watch.context] == [False, True, True, None]
+    assert [was_cut(30_000, 6000), was_cut(30_000, 6100), watch.context] == [True, False, None]
     assert [was_cut(9000, 4096), watch.context] == [True, 4096]
 
 
