@@ -278,11 +278,14 @@ class Study:
 
         return status(self.state(), transcript_places(_several(transcripts)))
 
-    def verify(self, head: str | None = None) -> Verification:
-        """Recheck this study, or the bundle at this path, and list every difference."""
+    def verify(self, head: str | None = None, *, fresh: Place | None = None) -> Verification:
+        """Recheck this study, or the bundle at this path, and list every difference.
+
+        If the checks pass, tables, figures and a page by today's methods are written to the new folder `fresh`.
+        """
         from census.verifying.verify import verify
 
-        return verify(self.path, head, self.listener)
+        return verify(self.path, head, self.listener, *([] if fresh is None else [Path(fresh)]))
 
     def bundle(self, out: Place, *, with_text: bool = False) -> str:
         """Pack the study for publication, reporting first if need be. Returns the archive's SHA-256."""
