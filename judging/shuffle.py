@@ -19,8 +19,10 @@ def sample(pool: Iterable[str], seed: int, size: int) -> tuple[str, ...]:
     return tuple(heapq.nsmallest(size, pool, key=lambda row: seeded_key(row, seed, "sample")))
 
 
-def drawn(draws: Sequence[Draw], question: str, eligible: Iterable[str], seed: int, size: int) -> list[Draw]:
-    """The draws once every eligible row is in a pool, and the question's sample has `size` rows or more in all.
+def drawn(
+    draws: Sequence[Draw], question: str, eligible: Iterable[str], seed: int, size: int, total: int | None = None
+) -> list[Draw]:
+    """The draws once every eligible row is in a pool, and the sample has at least `total` rows, by default `size`.
 
     Rows that are in no closed draw's pool make up the open draw. As the first draw it has `size` rows. As a later one
     it takes the same share of its pool as the closed draws took of theirs, but no more than `size` rows.
@@ -30,10 +32,11 @@ def drawn(draws: Sequence[Draw], question: str, eligible: Iterable[str], seed: i
     own, for_trials = list(closed), trial_rows(draws, question)
     if pool := tuple(sorted(set(eligible).difference(*(draw.pool for draw in closed)))):
         start = was_open or Draw(question, seed, (), (), (), open=True)
-        own.append(_sampled(replace(start, pool=pool), _open_size(len(pool), closed, size), for_trials))
+        rows = max(len(start.sample), _open_size(len(pool), closed, min(size, total or size)))
+        own.append(_sampled(replace(start, pool=pool), rows, for_trials))
     elif was_open:
         own.append(was_open)
-    own = _extended(own, size, for_trials)
+    own = _extended(own, total or size, for_trials)
     if was_open:
         displaced = {*was_open.displaced, *was_open.sample}.difference(own[-1].sample)
         own[-1] = replace(own[-1], displaced=tuple(sorted(displaced)))

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -10,26 +10,42 @@ from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
 from census.commands.output import next_step, say, tell
 
+if TYPE_CHECKING:
+    from census.study import Study
+
 app = typer.Typer(
     rich_markup_mode=None,
     no_args_is_help=True,
     help="A person's blind pass in a spreadsheet, or a pass made elsewhere.",
 )
 
-Rater = Annotated[str, typer.Option("--name", metavar="NAME", help="Whose labels these are. The report prints it.")]
-Size = Annotated[int | None, typer.Option("--sample", metavar="N", help="Extend the sample to this many rows.")]
-_MOST_SHOWN = 60
+_WHOSE = "Whose labels these are. The report prints it."
+Size = Annotated[
+    int | None, typer.Option("--sample", metavar="N", help="Extend the sample, or the trial, to this many rows in all.")
+]
+ForTrial = Annotated[bool, typer.Option("--trial", help="The rows for `census trial`, in place of the sample.")]
+
+
+def _flags(question: str, trial: bool) -> str:
+    return arg.question_flag(question) + " --trial" * trial
+
+
+def _after_labels(study: "Study", question: str, trial: bool) -> None:
+    then(study, f"census trial{arg.question_flag(question)}" if trial else "census report")
 
 
 def label(
-    name: Rater = "person",
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help=_WHOSE)] = None,
     question: arg.Question = "relevance",
     sample: Size = None,
+    trial: ForTrial = False,
     port: Annotated[int, typer.Option(metavar="N", help="Default: any free port.", show_default=False)] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
     study: arg.StudyPath = None,
 ) -> None:
-    """Label the sample, blind, in a local page. It resumes where you left off.
+    """Label the sample, blind, in a local page. Do this before you read any verdict.
+
+    The same name resumes. Several raters can work at once, and other commands can run beside them.
 
     Example: census label --name rater1
     """
@@ -40,14 +56,17 @@ def label(
 
     def ready(url: str) -> None:
         say(url)
-        tell("Open that page. Each answer is saved at once; press Finish there, or Ctrl-C here, to stop.")
+        tell("Open that page. Each answer is saved at once. To stop at any row, press Finish there, or Ctrl-C here.")
         if browser:  # Some launchers return only when the browser is closed.
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
     opened = study_at(study)
-    found = opened.label(name, ready, question=question, sample=sample, port=port)
-    summary.labels(found)
-    then(opened, "census report" if found.labelled + found.unsure == found.sample else f"census label --name {name}")
+    progress = opened.label(name, ready, question=question, sample=sample, port=port, trial=trial)
+    summary.labels(progress, trial=trial)
+    if progress.labelled + progress.unsure < progress.sample or progress.warning:
+        then(opened, f"census label --name {progress.rater}{_flags(question, trial)}")
+    else:
+        _after_labels(opened, question, trial)
 
 
 @app.command("export")
@@ -57,6 +76,7 @@ def export_labels(
     ] = None,
     question: arg.Question = "relevance",
     sample: Size = None,
+    trial: ForTrial = False,
     study: arg.StudyPath = None,
 ) -> None:
     """Write the blind sample as a sheet to fill in.
@@ -64,14 +84,14 @@ def export_labels(
     Example: census labels export sample.xlsx
     """
     opened = study_at(study)
-    sheet = opened.export_labels(out, question=question, sample=sample)
+    sheet = opened.export_labels(out, question=question, sample=sample, trial=trial)
     if out:
-        say(f"Wrote {out}. Answer each row; a blank stays unlabelled.")
+        say(f"Wrote {out}. Answer from the top down, before you read any verdict. You may stop at any row.")
     else:
         text = sheet.decode("utf-8-sig").replace("\r\n", "\n")
         (say if sys.stdout.isatty() else sys.stdout.write)(text)
-    flag = arg.question_flag(question)
-    then(opened, f"census labels import {out or 'FILE'} --by human --name YOU{flag}")
+    file = f'"{out}"' if " " in str(out) else out or "FILE"
+    then(opened, f"census labels import {file} --by human --name YOU{_flags(question, trial)}")
 
 
 @app.command("import")
@@ -82,8 +102,9 @@ def import_labels(
     by: Annotated[
         Literal["human", "model"], typer.Option(help="Who made the labels. Only a person's correct the judge.")
     ],
-    name: Rater,
+    name: Annotated[str, typer.Option("--name", metavar="NAME", help=_WHOSE)],
     question: arg.Question = "relevance",
+    trial: ForTrial = False,
     study: arg.StudyPath = None,
 ) -> None:
     """Read a filled sheet, or a whole pass made elsewhere. A bad file imports nothing.
@@ -93,8 +114,8 @@ def import_labels(
     from census.commands.summaries import labels as summary
 
     opened = study_at(study)
-    summary.labels(opened.import_labels(file, by=by, name=name, question=question))
-    then(opened, "census report")
+    summary.labels(opened.import_labels(file, by=by, name=name, question=question, trial=trial), trial=trial)
+    _after_labels(opened, question, trial)
 
 
 def agree(
@@ -105,42 +126,30 @@ def agree(
 ) -> None:
     """Agreement between two passes or two label files, with the disagreements.
 
-    Example: census agree relevance-1 relevance-1-rejudge
+    It shows a judge's verdicts, so label the sample first: census label
+
+    Example: census agree relevance-1 rater1
     """
     import json
 
     import msgspec
 
-    from census.commands.summaries import report as summary
-    from frozen.plain import printable
-    from reports.tables import checks
-    from reports.text.wording import decimal
+    from census.commands.summaries import labels as summary
 
     opened = study_at(study)
-    found = opened.agree(a, b)
+    compared = opened.agree(a, b)
+    measured = compared.agreement
     if as_json:
-        say(
-            json.dumps(
-                msgspec.to_builtins(found.agreement) | {"disagreements": msgspec.to_builtins(found.disagreements)}
-            )
-        )
+        say(json.dumps(msgspec.to_builtins(measured) | {"disagreements": msgspec.to_builtins(compared.disagreements)}))
         return
-    one = [found.agreement]
-    alpha = f"Krippendorff's alpha: {decimal(found.agreement.alpha, 3)}."
-    summary.tables(
-        table for table in (checks.agreement(one, [alpha]), *checks.confusion(one), checks.accuracy(one)) if table.rows
-    )
-    say(
-        "Disagreements: "
-        f"{len(found.disagreements):,}{'; --json lists them all' * (len(found.disagreements) > _MOST_SHOWN)}."
-    )
-    for row in found.disagreements[:_MOST_SHOWN]:
-        say(f"\n{row.id}  {printable((row.prompt or '')[:200])}")
-        for name, side in ((found.agreement.a, row.a), (found.agreement.b, row.b)):
-            say(printable(f"  {name}: {side.answer} {', '.join(side.notes)}  {side.reason}".rstrip()))
-    if found.agreement.kind == "rejudge" and found.agreement.question == "relevance":
-        then(opened, "census label --name YOU", "best before `census report`")
-    elif found.agreement.question:
+    summary.agreement(compared)
+    if measured.question and measured.kind == "rejudge":
+        then(
+            opened,
+            f"census label --name RATER{arg.question_flag(measured.question)}",
+            "by someone who has not read this",
+        )
+    elif measured.question:
         then(opened, "census report")
     else:
         next_step("to use such labels in a study: census labels import FILE --by human --name NAME")

@@ -3,9 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 
 from census.inputs.logs.cells import Ambiguous, BadValue, as_id, as_text, unspoilt, without_zero_decimals
 from census.inputs.logs.formats import read_table
@@ -13,13 +13,16 @@ from census.inputs.logs.note_lists import note_names
 from census.inputs.logs.table import Broken, Cells, Wanted, above_header, fold, is_blank, list_names, quote
 from census.inputs.logs.text import canonical, unaccented
 from frozen.errors import InputError
+from frozen.passes import UNSURE
 from frozen.plain import defuse
 from frozen.records import Record
 
 _KEY = ("id", "row", "ticket")
 _ANSWER = ("relevant", "label", "answer")
-_NOTES = ("relevantnotes",)
-_WANTED = Wanted((frozenset(_KEY), frozenset(_ANSWER)), frozenset(_NOTES), short_rows=True)
+_LISTS = ("relevantnotes", "followed", "broken")
+_WANTED = Wanted((frozenset(_KEY), frozenset(_ANSWER)), frozenset(_LISTS), short_rows=True)
+
+UNSURE_WORDS = frozenset({UNSURE, "?", "not sure", "skip", "no sé", "no se", "dudoso"})
 
 # Each language's yes and no, and the words that its spreadsheets print for a boolean.
 _YES = """1 y yes t true s si sim verdadero verdadeiro oui vrai j ja wahr waar vero sant sann sand tosi kylla
@@ -40,7 +43,13 @@ class LabelRow(Record, frozen=True):
     answer: str
     """Trimmed and case-folded; empty for a row that was left unlabelled."""
     notes: tuple[str, ...] | None
-    """None where the cell is blank or there is no such column."""
+    """None where the cell is blank or there is no such column. So too for the next two."""
+    followed: tuple[str, ...] | None = None
+    broken: tuple[str, ...] | None = None
+
+    @property
+    def blank(self) -> bool:
+        return not (self.answer or self.notes or self.followed or self.broken)
 
 
 def read_labels(data: bytes, name: str) -> list[LabelRow]:
@@ -80,14 +89,13 @@ def yes_or_no(answer: str) -> bool | None:
     return _MEANINGS.get(unaccented(answer.strip().removesuffix(".")))
 
 
-def write_sheet(header: Sequence[str], rows: Iterable[Sequence[str]], kind: Literal["csv", "xlsx"]) -> bytes:
+def write_sheet(header: Sequence[str], rows: Iterable[Sequence[str]], kind: Literal["csv", "xlsx"] = "csv") -> bytes:
     """A sheet in which every cell is text that a spreadsheet can hold and will not run."""
-    table = [[_cell(text) for text in row] for row in (header, *rows)]
     if kind == "xlsx":
-        return _workbook(table)
+        return write_workbook({"labels": [header, *rows]})
     file = io.StringIO()
     # With every cell quoted, a spreadsheet that splits on semicolons cannot find a formula inside one.
-    csv.writer(file, quoting=csv.QUOTE_ALL).writerows(table)
+    csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(_cell, row) for row in (header, *rows))
     # Without the mark, Excel reads UTF-8 as the local code page.
     return file.getvalue().encode("utf-8-sig")
 
@@ -96,18 +104,12 @@ def _label(line: int, cells: Cells | Broken) -> LabelRow:
     if isinstance(cells, Broken):
         raise BadValue(cells.reason)
     by_name = {fold(column): value for column, value in cells.items()}
-    key, answer, notes = (
-        next((by_name[column] for column in names if column in by_name), None) for names in (_KEY, _ANSWER, _NOTES)
-    )
+    key, answer = (next((by_name[column] for column in names if column in by_name), None) for names in (_KEY, _ANSWER))
     if (key := as_id(_undefused(key), "id")) is None:
         raise BadValue("it has no id")
     text = "" if answer is None or answer != answer else unspoilt(as_text(answer, "answer").strip(), "answer")
-    return LabelRow(
-        line,
-        key,
-        without_zero_decimals(text.casefold()),
-        None if is_blank(notes) else note_names(_undefused(notes)),
-    )
+    lists = (None if is_blank(cell) else note_names(_undefused(cell)) for cell in map(by_name.get, _LISTS))
+    return LabelRow(line, key, without_zero_decimals(text.casefold()), *lists)
 
 
 def _undefused(value: object) -> object:
@@ -124,16 +126,26 @@ def _cell(text: str) -> str:
     return units[: 2 * (_CELL_LENGTH - len(_CUT_MARK))].decode("utf-16-le", "ignore") + _CUT_MARK
 
 
-def _workbook(table: list[list[str]]) -> bytes:
+def write_workbook(tables: Mapping[str, Sequence[Sequence[str]]]) -> bytes:
+    """An xlsx file with a sheet for each table, whose first row is its header."""
     from openpyxl import Workbook
+
+    workbook = Workbook()
+    workbook.remove(workbook.active)
+    for title, table in tables.items():
+        _fill(workbook.create_sheet(title), table)
+    file = io.BytesIO()
+    workbook.save(file)
+    return file.getvalue()
+
+
+def _fill(sheet: Any, table: Sequence[Sequence[str]]) -> None:
     from openpyxl.styles import Alignment, Font
 
-    book = Workbook()
-    sheet = book.active
-    sheet.title, sheet.freeze_panes = "labels", "A2"
+    sheet.freeze_panes = "A2"
     wrapped, bold = Alignment(wrap_text=True, vertical="top"), Font(bold=True)
     for number, row in enumerate(table, 1):
-        for column, text in enumerate(row, 1):
+        for column, text in enumerate(map(_cell, row), 1):
             cell = sheet.cell(number, column, text or None)
             cell.alignment = wrapped
             if text:
@@ -146,6 +158,3 @@ def _workbook(table: list[list[str]]) -> bytes:
             size.width = min(80, max(size.width, len(text) + 2))
             if number == 1:
                 cell.font = bold
-    file = io.BytesIO()
-    book.save(file)
-    return file.getvalue()

@@ -1,181 +1,235 @@
-"""A person's blind pass, in a spreadsheet or the browser; and passes that were made elsewhere."""
+"""A person's blind pass: which rows they are asked, how their labels are stored, and how far they have come."""
 
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
-from census.inputs.label_files import LabelRow, read_labels, write_sheet, yes_or_no
 from census.population.items import applicable, wanted_by
 from census.population.state import State
 from census.steps import sample
-from frozen import times
-from frozen.draws import labelling_order
+from census.steps.shown import shown_before
+from frozen.draws import (
+    FEWEST_LABELS,
+    MOST_SKIPPED,
+    SHOWN_BEFORE,
+    RandomLabels,
+    labelling_order,
+    random_labels,
+    trial_rows,
+)
 from frozen.errors import InputError
 from frozen.names import checked_name
-from frozen.passes import NO, UNSURE, YES, Author, Definition, Question
-from frozen.records import sha256
+from frozen.passes import RELEVANCE, UNSURE, Author, Definition, Pass, Plan, read_trials
 from frozen.store import Store
-from joins.paths import matches, normalise
-from judging.blind import Item, blind, short_names, ticket
+from judging.blind import Item
 from judging.engine import journal
-from judging.engine.exchanges import Labelled, Replay, replay
-from judging.shuffle import handed_out
+from judging.engine.exchanges import Labelled, read_exchanges, replay
+from judging.labelling import inbox
+from judging.labelling.form import Worth
+from judging.shuffle import handed_out, shuffled, with_trial_rows
 
-UNSURE_WORDS = frozenset({UNSURE, "?", "not sure", "skip", "no sé", "no se", "dudoso"})
+TRIAL_ROWS = 30
+"""How many rows a trial has, unless the user asks for more or fewer."""
 
 
 @dataclass(frozen=True)
 class Labels:
+    """How far one rater has come with one question."""
+
     name: str
+    """The name of their pass."""
     labelled: int
     """Rows of the sample with an answer other than unsure."""
     sample: int
+    """Rows in the sample, or in the trial."""
     unsure: int
+    """Rows of the sample that are marked unsure."""
     outside: int
     """Labels on rows that the sampler did not draw."""
+    rater: str = ""
+    """The name to give in order to go on with these labels."""
+    worth: str = ""
+    """A sentence on whether these labels can correct the judge. Empty for a model's labels."""
+    warning: bool = False
+    """Blank and unsure rows keep some of the labels, or all, from correcting the judge."""
 
 
 class Labelling:
-    """One rater's pass on one question."""
+    """The rows that raters are asked one question of: the study's sample, or with `trial` the rows for trials."""
 
-    def __init__(self, state: State, store: Store, question: str, size: int | None = None) -> None:
+    def __init__(
+        self, state: State, store: Store, question: str, size: int | None = None, *, trial: bool = False
+    ) -> None:
         if size is not None and size < 1:
             raise InputError("--sample must be 1 or more.")
-        self._state, self._store = state, store
-        protocol = state.protocol
+        self.state, self.store, self.trial = state, store, trial
+        asked, settings = state.question(question), state.protocol.judge
         # A person is asked what the reported judge was asked, and is shown as much of each prompt.
-        judged = state.reported(protocol.question(question).name)
-        own = Definition(protocol.question(question), "", 0, protocol.judge.max_prompt, protocol.judge.cut_alike)
-        model = judged.definition if judged else own
-        self.question = model.question
-        self._items = applicable(state, self.question).items
-        self._draws = sample.draws_for(state, question, self._items, size)
-        seeds = [draw.seed for draw in self._draws if draw.question == question]
-        if not seeds:
+        judged = state.reported(asked.name)
+        like = judged.definition if judged else Definition(asked, "", 0, settings.max_prompt, settings.cut_alike)
+        self.question, name = like.question, asked.name
+        items = applicable(state, self.question).items
+        self.items = {item.id: item for item in items}
+        """Every row that the question can be put to."""
+        self.draws = sample.draws_for(state, name, items, None if trial else size)
+        seed = next((draw.seed for draw in self.draws if draw.question == name), None)
+        if seed is None or state.population.human.isdisjoint(self.items):
             raise InputError(f"No human prompt in the windows can be asked '{question}'. See: census status")
-        self._model = Definition(self.question, "", seeds[0], model.max_prompt, model.cut_alike, imported=True)
-        asked = {item.id: item for item in self._items}
-        self._sample = [asked[row] for row in labelling_order(self._draws, question) if row in asked]
-        self._closed = handed_out(self._draws, question)
+        self.blinding = Definition(self.question, "", seed, like.max_prompt, like.cut_alike, imported=True, trial=trial)
+        """What every rater's pass has in common."""
+        order = self._draw_for_trial(size) if trial else labelling_order(self.draws, name)
+        self.rows: list[Item] = [self.items[row] for row in order if row in self.items]
+        if size is not None and len(self.rows) < size:
+            state.listener.note(f"There are {len(self.rows):,} rows to label, not {size:,}: {self._why_no_more()}.")
 
-    def sheet(self, kind: Literal["csv", "xlsx"]) -> bytes:
-        sample.record(self._store, self._closed)
-        if sensitive := sum(item.id in self._state.population.sensitive for item in self._sample):
-            self._state.listener.note(f"Warning: sensitive rows in this sheet: {sensitive:,}. Mind who gets it.")
-        sees = self.question.sees
-        answers = ["answer"] if self.question.answers else ["relevant", "relevant_notes"]
-        asked = f"{self.question.text} ({' / '.join((*(self.question.answers or (YES, NO)), UNSURE))})"
-        rows = []
-        for row in (blind(item, self._model).row for item in self._sample):
-            texts = "\n\n".join(row.note_texts or ())
-            cells = {"prompt": row.prompt, "notes": "; ".join(row.notes or ()), "note_texts": texts, "work": row.work}
-            rows.append([row.row, *(cells[field] or "" for field in sees), *("" for _ in answers), asked])
-        return write_sheet(["id", *sees, *answers, "question"], rows, kind)
+    def _draw_for_trial(self, size: int | None) -> list[str]:
+        name, eligible = self.question.name, self.items.keys() & self.state.population.human
+        size = size or len(trial_rows(self.draws, name) & eligible) or TRIAL_ROWS
+        self.draws = with_trial_rows(self.draws, name, eligible, size)
+        if not (rows := trial_rows(self.draws, name) & eligible):
+            raise InputError(
+                "Every row is in the sample that corrects the judge, and a trial must not touch that sample. "
+                "Freeze more rows first."
+            )
+        return shuffled(rows, self.blinding.seed, "label")
 
-    def _state_of(self, name: str, by: Author) -> Replay:
-        checked_name(name, "a pass")
-        return replay(self._store, journal.plan_for(replace(self._model, judge=name, by=by), self._state.passes))
+    def _why_no_more(self) -> str:
+        if self.trial:
+            return "the rest are in the sample that corrects the judge"
+        if trial_rows(self.draws, self.question.name):
+            return "the sample stops short of the rows that are set aside for trials"
+        return "the question can be put to no more of the drawn rows"
 
-    def _count(self, state: Replay) -> Labels:
-        answers = [state.verdicts[item.id].answer for item in self._sample if state.has(item.id, item.seal)]
+    def hand_out(self) -> None:
+        """From now on the sample only grows, since a rater may be at work on any row of it."""
+        if not self.trial:
+            self.draws = handed_out(self.draws, self.question.name)
+
+    def record_draws(self) -> None:
+        sample.record(self.store, self.draws)
+
+    def known_raters(self) -> list[Definition]:
+        """Everyone who has answered this question, in any wording, whether or not the ledger has it yet."""
+        stored = [pass_.definition for pass_ in _passes(self.state, self.blinding) if pass_.verdicts]
+        return [
+            rater
+            for rater in (*stored, *(box.rater for box in inbox.read_inboxes(self.store)))
+            if rater.imported and rater.trial == self.trial and rater.question.name == self.question.name
+        ]
+
+    def rater(self, name: str, by: Author) -> Definition:
+        """The definition of this rater's pass. A name that differs only in its capitals is the same rater's."""
+        name = checked_name(normalize("NFC", name), "a rater")
+        namesakes = [rater for rater in self.known_raters() if rater.by == by and _same_name(rater.judge, name)]
+        if namesakes and all(rater.judge != name for rater in namesakes):
+            name = namesakes[0].judge
+            self.state.listener.note(f"Going on with the labels of '{name}'. If they are not yours, give another name.")
+        rater = replace(self.blinding, judge=name, by=by)
+        if namesakes and rater not in namesakes:
+            self.state.listener.note(
+                f"The question or what is shown of a row has changed since '{name}' labelled, so this is a new pass."
+            )
+        return rater
+
+    def labels_of(self, rater: Definition) -> dict[str, Labelled]:
+        """By row, the rater's last label, unless the row has changed since. Answers that wait in an inbox count."""
+        stored = read_exchanges(self.store, plan_of(self.state, rater).name)
+        waiting = (label for box in inbox.read_inboxes(self.store) if box.rater == rater for label in box.waiting)
+        last = {label.id: label for label in (*stored, *waiting) if isinstance(label, Labelled)}
+        return {row: label for row, label in last.items() if row in self.items and self.items[row].seal == label.seal}
+
+    def progress(self, rater: Definition, labels: Mapping[str, Labelled]) -> Labels:
+        answers = [labels[item.id].answer for item in self.rows if item.id in labels]
         unsure = answers.count(UNSURE)
-        outside = len(state.verdicts.keys() - {item.id for item in self._sample})
-        return Labels(state.plan.name, len(answers) - unsure, len(self._sample), unsure, outside)
-
-    def take(self, data: bytes, source: str, name: str, by: Author) -> Labels:
-        """Every row is checked before any is stored."""
-        state, now = self._state_of(name, by), times.iso(times.now())
-        find, seen, labels = self._finder(source), dict[str, int](), []
-        for row in read_labels(data, source):
-            item, where = find(row), f"{source}, line {row.line}"
-            if item is not None and seen.setdefault(item.id, row.line) != row.line:
-                raise InputError(f"{where}, labels the same firing as line {seen[item.id]}. Keep one of them.")
-            if item is not None and (answer := _answer(row, item, self.question, where)):
-                labels.append(Labelled(now, item.id, item.seal, *answer))
-        if not labels:
-            raise InputError(f"{source} holds no label for any row that is asked. Fill in its answers, and save it.")
-        if fresh := [label for label in labels if not _stored(state, label)]:
-            sample.record(self._store, self._draws if by == "model" else self._closed)
-            journal.add_at_once(self._store, state, fresh, wanted_by(self._state, self._model), {"file": sha256(data)})
-        return self._count(state)
-
-    def _finder(self, source: str) -> Callable[[LabelRow], Item | None]:
-        """By ticket, by the log's id or by the row's own. A firing that is not asked gives None."""
-        items, keys = {item.id: item for item in self._items}, dict[str, list[str]]()
-        for firing in self._state.population.firings:
-            for key in {firing.id, firing.source_id, ticket(firing.id, self._model)}:
-                keys.setdefault(key or "", []).append(firing.id)
-
-        def find(row: LabelRow) -> Item | None:
-            found = keys.get(row.key) or keys.get(row.key.lower(), [])
-            if len(found) != 1:
-                problem = f"{len(found)} firings have the id" if found else "no firing in this study has the id"
-                raise InputError(
-                    f"{source}, line {row.line}: {problem} '{row.key[:80]}'. Nothing was imported. "
-                    "Use the ids that `census labels export` or `census export` gives."
-                )
-            if found[0] not in items and row.answer:
-                self._state.listener.note(f"Labels on rows outside the windows, or not asked, in {source} are ignored.")
-            return items.get(found[0])
-
-        return find
-
-    def in_browser(self, name: str, port: int, ready: Callable[[str], None]) -> Labels:
-        from judging.labelling.server import Given, serve
-
-        state = self._state_of(name, "human")
-        sample.record(self._store, self._closed)
-        rows = [blind(item, self._model).row for item in self._sample]
-        earlier = (
-            (at, state.verdicts[item.id]) for at, item in enumerate(self._sample) if state.has(item.id, item.seal)
+        worth = Worth("", False, None) if rater.by == "model" else self.worth(labels)
+        return Labels(
+            plan_of(self.state, rater).name,
+            len(answers) - unsure,
+            len(self.rows),
+            unsure,
+            len(labels) - len(answers),
+            rater.judge,
+            worth.text,
+            worth.warning,
         )
-        given = {at: Given(verdict.answer, verdict.notes or ()) for at, verdict in earlier}
-        with journal.opened(self._store, state, wanted_by(self._state, self._model), {}) as opened:
 
-            def save(at: int, answer: Given) -> None:
-                item = self._sample[at]
-                opened.write(Labelled(times.iso(times.now()), item.id, item.seal, answer.answer, answer.notes))
-
-            serve(self.question, rows, given, save, port, ready)
-        return self._count(state)
-
-
-def _stored(state: Replay, label: Labelled) -> bool:
-    held = state.verdicts.get(label.id)
-    return held is not None and (held.seal, held.answer, held.notes) == (label.seal, label.answer, label.notes)
+    def worth(self, labels: Mapping[str, Labelled]) -> Worth:
+        if self.trial:
+            return Worth("A trial uses every row with an answer other than unsure.", False, None)
+        answers = {row: label.answer for row, label in labels.items()}
+        asked = self.items.keys() & self.state.population.human
+        most_unsure = int(MOST_SKIPPED * len(self.rows))
+        if all(answers.get(row, UNSURE) != UNSURE for row in asked):
+            return Worth("Every row has a label.", False, most_unsure)
+        labelled = sum(answers.get(item.id, UNSURE) != UNSURE for item in self.rows)
+        usable = random_labels(self.draws, self.question.name, asked, answers)
+        return Worth(_worth_in_words(usable, labelled), len(usable.rows) < labelled, most_unsure)
 
 
-def _answer(row: LabelRow, item: Item, question: Question, where: str) -> tuple[str, tuple[int, ...] | None] | None:
-    if row.answer in UNSURE_WORDS and row.answer not in map(str.casefold, question.answers):
-        return UNSURE, ()
-    if question.answers:
-        allowed = {answer.casefold(): answer for answer in question.answers}
-        if row.answer and row.answer not in allowed:
-            raise InputError(f"{where}: '{row.answer[:80]}' is not one of: {', '.join(question.answers)}, {UNSURE}.")
-        return (allowed[row.answer], ()) if row.answer else None
-    if not row.answer and not row.notes:
-        return None
-    relevant = yes_or_no(row.answer) if row.answer else True
-    if relevant is None:
-        raise InputError(f"{where}: '{row.answer[:80]}' is not yes, no or {UNSURE}. Nothing was imported.")
-    if not relevant:
-        if row.notes:
-            raise InputError(f"{where} says no, and yet names relevant notes. Change one or the other.")
-        return NO, ()
-    if not row.notes:
-        return YES, (0,) if len(item.notes) == 1 else None
-    return YES, tuple(sorted({_position(note, item, where) for note in row.notes}))
+def _worth_in_words(usable: RandomLabels, labelled: int) -> str:
+    count = len(usable.rows)
+    if count == labelled and count < FEWEST_LABELS:
+        return f"Correcting the judge takes at least {FEWEST_LABELS} labels, and there are {count}."
+    if count == labelled:
+        return f"These {count:,} labels are a random sample, so they can correct the judge."
+    loss = "These labels cannot" if count < FEWEST_LABELS else f"Only {count:,} of these {labelled:,} labels can"
+    if (excess := usable.skipped - int(MOST_SKIPPED * usable.reached)) > 0:
+        return (
+            f"{loss} correct the judge: {usable.skipped:,} of the first {usable.reached:,} rows are unsure or blank, "
+            f"more than {MOST_SKIPPED:.0%}, and leaving out hard rows would flatter it. Decide {excess:,} more of them."
+        )
+    return f"{loss} correct the judge, as rows before the others were skipped. Answer the rows that are blank."
 
 
-def _position(given: str, item: Item, where: str) -> int:
-    shown = short_names(item.notes)
-    found = [at for at, name in enumerate(shown) if given in (name, item.notes[at])] or [
-        at
-        for at, note in enumerate(item.notes)
-        if matches(given, normalise(note), ignore_case=True) or matches(note, normalise(given), ignore_case=True)
-    ]
-    if len(found) != 1:
-        raise InputError(f"{where}: '{given[:80]}' is not one of that row's notes ({'; '.join(shown)}).")
-    return found[0]
+def label_command(name: str, question: str, *, trial: bool) -> str:
+    return f"census label --name {name}{f' --question {question}' * (question != RELEVANCE)}{' --trial' * trial}"
+
+
+def _same_name(first: str, second: str) -> bool:
+    return normalize("NFC", first).casefold() == normalize("NFC", second).casefold()
+
+
+def _passes(state: State, rater: Definition) -> list[Pass]:
+    return read_trials(state.files) if rater.trial else state.passes
+
+
+def plan_of(state: State, rater: Definition) -> Plan:
+    return journal.plan_for(rater, [*state.passes, *read_trials(state.files)])
+
+
+def store_labels(
+    state: State,
+    store: Store,
+    rater: Definition,
+    labels: Sequence[Labelled],
+    *,
+    inputs: Mapping[str, str] = {},
+    facts: Mapping[str, object] = {},
+) -> None:
+    """Add the labels to the rater's pass in one step: all of them, or after a crash none."""
+    if rater.by != "model" and not rater.trial:
+        facts = {**facts, SHOWN_BEFORE: shown_before(state, store, rater, labels)}
+    journal.add_at_once(store, replay(store, plan_of(state, rater)), labels, wanted_by(state, rater), inputs, facts)
+
+
+def take_in(state: State, store: Store) -> None:
+    """Move the answers that pages have stored into their raters' passes, be the pages open, ended or killed."""
+    # Asked before the files are read, since only a page that had ended by then can have added nothing more.
+    ended = inbox.of_ended_pages(store.root)
+    for box in inbox.read_inboxes(store):
+        if box.waiting:
+            store_labels(state, store, box.rater, box.waiting, facts=box.receipt)
+    for path in ended:
+        path.unlink()
+
+
+def note_waiting(state: State) -> None:
+    """For a command that only reads: say which answers it cannot see yet."""
+    for box in inbox.read_inboxes(state.files) if isinstance(state.files, Store) else ():
+        if rows := len({label.id for label in box.waiting}):
+            state.listener.note(
+                f"Answers from the page of '{box.rater.judge}' that are saved and not counted here yet: {rows:,}. "
+                "Finishing the page takes them in, and so does `census report`."
+            )

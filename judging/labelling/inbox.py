@@ -5,13 +5,11 @@ study moves the answers into the rater's pass, and the ledger records how many i
 loses no answer and takes none twice.
 """
 
-import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-
-import filelock
+from typing import TYPE_CHECKING
 
 from frozen import times
 from frozen.errors import InputError
@@ -20,6 +18,9 @@ from frozen.passes import Definition
 from frozen.records import decode, decode_lines, digest
 from frozen.store import Store
 from judging.engine.exchanges import Labelled
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 FOLDER = ".labelling"
 
@@ -33,72 +34,84 @@ def make_folder(study: Path) -> Path:
 
 @dataclass(frozen=True)
 class Inbox:
-    path: Path
+    name: str
     rater: Definition
     waiting: list[Labelled]
     """The answers that the rater's pass does not hold yet."""
     total: int
-    open: bool
-    """Its page is running, and may add more."""
 
     @property
     def receipt(self) -> dict[str, object]:
         """The facts of the ledger entry that takes the waiting answers in."""
-        return {"page": self.path.stem, "page_answers": self.total}
+        return {"page": self.name, "page_answers": self.total}
+
+
+def _paths(study: Path) -> list[Path]:
+    """In the order in which their pages were opened."""
+    return sorted((study / FOLDER).glob("*.jsonl"))
 
 
 def read_inboxes(store: Store) -> Iterator[Inbox]:
-    """In the order in which their pages were opened."""
     taken = {entry.facts["page"]: entry.facts["page_answers"] for entry in store.entries if "page" in entry.facts}
-    for path in sorted((store.root / FOLDER).glob("*.jsonl")):
-        # Asked before the file is read: a page that has ended by then can add nothing more.
-        running = _is_held(path.with_suffix(".lock"))
+    for path in _paths(store.root):
         try:
             first, _, rest = whole_lines(path.read_bytes()).partition(b"\n")
-        except FileNotFoundError:
+        except FileNotFoundError:  # Another command has just taken it in.
             continue
         if first:
             answers = decode_lines(rest, Labelled, str(path))
-            waiting = answers[taken.get(path.stem, 0) :]
-            yield Inbox(path, decode(first, Definition, str(path)), waiting, len(answers), running)
+            yield Inbox(
+                path.stem, decode(first, Definition, str(path)), answers[taken.get(path.stem, 0) :], len(answers)
+            )
 
 
-def discard(inbox: Inbox) -> None:
-    inbox.path.unlink()
-    inbox.path.with_suffix(".lock").unlink(missing_ok=True)
+def _lock(study: Path, key: str) -> "BaseFileLock":
+    """Held for as long as a page is open. The system releases it when the process dies, however it dies."""
+    from filelock import FileLock
+
+    # Other commands take it for an instant, to see whether it is free.
+    return FileLock(study / FOLDER / f"{key}.lock", timeout=0.2, thread_local=False)
 
 
-def _is_held(path: Path) -> bool:
+def _key(rater: Definition) -> str:
+    return digest((rater.judge.casefold(), rater.question.name, rater.trial), 12)
+
+
+def _is_open(study: Path, key: str) -> bool:
     try:
-        with filelock.FileLock(path, blocking=False, thread_local=False):
+        with _lock(study, key):
             return False
-    except filelock.Timeout:
+    except TimeoutError:
         return True
 
 
-@contextmanager
-def reserved(study: Path, rater: Definition) -> Iterator[None]:
-    """Be the only one who takes this rater's answers to this question. The system frees the name in a crash."""
-    key = digest((rater.judge.casefold(), rater.question.name, rater.trial), 16)
-    lock = filelock.FileLock(make_folder(study) / f"rater-{key}.lock", blocking=False, thread_local=False)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(
-            f"A labelling page is open under the name '{rater.judge}'. If it is yours, go on there or finish it first. "
-            "Otherwise give your own name with --name."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
+def of_ended_pages(study: Path) -> list[Path]:
+    """The inboxes that can get no more answers."""
+    return [path for path in _paths(study) if not _is_open(study, path.stem.rpartition("-")[2])]
+
+
+def _taken(rater: Definition) -> InputError:
+    return InputError(
+        f"A labelling page is open under the name '{rater.judge}'. If it is yours, go on there or finish it first. "
+        "Otherwise give your own name with --name."
+    )
+
+
+def check_free(study: Path, rater: Definition) -> None:
+    """Refuse to take a rater's answers in two places at once, as each would hide what the other had saved."""
+    if (study / FOLDER / f"{_key(rater)}.lock").exists() and _is_open(study, _key(rater)):
+        raise _taken(rater)
 
 
 @contextmanager
 def opened(study: Path, rater: Definition) -> Iterator[Callable[[Labelled], None]]:
     """Yields the function that stores an answer, which is on disk when it returns. With no answer there is no file."""
-    path = make_folder(study) / f"{times.now()}-{secrets.token_hex(4)}.jsonl"
+    path = make_folder(study) / f"{times.now()}-{_key(rater)}.jsonl"
     with ExitStack() as stack:
+        try:
+            stack.enter_context(_lock(study, _key(rater)))
+        except TimeoutError:
+            raise _taken(rater) from None
         journal: Journal | None = None
 
         def store(answer: Labelled) -> None:
@@ -109,6 +122,4 @@ def opened(study: Path, rater: Definition) -> Iterator[Callable[[Labelled], None
                 journal = begun
             journal.append(answer)
 
-        stack.callback(path.with_suffix(".lock").unlink, missing_ok=True)
-        stack.enter_context(filelock.FileLock(path.with_suffix(".lock"), thread_local=False))
         yield store

@@ -1,87 +1,269 @@
-import queue
-import threading
-from contextlib import contextmanager
+"""The labelling page, in Chromium."""
 
-import httpx2
+import signal
+import socket
+import sys
+from contextlib import ExitStack
+
 import pytest
 
 from tests.support.claude import Chat
+from tests.support.raters import answer_rows, client_of, label_process, saved, serving
 from tests.support.studies import frozen_from, remote
 
+expect = pytest.importorskip("playwright.sync_api").expect
+
 HOSTILE = '<img src=x onerror="window.owned=1"></pre><script>window.owned=1</script>{{7*7}}'
+TALL = "\n".join(f'  File "app.py", line {line}, in main' for line in range(150))
+PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True, "is_mobile": True}
+YES_FIRST, NO, UNSURE = {"answer": "yes", "notes": [0]}, {"answer": "no"}, {"answer": "unsure"}
+
+
+def study_of(folder, rows=4, prompt="Prompt", notes=("a.md", "b.md"), protocol=""):
+    chat = Chat("the-session")
+    for number in range(rows):
+        chat.fire(f"{prompt} a {number}", *notes).read("/work/a.md")
+    return frozen_from(folder, chat, protocol=protocol)
 
 
 @pytest.fixture
-def study(tmp_path, server):
-    chat = Chat("the-session")
-    for number in range(3):
-        chat.fire(f"{HOSTILE} a {number}", "a.md", "<b>b.md").read("/work/a.md")
-    made = frozen_from(tmp_path, chat, protocol="[windows]\nquince = { from = 2026-01-01 }")
-    made.judge(remote(server))
-    return made
+def tab(browser):
+    """Opens an address, and waits for its rows. Any error in the page's scripts fails the test."""
+    errors = []
+    with ExitStack() as stack:
+
+        def open_tab(url, **options):
+            page = stack.enter_context(browser.new_context(**options)).new_page()
+            page.on("pageerror", lambda error: errors.append(str(error)))
+            page.goto(url)
+            expect(page.locator("#count")).to_contain_text("answered")
+            return page
+
+        yield open_tab
+    assert not errors
 
 
-@contextmanager
-def serving(study, name="ana"):
-    urls, ended = queue.Queue(), []
-    thread = threading.Thread(target=lambda: ended.append(study.label(name, urls.put)), daemon=True)
-    thread.start()
-    url = urls.get(timeout=60)
-    root, token = url.split("/#")
-    with httpx2.Client(base_url=root, headers={"X-Token": token, "Origin": root}) as client:
-        yield url, client
-        client.post("/finish")
-    thread.join(60)
-    assert ended
+def press(page, *keys, then):
+    for key in keys:
+        page.keyboard.press(key)
+    expect(page.locator("#count")).to_contain_text(then)
 
 
-def test_a_person_labels_by_key_goes_back_and_resumes(study, browser):
-    from playwright.sync_api import expect
-
-    page, hosts = browser.new_page(), set()
-    page.on("request", lambda request: hosts.add(request.url.split("/")[2].split(":")[0]))
+def test_a_person_labels_by_key_goes_back_and_resumes(tmp_path, server, tab):
+    study = study_of(tmp_path, 3, HOSTILE, ("a.md", "<b>b.md"))
+    study.judge(remote(server))
     with serving(study) as (url, _):
-        page.goto(url)
+        page = tab(url)
         expect(page.locator("pre")).to_contain_text(HOSTILE)
-        for keys, count in (("n", "Row 2"), ("b", "Row 1"), (["2", "1", "1", "Enter"], "Row 2"), ("u", "Row 3")):
-            for key in keys:
-                page.keyboard.press(key)
-            expect(page.locator("#count")).to_contain_text(count)
+        press(page, "n", then="Row 2")
+        press(page, "b", then="Row 1")
+        press(page, "2", "1", "1", "Enter", then="Row 2")
+        press(page, "u", then="Row 3")
         assert (page.evaluate("window.owned"), page.locator("img, b").count()) == (None, 0)
-        assert study.status().passes[1].verdicts == 2
-    page.keyboard.press("n")
-    expect(page.locator("#problem")).to_contain_text("not saved")
     with serving(study) as (url, client):
-        page.goto(url)
+        page = tab(url)
         expect(page.locator("#count")).to_have_text("Row 3 of 3; 2 answered")
         page.click("#none")
         expect(page.locator("#finish")).to_be_visible()
-        assert client.get("/rows").json()["given"] == [
-            {"answer": "yes", "notes": [1]},
-            {"answer": "unsure"},
-            {"answer": "no"},
-        ]
-    assert hosts == {"127.0.0.1"}
-    (found,) = study.report().agreement
-    assert (found.kind, found.n, found.agree, found.notes.same_set) == ("human", 2, 1, 0)
+        assert saved(client) == [{"answer": "yes", "notes": [1]}, UNSURE, NO]
+        loaded = page.evaluate("performance.getEntriesByType('resource').map(each => new URL(each.name).hostname)")
+        assert set(loaded) == {"127.0.0.1"}
+    (measured,) = study.report().agreement
+    assert (measured.kind, measured.n, measured.agree, measured.notes.same_set) == ("human", 2, 1, 0)
 
 
-def test_the_browser_is_sent_nothing_but_blind_rows_and_its_own_raters_answers(study):
-    with serving(study, "ana") as (_, client):
-        client.put("/rows/0", json={"answer": "no"})
-    with serving(study, "bo") as (_, client):
-        sent = client.get("/rows")
-    assert sent.json()["given"] == [None] * 3
-    assert {tuple(row) for row in sent.json()["rows"]} == {("row", "prompt", "notes")}
-    assert not [word for word in ("quince", "the-session", "2026", "stem") if word in sent.text]
+@pytest.mark.parametrize("pause", [0, 120, 450])
+def test_a_double_click_gives_one_answer(tmp_path, tab, pause):
+    with serving(study_of(tmp_path)) as (url, client):
+        page = tab(url)
+        page.hover("#none")
+        for count in (1, 2):
+            page.mouse.down(click_count=count)
+            page.mouse.up(click_count=count)
+            page.wait_for_timeout(pause)
+        press(page, then="Row 2")
+        assert saved(client) == [NO, None, None, None]
 
 
-def test_only_the_page_itself_is_answered(study):
+def test_a_double_tap_gives_one_answer(tmp_path, tab):
+    with serving(study_of(tmp_path)) as (url, client):
+        page = tab(url, **PHONE)
+        # Some phones count each tap as a first click.
+        page.evaluate(
+            "async () => { for (const _ of 'ab') { none.click(); await new Promise(go => setTimeout(go, 150)) } }"
+        )
+        press(page, then="Row 2")
+        assert saved(client) == [NO, None, None, None]
+
+
+def test_enter_saves_the_notes_on_the_screen_whichever_button_had_the_focus(tmp_path, tab):
+    with serving(study_of(tmp_path)) as (url, client):
+        page = tab(url)
+        page.focus("#none")
+        press(page, "Enter", then="Row 2")
+        press(page, "1", "Enter", then="Row 3")
+        page.focus("#none")
+        press(page, "1", "Enter", then="Row 4")
+        page.focus("#choices input")
+        press(page, "Space", "Enter", then="4 answered")
+        assert saved(client) == [NO, YES_FIRST, YES_FIRST, YES_FIRST]
+
+
+@pytest.mark.parametrize("key", ["Enter", "Space", "n"])
+def test_a_key_that_is_held_down_answers_one_row(tmp_path, tab, key):
+    with serving(study_of(tmp_path)) as (url, client):
+        page = tab(url)
+        page.focus("#none")
+        for _ in range(12):
+            page.keyboard.down(key)
+            page.wait_for_timeout(50)
+            page.focus("#none")
+        page.keyboard.up(key)
+        press(page, then="Row 2")
+        assert saved(client) == [NO, None, None, None]
+
+
+def test_an_old_tab_cannot_answer_for_a_new_server_until_its_address_is_pasted_in(tmp_path, tab):
+    study = study_of(tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with serving(study, "ana", port=port) as (url, _):
+        page = tab(url)
+        press(page, "n", then="Row 2")
+    with serving(study, "bo", port=port) as (url, client):
+        press(page, "n", then="Row 2")
+        expect(page.locator("#problem")).to_contain_text("out of date")
+        page.goto(url)
+        expect(page.locator("#whose")).to_have_text("Labelling as bo")
+        expect(page.locator("#count")).to_have_text("Row 1 of 4; 0 answered")
+        press(page, "u", then="Row 2")
+        assert saved(client) == [UNSURE, None, None, None]
+
+
+def test_a_second_tab_is_told_of_the_first_tabs_answer_before_it_can_replace_it(tmp_path, tab):
+    with serving(study_of(tmp_path)) as (url, client):
+        first, second = tab(url), tab(url)
+        press(first, "1", "Enter", then="Row 2")
+        press(second, "n", then="Row 1 of 4; 1 answered")
+        expect(second.locator("#problem")).to_contain_text("another tab")
+        expect(second.locator("#saved")).to_have_text("Saved: a.md")
+        assert saved(client)[0] == YES_FIRST
+        press(second, "n", then="Row 2")
+        assert saved(client)[0] == NO
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="suspends a process")
+def test_a_suspended_or_killed_server_is_named_in_view_with_the_way_on_and_no_answer_is_lost(tmp_path, tab):
+    study = study_of(tmp_path, prompt=TALL)
+    with label_process(study, "--name", "ana", "--question", "relevance") as (process, url):
+        page = tab(url, viewport={"width": 700, "height": 500})
+        page.evaluate("scrollTo(0, 2000)")
+        process.send_signal(signal.SIGSTOP)
+        page.keyboard.press("n")
+        expect(page.locator("#problem")).to_contain_text("fg")
+        expect(page.locator("#problem")).to_be_in_viewport(ratio=1)
+        process.send_signal(signal.SIGCONT)
+        press(page, then="Row 2")
+        expect(page.locator("#problem")).to_be_hidden()
+        with client_of(url) as client:
+            assert saved(client) == [NO, None, None, None]
+    page.evaluate("scrollTo(0, 2000)")
+    page.keyboard.press("u")
+    expect(page.locator("#problem")).to_contain_text("not saved")
+    expect(page.locator("#problem code")).to_have_text(f"census label --name ana --study {study.path}")
+    expect(page.locator("#problem")).to_be_in_viewport(ratio=1)
     with serving(study) as (_, client):
-        for headers in ({"X-Token": "guess"}, {"Host": "evil.example"}, {"Origin": "http://evil.example"}):
-            assert client.get("/rows", headers=headers).status_code == 403
-            assert client.put("/rows/0", json={"answer": "no"}, headers=headers).status_code == 403
-        for at, body in ((0, {"answer": "yes"}), (0, {"answer": "yes", "notes": [2]}), (3, {"answer": "no"}), (0, [])):
-            assert client.put(f"/rows/{at}", json=body).status_code == 400
-        assert "default-src 'none'" in client.get("/").headers["Content-Security-Policy"]
-    assert study.status().passes[1].verdicts == 0
+        assert saved(client) == [NO, None, None, None]
+
+
+def test_after_an_extension_only_the_new_rows_are_asked_and_keys_move_among_them(tmp_path, tab):
+    study = study_of(tmp_path, 12, protocol="[judge]\nsample = 4")
+    with serving(study) as (_, client):
+        answer_rows(client, ["no", "unsure", "no", "no"])
+        old = client.get("/rows").json()["rows"]
+    with serving(study, sample=8) as (url, client):
+        assert client.get("/rows").json()["rows"][:4] == old
+        page = tab(url)
+        press(page, then="Row 5 of 8; 4 answered")
+        press(page, "f", then="Row 6")
+        press(page, "n", then="Row 7")
+        press(page, "s", then="Row 2")
+        press(page, "ArrowRight", then="Row 3")
+        press(page, "a", then="Row 5")
+        press(page, "n", then="Row 7 of 8; 6 answered")
+
+
+def test_the_page_counts_unsure_rows_and_says_when_they_cancel_the_correction(tmp_path, tab):
+    with serving(study_of(tmp_path, 70)) as (url, client):
+        answer_rows(client, ["no"] * 2 + ["unsure"] * 6 + ["no"] * 51)
+        page = tab(url)
+        expect(page.locator("#doubts")).to_have_text("6 unsure of 6 allowed")
+        press(page, "u", then="60 answered")
+        expect(page.locator("#ending")).to_have_text("You have 7 rows unsure")
+        expect(page.locator("#worth")).to_contain_text("cannot correct the judge: 7 of the first 60 rows")
+        press(page, "s", then="Row 3")
+        press(page, "n", then="Row 4")
+        page.keyboard.press("q")
+        expect(page.locator("#worth")).to_contain_text("These 54 labels are a random sample")
+
+
+def test_a_rater_can_finish_at_any_row(tmp_path, tab):
+    ended = []
+    with serving(study_of(tmp_path), ended=ended) as (url, _):
+        page = tab(url)
+        press(page, "n", then="Row 2")
+        page.click("#stop")
+        expect(page.locator("#ending")).to_have_text("You have 3 rows unanswered")
+        page.click("#finish")
+        expect(page.locator("#ending")).to_contain_text("Finished")
+    assert (ended[0].labelled, ended[0].sample) == (1, 4)
+
+
+def test_every_note_has_a_key_and_keys_work_on_french_and_russian_keyboards(tmp_path, tab):
+    with serving(study_of(tmp_path, notes=[f"{number}.md" for number in range(12)])) as (url, client):
+        page = tab(url)
+        press(page, "0", "d", "Enter", then="Row 2")
+        for key, code, then in (("&", "Digit1", "Row 2"), ("Enter", "Enter", "Row 3"), ("т", "KeyN", "Row 4")):
+            page.locator("body").dispatch_event("keydown", {"key": key, "code": code})
+            press(page, then=then)
+        # On a Dvorak keyboard, U lies where F does on an American one.
+        page.locator("body").dispatch_event("keydown", {"key": "u", "code": "KeyF"})
+        press(page, then="4 answered")
+        assert saved(client) == [{"answer": "yes", "notes": [9, 11]}, YES_FIRST, NO, UNSURE]
+
+
+def test_more_notes_than_keys_are_chosen_by_typing(tmp_path, tab):
+    with serving(study_of(tmp_path, notes=[f"note{number}.md" for number in range(40)])) as (url, client):
+        page = tab(url)
+        press(page, *"note38", "Enter", "Enter", then="Row 2")
+        assert saved(client)[0] == {"answer": "yes", "notes": [38]}
+
+
+def test_keys_scroll_a_long_prompt_in_a_fixed_width_font_and_a_phone_keeps_the_answers_in_view(tmp_path, tab):
+    with serving(study_of(tmp_path, prompt=TALL + "x" * 300)) as (url, _):
+        page = tab(url)
+        page.keyboard.press("PageDown")
+        page.wait_for_function("() => scrollY > 300")
+        assert "monospace" in page.locator("pre").evaluate("text => getComputedStyle(text).fontFamily")
+        phone = tab(url, **PHONE)
+        for top in (0, 1200, 99999):
+            phone.evaluate(f"scrollTo(0, {top})")
+            for shown in ("#choices", "#none", "#unsure", "#whose"):
+                expect(phone.locator(shown)).to_be_in_viewport(ratio=1)
+        assert phone.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_question_with_fixed_answers_explains_cannot_tell_and_resumes_as_itself(tmp_path, server, tab):
+    chat = Chat()
+    for number in range(2):
+        chat.fire(f"About a {number}", "a.md").read("/work/a.md", output="Round down.").say("I rounded down.")
+    study = frozen_from(tmp_path, chat, evidence=True)
+    study.judge(remote(server))
+    with serving(study, question="applied") as (url, client):
+        page = tab(url)
+        expect(page.locator("#guide")).to_contain_text("“cannot tell” is an answer", use_inner_text=True)
+        expect(page.locator("#guide")).to_contain_text("Unsure is no answer", use_inner_text=True)
+        press(page, "n", "Enter", "3", then="Row 2")
+        page.keyboard.press("q")
+        expect(page.locator("#resume")).to_contain_text("census label --name ana --question applied")
+        assert saved(client) == [{"answer": "cannot tell"}, None]

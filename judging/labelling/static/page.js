@@ -1,125 +1,291 @@
-// Rows are only ever set as text, never as markup.
-"use strict";
+// One row at a time. What the screen shows is what is saved, and one key press or click answers at most one row.
 
-const part = (id) => document.getElementById(id);
-let sample, at = 0, chosen = new Set(), busy = false;
+import { Choices } from "./choices.js";
+import { count, element, part } from "./dom.js";
+import { CHOICE_KEYS, keyOf } from "./keys.js";
+import { material } from "./material.js";
+import { Problem, call } from "./server.js";
 
-async function call(method, path, body) {
-  const headers = { "X-Token": location.hash.slice(1), "Content-Type": "application/json" };
-  let response;
-  try {
-    response = await fetch(path, { method, headers, body: body && JSON.stringify(body) });
-  } catch {
-    throw new Error("That was not saved: census label has stopped. Run it again to go on from here.");
-  }
-  if (response.status === 403) throw new Error("Open the whole address that census label printed.");
-  if (!response.ok) throw new Error(response.status === 507 ? await response.text() : "That was not saved.");
-  return response;
+/** A saved row stays on the screen this long, so that a second press or tap cannot land on a row not yet seen. */
+const SHOW_SAVED_MS = 250;
+const SLOW_REPLY_MS = 1500;
+const SLOW_REPLY = "census label is not answering, so this page is waiting. If it is suspended, type fg in its terminal.";
+
+const KINDS = {
+  notes: { heading: "Choose each note that is relevant", none: "None is relevant", nothing: "no" },
+  catalogue: { heading: "Choose each note that the prompt needs", none: "It needs none", nothing: "no" },
+  rules: { heading: "Mark each rule that applied", none: "No rule applied", nothing: "none applied" },
+  answers: { heading: "Your answer" },
+};
+
+/** What the server sent: the rater, the question and the rows, with `given` and `worth` as it last stated them. */
+let desk;
+/** The row on the screen, or the one that was there last while the summary is shown. */
+let at = 0;
+/** The list on the screen. Null for a question with fixed answers. */
+let choices = null;
+/** Whether the list is searched by typing. Commands then need Alt, so that no typed letter is taken for one. */
+let typing = false;
+let busy = false;
+
+const onRow = () => !part("row").hidden;
+const isUnanswered = (given) => given === null;
+const isUnsure = (given) => given?.answer === "unsure";
+const same = (a, b) => ["answer", "notes", "broken"].every((key) => String(a?.[key] ?? "") === String(b?.[key] ?? ""));
+const offered = () => desk.catalogues[desk.catalogue_of[at]] ?? desk.rows[at].notes.map((name) => ({ name }));
+
+// What is shown.
+
+function warn(...message) {
+  part("problem").replaceChildren(...message);
+  part("problem").hidden = !message.length;
 }
 
-async function attempt(action) {
+function inWords(given) {
+  if (given.answer === KINDS[desk.kind].nothing) return KINDS[desk.kind].none.toLowerCase();
+  if (!given.notes) return given.answer;
+  if (desk.kind !== "rules") return given.notes.map((place) => offered()[place].name).join(", ");
+  const broken = given.broken?.length ?? 0;
+  return `${count(given.notes.length - broken, "rule")} followed, ${broken} broken`;
+}
+
+function showProgress() {
+  const total = desk.rows.length, answered = desk.given.filter(Boolean).length;
+  const unsure = desk.given.filter(isUnsure).length, most = desk.worth.most_unsure;
+  Object.assign(part("progress"), { max: total, value: answered });
+  part("count").textContent = `${onRow() ? `Row ${at + 1} of ${total}; ` : ""}${answered} answered`;
+  const tooMany = most !== null && unsure > most;
+  const limit = most === null ? "" : tooMany ? `: more than ${most} cancel the correction` : ` of ${most} allowed`;
+  part("doubts").textContent = unsure ? `${unsure} unsure${limit}` : "";
+  part("doubts").classList.toggle("warning", tooMany);
+  for (const id of ["next-open", "go-on"]) part(id).disabled = following(isUnanswered) === undefined;
+  for (const id of ["next-unsure", "settle"]) part(id).disabled = following(isUnsure) === undefined;
+}
+
+function showAnswer() {
+  const saved = desk.given[at], draft = choices?.given;
+  // Taking every mark away from a saved choice saves nothing, so the line goes on saying what is saved.
+  const unsaved = draft && !same(draft, saved);
+  part("saved").textContent = unsaved ? `Not saved yet: ${inWords(draft)}` : saved ? `Saved: ${inWords(saved)}` : "";
+  part("save").disabled = !draft;
+  part("none").setAttribute("aria-pressed", !draft && saved?.answer === KINDS[desk.kind].nothing);
+  part("unsure").setAttribute("aria-pressed", !draft && isUnsure(saved));
+}
+
+function fixedAnswer(answer, place) {
+  const key = CHOICE_KEYS[place] ? [element("kbd", "", CHOICE_KEYS[place])] : [];
+  const button = element("button", "", ...key, element("bdi", "", answer));
+  button.setAttribute("aria-pressed", desk.given[at]?.answer === answer);
+  button.onclick = () => save({ answer });
+  return button;
+}
+
+/** Drop any unsaved choice, and show what is saved for this row. */
+function showSaved() {
+  part("search").value = "";
+  if (desk.kind === "answers") part("choices").replaceChildren(...desk.choices.map(fixedAnswer));
+  else choices = new Choices(offered(), desk.given[at], { rules: desk.kind === "rules", keyed: !typing, changed: showAnswer });
+  showAnswer();
+  showProgress();
+}
+
+/** No button keeps the focus, or Enter would press it in place of saving what is chosen. */
+function restFocus() {
+  const withKeyboard = matchMedia("(hover: hover)").matches;
+  part(!onRow() ? "end" : typing && withKeyboard ? "search" : "reading").focus({ preventScroll: true });
+}
+
+function showScreen(row) {
+  part("row").hidden = part("stop").hidden = !row;
+  part("end").hidden = row;
+  scrollTo(0, 0);
+  restFocus();
+}
+
+function showRow(next) {
+  if (next !== at) part("guide").open = false;
+  at = next;
+  part("material").replaceChildren(...material(desk.rows[at], desk.kind === "notes"));
+  part("back").disabled = at === 0;
+  showScreen(true);
+  showSaved();
+}
+
+function showSummary() {
+  const open = desk.given.filter(isUnanswered).length, unsure = desk.given.filter(isUnsure).length;
+  const left = [open && `${count(open, "row")} unanswered`, unsure && `${count(unsure, "row")} unsure`].filter(Boolean);
+  part("ending").textContent = left.length ? `You have ${left.join(" and ")}` : "Every row has an answer";
+  part("worth").textContent = desk.worth.text;
+  part("worth").classList.toggle("warning", desk.worth.warning);
+  part("finish").classList.toggle("main", !open && !desk.worth.warning);
+  showScreen(false);
+  showProgress();
+}
+
+// What a rater can do.
+
+/** The next other row whose answer passes the test, going round from the last to the first. */
+function following(test) {
+  const rows = [...desk.given.keys()].filter((row) => test(desk.given[row]));
+  return onRow() ? (rows.find((row) => row > at) ?? rows.find((row) => row < at)) : rows[0];
+}
+
+/** Where to go once a row is answered: on to more of what it `was`, or else simply on. */
+function after(was) {
+  if (isUnanswered(was)) return following(isUnanswered);
+  if (!isUnsure(was)) return at + 1;
+  return following(isUnsure) > at ? following(isUnsure) : following(isUnanswered);
+}
+
+const goTo = (row) => (desk.rows[row] ? showRow(row) : showSummary());
+
+async function attempt(failure, action) {
   if (busy) return;
   busy = true;
+  const slow = setTimeout(() => warn(SLOW_REPLY), SLOW_REPLY_MS);
   try {
-    await action();
-    part("problem").hidden = true;
+    await action(() => (clearTimeout(slow), warn()));
   } catch (error) {
-    part("problem").textContent = error.message;
-    part("problem").hidden = false;
+    const command = error.resumable ? [element("code", "", desk?.resume ?? "census label")] : [];
+    warn(`${failure}: ${error.message}`, ...command);
+  } finally {
+    clearTimeout(slow);
+    busy = false;
   }
-  busy = false;
 }
 
-function element(tag, text) {
-  const made = document.createElement(tag);
-  made.textContent = text;
-  return made;
-}
-
-function material(row) {
-  const blocks = [["Prompt", row.prompt]];
-  if (sample.choices.length && row.notes && !row.note_texts) blocks.push(["Notes", row.notes.join("\n")]);
-  (row.note_texts || []).forEach((text, n) => blocks.push([`Note: ${row.notes?.[n] ?? n + 1}`, text]));
-  blocks.push(["What the agent said and wrote", row.work]);
-  return blocks.filter(([, text]) => text !== undefined).flatMap(([title, text]) => [element("h2", title), element("pre", text)]);
-}
-
-const options = () => (sample.choices.length ? sample.choices : sample.rows[at].notes);
-
-function mark() {
-  const given = sample.given[at]?.answer;
-  [...part("choices").children].forEach((button, n) =>
-    button.setAttribute("aria-pressed", sample.choices.length ? given === sample.choices[n] : chosen.has(n)));
-  part("none").setAttribute("aria-pressed", given === "no" && !chosen.size);
-  part("unsure").setAttribute("aria-pressed", given === "unsure" && !chosen.size);
-  part("save").disabled = !chosen.size;
-}
-
-function show(next) {
-  at = next;
-  const total = sample.rows.length, done = sample.given.filter(Boolean).length;
-  Object.assign(part("progress"), { max: total, value: done });
-  part("count").textContent = (at < total ? `Row ${at + 1} of ${total}; ` : "") + `${done} answered`;
-  part("row").hidden = at >= total;
-  part("end").hidden = at < total;
-  if (at >= total) return;
-  chosen = new Set(sample.given[at]?.notes);
-  part("question").textContent = sample.question;
-  part("material").replaceChildren(...material(sample.rows[at]));
-  part("choose").textContent = sample.choices.length ? "Answer" : "Notes: choose each one that is relevant";
-  part("choices").replaceChildren(...options().map((name, n) => {
-    const button = element("button", "");
-    button.append(...(n < 9 ? [element("kbd", n + 1)] : []), element("bdi", name));
-    button.onclick = () => choose(n);
-    return button;
-  }));
-  part("save").hidden = part("none").hidden = sample.choices.length > 0;
-  part("back").disabled = at === 0;
-  mark();
-  scrollTo(0, 0);
-}
-
-function firstOpen() {
-  const open = sample.given.indexOf(null);
-  return open < 0 ? sample.rows.length : open;
-}
-
-const answer = (given) => attempt(async () => {
-  await call("PUT", `/rows/${at}`, given);
-  sample.given[at] = given;
-  show(at + 1 < sample.rows.length ? at + 1 : firstOpen());
+const save = (given) => attempt("That was not saved", async (replied) => {
+  const reply = await call("PUT", "/answers", { rater: desk.rater, row: desk.rows[at].row, given, replaces: desk.given[at] });
+  replied();
+  const was = desk.given[at];
+  Object.assign(desk, { given: reply.given, worth: reply.worth });
+  showSaved();
+  restFocus();
+  if (reply.conflict) throw new Problem("another tab has answered this row. Its answer is shown. Answer again to replace it.");
+  await new Promise((resolve) => setTimeout(resolve, SHOW_SAVED_MS));
+  goTo(after(was));
 });
 
-function choose(n) {
-  if (busy || n >= options().length) return;
-  if (sample.choices.length) return answer({ answer: sample.choices[n] });
-  if (!chosen.delete(n)) chosen.add(n);
-  mark();
-}
-
-part("save").onclick = () => answer({ answer: "yes", notes: [...chosen].sort((a, b) => a - b) });
-part("none").onclick = () => answer({ answer: "no" });
-part("unsure").onclick = () => answer({ answer: "unsure" });
-part("back").onclick = part("review").onclick = () => busy || (at > 0 && show(at - 1));
-part("finish").onclick = () => attempt(async () => {
+const finish = () => attempt("This page could not finish", async (replied) => {
   await call("POST", "/finish");
+  replied();
   part("last").hidden = true;
-  part("farewell").textContent = "Finished. Close this page, and run: census report";
+  part("ending").textContent = "Finished. You can close this page.";
 });
 
-// A click leaves no button in focus, so Enter saves the row and does not press that button again.
-addEventListener("click", (event) => event.detail && document.activeElement.blur());
-addEventListener("keydown", (event) => {
-  if (!sample || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const key = event.key.toLowerCase();
-  if (key === "enter" && document.activeElement.tagName === "BUTTON") return;
-  const onRow = at < sample.rows.length;
-  const keys = onRow ? { enter: "save", n: "none", u: "unsure", b: "back", arrowleft: "back" } : { b: "review", arrowleft: "review" };
-  if (onRow && /^[1-9]$/.test(key)) choose(Number(key) - 1);
-  else if (keys[key] && part(keys[key]).offsetParent) part(keys[key]).click();
-});
+const ACTIONS = {
+  save: () => save(choices.given),
+  none: () => save({ answer: KINDS[desk.kind].nothing }),
+  unsure: () => save({ answer: "unsure" }),
+  back: () => showRow(at - 1),
+  forward: () => goTo(at + 1),
+  review: () => showRow(at),
+  "next-open": () => goTo(following(isUnanswered)),
+  "go-on": () => goTo(following(isUnanswered)),
+  "next-unsure": () => goTo(following(isUnsure)),
+  settle: () => goTo(following(isUnsure)),
+  stop: showSummary,
+  finish,
+};
 
-attempt(async () => {
-  sample = await (await call("GET", "/rows")).json();
-  show(firstOpen());
+// Keys and clicks.
+
+function press(selector) {
+  const button = [...document.querySelectorAll(selector)].find((each) => each.offsetParent);
+  button?.click();
+  return Boolean(button);
+}
+
+/** Keys for a list that is searched by typing. Returns whether the key was one of them. */
+function searchKey(event) {
+  const search = part("search");
+  if (event.key === "ArrowDown" || event.key === "ArrowUp") choices.move(event.key === "ArrowDown" ? 1 : -1);
+  else if (event.key === "PageDown" || event.key === "PageUp") scrollBy(0, innerHeight * (event.key === "PageDown" ? 0.4 : -0.4));
+  else if (event.key === "Escape" || (event.key === "Enter" && choices.current !== undefined)) {
+    if (event.key === "Enter") choices.toggle(choices.current, event.shiftKey && desk.kind === "rules");
+    choices.search((search.value = ""));
+  } else return event.key === "Enter" && choices.nothingMatches; // It was meant to choose, so it must not save.
+  return true;
+}
+
+/** Returns whether the key meant anything here. */
+function obey(event) {
+  const key = keyOf(event), searching = typing && onRow();
+  const native = event.target.matches("button, summary") && (key === "Enter" || key === " ");
+  if (native) return false;
+  if (searching && !event.altKey && searchKey(event)) return true;
+  if (key === "Enter") return press("#save");
+  if (key === "ArrowLeft" || key === "ArrowRight") {
+    return !event.altKey && !(searching && part("search").value) && press(`[data-arrow="${key === "ArrowLeft" ? "←" : "→"}"]`);
+  }
+  if (key.length !== 1) return false;
+  if (searching && !event.altKey) return void part("search").focus({ preventScroll: true });
+  if (/[A-Z]/.test(key) && (typing || !event.altKey) && press(`[data-key="${key}"]`)) return true;
+  if (typing || event.altKey || !onRow() || !CHOICE_KEYS.includes(key)) return false;
+  restFocus();
+  if (choices) choices.toggle(CHOICE_KEYS.indexOf(key));
+  else part("choices").children[CHOICE_KEYS.indexOf(key)]?.click();
+  return true;
+}
+
+function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.isComposing) return;
+  const edits = event.target === part("search") && event.key !== "Enter" && !event.altKey;
+  const scrolls = /^(Arrow(Up|Down)|Page|Home|End|Tab|F\d)/.test(event.key) || (event.key === " " && event.target === part("reading"));
+  // A key that is held down, or pressed while an answer is on its way, answers nothing.
+  if (busy ? !scrolls : event.repeat && !scrolls && !edits) event.preventDefault();
+  else if (!busy && obey(event)) event.preventDefault();
+}
+
+/** Runs before any button's own handler. The second half of a double click may land on the next row. */
+function onClick(event) {
+  const answering = event.target.closest("#choices, #answers, #finish");
+  if (event.target.closest("button, label") && (busy || (answering && event.detail > 1))) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  if (event.detail && event.target.closest("button, label, summary")) setTimeout(restFocus);
+}
+
+function setUp() {
+  const kind = KINDS[desk.kind], rules = desk.kind === "rules", most = desk.worth.most_unsure;
+  typing = desk.catalogues.length > 0 || (desk.kind === "notes" && desk.rows.some((row) => row.notes.length > CHOICE_KEYS.length));
+  document.title = part("whose").textContent = `Labelling as ${desk.rater}${desk.trial ? ", for a trial" : ""}`;
+  part("question").textContent = desk.question;
+  part("choose").textContent = kind.heading;
+  part("none").textContent = kind.none ?? "";
+  part("resume").textContent = desk.resume;
+  part("save").hidden = part("none").hidden = desk.kind === "answers";
+  part("search").hidden = part("search-keys").hidden = !typing;
+  part("search").placeholder = rules ? "Type words of a rule" : "Type words of a name or a description";
+  part("search-keys").textContent = rules
+    ? "↑ ↓ move. Enter marks a rule as followed, and Shift+Enter as broken. With no rule outlined, Enter saves."
+    : "↑ ↓ move. Enter chooses a note. With no note outlined, Enter saves.";
+
+  for (const text of document.querySelectorAll("[data-kind]")) text.hidden = text.dataset.kind !== desk.kind;
+  part("undecided").hidden = desk.kind !== "answers" || !desk.undecided.length;
+  part("undecided").firstChild.textContent = desk.undecided.map((answer) => `“${answer}”`).join(" or ");
+  if (most !== null) part("allowance").textContent = `If more than ${most} of your ${desk.rows.length} rows stay unsure, your labels cannot correct the judge.`;
+  part("guide").open = desk.given.every(isUnanswered);
+
+  for (const button of document.querySelectorAll("[data-key]")) {
+    button.prepend(element("kbd", "", typing ? (button.dataset.arrow ?? `Alt+${button.dataset.key}`) : button.dataset.key));
+  }
+  for (const [id, action] of Object.entries(ACTIONS)) part(id).onclick = action;
+  part("search").oninput = () => choices.search(part("search").value);
+  addEventListener("keydown", onKey);
+  addEventListener("click", onClick, true);
+  part("status").hidden = false;
+}
+
+const header = document.querySelector("header");
+new ResizeObserver(() => document.body.style.setProperty("--header", `${header.offsetHeight}px`)).observe(header);
+
+attempt("The rows were not loaded", async (replied) => {
+  desk = await call("GET", "/rows");
+  replied();
+  setUp();
+  const first = following(isUnanswered);
+  at = first ?? desk.rows.length - 1;
+  goTo(first);
 });
