@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from census.commands import freeze, hook, join, judge, labels, publish, records, report, rules, run, tour
+from census.commands import freeze, hook, join, judge, labels, publish, records, report, rules, run, tour, trial
 from census.commands.output import say, tell
 from frozen.errors import CensusError
 from frozen.version import VERSION
@@ -36,7 +36,7 @@ def census(
 
 for command in (
     *(tour.demo, tour.init, run.run, freeze.freeze, judge.judge, judge.rejudge, labels.label, labels.agree),
-    *(join.join, report.report, report.export, tour.status, publish.verify, publish.bundle),
+    *(trial.trial, join.join, report.report, report.export, tour.status, publish.verify, publish.bundle),
     *(rules.rules, records.sessions, records.month),
 ):
     # Given in full, a summary wraps and is not cut.

@@ -18,7 +18,7 @@ from census.protocol.file import parse_protocol
 from census.protocol.keys import PROTOCOL
 from census.protocol.scaffold import keep_text_out_of_git, refuse_stray_snapshots, scaffold
 from frozen.errors import InputError
-from frozen.files import read_input, write_output
+from frozen.files import read_input
 from frozen.ledger import LEDGER
 from frozen.passes import RELEVANCE, Author
 from frozen.snapshots import snapshots
@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from census.steps.labels import Labels
     from census.steps.rules import ListedRule
     from census.steps.status import Status
+    from census.steps.trial import TrialOptions, TrialPlan
+    from census.steps.trial_scores import Tried
     from census.verifying.findings import Verification
     from judging.asking import DryRun
     from reports.results import Results
@@ -92,6 +94,10 @@ class Study:
                 from census.steps.recover import recover
 
                 recover(state, store)
+            if not create and (self.path / ".labelling").exists():
+                from census.steps.labels import take_in
+
+                take_in(state, store)
             yield state, store
             keep_text_out_of_git(self.path)
 
@@ -208,40 +214,57 @@ class Study:
 
     def label(
         self,
-        name: str,
+        name: str | None,
         ready: Callable[[str], None],
         *,
         question: str = RELEVANCE,
         sample: int | None = None,
         port: int = 0,
+        trial: bool = False,
     ) -> Labels:
-        """Serve a person's pass on loopback until they finish. `ready` is called with the page's address."""
-        from census.steps.labels import Labelling
+        """Serve a person's pass on loopback until they finish. `ready` is called with the page's address.
 
-        with self._writing() as (state, store):
-            return Labelling(state, store, question, sample).in_browser(name, port, ready)
+        Other raters and other commands can work meanwhile. With `trial`, the rows are those for `Study.trial`.
+        """
+        from census.steps.label_page import Access, in_browser
 
-    def export_labels(self, out: Place | None = None, *, question: str = RELEVANCE, sample: int | None = None) -> bytes:
+        access = Access(self._open, self._writing)
+        return in_browser(access, name, ready, question=question, size=sample, port=port, trial=trial)
+
+    def export_labels(
+        self, out: Place | None = None, *, question: str = RELEVANCE, sample: int | None = None, trial: bool = False
+    ) -> bytes:
         """The blind sample as a sheet: xlsx where `out` ends so, and otherwise CSV."""
+        from census.steps.label_sheets import export_sheet
         from census.steps.labels import Labelling
 
         with self._writing() as (state, store):
-            sheet = Labelling(state, store, question, sample).sheet(
-                "xlsx" if str(out).lower().endswith(".xlsx") else "csv"
-            )
-        if out is not None:
-            if Path(out).is_file() and Path(out).read_bytes() != sheet:
-                raise InputError(f"{out} exists, and may hold someone's labels. Name another file.")
-            write_output(Path(out), sheet)
-        return sheet
+            labelling = Labelling(state, store, question, sample, trial=trial)
+            return export_sheet(labelling, None if out is None else Path(out))
 
-    def import_labels(self, file: Place, *, by: Author, name: str, question: str = RELEVANCE) -> Labels:
+    def import_labels(
+        self, file: Place, *, by: Author, name: str, question: str = RELEVANCE, trial: bool = False
+    ) -> Labels:
         """Read a filled sheet, or a whole pass that was made elsewhere. A bad file imports nothing."""
+        from census.steps.label_sheets import import_sheet
         from census.steps.labels import Labelling
 
         data = read_input(Path(file), "label file")
         with self._writing() as (state, store):
-            return Labelling(state, store, question).take(data, str(file), name, by)
+            return import_sheet(Labelling(state, store, question, trial=trial), data, str(file), name, by)
+
+    def trial(self, compared: TrialOptions, options: JudgeOptions = JudgeOptions()) -> Tried:
+        """Compare wordings or judges with a person's labels on the trial's own rows. It makes no pass."""
+        from census.steps.trial import Trial
+
+        with self._writing() as (state, store):
+            return Trial(state, store, compared, options).run()
+
+    def trial_dry_run(self, compared: TrialOptions, options: JudgeOptions = JudgeOptions()) -> TrialPlan:
+        """What `trial` would send. Nothing is sent, and nothing is written."""
+        from census.steps.trial import Trial
+
+        return Trial(*self._open(), compared, options).dry_run()
 
     def agree(self, a: Place, b: Place) -> Compared:
         """Between two passes, by name; or between two label files, which needs no study."""
