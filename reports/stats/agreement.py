@@ -28,10 +28,9 @@ def cohen_kappa(table: ArrayLike) -> float | None:
     cells = _used(_square(table))
     if len(cells) < 2:
         return None
-    from sklearn.metrics import cohen_kappa_score
-
-    a, b = np.nonzero(cells)
-    return float(cohen_kappa_score(a, b, sample_weight=cells[a, b]))
+    by_chance = np.outer(cells.sum(axis=1), cells.sum(axis=0)) / cells.sum()
+    differing = ~np.eye(len(cells), dtype=bool)
+    return float(1 - cells[differing].sum() / by_chance[differing].sum())
 
 
 def kappa(table: ArrayLike, rng: np.random.Generator, draws: int = DRAWS) -> Interval:

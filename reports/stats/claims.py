@@ -8,13 +8,14 @@ import numpy as np
 
 from reports.stats.contrasts import Limits
 from reports.stats.counts import Counts, Ints
+from reports.stats.interval import LEVEL
 from reports.stats.rates import rate
 
 # Up to this many outcomes, every one is tried.
 FEW_OUTCOMES = 2_000
 
 
-def could_fail(c: Counts, threshold: float, above: bool) -> bool:
+def could_fail(c: Counts, threshold: float, above: bool, level: float = LEVEL) -> bool:
     """Whether any outcome in sessions of these sizes puts the default interval wholly beyond the threshold, on the
     side that refutes a claim that the rate is `above` it (or, if not `above`, below it).
 
@@ -29,7 +30,7 @@ def could_fail(c: Counts, threshold: float, above: bool) -> bool:
     if not len(sizes) or room <= 0:
         return False
     for against in _outcomes(sizes, min(1.0, room)):
-        found = Limits.of(rate(Counts(against if above else sizes - against, sizes)))
+        found = Limits.of(rate(Counts(against if above else sizes - against, sizes), level))
         if found.high < threshold if above else found.low > threshold:
             return True
     return False

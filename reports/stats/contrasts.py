@@ -56,7 +56,7 @@ def difference(a: Counts, b: Counts, level: float = LEVEL) -> Interval:
     value = first.value - second.value
     spread = contrast_variance(first, second, np.asarray)
     if spread is None:
-        limits = _mover_difference(Limits.of(weighted_rate(first, level)), Limits.of(weighted_rate(second, level)))
+        limits = mover_difference(Limits.of(weighted_rate(first, level)), Limits.of(weighted_rate(second, level)))
         return Interval(value, *limits, MOVER)
     reach = student(spread[1], level) * math.sqrt(spread[0])
     return Interval(value, max(-1.0, value - reach), min(1.0, value + reach), JACKKNIFE)
@@ -74,7 +74,7 @@ def wilson_difference(k1: float, n1: float, k2: float, n2: float) -> tuple[float
     """Newcombe's (1998) method 10, which takes rows as independent. None with an empty side."""
     if not n1 or not n2:
         return None
-    return _mover_difference(_wilson(k1, n1), _wilson(k2, n2))
+    return mover_difference(_wilson(k1, n1), _wilson(k2, n2))
 
 
 def contrast_variance(a: Sums, b: Sums, scale: Callable[[Floats], Floats]) -> tuple[float, float] | None:
@@ -111,12 +111,18 @@ def _lowest_ratio(a: Limits, b: Limits) -> float:
     return top / (product + math.sqrt(max(0.0, product**2 - top * b.high * (2 * b.value - b.high))))
 
 
-def _mover_difference(a: Limits, b: Limits) -> tuple[float, float]:
+def mover_difference(a: Limits, b: Limits, correlation: float = 0.0) -> tuple[float, float]:
+    """Limits for a difference from each rate's own (Zou and Donner 2008)."""
     value = a.value - b.value
     return (
-        max(-1.0, value - math.hypot(a.value - a.low, b.high - b.value)),
-        min(1.0, value + math.hypot(a.high - a.value, b.value - b.low)),
+        max(-1.0, value - joint_reach(a.value - a.low, b.high - b.value, correlation)),
+        min(1.0, value + joint_reach(a.high - a.value, b.value - b.low, correlation)),
     )
+
+
+def joint_reach(first: float, second: float, correlation: float) -> float:
+    """How far a difference can err, where its two sides can err by these amounts."""
+    return math.sqrt(max(0.0, first**2 + second**2 - 2 * correlation * first * second))
 
 
 def _wilson(k: float, n: float) -> Limits:

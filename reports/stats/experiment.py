@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import bdtr, bdtrc, chdtrc, stdtrit
 
 from reports.stats.contrasts import difference as rate_difference
-from reports.stats.counts import Counts
+from reports.stats.counts import Counts, Floats
 from reports.stats.interval import LEVEL, Interval
 from reports.stats.jackknife import kish, student, total
 
@@ -40,7 +40,7 @@ def split_p(sessions_per_arm: Sequence[int], shares: Sequence[float]) -> float |
 
 def arm_differences(arms: Sequence[Counts], reference: Counts) -> list[Interval]:
     """Each arm minus the reference, which `arms` must not include, at a level that holds for all of them at once."""
-    level = _level(sum(1 for arm in arms if arm.total))
+    level = joint_level(sum(1 for arm in arms if arm.total))
     return [rate_difference(arm, reference, level) for arm in arms]
 
 
@@ -53,18 +53,33 @@ def sessions_needed(arms: Sequence[Counts], difference: float = 0.10, power: flo
     if not 0 < difference < 1 or not 0.5 <= power < 1:
         raise ValueError("the difference must lie between 0 and 1, and the power must be at least 0.5 and under 1")
     arms = [arm for arm in arms if arm.total]
-    correlation = _correlation(arms)
+    correlation = correlation_within(arms)
     if correlation is None:
         return None
     sizes = np.concatenate([arm.n[arm.n > 0] for arm in arms]).astype(np.float64)
-    rows, level = total(sizes), _level(len(arms) - 1)
-    inflation = 1 + (total(sizes**2) / rows - 1) * correlation
-    # The difference is taken toward one half, where it is hardest to detect.
-    first = sum(arm.hits for arm in arms) / rows
-    first = min(first, 1 - first, 1 - difference)
+    spread = outcome_variance(sum(arm.hits for arm in arms) / total(sizes), difference)
+    per_session = spread * session_factor(sizes, correlation)
+    return sessions_for(per_session, kish(sizes) / len(sizes), difference, joint_level(len(arms) - 1), power)
+
+
+def outcome_variance(rate: float, difference: float) -> float:
+    """Of one row in each of two arms. The difference is taken toward one half, where it is hardest to detect."""
+    first = min(rate, 1 - rate, 1 - difference)
     second = first + difference
-    per_session = (first * (1 - first) + second * (1 - second)) * inflation * len(sizes) / rows
-    evenness = kish(sizes) / len(sizes)
+    return first * (1 - first) + second * (1 - second)
+
+
+def session_factor(sizes: Floats, correlation: float) -> float:
+    """The variance of a rate over sessions of these sizes, times their number, where one row has a variance of 1."""
+    rows = total(sizes)
+    return (1 + (total(sizes**2) / rows - 1) * correlation) * len(sizes) / rows
+
+
+def sessions_for(per_session: float, evenness: float, difference: float, level: float, power: float) -> int:
+    """Sessions an arm, where the difference has the variance `per_session` over that number.
+
+    `evenness` is the share of their number that unequal sessions are worth, which sets the degrees of freedom.
+    """
 
     def enough(sessions: int) -> bool:
         degrees = 2 * max(1.0, sessions * evenness - 1)
@@ -77,12 +92,12 @@ def sessions_needed(arms: Sequence[Counts], difference: float = 0.10, power: flo
     return bisect_left(range(most), True, lo=2, key=enough)
 
 
-def _level(comparisons: int) -> float:
+def joint_level(comparisons: int) -> float:
     """Šidák's (1967) level for each comparison. It errs on the safe side when they share a reference."""
     return float(LEVEL ** (1 / max(1, comparisons)))
 
 
-def _correlation(arms: Sequence[Counts]) -> float | None:
+def correlation_within(arms: Sequence[Counts]) -> float | None:
     """The analysis-of-variance estimate of the correlation within sessions, pooled over the arms."""
     rows, sessions = sum(arm.total for arm in arms), sum(arm.clusters for arm in arms)
     if sessions == len(arms) or all(arm.hits in (0, arm.total) for arm in arms):

@@ -12,10 +12,12 @@ DIRICHLET = "Dirichlet"
 SESSION_DIRICHLET = "session Dirichlet"
 STRATIFIED = "stratified Jeffreys"
 PERSON_ONLY = "person only"
+PSEUDO_OUTCOMES = "pseudo-outcome jackknife"
 
 NO_ROWS = "no rows"
 NO_EVENTS = "no events"
 ONE_CLASS = "one class"
+FEW_LABELS = "few labels"
 UNLABELLED_DRAW = "unlabelled draw"
 UNLABELLED_STRATUM = "unlabelled stratum"
 

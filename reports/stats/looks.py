@@ -1,0 +1,30 @@
+"""Intervals that hold however often a growing study is looked at."""
+
+import math
+
+from scipy.special import stdtr
+
+from reports.stats.interval import LEVEL
+from reports.stats.jackknife import normal, student
+
+# The number of sessions at which the sequence is narrowest. It is fixed, so that nobody can tune it to a result.
+TUNED_TO_SESSIONS = 100
+
+
+def every_look_level(sessions: int, level: float = LEVEL) -> float:
+    """The level at which to take an ordinary interval, so that the intervals of all looks hold together at `level`.
+
+    This is the normal-mixture asymptotic confidence sequence of Waudby-Smith, Arbour, Sinha, Kennedy and Ramdas
+    (2024, theorem 2.2), with a session as the unit of time. It is given as a level, and not as a multiple of the
+    standard error, so that Student's t and every fallback interval apply as they do at one look.
+    """
+    if not 0 < level < 1:
+        raise ValueError(f"a confidence level lies between 0 and 1, and {level} does not")
+    log_odds = -2 * math.log(1 - level)
+    information = (log_odds + math.log(log_odds + 1)) * max(sessions, 1) / TUNED_TO_SESSIONS
+    standard_errors = math.sqrt((1 + 1 / information) * (math.log1p(information) + log_odds))
+    # The sequence is for a known variance. It widens Student's interval by the factor that it widens the normal one,
+    # for sessions of unequal size that are worth half their number.
+    degrees = max(1.0, sessions / 2 - 1)
+    reach = standard_errors * student(degrees, level) / normal(level)
+    return float(1 - 2 * stdtr(degrees, -reach))
