@@ -1,4 +1,4 @@
-"""A claim is checked as the protocol is read: mended after the judging, it would no longer be a sealed one."""
+"""Validate claims as the protocol is read, since editing one after judging voids its preregistration."""
 
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -11,13 +11,13 @@ from reports.estimates import ids
 
 
 def check_claim(claim: Claim, design: Design, questions: Mapping[str, Question]) -> None:
-    thresholds = [one for one in (claim.above, claim.below) if one is not None]
+    thresholds = [side for side in (claim.above, claim.below) if side is not None]
     if len(thresholds) != 1 or not isfinite(thresholds[0]):
         raise InputError("each [[claim]] needs a number in one of `above` and `below`.")
     pairs = [ids.difference(later, earlier) for earlier, later in ids.compared(design.window_names[:-1])]
     if claim.window not in (windows := [*design.window_names, *pairs]):
         raise InputError(f"a [[claim]] names the window '{claim.window}'. Use one of: {', '.join(windows)}.")
-    known = list(ids.RATES) if claim.window in pairs else ids.every_id(design, questions)
+    known = ids.every_id(design, questions, between_windows=claim.window in pairs)
     if claim.estimate not in known:
         nearest = ", ".join(get_close_matches(claim.estimate, known, cutoff=0))
         raise InputError(f"a [[claim]] names the estimate '{claim.estimate}'. The nearest are: {nearest}.")

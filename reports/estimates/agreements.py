@@ -12,12 +12,13 @@ from frozen.draws import Draw
 from frozen.passes import NO, RELEVANCE, UNSURE, YES, Pass, Verdict
 from reports.estimates.estimator import described, generator
 from reports.estimates.frame import Frame
-from reports.results import Agreement, NoteAgreement, Raters
+from reports.results import Agreement, NoteAgreement, Raters, Remark
 from reports.stats import agreement as stats
 from reports.stats.bootstrap import bootstrap_kappa
 from reports.stats.counts import Counts, Ints
 from reports.stats.interval import Interval
 from reports.stats.rates import rate
+from reports.text.caveats import remarks
 
 Kind = Literal["rejudge", "human", "other"]
 Pair = tuple[Row, Verdict, Verdict]
@@ -39,7 +40,11 @@ def between_labels(
 ) -> Agreement:
     first, second = _codes(a, classes), _codes(b, classes)
     found = stats.kappa(stats.confusion(first, second, len(classes)), generator(seed, "kappa"))
-    return _agreement(names, first, second, classes, found, ordered=ordered)
+    return _worded(_agreement(names, first, second, classes, found, ordered=ordered))
+
+
+def _worded(agreement: Agreement) -> Agreement:
+    return replace(agreement, note=remarks(agreement.remarks))
 
 
 def _agreement(
@@ -63,9 +68,7 @@ def _agreement(
         mcnemar=stats.mcnemar(table) if len(classes) == 2 else None,
         alpha=stats.krippendorff_alpha(ratings),
         ordinal_alpha=stats.krippendorff_alpha(ratings, "ordinal") if ordered else None,
-        note="Kappa is undefined: both sides gave one and the same answer to every row."
-        if len(first) and found.value is None
-        else "",
+        remarks=["one_class"] if len(first) and found.value is None else [],
     )
 
 
@@ -104,8 +107,9 @@ def between_passes(rows: Sequence[Row], draws: Sequence[Draw], a: Pass, b: Pass,
         notes=None if question.answers else _on_notes(pairs, seed),
         screening=a.definition.screening or b.definition.screening,
         deterministic=deterministic,
-        note=" ".join(_remarks(a, b, kind)) or found.note,
+        remarks=[*_remarks(a, b, kind), *found.remarks],
     )
+    found = _worded(found)
     if question.answers or {a.definition.by, b.definition.by} not in ({"model", "human"}, {"model", "construction"}):
         return found
     judge, said, truth = (a, first, second) if a.definition.by == "model" else (b, second, first)
@@ -117,13 +121,13 @@ def between_passes(rows: Sequence[Row], draws: Sequence[Draw], a: Pass, b: Pass,
     return replace(found, precision=precision, recall=recall)
 
 
-def _remarks(a: Pass, b: Pass, kind: Kind) -> Iterator[str]:
+def _remarks(a: Pass, b: Pass, kind: Kind) -> Iterator[Remark]:
     if kind == "rejudge" and a.definition.screening:
-        yield "The judge is deterministic, so this kappa proves nothing."
+        yield "deterministic"
     if a.definition.question != b.definition.question:
-        yield "The two were asked the question in different words."
+        yield "other_wording"
     if kind == "rejudge" and len({verdict.model for one in (a, b) for verdict in one.verdicts.values()}) > 1:
-        yield "The verdicts come from different model versions."
+        yield "model_versions"
 
 
 def _weighted_kappa(pairs: Sequence[Pair], draws: Sequence[Draw], classes: Sequence[str]) -> float | None:
@@ -166,7 +170,7 @@ def _by_question(frame: Frame) -> dict[str, list[Pass]]:
     return grouped
 
 
-def agreements(frame: Frame) -> Iterator[Agreement]:
+def agreements(frame: Frame, format: int = 2) -> Iterator[Agreement]:
     """The reported pass against every other, each other pass against its re-judge, and person against person."""
     for question, passes in _by_question(frame).items():
         main, named = frame.reported(question), {one.name: one for one in passes}

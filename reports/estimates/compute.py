@@ -1,85 +1,137 @@
 """Every result, as a pure function of a text-free dataset."""
 
-from importlib.metadata import version
+from collections.abc import Iterator, Sequence
 
+import numpy
+import scipy
 from msgspec.structs import replace
 
 from frozen.dataset import Dataset
-from frozen.design import ALL
-from frozen.outcomes import horizon_name
 from frozen.passes import RELEVANCE
 from frozen.records import FORMAT
 from frozen.version import VERSION
-from reports.estimates import accounting, history
+from reports.estimates import accounting, corrections, history, hook_rates, ids, setting
 from reports.estimates.agreements import agreements, raters
+from reports.estimates.catalogue import CatalogueEstimates
+from reports.estimates.catalogue_ids import NAMING_DIFFERENCE, NEEDED, NEEDED_SEEN, SEEN_IF_NAMED, SEEN_IF_UNNAMED
 from reports.estimates.caveats import caveats
 from reports.estimates.estimator import Estimator
 from reports.estimates.experiments import experiments
 from reports.estimates.findings import findings
-from reports.estimates.format1.corrections import Corrections
 from reports.estimates.frame import Frame
-from reports.estimates.funnel import Funnel
-from reports.estimates.ids import RIGHT_NOTE, decided_answers, variants
-from reports.estimates.questions import further_estimates, further_passes
-from reports.results import Results, Setting
+from reports.estimates.funnel import funnels
+from reports.estimates.labels import correcting_labels
+from reports.estimates.measures import Measure, Measurer
+from reports.estimates.notes import Namings
+from reports.estimates.questions import applied_by_seen, further_measures
+from reports.estimates.ranking import rank
+from reports.estimates.sentences import worded
+from reports.results import Estimate, Results
+
+_WEEKLY = ("machine", "relevant", "opened", ids.RIGHT, ids.RELEVANT_SEEN, NEEDED, NEEDED_SEEN)
 
 
 def compute(data: Dataset, format: int = FORMAT) -> Results:
     """The results by the methods of that stored format. Format 1 gives exactly what version 1.0.0 computed."""
     frame = Frame(data)
-    estimator = Estimator(frame)
-    funnel, corrections = Funnel(frame, estimator), Corrections(frame, estimator)
-    estimates = [
-        *funnel.estimates(),
-        *corrections.estimates,
-        *further_estimates(frame, estimator, funnel.shares(frame.judgement)[RIGHT_NOTE]),
-        *funnel.sensitivity(),
-    ]
-    differences = list(funnel.differences())
-    left_unopened, named_wrongly = accounting.notes_to_mend(frame)
-    results = Results(
+    if format == 1:
+        from reports.estimates.format1 import compute as format1
+
+        return format1.without_later_fields(worded(format1.estimated(frame, _history(frame, format))))
+    return worded(_estimated(frame, _history(frame, format)))
+
+
+def _history(frame: Frame, format: int) -> Results:
+    """The parts that no change of method touches. The others are empty."""
+    data = frame.data
+    return Results(
         format=format,
-        versions={"blind-census": VERSION} | {name: version(name) for name in ("numpy", "scipy", "scikit-learn")},
+        versions={"blind-census": VERSION, "numpy": numpy.__version__, "scipy": scipy.__version__},
         head=data.entries[-1].hash,
         day=data.entries[-1].time[:10],
-        setting=_setting(frame),
-        estimates=estimates,
-        agreement=[corrections.weighted(one) for one in agreements(frame)],
+        setting=setting.of_the_protocol(frame),
+        estimates=[],
+        agreement=[],
         raters=list(raters(frame)),
-        correction=corrections.summary,
-        differences=differences,
-        weekly=list(funnel.weekly()),
-        claims=list(findings(frame, estimator, [*estimates, *differences])),
-        experiments=list(experiments(frame, estimator)),
+        correction=None,
+        differences=[],
+        weekly=[],
+        claims=[],
+        experiments=[],
         accounting=accounting.accounting(frame),
         reads=accounting.reads(frame),
-        left_unopened=left_unopened,
-        named_wrongly=named_wrongly,
+        left_unopened=[],
+        named_wrongly=[],
         snapshots=history.snapshot_records(data),
-        passes=[history.pass_record(frame, one) for one in data.passes],
+        passes=[history.pass_record(frame, pass_) for pass_ in data.passes],
         changes=list(history.changes(data)),
         caveats=[],
     )
-    return replace(results, caveats=list(caveats(frame, results)))
 
 
-def _setting(frame: Frame) -> Setting:
-    design = frame.design
-    seen = [name for name, rows in frame.windows.items() if name != ALL and (rows & frame.human & frame.known).any()]
-    return Setting(
-        title=design.title,
-        authors=list(design.authors),
-        synthetic=design.synthetic,
-        seed=design.seed,
-        timezone=design.timezone,
-        windows={window.name: window.dates for window in design.windows},
-        order=design.window_names,
-        focus=seen[-1] if seen else ALL,
-        markers=list(design.machine_markers),
-        rebuilt=sum(row.rebuilt for row in frame.rows),
-        horizon=horizon_name(design.horizon),
-        credit=design.credit,
-        variants=variants(design),
-        answers={name: decided_answers(source.definition.question) for name, source in further_passes(frame).items()},
-        samples=[(len(draw.sample), len(draw.pool)) for draw in frame.data.draws if draw.question == RELEVANCE],
+def _estimated(frame: Frame, results: Results) -> Results:
+    labels = correcting_labels(frame)
+    measurer = Measurer(frame, Estimator(frame), labels)
+    catalogue = CatalogueEstimates(frame) if frame.catalogue else None
+    own = list(catalogue.measures()) if catalogue else hook_rates.measures(frame)
+    measures = [*own, *further_measures(frame), *applied_by_seen(frame)]
+    by_id = {measure.id: measure for measure in measures}
+    relevant = by_id[NEEDED if catalogue else "relevant"]
+    summaries = [corrections.summary(measurer, used, _headline(name, measures)) for name, used in labels.items()]
+    results = replace(
+        results,
+        setting=setting.with_periods(frame, results.setting),
+        estimates=[
+            *(rate for measure in measures for rate in measurer.rates(measure)),
+            *corrections.from_labels_alone(measurer, relevant),
+        ],
+        agreement=[corrections.with_weighted_accuracy(measurer, relevant, pair) for pair in agreements(frame)],
+        correction=next((summary for summary in summaries if summary.question == RELEVANCE), None),
+        corrections=summaries,
+        differences=[difference for measure in measures for difference in measurer.differences(measure)],
+        weekly=[rate for measure in measures if measure.id in _WEEKLY for rate in measurer.weekly(measure)],
+        experiments=list(experiments(measurer)),
+        funnels=list(funnels(measurer)),
+        passes=history.with_what_raters_saw(frame, results.passes),
+    )
+    if catalogue:
+        estimates = [*results.estimates, *_naming_difference(measurer, by_id)]
+        results = replace(results, estimates=estimates, catalogue=catalogue.results())
+    else:
+        results = _with_hook_results(measurer, own, results)
+    weakest_link, ranking = rank(results)
+    claims = list(findings(frame, measurer.estimator, results))
+    results = replace(results, weakest_link=weakest_link, ranking=ranking, claims=claims)
+    return replace(results, caveats=list(caveats(frame, results, labels)))
+
+
+def _headline(question: str, measures: Sequence[Measure]) -> Measure | None:
+    """The first rate that is defined on a question is its widest."""
+    return next((measure for measure in measures if measure.question == question), None)
+
+
+def _naming_difference(measurer: Measurer, by_id: dict[str, Measure]) -> Iterator[Estimate]:
+    if SEEN_IF_NAMED in by_id:
+        yield from measurer.contrast(NAMING_DIFFERENCE, by_id[SEEN_IF_NAMED], by_id[SEEN_IF_UNNAMED])
+
+
+def _with_hook_results(measurer: Measurer, measures: Sequence[Measure], results: Results) -> Results:
+    """What only a hook's firings have: the ratio to the control, the changed rules, and the named notes."""
+    frame, namings = measurer.frame, Namings(measurer.frame)
+    seen_in_turn = hook_rates.without_bootstrap(hook_rates.seen_measures(frame, same_turn=True))
+    same_turn = [*hook_rates.without_bootstrap(hook_rates.open_measures(frame, ids.SAME_TURN)), *seen_in_turn]
+    estimates = [
+        *hook_rates.open_ratios(measurer, measures),
+        *corrections.corrected_ratios(measurer, measures, results.correction),
+        *hook_rates.sensitivity(measurer, resample=False),
+        *(rate for measure in seen_in_turn for rate in measurer.rates(measure)),
+    ]
+    differences = [difference for measure in same_turn for difference in measurer.differences(measure)]
+    return replace(
+        results,
+        estimates=results.estimates + estimates,
+        differences=results.differences + differences,
+        left_unopened=namings.left_unopened(),
+        named_wrongly=namings.named_wrongly(),
+        notes=list(namings.tallies()),
     )

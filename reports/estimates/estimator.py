@@ -1,6 +1,8 @@
 """From a share of rows to an estimate with all its intervals."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 
 import numpy as np
@@ -8,7 +10,7 @@ from msgspec.structs import replace
 
 from frozen.passes import Pass
 from reports.estimates.frame import Frame, Share
-from reports.results import Basis, Estimate, Limits
+from reports.results import Basis, Estimate, Limits, corrected_id
 from reports.stats import bootstrap, contrasts, rates
 from reports.stats.counts import Counts
 from reports.stats.interval import Interval
@@ -19,7 +21,9 @@ def generator(seed: int, purpose: str) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(sha256(f"{seed}:{purpose}".encode()).digest(), "big"))
 
 
-def described(name: str, window: str, found: Interval, k: int, n: int, source: Pass | None, basis: Basis) -> Estimate:
+def described(
+    name: str, window: str, interval: Interval, k: int, n: int, source: Pass | None, basis: Basis
+) -> Estimate:
     """An estimate with no interval but its default one."""
     return Estimate(
         id=name,
@@ -27,10 +31,10 @@ def described(name: str, window: str, found: Interval, k: int, n: int, source: P
         k=k,
         n=n,
         missing=0,
-        value=found.value,
-        low=found.low,
-        high=found.high,
-        method=found.method,
+        value=interval.value,
+        low=interval.low,
+        high=interval.high,
+        method=interval.method,
         basis=basis,
         intervals={"wilson": None, "bootstrap": None},
         rests_on=source.name if source else None,
@@ -38,15 +42,33 @@ def described(name: str, window: str, found: Interval, k: int, n: int, source: P
     )
 
 
+def with_limits(estimate: Estimate, interval: Interval) -> Estimate:
+    return replace(estimate, low=interval.low, high=interval.high, method=interval.method)
+
+
+@dataclass(frozen=True)
+class Workings:
+    """What an estimate was made from, so that a claim can be tested on it."""
+
+    sides: tuple[Counts, ...]
+    """The counts of a rate, or of the two sides of a ratio or a difference."""
+    at_level: Callable[[float], Interval]
+
+
 class Estimator:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
         self._resampled: dict[tuple[object, ...], Limits | None] = {}
-        self.counts: dict[tuple[str, str], tuple[Counts, ...]] = {}
-        """What each estimate was made from, by its id and window."""
+        claims = frame.design.claims
+        self._claimed = {(name, c.window) for c in claims for name in (c.estimate, corrected_id(c.estimate))}
+        self.workings: dict[tuple[str, str], Workings] = {}
+        """By id and window. They are large, and so are kept only for what the protocol makes a claim about."""
 
-    def count(self, share: Share) -> Counts:
-        return Counts.of(self._frame.session, share.hit, share.counted, self._frame.sessions)
+    def remember(
+        self, name: str, window: str, sides: tuple[Counts, ...], at_level: Callable[[float], Interval]
+    ) -> None:
+        if (name, window) in self._claimed:
+            self.workings[name, window] = Workings(sides, at_level)
 
     def _bootstrap(self, method: Callable[..., Limits | None], *sides: Counts) -> Limits | None:
         # Many sensitivity estimates, and often a window and `all`, have the very same counts.
@@ -58,8 +80,8 @@ class Estimator:
     def rate(
         self, name: str, window: str, share: Share, basis: Basis, source: Pass | None = None, *, resample: bool = True
     ) -> Estimate:
-        counts, missing = self.count(share), int(share.missing.sum())
-        self.counts[name, window] = (counts,)
+        counts, missing = self._frame.count(share), int(share.missing.sum())
+        self.remember(name, window, (counts,), partial(rates.rate, counts))
         k, n = counts.hits, counts.total
         return replace(
             described(name, window, rates.rate(counts), k, n, source, basis),
@@ -73,22 +95,31 @@ class Estimator:
         )
 
     def contrast(
-        self, name: str, window: str, sides: tuple[Share, Share], basis: Basis, source: Pass | None, *, ratio: bool
+        self,
+        name: str,
+        window: str,
+        sides: tuple[Share, Share],
+        basis: Basis,
+        source: Pass | None,
+        *,
+        ratio: bool,
+        resample: bool = True,
     ) -> Estimate:
-        a, b = self.counts[name, window] = self.count(sides[0]), self.count(sides[1])
-        found = contrasts.ratio(a, b) if ratio else contrasts.difference(a, b)
+        a, b = map(self._frame.count, sides)
+        contrast = contrasts.ratio if ratio else contrasts.difference
+        self.remember(name, window, (a, b), partial(contrast, a, b))
         intervals: dict[str, Limits | None] = {"wilson": None, "bootstrap": None}
         if a.total and b.total:
             wilson = contrasts.wilson_ratio if ratio else contrasts.wilson_difference
             resampled = bootstrap.bootstrap_ratio if ratio else bootstrap.bootstrap_difference
             intervals = {
                 "wilson": wilson(a.hits, a.total, b.hits, b.total),
-                "bootstrap": self._bootstrap(resampled, a, b),
+                "bootstrap": self._bootstrap(resampled, a, b) if resample else None,
             }
         return replace(
-            described(name, window, found, a.hits, a.total, source, basis),
+            described(name, window, contrast(a, b), a.hits, a.total, source, basis),
             scale="ratio" if ratio else "difference",
-            missing=int((sides[0].missing | sides[1].missing).sum()),
+            missing=int(np.maximum(sides[0].missing, sides[1].missing).sum()),
             sessions=int(np.count_nonzero(a.n + b.n)),
             against=(b.hits, b.total),
             intervals=intervals,

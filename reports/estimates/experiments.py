@@ -1,93 +1,160 @@
 """Delivery arms, compared as they were assigned."""
 
+import dataclasses
 from collections.abc import Iterator
-from typing import Literal
+from functools import partial
+from math import comb
 
 import numpy as np
 from msgspec.structs import replace
 
-from frozen.passes import APPLIED, FOLLOWED
-from reports.estimates.estimator import Estimator
-from reports.estimates.frame import Frame, Share, column
-from reports.estimates.questions import answer_share, resting_on_relevance
-from reports.results import Arm, Estimate, Experiment
+from frozen.design import design_in
+from frozen.passes import APPLIED
+from reports.estimates.arms import ARM_APPLIED, FINDINGS, Assigned, assignments, followed_measure, uncompared_arm
+from reports.estimates.estimator import with_limits
+from reports.estimates.frame import Frame, Judgement, Share
+from reports.estimates.ids import difference
+from reports.estimates.measures import Measure, Measurer
+from reports.estimates.sealing import protocols_since_known
+from reports.results import Arm, BestArms, Doubt, Estimate, Experiment
+from reports.stats.arms import ArmRates, Comparison, compare, comparison_level
 from reports.stats.counts import Bools
-from reports.stats.experiment import arm_differences, sessions_needed, split_p
+from reports.stats.planning import planned_sessions
 
-UNLIKELY_SPLIT = 0.001
-_CHARACTERS_PER_TOKEN = 4
-
-
-def experiments(frame: Frame, estimator: Estimator) -> Iterator[Experiment]:
-    """One for each seed and list of arms. Pooling two would compare arms that ran at different times."""
-    settings = [row.assignment and (row.assignment.seed, row.assignment.arms) for row in frame.rows]
-    for setting in sorted({one for one in settings if one and len(set(one[1])) > 1}):
-        yield _experiment(frame, estimator, *setting, column(one == setting for one in settings))
+PLANNED_EFFECT = 0.10
 
 
-def _experiment(frame: Frame, estimator: Estimator, seed: int, drawn: tuple[str, ...], rows: Bools) -> Experiment:
-    names = sorted(set(drawn), key=lambda name: (name != "names", name != "holdout", name))
-    members = {
-        name: rows & column(row.assignment and row.assignment.arm == name for row in frame.rows) for name in names
-    }
-    source, relevant = frame.reported(APPLIED), frame.human & frame.judgement.yes
-    followed = answer_share(frame, source, APPLIED, FOLLOWED)
-    followed = Share(followed.hit, followed.counted, ~followed.counted).within(relevant)
-    shares = {name: followed.within(members[name]) for name in names}
-    counts = [estimator.count(share) for share in shares.values()]
-    widened = dict(zip(names[1:], arm_differences(counts[1:], counts[0]), strict=True))
-    sessions = [len(np.unique(frame.session[members[name]])) for name in names]
-    misassigned = len(np.unique(frame.session[rows & column(row.misassigned for row in frame.rows)]))
-    split = split_p(sessions, [drawn.count(name) for name in names])
-
-    def arm(name: str, size: int) -> Arm:
-        inside, difference = members[name], None
-        if found := widened.get(name):
-            label, sides = f"{name} - {names[0]}", (shares[name], shares[names[0]])
-            difference = estimator.contrast("arm_applied", label, sides, "judged", source, ratio=False)
-            difference = replace(difference, low=found.low, high=found.high, method=found.method)
-        added = [
-            row.assignment.added_characters
-            for row, yes in zip(frame.rows, inside, strict=True)
-            if yes and row.assignment
-        ]
-        reached = _reached(frame, name).within(inside & relevant)
-        return Arm(
-            name=name,
-            sessions=size,
-            firings=int(inside.sum()),
-            added_tokens=sum(added) / len(added) / _CHARACTERS_PER_TOKEN if added else None,
-            reached=estimator.rate("arm_reached", name, reached, "judged", frame.judgement.source),
-            applied=resting_on_relevance(
-                estimator.rate("arm_applied", name, shares[name], "judged", source), frame, source
-            ),
-            difference=difference and resting_on_relevance(difference, frame, source),
-            finding=_finding(difference),
+def experiments(measurer: Measurer) -> Iterator[Experiment]:
+    frame, planned = measurer.frame, measurer.frame.design.planned_sessions
+    for whole in assignments(frame):
+        protocols = protocols_since_known(frame, whole.rows)
+        sealed = planned is not None and all(design_in(entry).planned_sessions == planned for entry in protocols)
+        final_rows = _rows_at_size(frame, whole.rows, planned) if sealed and planned else None
+        assigned = whole if final_rows is None else dataclasses.replace(whole, rows=final_rows)
+        yield replace(
+            _compared(measurer, assigned, final=final_rows is not None),
+            look="interim" if final_rows is None else "final",
+            planned_sessions=planned,
+            plan_sealed=sealed,
+            later_sessions=frame.sessions_in(whole.rows) - frame.sessions_in(assigned.rows),
         )
 
-    return Experiment(
-        seed=seed,
-        reference=names[0],
-        arms=list(map(arm, names, sessions)),
-        misassigned=misassigned,
-        split_p=split,
-        randomised=not misassigned and (split is None or split >= UNLIKELY_SPLIT),
-        sessions_needed=sessions_needed(counts),
+
+def _rows_at_size(frame: Frame, rows: Bools, sessions: int) -> Bools | None:
+    """The rows as they stood at the first freeze that reached this many sessions, or None if none has yet.
+
+    Later rows are left out, or every report after that freeze would be one more look.
+    """
+    for freeze in np.unique(frame.frozen_at[rows]):
+        so_far: Bools = rows & (frame.frozen_at <= freeze)
+        if frame.sessions_in(so_far) >= sessions:
+            return so_far
+    return None
+
+
+def _compared(measurer: Measurer, assigned: Assigned, *, final: bool) -> Experiment:
+    frame, followed, members = measurer.frame, followed_measure(measurer.frame), assigned.arms
+    level = partial(comparison_level, sessions=frame.sessions_in(assigned.rows), final=final)
+    reference, *others = arms = [uncompared_arm(measurer, followed, name, rows) for name, rows in members.items()]
+    against_reference = level(sum(1 for arm in others if arm.applied.n))
+    pooled = _Comparer(measurer, followed, members)
+    first = _first_relevant(frame, assigned.rows)
+    first_only = _Comparer(
+        measurer,
+        dataclasses.replace(followed, id=f"{ARM_APPLIED}.first", correct=pooled.corrected),
+        {name: rows & first for name, rows in members.items()},
     )
 
+    def against(arm: Arm) -> Arm:
+        estimate, comparison = pooled.between(arm.name, reference.name, against_reference)
+        judged, by_judge = pooled.between(arm.name, reference.name, against_reference, judged=True)
+        return replace(
+            arm,
+            difference=estimate,
+            finding=FINDINGS[comparison.effect],
+            doubt=_doubt(comparison, by_judge),
+            judged_difference=judged if pooled.corrected else None,
+            worst_case=comparison.worst_case,
+            first_firing=first_only.between(arm.name, reference.name, against_reference)[0],
+        )
 
-def _reached(frame: Frame, arm: str) -> Share:
-    """Whether a relevant note's text reached the context: by an open, or with the prompt in the content arm."""
-    pairs = zip(frame.judgement.chosen, frame.outcomes, strict=True)
-    hit = column(
-        set(notes or ()).intersection(one.opened) or (arm == "content" and one.delivered) for notes, one in pairs
+    arms = [reference, *map(against, others)]
+    if measurer.corrects(followed):
+        arms = [
+            replace(arm, applied_corrected=measurer.corrected(followed, arm.name, members[arm.name])) for arm in arms
+        ]
+    experiment = assigned.experiment(arms, _sessions_needed(measurer, followed, members))
+    rates = {arm.name: (arm.applied_corrected if pooled.corrected else None) or arm.applied for arm in arms}
+    ranked = sorted(
+        (name for name in rates if rates[name].value is not None), key=lambda name: -(rates[name].value or 0)
     )
-    return Share(hit, frame.known, ~frame.known)
+    if len(ranked) < 2:
+        return experiment
+    # The two were picked by their results, so the risk is shared among every pair that they could have been.
+    estimate, comparison = pooled.between(ranked[0], ranked[1], level(comb(len(ranked), 2)))
+    best = BestArms(best=ranked[0], second=ranked[1], difference=estimate, apart=bool(comparison.effect))
+    return replace(experiment, best=best)
 
 
-def _finding(difference: Estimate | None) -> Literal["reference", "better", "worse", "undecided"]:
-    if difference is None:
-        return "reference"
-    if difference.low is None or difference.high is None:
-        return "undecided"
-    return "better" if difference.low > 0 else "worse" if difference.high < 0 else "undecided"
+class _Comparer:
+    """Compares arms on corrected rates where the labels can correct every arm, and otherwise on the judge's."""
+
+    def __init__(self, measurer: Measurer, followed: Measure, members: dict[str, Bools]) -> None:
+        self._measurer, self._followed, self._members = measurer, followed, members
+        frame, said = measurer.frame, measurer.frame.judgement_on(APPLIED)
+        measures = followed, _undecided_as(followed, hit=False), _undecided_as(followed, hit=True)
+        self._judged = {
+            name: ArmRates(*(frame.count(measurer.share(measure, said).within(rows)) for measure in measures))
+            for name, rows in members.items()
+        }
+        self._corrected: dict[str, ArmRates] = {}
+        answered = [name for name, rows in members.items() if (rows & frame.judgement.yes & said.answered).any()]
+        for name in answered if measurer.corrects(followed) else ():
+            rates = [measurer.correction(measure, name, members[name]) for measure in measures]
+            if len(usable := [rate for rate in rates if not isinstance(rate, str)]) == len(rates):
+                self._corrected[name] = ArmRates(*usable)
+        self.corrected = bool(answered) and len(self._corrected) == len(answered)
+
+    def between(self, a: str, b: str, level: float, *, judged: bool = False) -> tuple[Estimate, Comparison]:
+        corrected = self.corrected and not judged and {a, b} <= self._corrected.keys()
+        rates = self._corrected if corrected else self._judged
+        comparison = compare(rates[a], rates[b], level)
+        sides = (self._followed, self._members[a]), (self._followed, self._members[b])
+        contrast = self._measurer.corrected_contrast if corrected else self._measurer.judged_contrast
+        estimate = contrast(self._followed.id, difference(a, b), *sides)
+        return with_limits(estimate, comparison.difference), comparison
+
+
+def _undecided_as(followed: Measure, *, hit: bool) -> Measure:
+    def share(said: Judgement) -> Share:
+        decided = followed.share(said)
+        return Share(decided.hit | (decided.missing & hit), decided.counted | decided.missing, decided.missing & False)
+
+    return dataclasses.replace(followed, share=share)
+
+
+def _first_relevant(frame: Frame, rows: Bools) -> Bools:
+    """Each session's first relevant firing. A failure can draw a correcting prompt, and so add later ones."""
+    candidates = np.flatnonzero(rows & frame.human & frame.judgement.yes)
+    in_order = candidates[np.argsort([frame.rows[at].place for at in candidates], kind="stable")]
+    first = np.zeros(len(rows), np.bool_)
+    first[in_order[np.unique(frame.session[in_order], return_index=True)[1]]] = True
+    return first
+
+
+def _doubt(comparison: Comparison, by_judge: Comparison) -> Doubt | None:
+    if comparison.effect:
+        return None
+    if comparison.difference.low is None:
+        return "unmeasured"
+    if comparison.apparent:
+        return "undecided_rows"
+    return "labels" if by_judge.effect else "interval"
+
+
+def _sessions_needed(measurer: Measurer, followed: Measure, members: dict[str, Bools]) -> int | None:
+    frame = measurer.frame
+    shares = [measurer.share(followed, frame.judgement_on(APPLIED)).within(rows) for rows in members.values()]
+    counts, undecided = list(map(frame.count, shares)), sum(int(share.missing.sum()) for share in shares)
+    rows = undecided + sum(arm.total for arm in counts)
+    return planned_sessions(counts, PLANNED_EFFECT, len(members), undecided / rows) if rows else None

@@ -3,71 +3,72 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
-from frozen.design import ALL, Claim, Design, design_in
-from reports.estimates.estimator import Estimator
+from frozen.design import Claim
+from frozen.ledger import latest
+from frozen.times import parse_iso
+from reports.estimates import sealing
+from reports.estimates.estimator import Estimator, with_limits
 from reports.estimates.frame import Frame
-from reports.estimates.ids import compared, difference
-from reports.results import Estimate, Finding, Ruling
+from reports.results import Estimate, Finding, Results, Ruling
 from reports.stats import contrasts
 from reports.stats.claims import could_fail
 from reports.stats.counts import Counts
+from reports.stats.interval import LEVEL
+from reports.stats.looks import every_look_level
 
 
-def findings(frame: Frame, estimator: Estimator, estimates: Sequence[Estimate]) -> Iterator[Finding]:
-    known = {(one.id, one.window): one for one in estimates}
+def findings(frame: Frame, estimator: Estimator, results: Results) -> Iterator[Finding]:
     for claim in frame.design.claims:
-        above = claim.above is not None
-        threshold = claim.above if claim.above is not None else claim.below or 0.0
-        found = known.get((claim.estimate, claim.window))
-        over = found is not None and found.low is not None and found.low > threshold
-        under = found is not None and found.high is not None and found.high < threshold
-        sides = estimator.counts.get((claim.estimate, claim.window), ())
-        outcome: Ruling = "undecided" if not (over or under) else "supported" if over == above else "refuted"
-        yield Finding(
-            estimate=claim.estimate,
-            window=claim.window,
-            direction="above" if above else "below",
-            threshold=threshold,
-            outcome=outcome,
-            sealed=_sealed(frame, claim),
-            could_fail=outcome == "refuted" or (found is not None and _at_risk(found, sides, threshold, above)),
-        )
+        tested, growing = results.best(claim.estimate, claim.window), _can_grow(frame, claim)
+        workings = estimator.workings.get((tested.id, tested.window)) if tested else None
+        level = every_look_level(tested.sessions) if tested and growing else LEVEL
+        if tested and workings and growing:
+            tested = with_limits(tested, workings.at_level(level))
+        broken = sealing.broken_terms(frame, claim)
+        finding = ruled(claim, tested, workings.sides if workings else (), level, sealed=not broken)
+        yield replace(finding, tested=tested, look="interim" if growing else "final", unsealed_by=broken)
 
 
-def _at_risk(estimate: Estimate, sides: Sequence[Counts], threshold: float, above: bool) -> bool:
+def _can_grow(frame: Frame, claim: Claim) -> bool:
+    """Whether a later freeze could add rows, so that its author could stop at a report that they like."""
+    windows = sealing.windows_among(frame.design, sealing.window_names(frame.design, claim))
+    freeze = latest(frame.data.entries, "freeze")
+    if not windows or freeze is None:
+        return True
+    return any(window.end is None or window.end > parse_iso(freeze.time) for window in windows)
+
+
+def ruled(claim: Claim, estimate: Estimate | None, sides: Sequence[Counts], level: float, *, sealed: bool) -> Finding:
+    """`estimate` has its limits at `level`, and `sides` are the counts that it was made from."""
+    above = claim.above is not None
+    threshold = claim.above if claim.above is not None else claim.below or 0.0
+    over = estimate is not None and estimate.low is not None and estimate.low > threshold
+    under = estimate is not None and estimate.high is not None and estimate.high < threshold
+    outcome: Ruling = "undecided" if not (over or under) else "supported" if over == above else "refuted"
+    return Finding(
+        estimate=claim.estimate,
+        window=claim.window,
+        direction="above" if above else "below",
+        threshold=threshold,
+        outcome=outcome,
+        sealed=sealed,
+        could_fail=outcome == "refuted"
+        or (estimate is not None and _at_risk(estimate, sides, threshold, above, level)),
+    )
+
+
+def _at_risk(estimate: Estimate, sides: Sequence[Counts], threshold: float, above: bool, level: float) -> bool:
     if len(sides) != 2:
-        # A corrected ratio keeps the counts of one side only, and can fall anywhere above zero.
-        return threshold > 0 if estimate.scale == "ratio" else bool(sides) and could_fail(sides[0], threshold, above)
+        if estimate.scale == "ratio":
+            # A corrected ratio of format 1 keeps the counts of one side only, and can fall anywhere above zero.
+            return threshold > 0
+        return bool(sides) and could_fail(sides[0], threshold, above, level)
     a, b = sides
-    worst = (np.zeros_like(a.n), b.n) if above else (a.n, np.zeros_like(b.n))
+    hits = (np.zeros_like(a.n), b.n) if above else (a.n, np.zeros_like(b.n))
     contrast = contrasts.ratio if estimate.scale == "ratio" else contrasts.difference
-    found = contrast(Counts(worst[0], a.n), Counts(worst[1], b.n))
-    return (
-        found.high is not None and found.high < threshold if above else found.low is not None and found.low > threshold
-    )
-
-
-def _sealed(frame: Frame, claim: Claim) -> bool:
-    """The claim has stood, with its windows, since before any of their rows had a verdict or an outcome."""
-    entries, since = frame.data.entries, None
-    pairs = (pair for pair in compared(frame.design.window_names[:-1]) if difference(*pair[::-1]) == claim.window)
-    names = next(pairs, (claim.window,))
-
-    def terms(design: Design) -> object:
-        windows = [one for one in design.windows if one.name in names or ALL in names]
-        return windows, design.horizon, design.credit, design.machine_markers, design.exclude
-
-    for at, entry in enumerate(entries):
-        if entry.step == "protocol":
-            design = design_in(entry)
-            stands = claim in design.claims and terms(design) == terms(frame.design)
-            since = (at if since is None else since) if stands else None
-    ids = {row.id for row in frame.rows if row.window in names or ALL in names}
-    holding = [entries.index(one.entry) for one in frame.data.snapshots if not ids.isdisjoint(one.ids())]
-    known = (
-        at
-        for at, entry in enumerate(entries)
-        if entry.step in ("plan", "label", "join") and at > min(holding, default=at)
-    )
-    return since is not None and since < next(known, len(entries))
+    worst = contrast(Counts(hits[0], a.n), Counts(hits[1], b.n), level)
+    if above:
+        return worst.high is not None and worst.high < threshold
+    return worst.low is not None and worst.low > threshold

@@ -1,116 +1,104 @@
-"""The funnel's estimates: for each window, under each changed rule, between windows, and week by week."""
+"""Where each firing leaves the funnel, and the counts at each link."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 from msgspec.structs import replace
 
-from frozen.design import ALL
-from frozen.passes import Pass
-from reports.estimates.estimator import Estimator
-from reports.estimates.frame import Frame, Judgement, Share, column
-from reports.estimates.ids import CONTROL, NOT_READ_BEFORE, RATIO, RIGHT, RIGHT_NOTE, compared, difference, variants
-from reports.results import Basis, Estimate
+from frozen.dataset import Dataset
+from frozen.passes import APPLIED, FOLLOWED, RELEVANCE
+from reports.estimates.frame import Frame, Judgement, Share, column, overlap
+from reports.estimates.measures import Measure, Measurer
+from reports.estimates.questions import answer_measure
+from reports.results import End, Funnel, Link, Step
+from reports.stats.counts import Bools, Ints
 
-_COUNTED = ("machine", "delivered", "opened", "logged_reads")
-_WEEKLY = ("machine", "relevant", "opened", RIGHT)
-
-
-def _footing(name: str, judgement: Judgement) -> tuple[Basis, Pass | None]:
-    return ("counted", None) if name in _COUNTED else ("judged", judgement.source)
+_ENDS: tuple[End, ...] = get_args(End)
 
 
-def _noted(estimate: Estimate, judgement: Judgement) -> Estimate:
-    return estimate if estimate.basis == "counted" else replace(estimate, note=judgement.note)
+@dataclass(frozen=True)
+class _Link:
+    name: Link
+    question: str | None
+    set_aside: tuple[End, ...]
+    lost_as: End
+    """The last of the link's ends, so that every later end has passed it."""
+
+    def share(self, ends: Ints) -> Share:
+        lost = _ENDS.index(self.lost_as)
+        return Share(ends > lost, ends >= lost, np.isin(ends, [_ENDS.index(end) for end in self.set_aside]))
 
 
-def _without(notes: Sequence[int], gone: Sequence[int]) -> Sequence[int]:
-    return [note for note in notes if note not in gone] if gone else notes
+_LINKS = (
+    _Link("delivered", None, ("holdout",), "undelivered"),
+    _Link("relevant", RELEVANCE, ("withheld", "unjudged"), "irrelevant"),
+    _Link("seen", RELEVANCE, ("outcome_unknown", "seen_unknown"), "unseen"),
+    _Link("applied", APPLIED, ("applied_unknown",), "not_applied"),
+)
 
 
-class Funnel:
-    def __init__(self, frame: Frame, estimator: Estimator) -> None:
-        self._frame, self._estimator = frame, estimator
-        self.shares = cache(self._shares)
-        self._read_shares = cache(self._reads)
+def row_ends(data: Dataset) -> dict[str, End]:
+    """For each counted row, by its id, the end at which the funnels count it."""
+    frame = Frame(data)
+    return {row.id: _ENDS[end] for row, end in zip(frame.rows, _ends(frame, frame.judgement).tolist(), strict=True)}
 
-    def _shares(self, judgement: Judgement) -> dict[str, Share]:
-        frame = self._frame
-        judged = judgement.yes | judgement.no
-        arrived = column(outcome.delivered for outcome in frame.outcomes)
-        # In the holdout arm nothing was meant to arrive.
-        meant = frame.human & column(not row.assignment or row.assignment.arm != "holdout" for row in frame.rows)
-        seen = arrived | frame.undelivered
-        shares = {
-            "machine": Share(~frame.human, frame.every, ~frame.every),
-            "delivered": Share(arrived, meant & seen, meant & ~seen),
-            "relevant": Share(judgement.yes, frame.human & judged, frame.human & ~judged),
-            **self._read_shares(judgement, ""),
-        }
-        if any(one.summary.logged_reads for one in frame.data.snapshots if one.name not in frame.design.exclude):
-            read = column(outcome.logged_read for outcome in frame.outcomes)
-            known = column(outcome.logged_read is not None for outcome in frame.outcomes)
-            logged = Share(read, known, ~known).within(frame.human & ~frame.undelivered)
-            shares |= {"logged_reads": logged, "relevant_logged_reads": logged.within(judgement.yes)}
-        return shares
 
-    def _reads(self, judgement: Judgement, variant: str) -> dict[str, Share]:
-        frame = self._frame
-        opened: list[Sequence[int]] = [outcome.otherwise.get(variant, outcome.opened) for outcome in frame.outcomes]
-        chosen: Sequence[Sequence[int] | None] = judgement.chosen
-        rows, yes = frame.human & ~frame.undelivered, judgement.yes
-        if variant == NOT_READ_BEFORE:
-            # A note that was already read is struck out, and a firing leaves when none of its notes is left.
-            before = [outcome.read_before for outcome in frame.outcomes]
-            opened = list(map(_without, opened, before))
-            chosen = [notes and _without(notes, gone) for notes, gone in zip(chosen, before, strict=True)]
-            rows = rows & column(len(gone) < len(row.notes) for row, gone in zip(frame.rows, before, strict=True))
-            yes = yes & column(notes is None or notes for notes in chosen)
-        anything = Share(column(opened), rows & frame.known, rows & ~frame.known)
-        said = frame.known & column(notes is not None for notes in chosen)
-        right = column(a and b and not set(a).isdisjoint(b) for a, b in zip(opened, chosen, strict=True))
-        return {
-            "opened": anything,
-            RIGHT: anything.within(yes),
-            RIGHT_NOTE: Share(right, said, ~said).within(rows & yes),
-            CONTROL: anything.within(judgement.no),
-        }
+def _ends(frame: Frame, said: Judgement) -> Ints:
+    followed = answer_measure(frame, APPLIED, APPLIED, FOLLOWED, frame.every).share(frame.judgement_on(APPLIED))
+    hook = frame.every & (not frame.catalogue)
+    conditions: dict[End, Bools] = {
+        "machine": ~frame.human,
+        "holdout": hook & frame.holdout,
+        "undelivered": hook & frame.undelivered,
+        "withheld": frame.withheld,
+        "unjudged": ~said.answered & column(row.notes for row in frame.rows),
+        "irrelevant": said.no,
+        "outcome_unknown": ~frame.known,
+        "seen_unknown": ~(frame.seen_known & said.says_which),
+        "unseen": ~overlap(said.chosen, frame.seen_notes, said.yes & frame.seen),
+        "applied_unknown": followed.counted == 0,
+        "not_applied": followed.hit == 0,
+        "applied": frame.every,
+    }
+    return np.select([conditions[end] for end in _ENDS], range(len(_ENDS))).astype(np.int8)
 
-    def _estimates(self, shares: dict[str, Share], window: str, suffix: str) -> Iterator[Estimate]:
-        rows, judgement = self._frame.windows[window], self._frame.judgement_in(window)
-        for name, share in shares.items():
-            found = self._estimator.rate(name + suffix, window, share.within(rows), *_footing(name, judgement))
-            yield _noted(found, judgement)
-        sides = shares[RIGHT].within(rows), shares[CONTROL].within(rows)
-        found = self._estimator.contrast(RATIO + suffix, window, sides, "judged", judgement.source, ratio=True)
-        yield _noted(found, judgement)
 
-    def estimates(self) -> Iterator[Estimate]:
-        for window in self._frame.windows:
-            yield from self._estimates(self.shares(self._frame.judgement_in(window)), window, "")
+def funnels(measurer: Measurer) -> Iterator[Funnel]:
+    frame = measurer.frame
+    ends = _ends(frame, frame.judgement)
+    links = [link for link in _LINKS if not (frame.catalogue and link.name == "delivered")]
+    measures = [_measure(frame, link, ends) for link in links]
+    passed_delivery = ends > _ENDS.index("undelivered")
+    for window, rows in frame.windows.items():
+        counts = dict(zip(_ENDS, np.bincount(ends[rows], minlength=len(_ENDS)).tolist(), strict=True))
+        entered, steps = int(rows.sum()) - counts["machine"], []
+        for link, measure in zip(links, measures, strict=True):
+            set_aside = {end: counts[end] for end in link.set_aside}
+            lost = counts[link.lost_as]
+            passed = entered - lost - sum(set_aside.values())
+            assumed = int(np.count_nonzero(rows & passed_delivery & ~frame.arrived)) if link.name == "delivered" else 0
+            rate = measurer.judged(measure, window, rows if lost or assumed < passed or not assumed else ~frame.every)
+            steps.append(
+                Step(
+                    link=link.name,
+                    entered=entered,
+                    passed=passed,
+                    lost=lost,
+                    lost_as=link.lost_as,
+                    set_aside=set_aside,
+                    assumed=assumed,
+                    rate=replace(rate, missing=0, bounds=None) if link.name == "delivered" else rate,
+                )
+            )
+            entered = passed
+        yield Funnel(window=window, firings=int(rows.sum()), ends=counts, steps=steps)
 
-    def sensitivity(self) -> Iterator[Estimate]:
-        for window in self._frame.windows:
-            for variant in variants(self._frame.design):
-                shares = self._read_shares(self._frame.judgement_in(window), variant)
-                yield from self._estimates(shares, window, f".{variant}")
 
-    def differences(self) -> Iterator[Estimate]:
-        """The later window less the earlier."""
-        frame, names = self._frame, [name for name in self._frame.windows if name != ALL]
-        for earlier, later in compared(names):
-            for name, share in self.shares(frame.pooled).items():
-                basis, source = _footing(name, frame.pooled)
-                sides = share.within(frame.windows[later]), share.within(frame.windows[earlier])
-                found = self._estimator.contrast(name, difference(later, earlier), sides, basis, source, ratio=False)
-                yield _noted(found, frame.pooled)
+def _measure(frame: Frame, link: _Link, ends: Ints) -> Measure:
+    def share(said: Judgement) -> Share:
+        # Where windows were cut unevenly, the rate over all of them comes from other verdicts than their own counts.
+        return link.share(_ends(frame, said) if link.question == RELEVANCE and said is not frame.judgement else ends)
 
-    def weekly(self) -> Iterator[Estimate]:
-        frame, shares = self._frame, self.shares(self._frame.pooled)
-        weeks = np.array([row.week for row in frame.rows])
-        estimator = Estimator(frame)
-        for week in sorted(set(weeks.tolist())):
-            for name in _WEEKLY:
-                basis, source = _footing(name, frame.pooled)
-                yield estimator.rate(name, week, shares[name].within(weeks == week), basis, source, resample=False)
+    return Measure(f"funnel.{link.name}", share, link.question, correct=False, resample=False)

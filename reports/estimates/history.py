@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from frozen.dataset import Dataset
 from frozen.design import ALL
+from frozen.draws import shown_before
 from frozen.passes import VERDICTS, Pass, path
 from reports.estimates.frame import Frame
 from reports.results import Change, PassRecord, SnapshotRecord
@@ -17,32 +19,34 @@ _COSMETIC = ("title", "authors")
 def snapshot_records(data: Dataset) -> list[SnapshotRecord]:
     return [
         SnapshotRecord(
-            name=one.name,
-            hash=one.hash,
-            day=one.entry.time[:10],
-            firings=len(one.ids()),
-            transcripts=one.summary.transcripts,
-            excluded=one.name in data.design.exclude,
+            name=snapshot.name,
+            hash=snapshot.hash,
+            day=snapshot.entry.time[:10],
+            firings=len(snapshot.ids()),
+            transcripts=snapshot.summary.transcripts,
+            excluded=snapshot.name in data.design.exclude,
         )
-        for one in data.snapshots
+        for snapshot in data.snapshots
     ]
 
 
-def pass_record(frame: Frame, one: Pass) -> PassRecord:
-    definition, entries = one.definition, frame.data.entries
+def pass_record(frame: Frame, pass_: Pass) -> PassRecord:
+    definition, entries = pass_.definition, frame.data.entries
     question = definition.question.name
     # The last entry that changed its verdicts; opening the labelling page again changes none.
-    hashes = {at: found for at, entry in enumerate(entries) if (found := entry.outputs.get(path(one.name, VERDICTS)))}
-    changed = min((at for at, found in hashes.items() if found == hashes[max(hashes)]), default=0)
+    hashes = {
+        at: stored for at, entry in enumerate(entries) if (stored := entry.outputs.get(path(pass_.name, VERDICTS)))
+    }
+    changed = min((at for at, stored in hashes.items() if stored == hashes[max(hashes)]), default=0)
     before = {entry.step for entry in entries[:changed]}
-    verdicts = frame.verdicts(one)
+    verdicts = frame.verdicts(pass_)
     # A round can be planned and then, after a stop, be replaced by another. Only what gave a verdict is told.
     given = {(verdict.round, verdict.id) for verdict in verdicts if verdict}
     used = {number for number, _ in given}
-    rounds = {number: round for number, round in enumerate(one.plan.rounds, 1) if number in used}
+    rounds = {number: round for number, round in enumerate(pass_.plan.rounds, 1) if number in used}
     unjudged = (row for row, verdict in zip(frame.rows, verdicts, strict=True) if not verdict and question in row.seals)
     return PassRecord(
-        name=one.name,
+        name=pass_.name,
         question=question,
         wording=definition.question.text,
         judge=definition.judge,
@@ -50,23 +54,32 @@ def pass_record(frame: Frame, one: Pass) -> PassRecord:
         imported=definition.imported,
         screening=definition.screening,
         repeats=definition.repeats,
-        reported=frame.reported(question) is one,
-        finished=one.finished_at is not None,
+        reported=frame.reported(question) is pass_,
+        finished=pass_.finished_at is not None,
         seed=definition.seed,
         max_prompt=definition.max_prompt,
         cut_alike=definition.cut_alike,
         batch_sizes=sorted({round.batch_size for round in rounds.values()}),
         rounds=len(rounds),
-        days=sorted({verdict.day for verdict in one.verdicts.values()}),
+        days=sorted({verdict.day for verdict in pass_.verdicts.values()}),
         verdicts=sum(verdict is not None for verdict in verdicts),
         shortened=sum((number, row) in given for number, round in rounds.items() for row in round.shortened),
         masked=sum((number, row) in given for number, round in rounds.items() for row in round.masked),
         withheld=sum(row.sensitive for row in unjudged) if definition.remote and not definition.repeats else 0,
-        unanswered=one.tally.unanswered,
-        usage=one.tally.models,
+        unanswered=pass_.tally.unanswered,
+        usage=pass_.tally.models,
+        effort=definition.effort,
         after_outcomes="join" in before,
         after_report="report" in before,
     )
+
+
+def with_what_raters_saw(frame: Frame, records: list[PassRecord]) -> list[PassRecord]:
+    entries = frame.data.entries
+    return [
+        replace(record, shown_before=shown_before(entries, record.name)) if record.by == "human" else record
+        for record in records
+    ]
 
 
 def changes(data: Dataset) -> Iterator[Change]:
@@ -95,10 +108,10 @@ def _flat(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
         if key == "windows":
             yield from ((f"windows.{window['name']}", window["dates"]) for window in value)
         elif key == "claims":
-            sides = ((one, side) for one in value for side in ("above", "below") if side in one)
+            sides = ((claim, side) for claim in value for side in ("above", "below") if side in claim)
             yield from (
-                (f"claim that {one['estimate']} in {one.get('window', ALL)} is {side} {one[side]:g}", "stated")
-                for one, side in sides
+                (f"claim that {claim['estimate']} in {claim.get('window', ALL)} is {side} {claim[side]:g}", "stated")
+                for claim, side in sides
             )
         elif key == "revisions":
             yield from ((f"[{table}] table", f"revision {number}") for table, number in value.items())

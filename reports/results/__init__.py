@@ -1,10 +1,16 @@
 """The shape of results.json, from which every table, figure and sentence is rendered. It is text-free."""
 
+from typing import TYPE_CHECKING
+
 from reports.results.agreement import Agreement, Correction, NoteAgreement, Obstacle, Raters
+from reports.results.catalogue import CatalogueNote, CatalogueResults
 from reports.results.estimate import Basis, Estimate, Limits, Look, Part, Remark
 from reports.results.experiment import Arm, ArmFinding, BestArms, Doubt, Experiment, Finding, Ruling, Term
 from reports.results.funnel import End, Funnel, Link, NoteCount, NoteTally, Ranking, Step, Unranked
 from reports.results.history import Change, PassRecord, Setting, SnapshotRecord
+
+if TYPE_CHECKING:
+    import polars as pl
 
 __all__ = [
     "Agreement",
@@ -12,6 +18,8 @@ __all__ = [
     "ArmFinding",
     "Basis",
     "BestArms",
+    "CatalogueNote",
+    "CatalogueResults",
     "Caveat",
     "Change",
     "Correction",
@@ -113,11 +121,29 @@ class Results(Part, frozen=True, kw_only=True):
     """Every note that a hook named, for each window and for `all`. Within a window, the first to mend come first."""
     corrections: list[Correction] = []
     """The labels on each question that has any, relevance included."""
+    catalogue: CatalogueResults | None = None
+    """In a catalogue study, its prompts and its notes."""
 
     def find(self, id: str, window: str) -> Estimate | None:
         """The estimate or difference with this id, in this window or pair of windows."""
         every = (*self.estimates, *self.differences)
         return next((estimate for estimate in every if estimate.id == id and estimate.window == window), None)
+
+    def to_polars(self) -> "pl.DataFrame":
+        """The estimates and the differences between windows, one to a row."""
+        from reports.render.frames import estimates_frame
+
+        return estimates_frame(self)
+
+    def __repr__(self) -> str:
+        from reports.render.notebook import brief
+
+        return brief(self)
+
+    def _repr_html_(self) -> str:
+        from reports.render.notebook import as_html
+
+        return as_html(self)
 
     def best(self, id: str, window: str) -> Estimate | None:
         """The corrected estimate where there is one, and otherwise the same as `find`."""

@@ -108,6 +108,6 @@ class Finding(Part, frozen=True, kw_only=True):
     tested: Estimate | None = None
     """What was held against the threshold: the corrected estimate if there is one, with the interval of `look`."""
     look: Look = "final"
-    """Interim where the claim is sealed and its rows can still grow."""
+    """Interim while its window can still gain rows: it has no last day, or no freeze has come after that day."""
     unsealed_by: list[Term] = []
     """Why it is not sealed."""

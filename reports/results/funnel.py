@@ -44,7 +44,7 @@ class Step(Part, frozen=True, kw_only=True):
     assumed: int
     """Of `passed`, the firings whose delivery no transcript shows either way. They go on, as in every read rate."""
     rate: Estimate
-    """Those known to have passed, of those and the lost ones, by the judge's verdicts."""
+    """`passed`, of `passed` and `lost`, by the judge's verdicts. It has no value where all of them are assumed."""
 
 
 class Funnel(Part, frozen=True, kw_only=True):
@@ -114,4 +114,4 @@ class NoteTally(Part, frozen=True, kw_only=True):
     fault: Literal["missed", "irrelevant"] | None
     """What to mend first. None where the note has no fault that shows in at least two sessions."""
     priority: float
-    """The faulty firings at the lower 95% limit of their rate, by which the notes are ranked."""
+    """The firings with that fault, at the lower 95% limit of their rate. A firing is shared among its notes."""

@@ -72,6 +72,11 @@ class PassRecord(Part, frozen=True, kw_only=True):
     """Its verdicts last changed after the transcripts had been joined."""
     after_report: bool
     """Its verdicts last changed after a report had been made."""
+    effort: str | None = None
+    """How hard the model was told to think. None leaves it to the service."""
+    shown_before: list[str] | None = None
+    """For a person's labels, where the verdicts on their rows had been shown first, such as `agree` or `export`.
+    `report` means only that one had been written. None for a judge, and where the ledger does not say."""
 
 
 class Change(Part, frozen=True, kw_only=True):
@@ -131,4 +136,5 @@ class Setting(Part, frozen=True, kw_only=True):
     weeks: dict[str, tuple[str, str]] = {}
     """For each window that has rows, and for `all`, the Mondays of the first and the last week that do."""
     session_lengths: dict[str, float] = {}
-    """By window, the human prompts in an average session. Longer sessions leave more time for a later open."""
+    """By window, the human prompts in an average session that has a transcript.
+    Longer sessions leave more time for a later open."""

@@ -1,4 +1,4 @@
-"""What a person's labels say of the judged rates, where those labels are of a random sample."""
+"""Relevance and the open rates, corrected by the method `stratified Jeffreys` from labels on a whole sample."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from frozen.passes import RELEVANCE, Pass
 from reports.estimates.estimator import Estimator, described, generator
 from reports.estimates.frame import Frame, Judgement, Share, column
 from reports.estimates.ids import CONTROL, RATIO, RIGHT, RIGHT_NOTE
-from reports.results import Agreement, Basis, Correction, Estimate
+from reports.results import Agreement, Basis, Correction, Estimate, Obstacle
 from reports.stats import correction as stats
 from reports.stats.counts import Bools
 from reports.stats.interval import Interval, undefined
@@ -24,7 +24,9 @@ class _Usable:
     rater: Pass
     judgement: Judgement
     rows: Bools
-    obstacle: str
+    obstacle: Obstacle | None
+    skipped: int = 0
+    unused: int = 0
 
 
 def _usable(frame: Frame, rater: Pass) -> _Usable:
@@ -32,10 +34,10 @@ def _usable(frame: Frame, rater: Pass) -> _Usable:
     judgement = Judgement(frame, rater)
     judge = frame.judgement.source
     if judge and rater.definition.question != judge.definition.question:
-        return _Usable(rater, judgement, ~frame.every, "they answer another wording of the question than the judge did")
+        return _Usable(rater, judgement, ~frame.every, "other_wording")
     answered = (judgement.yes | judgement.no) & frame.human
     if np.array_equal(answered, frame.human):
-        return _Usable(rater, judgement, answered, "")
+        return _Usable(rater, judgement, answered, None)
     counted = {row.id for row, human in zip(frame.rows, frame.human, strict=True) if human}
     labelled = {row.id for row, yes in zip(frame.rows, answered, strict=True) if yes}
     usable: set[str] = set()
@@ -45,18 +47,11 @@ def _usable(frame: Frame, rater: Pass) -> _Usable:
         for asked in (counted.intersection(draw.sample[:size]) for size in draw.sizes):
             if len(asked - labelled) <= MOST_SKIPPED * len(asked):
                 usable |= asked & labelled
-    obstacle = ""
-    if not usable and len(labelled - drawn) > len(labelled & drawn):
-        obstacle = (
-            f"{len(labelled - drawn)} of the {len(labelled)} labels are on rows that the study's sampler did not draw, "
-            "so they are not of a random sample"
-        )
-    elif not usable:
-        obstacle = (
-            f"{len(drawn - labelled)} of the {len(drawn)} sampled rows were skipped or marked unsure, more than "
-            f"{MOST_SKIPPED:.0%}, and the hard rows are the likeliest to be skipped"
-        )
-    return _Usable(rater, judgement, column(row.id in usable for row in frame.rows), obstacle)
+    rows = column(row.id in usable for row in frame.rows)
+    if usable:
+        return _Usable(rater, judgement, rows, None)
+    obstacle: Obstacle = "not_sampled" if len(labelled - drawn) > len(labelled & drawn) else "skipped"
+    return _Usable(rater, judgement, rows, obstacle, len(drawn - labelled), len(labelled))
 
 
 class Corrections:
@@ -65,17 +60,24 @@ class Corrections:
         self.estimates: list[Estimate] = []
         self.summary: Correction | None = None
         self._judge = frame.judgement.source
-        people = (one for one in frame.data.passes if one.definition.by != "model" and one.verdicts)
-        candidates = [_usable(frame, one) for one in people if one.definition.question.name == RELEVANCE]
+        people = (
+            candidate for candidate in frame.data.passes if candidate.definition.by != "model" and candidate.verdicts
+        )
+        candidates = [
+            _usable(frame, candidate) for candidate in people if candidate.definition.question.name == RELEVANCE
+        ]
         if self._judge is None or self._judge.definition.by != "model" or not candidates:
             return
         # The first rater whose labels can serve, so that nobody shops for one. Raters are never merged.
-        self._labels = labels = next((one for one in candidates if not one.obstacle), candidates[0])
+        self._labels = labels = next((candidate for candidate in candidates if not candidate.obstacle), candidates[0])
         rater = labels.rater
         self.summary = Correction(rater=rater.name, by=rater.definition.by, labels=int(labels.rows.sum()))
         if labels.obstacle:
-            self.summary = replace(self.summary, obstacle=labels.obstacle)
+            self.summary = replace(
+                self.summary, blocked_by=labels.obstacle, skipped=labels.skipped, unused=labels.unused
+            )
             return
+        self._draw = frame.draw_of_rows(RELEVANCE)
         self._thinnest: dict[str, int] = {}
         self.estimates = [estimate for window in frame.windows for estimate in self._in_window(window)]
         wanted, judgement = frame.design.half_width, frame.judgement
@@ -94,15 +96,15 @@ class Corrections:
         frame, labels = self._frame, self._labels
         label = np.where(labels.rows, labels.judgement.yes, -1).astype(np.int8)
         # Rows in no pool yet form a draw of their own, with no labels, which blocks the estimate as it should.
-        return stats.Labelled(frame.session[rows], frame.draw[rows], judgement.yes[rows], label[rows])
+        return stats.Labelled(frame.session[rows], self._draw[rows], judgement.yes[rows], label[rows])
 
-    def _estimate(self, name: str, window: str, found: Interval, share: Share, source: Pass | None) -> Estimate:
+    def _estimate(self, name: str, window: str, interval: Interval, share: Share, source: Pass | None) -> Estimate:
         """Its k and n are those of the labels that it rests on."""
-        counts = self._estimator.count(share.within(self._labels.rows))
-        self._estimator.counts[name, window] = (counts,)
+        counts = self._frame.count(share.within(self._labels.rows))
+        self._estimator.remember(name, window, (counts,), lambda _: interval)
         basis: Basis = "corrected" if name.endswith("_corrected") else "judged"
-        found = found if counts.total else undefined("no labels")
-        made = described(name, window, found, counts.hits, counts.total, source, basis)
+        interval = interval if counts.total else undefined("no labels")
+        made = described(name, window, interval, counts.hits, counts.total, source, basis)
         return replace(made, sessions=counts.clusters, rests_on=self._labels.rater.name)
 
     def _in_window(self, window: str) -> Iterator[Estimate]:
@@ -118,7 +120,7 @@ class Corrections:
         rows = rows & frame.known & ~frame.undelivered
         if not rows.any():
             return
-        labelled, opened = self._labelled(judgement, rows), column(outcome.opened for outcome in frame.outcomes)
+        labelled, opened = self._labelled(judgement, rows), frame.opened
         self._thinnest[window] = stats.fewest_labels(labelled, opened[rows])
         if self._thinnest[window] < stats.ENOUGH_LABELS and np.any(labelled.label < 0):
             return
@@ -126,7 +128,7 @@ class Corrections:
         yes, no = Share(opened, rows & person.yes, ~rows), Share(opened, rows & person.no, ~rows)
         yield self._estimate(f"{RIGHT}_corrected", window, right, yes, rater)
         pairs = list(zip(person.chosen, frame.outcomes, strict=True))
-        if not column(notes is None for notes, _ in pairs)[yes.counted & self._labels.rows].any():
+        if not column(notes is None for notes, _ in pairs)[rows & person.yes & self._labels.rows].any():
             hit = column(notes and set(notes).intersection(outcome.opened) for notes, outcome in pairs)
             share = stats.corrected_share(labelled, opened[rows], hit[rows], generator(seed, "correction"))
             yield self._estimate(f"{RIGHT_NOTE}_corrected", window, share, Share(hit, yes.counted, ~rows), rater)
@@ -142,11 +144,11 @@ class Corrections:
         if {agreement.a, agreement.b} != {self._judge.name, self._labels.rater.name}:
             return agreement
         judgement = self._frame.judgement
-        found = stats.accuracy(self._labelled(judgement, self._judged(judgement, ALL)))
+        interval = stats.accuracy(self._labelled(judgement, self._judged(judgement, ALL)))
         precision, recall = (
             plain
             if new.value is None
             else replace(plain, value=new.value, low=new.low, high=new.high, method=f"weighted {new.method}")
-            for plain, new in zip((agreement.precision, agreement.recall), found, strict=True)
+            for plain, new in zip((agreement.precision, agreement.recall), interval, strict=True)
         )
         return replace(agreement, precision=precision, recall=recall)

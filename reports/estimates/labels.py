@@ -1,0 +1,137 @@
+"""Which of a person's labels can correct a question's rates, and how many rows each of them stands for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from frozen.draws import FEWEST_LABELS, random_labels
+from frozen.passes import RELEVANCE, Pass
+from reports.estimates.frame import Frame, Judgement, Share, column
+from reports.results import Obstacle
+from reports.stats.counts import Bools, Counts, Floats, Ints
+from reports.stats.interval import FEW_LABELS, NO_ROWS, UNLABELLED_DRAW
+from reports.stats.pseudo_outcomes import Checked
+
+FEWEST_IN_A_RATE = 10
+"""The labels that one window, arm or group needs for a corrected rate of its own."""
+MOST_UNSAMPLED = 0.10
+"""Up to this share of a rate's rows may have come after the labelling. They are taken to be like the others."""
+_SMALLEST_DRAW = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """One rater's labels on one question."""
+
+    rater: Pass
+    judgement: Judgement
+    weight: Floats
+    """The rows that each usable label stands for, and zero on every other row."""
+    sampled: Bools
+    """The rows of the draws in which something is labelled."""
+    obstacle: Obstacle | None
+    skipped: int
+    unused: int
+    unsaid: int
+    """Usable labels that say yes without saying which note."""
+
+    @property
+    def rows(self) -> Bools:
+        return self.weight > 0
+
+    def shortfall(self, rows: Bools) -> str | None:
+        """Why the labels cannot speak for these judged rows, as the name of a method, if they cannot."""
+        if not rows.any():
+            return NO_ROWS
+        if np.count_nonzero(rows & ~self.sampled) > MOST_UNSAMPLED * np.count_nonzero(rows):
+            return UNLABELLED_DRAW
+        return FEW_LABELS if np.count_nonzero(rows & self.rows) < min(FEWEST_IN_A_RATE, rows.sum()) else None
+
+    def checked(
+        self, frame: Frame, judge: Judgement, shares: tuple[Share, Share], rows: Bools, possible: Bools
+    ) -> Checked:
+        """`shares` are by the judge and by the person. A counted row that the judge never answered stays as it is."""
+        fixed = rows & ~judge.answered & shares[0].counted.astype(np.bool_)
+        rows = (rows & judge.answered) | fixed
+        judged, labelled, fixed = shares[0].by_row(rows), shares[1].by_row(rows), fixed[rows]
+        labelled = Counts(np.where(fixed, judged.k, labelled.k), np.where(fixed, judged.n, labelled.n))
+        weight, verdict = np.where(fixed, 1.0, self.weight[rows]), judge.answer[rows].astype(np.int64)
+        return Checked(frame.session[rows], frame.sessions, judged, labelled, weight, verdict, possible[rows])
+
+
+def correcting_labels(frame: Frame) -> dict[str, Labels]:
+    """For each question that a model judged and someone labelled, the first rater whose labels can serve.
+
+    People come before labels known by construction. Raters are never merged, and the order is that in which they
+    began, so that nobody can shop for one.
+    """
+    raters: dict[str, list[Labels]] = {}
+    for rater in sorted(frame.data.passes, key=lambda pass_: pass_.definition.by != "human"):
+        if rater.definition.by != "model" and rater.verdicts:
+            judge = frame.judgement_on(question := rater.definition.question.name)
+            if judge.source and judge.source.definition.by == "model":
+                raters.setdefault(question, []).append(_labels(frame, judge, rater))
+    return {
+        question: next((labels for labels in candidates if not labels.obstacle), candidates[0])
+        for question, candidates in raters.items()
+    }
+
+
+def _labels(frame: Frame, judge: Judgement, rater: Pass) -> Labels:
+    question, person = rater.definition.question, Judgement(frame, rater)
+    population = frame.human & judge.answered
+    labelled = population & person.answered
+    if labelled.any() and np.array_equal(labelled, population):
+        usable, skipped, weight, sampled = labelled, 0, labelled.astype(np.float64), population
+    else:
+        asked = {frame.rows[at].id for at in np.flatnonzero(frame.human) if question.name in frame.rows[at].seals}
+        answers = {verdict.id: verdict.answer for verdict in person.verdicts if verdict}
+        random = random_labels(frame.data.draws, question.name, asked, answers)
+        usable, skipped = population & column(row.id in random.rows for row in frame.rows), random.skipped
+        weight, sampled = _weights(_merged_draws(frame, question.name), population, usable)
+    obstacle: Obstacle | None = None
+    if judge.source and judge.source.definition.question != question:
+        obstacle = "other_wording"
+    elif usable.sum() < min(FEWEST_LABELS, population.sum()) or not usable.any():
+        obstacle = _why_so_few(frame, question.name, labelled, skipped)
+    unsaid = usable & person.yes & ~person.says_which
+    if question.name == RELEVANCE:
+        _fill_in_notes(frame, judge, person, unsaid)
+    unused = int(np.count_nonzero(labelled & ~usable))
+    return Labels(rater, person, weight, sampled, obstacle, skipped, unused, int(unsaid.sum()))
+
+
+def _why_so_few(frame: Frame, question: str, labelled: Bools, skipped: int) -> Obstacle:
+    drawn = {row for draw in frame.data.draws if draw.question == question for row in draw.sample}
+    inside = sum(frame.rows[at].id in drawn for at in np.flatnonzero(labelled))
+    if labelled.sum() > 2 * inside:
+        return "not_sampled"
+    return "skipped" if inside + skipped >= FEWEST_LABELS else "too_few"
+
+
+def _fill_in_notes(frame: Frame, judge: Judgement, person: Judgement, unsaid: Bools) -> None:
+    """A bare yes takes the judge's choice of notes, or failing that every note that the hook named.
+
+    Leaving such rows out would drop only relevant ones, and mostly those with several notes.
+    """
+    chosen = list(person.chosen)
+    for at in np.flatnonzero(unsaid).tolist():
+        chosen[at] = judge.chosen[at] or (None if frame.catalogue else range(len(frame.rows[at].notes)))
+    person.chosen = chosen
+    person.says_which = column(notes is not None for notes in chosen)
+
+
+def _merged_draws(frame: Frame, question: str) -> Ints:
+    """Each row's draw, or -1. Small draws in a row count as one, since any of them may lack a label by chance."""
+    numbers, number, drawn = [], 0, 0
+    for draw in (draw for draw in frame.data.draws if draw.question == question):
+        if drawn >= _SMALLEST_DRAW or (drawn and len(draw.sample) >= _SMALLEST_DRAW):
+            number, drawn = number + 1, 0
+        numbers.append(number)
+        drawn += len(draw.sample)
+    return np.array([*numbers, -1])[frame.draw_of_rows(question)]
+
+
+def _weights(draw: Ints, population: Bools, usable: Bools) -> tuple[Floats, Bools]:
+    rows, labels = (np.bincount(draw + 1, part)[draw + 1] for part in (population, usable))
+    return np.where(usable, rows / np.maximum(labels, 1), 0.0), labels > 0
