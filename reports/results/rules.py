@@ -1,0 +1,71 @@
+"""The results on written rules. A rule is its number in the study; its text is private."""
+
+from typing import Literal
+
+from reports.results.estimate import Estimate, Part
+
+RULE_FOLLOWED, RULE_FOLLOWED_ABSENT = "rule_followed", "rule_followed.absent"
+RULE_CHANGE = "rule_change"
+FEWEST_SESSIONS = 5
+"""The sessions in which a rule must have applied, with it and without it, for a change to be tested."""
+
+
+class RuleChange(Part, frozen=True, kw_only=True):
+    """A rule that applied both in turns when it was in force and in turns when it was not."""
+
+    absent: Estimate
+    """How often the work agreed with the rule while it was not in force."""
+    difference: Estimate
+    """With the rule less without it, by the judge's verdicts. It is an association."""
+    corrected: Estimate | None
+    """The same from a person's labels, where both sides have enough. The finding then rests on this."""
+    finding: Literal["better", "worse", "undecided", "too_few"]
+    """`better` and `worse` allow for the number of rules that were tested, and so need more than the 95% interval."""
+
+
+class RuleCount(Part, frozen=True, kw_only=True):
+    """What became of one written rule in the judged turns."""
+
+    rule: int
+    """Its number."""
+    tokens: int
+    """An estimate of what it adds to every session that loads it."""
+    scoped: bool
+    """It is in force only once the client has attached its file."""
+    reworded: bool
+    """It replaced a rule with nearly the same words, or was replaced by one."""
+    current: bool
+    """It stands in the latest version of its file."""
+    turns: int
+    """The judged turns in which it was in force."""
+    applied: int
+    """Those of them in which it applied."""
+    followed: Estimate | None
+    """Followed, of the turns in which it applied. None where it never did."""
+    change: RuleChange | None
+    """None unless it applied both with and without being in force."""
+
+
+class RuleResults(Part, frozen=True, kw_only=True):
+    """The sample of turns, and each rule."""
+
+    eligible: int
+    """The turns from which the sample was drawn."""
+    sampled: int
+    """The turns of the sample."""
+    judged: int
+    """Those of them that have a verdict."""
+    cut: int
+    """The judged turns whose prompt or work was too long to be shown whole."""
+    unknown_instructions: int
+    """Turns that could not be drawn, since the instructions in force are not known."""
+    without_work: int
+    """Turns that could not be drawn, since no work of the agent's was frozen."""
+    excluded: int
+    """Rules that the protocol leaves out."""
+    editing_sessions: int
+    """Sessions of the sample that edited a rule, and so count for that rule on neither side."""
+    tested: int
+    """The rules whose change was tested."""
+    rules: list[RuleCount]
+    """Most broken first, by the fewest breaches that each interval allows, so that small counts do not lead."""
