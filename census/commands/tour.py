@@ -1,32 +1,40 @@
 """The commands that show the way: demo, init and status."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
-from census.commands.output import next_step, say, warn
+from census.commands.output import explain, next_step, say, warn
+
+if TYPE_CHECKING:
+    from census.study import Study
 
 
 def demo(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="Default: census-demo, or census-demo-experiment.")
+        Path | None,
+        typer.Argument(metavar="[DIR]", help="Default: census-demo, census-demo-hook or census-demo-experiment."),
     ] = None,
     experiment: Annotated[bool, typer.Option("--experiment", help="Compare four ways of delivering a note.")] = False,
+    hook: Annotated[bool, typer.Option("--hook", help="Measure a hook that names notes, from its log.")] = False,
 ) -> None:
-    """A whole census of a synthetic example, with no key.
+    """A whole census of a synthetic project's skills, memory and CLAUDE.md, with no key.
 
     Example: census demo
     """
     from census.commands.summaries import freeze as freeze_summary
     from census.commands.summaries import judge as judge_summary
     from census.commands.summaries import report as report_summary
-    from census.demo.studies import run_demo
+    from census.demo.studies import example_in, run_demo
 
-    study = study_at(folder or Path("census-demo-experiment" if experiment else "census-demo"))
-    ran = run_demo(study, experiment=experiment, on_frozen=freeze_summary.frozen)
+    study = study_at(folder or Path("census-demo" + ("-experiment" if experiment else "-hook" if hook else "")))
+    # Version 1.0.0 put the hook's example in census-demo, and a folder that holds it goes on with it.
+    if not (experiment or hook or example_in(study.path) == "census"):
+        return _project_demo(study)
+    ran = run_demo(study, "experiment" if experiment else "census", freeze_summary.frozen)
     for judged in ran.judged:
         judge_summary.judged(judged)
     report_summary.results(study, ran.results)
@@ -36,7 +44,18 @@ def demo(
         "  census run --transcripts claude                  with no log\n"
         "  census hook install                              with no hook yet"
     )
-    next_step(f"census verify {study.path}")
+    return next_step(f"census verify {study.path}")
+
+
+def _project_demo(study: "Study") -> None:
+    from census.commands.summaries import report as report_summary
+    from census.demo.studies import PROJECT_FOLDER, run_demo
+
+    project = study.path / PROJECT_FOLDER
+    explain(f"A synthetic project, in {project}. Its verdicts are known by construction: no judge or person gave them.")
+    report_summary.results(study, run_demo(study, "project").results)
+    say("\nOther examples: census demo --hook, census demo --experiment")
+    next_step("census run --transcripts claude   # your own sessions; nothing leaves this machine")
 
 
 def init(study: arg.StudyPath = None) -> None:

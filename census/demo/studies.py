@@ -1,8 +1,11 @@
-"""Runs the real pipeline on the synthetic example."""
+"""Runs the real pipeline on the synthetic examples."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
+from census.demo.no_hook import Truth, generate_sessions
+from census.demo.project import project_files
 from census.demo.world import World, generate
 from census.inputs.label_files import write_sheet
 from census.protocol.keys import PROTOCOL
@@ -11,11 +14,20 @@ from census.study import Ran, Study
 from frozen.draws import read_draws
 from frozen.errors import InputError
 from frozen.files import write_atomic
-from frozen.passes import APPLIED, FOLLOWED, NO, RELEVANCE, YES
-from frozen.store import Store
+from frozen.passes import APPLIED, BROKEN, FOLLOWED, NO, NONE_APPLIED, RELEVANCE, RULES, YES
 
+Example = Literal["project", "census", "experiment"]
+"""A project with no hook, a census of a hook, and an experiment on a hook."""
+
+PROJECT_FOLDER = "shop"
 _FIRST_LINE = "# The protocol of a synthetic {}, which `census demo` wrote.\n"
-_CENSUS = """
+_PROTOCOLS: dict[Example, str] = {
+    "project": """
+[report]
+title = "Skills, memory and linked files in a synthetic project"
+synthetic = true
+""",
+    "census": """
 [windows]
 before = { from = 2026-09-07, to = 2026-10-04 }  # the hook still fired on machine prompts
 after = { from = 2026-10-05, to = 2026-11-22 }
@@ -28,56 +40,96 @@ synthetic = true
 estimate = "relevant_opened_any"
 window = "after"
 below = 0.5
-"""
-_EXPERIMENT = """
+""",
+    "experiment": """
 [report]
 title = "Four ways to deliver a note, in a synthetic example"
 synthetic = true
-"""
+""",
+}
 
 
-def run_demo(study: Study, *, experiment: bool, on_frozen: Callable[[Frozen], None]) -> Ran:
+def example_in(folder: Path) -> Example | None:
+    """The example that an earlier `census demo` left in this folder."""
+    protocol = (folder / PROTOCOL).read_bytes() if (folder / PROTOCOL).is_file() else b""
+    return next((name for name in _PROTOCOLS if protocol.startswith(_FIRST_LINE.format(name).encode())), None)
+
+
+def run_demo(study: Study, example: Example, on_frozen: Callable[[Frozen], None] = lambda frozen: None) -> Ran:
+    if example_in(study.path) != example:
+        if study.path.is_file() or any(study.path.glob("[!.]*")):
+            raise InputError(f"{study.path} holds other files. Name an empty folder: census demo DIR")
+        write_atomic(study.path / PROTOCOL, (_FIRST_LINE.format(example) + _PROTOCOLS[example]).encode())
+    if example == "project":
+        return _project(study, on_frozen)
+    return _hook(study, on_frozen, experiment=example == "experiment")
+
+
+def _project(study: Study, on_frozen: Callable[[Frozen], None]) -> Ran:
+    made, project, transcripts = generate_sessions(), study.path / PROJECT_FOLDER, study.path / "input/transcripts"
+    _write(project, {name: text.encode() for name, text in project_files().items()})
+    _write(transcripts, made.transcripts)
+    frozen = study.freeze((), transcripts, evidence=True, notes=[project, project / "memory"])
+    on_frozen(frozen)
+    state = study.state()
+    truths = {row.id: made.truth[row.session, row.time] for row in state.population.firings}
+    needed = {row: [truth.needed.note] if truth.needed else [] for row, truth in truths.items()}
+    _import_relevance(study, needed)
+    _import_applied(study, {row: truth.applied for row, truth in truths.items() if truth.needed})
+    names = {rule.text: rule.name for rule in state.written_rules.numbered}
+    marks = [(item.id, *_marks(truths[item.id], names)) for item in state.written_rules.items]
+    _import(study, RULES, ("answer", FOLLOWED, BROKEN), marks)
+    return Ran(frozen, [], study.report())
+
+
+def _marks(truth: Truth, names: Mapping[str, str]) -> tuple[str, str, str]:
+    """A sheet's answer, the rules that were followed and those that were broken."""
+    followed = "; ".join(names[rule] for rule, was_followed in truth.rules.items() if was_followed)
+    broken = "; ".join(names[rule] for rule, was_followed in truth.rules.items() if not was_followed)
+    return "" if truth.rules else NONE_APPLIED, followed, broken
+
+
+def _hook(study: Study, on_frozen: Callable[[Frozen], None], *, experiment: bool) -> Ran:
     inputs, world = study.path / "input", generate(experiment=experiment)
-    _prepare(study.path, experiment=experiment)
-    for name, data in world.files.items():
-        (inputs / name).parent.mkdir(parents=True, exist_ok=True)
-        (inputs / name).write_bytes(data)
+    _write(inputs, world.files)
     study.listener.note(f"Wrote a synthetic log and its transcripts to {inputs}.")
     frozen = study.freeze(inputs / "firings.jsonl", inputs / "transcripts", evidence=experiment)
     on_frozen(frozen)
+    judged = [] if experiment else [study.judge(), study.rejudge()]
     if experiment:
-        judged = []
-        _import(study, RELEVANCE, _relevance(world, world.relevant))
-        answers = {
-            key: FOLLOWED if world.applied[key] else "not followed" for key, notes in world.relevant.items() if notes
-        }
-        _import(study, APPLIED, [(key, answer, "") for key, answer in answers.items()])
+        _import_relevance(study, world.relevant)
+        _import_applied(study, {firing: world.applied[firing] for firing, notes in world.relevant.items() if notes})
     else:
-        judged = [study.judge(), study.rejudge()]
-        store = Store(study.path)
-        store.load()
-        drawn = {row for draw in read_draws(store) for row in draw.sample}
-        _import(study, RELEVANCE, _relevance(world, (row.source_id or "" for row in study.export() if row.id in drawn)))
+        _import_relevance(study, _sampled(study, world))
     study.listener.note(
         "The labels called 'truth' are known by construction: the generator wrote them, and no person did."
     )
     return Ran(frozen, judged, study.report())
 
 
-def _prepare(folder: Path, *, experiment: bool) -> None:
-    first, protocol = _FIRST_LINE.format("experiment" if experiment else "census"), folder / PROTOCOL
-    if protocol.is_file() and protocol.read_bytes().startswith(first.encode()):
-        return
-    if folder.is_file() or any(folder.glob("[!.]*")):
-        raise InputError(f"{folder} holds other files. Name an empty folder: census demo DIR")
-    write_atomic(protocol, (first + (_EXPERIMENT if experiment else _CENSUS)).encode())
+def _sampled(study: Study, world: World) -> dict[str, list[str]]:
+    state = study.state()
+    drawn = {row for draw in read_draws(state.files) for row in draw.sample}
+    return {row.id: world.relevant[row.source_id or ""] for row in state.population.firings if row.id in drawn}
 
 
-def _relevance(world: World, keys: Iterable[str]) -> list[Sequence[str]]:
-    return [(key, YES if world.relevant[key] else NO, "; ".join(world.relevant[key])) for key in keys]
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
 
 
-def _import(study: Study, question: str, rows: Iterable[Sequence[str]]) -> None:
+def _import_relevance(study: Study, relevant: Mapping[str, Sequence[str]]) -> None:
+    rows = [(key, YES if notes else NO, "; ".join(notes)) for key, notes in relevant.items()]
+    _import(study, RELEVANCE, ("answer", "relevant_notes"), rows)
+
+
+def _import_applied(study: Study, applied: Mapping[str, bool]) -> None:
+    rows = [(key, FOLLOWED if followed else "not followed") for key, followed in applied.items()]
+    _import(study, APPLIED, ("answer",), rows)
+
+
+def _import(study: Study, question: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     path = study.path / "input" / f"true-{question}.csv"
-    path.write_bytes(write_sheet(("id", "answer", "relevant_notes"), rows, "csv"))
+    path.write_bytes(write_sheet(("id", *columns), rows, "csv"))
     study.import_labels(path, by="construction", name="truth", question=question)
