@@ -33,6 +33,8 @@ class Note(Record, frozen=True):
     """The length of its line in the listing, the index or the instruction file."""
     label: str
     """What the report calls it. Entries with one label are one note, in whichever project or checkout."""
+    origin: str = ""
+    """The file that its description comes from, where that is known. A private file's descriptions are private."""
 
 
 class FileVersion(Record, frozen=True):

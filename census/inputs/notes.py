@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from census.inputs.history import versions
-from frozen.catalogue import SKILL_PREFIX, FileVersion, Note, Supplied, SuppliedFile
+from frozen.catalogue import FileVersion, Note, Supplied, SuppliedFile
 from frozen.decoding import decode
 from frozen.errors import InputError
 from frozen.events import InstructionFile, ListedSkill
@@ -149,8 +151,9 @@ class _Reader:
         for path in skills:
             description = describe_note(text := _text(path))
             if description.listed and text.strip():
-                self._notes.append(skill_note(ListedSkill(path.parent.name, description.summary)))
-                self._keep_text(SKILL_PREFIX + path.parent.name, text)
+                note = skill_note(ListedSkill(path.parent.name, description.summary))
+                self._notes.append(replace(note, origin=normalise(str(path))))
+                self._keep_text(note.name, text)
         return bool(skills)
 
     def _add_index(self, path: Path, text: str) -> None:
@@ -158,7 +161,7 @@ class _Reader:
         if folder.name == "memory" and folder.parent.parent.name == "projects":
             self._memory_of = folder.parent.name
             text = "\n".join(text.split("\n")[:MEMORY_LINES])
-        for note in memory_notes(text, None):
+        for note in memory_notes(InstructionFile(normalise(str(path)), "memory", text), as_written=True):
             self._notes.append(note)
             self._keep_file(note.name, folder / Path(note.name).expanduser())
 
@@ -168,7 +171,7 @@ class _Reader:
             name, description = normalise(path.relative_to(folder).as_posix()), describe_note(text := _text(path))
             about = ": ".join(filter(None, (description.title, description.summary)))[:MAX_ABOUT]
             # No index lists these notes, so they cost nothing until one is loaded.
-            self._notes.append(Note(name, "memory", about, 0, name))
+            self._notes.append(Note(name, "memory", about, 0, name, normalise(str(path))))
             self._keep_text(name, text)
 
     def _add_instructions(self, paths: Iterable[Path], *, imported: bool = False) -> None:

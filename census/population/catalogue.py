@@ -18,6 +18,7 @@ from joins.catalogue.rows import is_slash_command
 from joins.catalogue.supplied import Scoped, scope
 from joins.catalogue.told import Told, turns
 from joins.outcomes.rebuild import by_session
+from joins.paths import normalise
 from joins.sessions.timelines import Timeline
 
 _NOWHERE = Place(UNKNOWN_PROJECT, UNKNOWN_PROJECT)
@@ -47,7 +48,7 @@ class Catalogues:
         self._is_excluded = matcher(protocol.catalogue.exclude, "catalogue.exclude")
         self._is_private_path = matcher(protocol.privacy.paths, "privacy.paths")
         self._is_private_text = matcher(protocol.privacy.prompts, "privacy.prompts")
-        self._left_out: dict[Note, bool] = {}
+        self._admitted: dict[Note, Note | None] = {}
         self._distinct: dict[tuple[Setting, int], InForce] = {}
         self._in_force: dict[str, InForce] = {}
         self._attached: dict[str, tuple[InstructionFile, ...]] = {}
@@ -60,7 +61,7 @@ class Catalogues:
         self._scope_supplies(grouped)
         supplies = [_supplies_at(number, self._scoped) for number in range(len(self._snapshots))]
         filled = [row for session, own in grouped.items() for row in self._fill_session(session, own, supplies)]
-        self._sessions, self._distinct, self._left_out = {}, {}, {}
+        self._sessions, self._distinct, self._admitted = {}, {}, {}
         return filled
 
     def of(self, row: Firing) -> InForce:
@@ -96,7 +97,7 @@ class Catalogues:
 
     def _scope_supplies(self, grouped: Mapping[str, Sequence[Firing]]) -> None:
         """Each `--notes` path is for the projects that the study held when it was frozen, whatever came later."""
-        supplied = [snapshot.supplied() for snapshot in self._snapshots]
+        supplied = [list(map(self._without_private_files, snapshot.supplied())) for snapshot in self._snapshots]
         if any(supplied):
             for number, snapshot in reversed(list(enumerate(self._snapshots))):
                 self._first_snapshot.update(dict.fromkeys(snapshot.ids(), number))
@@ -132,16 +133,26 @@ class Catalogues:
             yield replace(row, notes=in_session[key].names)
 
     def _add(self, setting: Setting, snapshot: int, supplies: Sequence[Scoped]) -> InForce:
-        self._distinct[setting, snapshot] = catalogue = in_force(setting, supplies, self._is_left_out)
+        self._distinct[setting, snapshot] = catalogue = in_force(setting, supplies, self._admit)
         return catalogue
 
-    def _is_left_out(self, note: Note) -> bool:
-        """A catalogue goes out with every request, so a sensitive note cannot be in one."""
-        if note not in self._left_out:
-            is_private = self._is_private_path(note.label) or self._is_private_path(f"/{note.label}")
-            is_private = is_private or self._is_private_text(note.about) or self._is_private_text(note.label)
-            self._left_out[note] = is_private or self._is_excluded(note.label)
-        return self._left_out[note]
+    def _admit(self, note: Note) -> Note | None:
+        """Equal notes become one object, so that an index which changes daily costs little memory.
+
+        A catalogue goes out with every request, so a sensitive note cannot be in one.
+        """
+        if note not in self._admitted:
+            is_private = any(map(self._is_private_path, (note.label, f"/{note.label}", note.origin or note.label)))
+            is_private = is_private or any(map(self._is_private_text, (note.label, note.about)))
+            self._admitted[note] = None if is_private or self._is_excluded(note.label) else note
+        return self._admitted[note]
+
+    def _without_private_files(self, supplied: Supplied) -> Supplied:
+        """A supplied instruction file is moved into each session's project, where its own path would be lost."""
+        files = (
+            file for file in supplied.instructions if not self._is_private_path(normalise(file.path, supplied.root))
+        )
+        return replace(supplied, instructions=tuple(files))
 
 
 def _scoped(supplied: Iterable[Supplied], projects: Collection[str]) -> list[Scoped]:

@@ -30,17 +30,18 @@ def project_folder_of(path: str) -> str:
 def skill_note(skill: ListedSkill) -> Note:
     name = SKILL_PREFIX + skill.name
     line = f"- {skill.name}: {skill.about}" + (f" (file: {skill.path})" if skill.path else "")
-    return Note(name, "skill", skill.about[:MAX_ABOUT], len(line), name)
+    return Note(name, "skill", skill.about[:MAX_ABOUT], len(line), name, normalise(skill.path) if skill.path else "")
 
 
-def memory_notes(index: str, folder: str | None) -> Iterator[Note]:
-    """The entries of an index. With no folder, their names are the paths as the index writes them."""
-    entries = list(listed_notes(index))
+def memory_notes(index: InstructionFile, *, as_written: bool = False) -> Iterator[Note]:
+    """The entries of an index. `as_written` leaves their names as paths from the index's folder."""
+    entries = list(listed_notes(index.text))
+    folder = None if as_written else folder_of(index.path)
     on_line = Counter(entry.line for entry in entries)
     for entry in entries:
         name = normalise(entry.target, folder)
         about = ": ".join(filter(None, (entry.title, entry.summary)))
-        yield Note(name, "memory", about[:MAX_ABOUT], len(entry.line) // on_line[entry.line], name)
+        yield Note(name, "memory", about[:MAX_ABOUT], len(entry.line) // on_line[entry.line], name, index.path)
 
 
 def linked_notes(files: Sequence[InstructionFile]) -> Iterator[Note]:
@@ -54,7 +55,7 @@ def linked_notes(files: Sequence[InstructionFile]) -> Iterator[Note]:
             name, label = _names(pointer, file)
             if label not in loaded and pointer.target.casefold() not in {*_KINDS_OF_FILE, file_key(file.path)}:
                 about = f"{pointer.heading}: {pointer.line}" if pointer.heading else pointer.line
-                yield Note(name, "link", _around(about, pointer.target), pointer.characters, label)
+                yield Note(name, "link", _around(about, pointer.target), pointer.characters, label, file.path)
 
 
 def _names(pointer: Pointer, file: InstructionFile) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from frozen.catalogue import SKILL_PREFIX, Note, Source
 from frozen.events import InstructionFile
 from frozen.records import digest
-from joins.catalogue.entries import folder_of, linked_notes, memory_notes, skill_note
+from joins.catalogue.entries import linked_notes, memory_notes, skill_note
 from joins.catalogue.projects import Place
 from joins.catalogue.supplied import Scoped
 from joins.catalogue.told import Told
@@ -62,18 +62,20 @@ def in_project(files: Iterable[InstructionFile], place: Place) -> tuple[Instruct
     return tuple(replace(file, path=place.in_project(normalise(file.path, place.checkout))) for file in files)
 
 
-def in_force(setting: Setting, supplies: Sequence[Scoped], is_left_out: Callable[[Note], bool]) -> InForce:
-    """What the transcript holds always wins over what was supplied, since only it is of that day."""
+def in_force(setting: Setting, supplies: Sequence[Scoped], admit: Callable[[Note], Note | None]) -> InForce:
+    """What the transcript holds always wins over what was supplied, since only it is of that day.
+
+    `admit` gives the note to keep, or None for one to leave out.
+    """
     told, place = setting.told, setting.place
     stored_files = in_project((*(told.files or ()), *told.attached), place)
     notes = [*map(skill_note, told.skills or ())]
     for index in (file for file in stored_files if file.kind == "memory"):
-        notes += memory_notes(index.text, folder_of(index.path))
+        notes += memory_notes(index)
     notes += linked_notes(stored_files)
     added = _not_among(notes, _supplied_notes(setting, supplies))
-    notes = _each_once([*notes, *added])
-    left_out = {note.label: None for note in notes if is_left_out(note)}
-    notes = [note for note in notes if note.label not in left_out]
+    admitted = {note.label: admit(note) for note in _each_once([*notes, *added])}
+    notes = [note for note in admitted.values() if note is not None]
 
     files = setting.supplied_files if told.files is None else in_project(told.files, place)
     if files is None and "instructions" in setting.stored:
@@ -91,7 +93,7 @@ def in_force(setting: Setting, supplies: Sequence[Scoped], is_left_out: Callable
         files,
         tuple(source for source in held if not (held[source] or supplied[source] or source in setting.stored)),
         tuple(source for source in supplied if supplied[source]),
-        tuple(left_out),
+        tuple(label for label, note in admitted.items() if note is None),
     )
 
 

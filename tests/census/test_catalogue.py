@@ -254,3 +254,9 @@ def test_the_first_run_says_what_it_found_and_ends_with_the_command_for_a_real_j
 def test_a_study_can_keep_to_one_project(tmp_path):
     sessions = Told("a").ask("mine").say(), Told("b", cwd="/other").ask("not mine").say()
     assert list(notes_at(study_of(tmp_path, *sessions, project="/work"))) == ["mine"]
+
+
+def test_nothing_from_a_supplied_folder_with_a_sensitive_path_enters_the_catalogue(tmp_path, clone):
+    chat = old_client().ask("deploy").say()
+    study = study_of(tmp_path, chat, notes=[clone, clone / "docs"], protocol="[privacy]\npaths = ['/clone/']")
+    assert notes_at(study) == {"deploy": []}

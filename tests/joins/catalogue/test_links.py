@@ -65,5 +65,7 @@ def test_a_long_paragraph_is_cut_around_its_pointer():
 
 
 def test_a_memory_entry_lies_beside_its_index_on_whichever_system_wrote_it():
-    (note,) = memory_notes("# Index\n- [Port](staging.md) — not 443\n", "C:\\Users\\x\\memory")
+    (note,) = memory_notes(
+        InstructionFile("C:\\Users\\x\\memory\\MEMORY.md", "memory", "# Index\n- [Port](staging.md) — not 443\n")
+    )
     assert (note.name, note.about, note.characters) == ("C:/Users/x/memory/staging.md", "Port: not 443", 30)
