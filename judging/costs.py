@@ -13,12 +13,13 @@ CACHE_READ = 0.1
 
 _FRAMING_TOKENS = 1000
 """Room for what the provider adds around a request, such as its rendering of the schema."""
-_BYTES_IN_A_TOKEN = 3.5
+_BYTES_IN_A_TOKEN = 3
 _SHORTEST_CACHED_PREFIX = 4096
 """Tokens. Some models cache less, so this errs towards the dearer estimate."""
+_LONG_PROMPT = 100_000
 _LEAST_RETRIES = 4
 
-# These three are assumptions, not measurements. They shape the estimate, and never the bound.
+# These are assumptions, not measurements. They shape the estimate, and never the bound.
 _VERDICT_TOKENS = 60
 _THINKING_TOKENS = {"low": 25, "medium": 60, None: 120, "high": 120, "xhigh": 240, "max": 400}
 """For each row, by effort. Current models think unless told otherwise, and that is billed as output."""
@@ -31,18 +32,22 @@ class Price(NamedTuple):
 
     input: float
     output: float
-
-    def of(self, input_tokens: float, output_tokens: float) -> float:
-        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+    long_prompt_factor: float = 1
+    """What both are multiplied by, for a prompt of more than 100,000 tokens."""
 
     def halved(self) -> "Price":
-        return Price(self.input / 2, self.output / 2)
+        return self._replace(input=self.input / 2, output=self.output / 2)
+
+    def of(self, input_tokens: float, output_tokens: float, *, cache_adjustment: float = 0) -> float:
+        """`cache_adjustment` is what caching adds to the input's cost, or takes from it, counted in tokens."""
+        factor = self.long_prompt_factor if input_tokens > _LONG_PROMPT else 1
+        return factor * ((input_tokens + cache_adjustment) * self.input + output_tokens * self.output) / 1e6
 
 
 PRICES = {
     "anthropic:claude-opus-5-6": Price(4, 20),
     "anthropic:claude-sonnet-5-6": Price(2, 10),
-    "anthropic:claude-haiku-5-5": Price(0.10, 0.50),
+    "anthropic:claude-haiku-5-5": Price(0.10, 0.50, long_prompt_factor=5),
 }
 """List prices of December 2026."""
 
@@ -57,16 +62,16 @@ def _bytes_without_catalogue(request: Request) -> int:
 def likely_cost(request: Request, rows: int, question: Question, price: Price, *, cached: bool) -> float:
     """`cached` says that an earlier request will have put this one's catalogue in the provider's cache."""
     catalogue = len(request.catalogue.encode()) / _BYTES_IN_A_TOKEN
-    if catalogue >= _SHORTEST_CACHED_PREFIX:
-        catalogue *= CACHE_READ if cached else CACHE_WRITE
+    rate = 1 if catalogue < _SHORTEST_CACHED_PREFIX else CACHE_READ if cached else CACHE_WRITE
+    prompt = _bytes_without_catalogue(request) / _BYTES_IN_A_TOKEN + catalogue
     reply = rows * (_VERDICT_TOKENS + _THINKING_TOKENS[request.effort]) * (_RULES_FACTOR if question.per_rule else 1)
-    return price.of(_bytes_without_catalogue(request) / _BYTES_IN_A_TOKEN + catalogue, min(reply, request.max_tokens))
+    return price.of(prompt, min(reply, request.max_tokens), cache_adjustment=catalogue * (rate - 1))
 
 
 def worst_cost(request: Request, price: Price) -> float:
     """No token is shorter than a byte, no reply is longer than `max_tokens`, and the cache may miss every time."""
     size = _bytes_without_catalogue(request) + len(request.catalogue.encode()) + _FRAMING_TOKENS
-    return price.of(size * (CACHE_WRITE if request.catalogue else 1), request.max_tokens)
+    return price.of(size, request.max_tokens, cache_adjustment=size * (CACHE_WRITE - 1) if request.catalogue else 0)
 
 
 def with_retries(worst_costs: Sequence[float]) -> float:
@@ -82,9 +87,8 @@ def charge(request: Request, answer: Answer, price: Price) -> float:
     """What a request cost. One whose bill is not known, as after a broken connection, is charged at its worst."""
     if not answer.bill_known:
         return worst_cost(request, price)
-    read, written = answer.cache_read_tokens, answer.cache_write_tokens
-    plain = answer.input_tokens - read - written
-    return price.of(plain + read * CACHE_READ + written * CACHE_WRITE, answer.output_tokens)
+    adjustment = answer.cache_read_tokens * (CACHE_READ - 1) + answer.cache_write_tokens * (CACHE_WRITE - 1)
+    return price.of(answer.input_tokens, answer.output_tokens, cache_adjustment=adjustment)
 
 
 class Budget:

@@ -37,4 +37,4 @@ _HINT = re.compile(
 def masked(text: str) -> str:
     if not _HINT.search(text.lower()):
         return text
-    return _SECRET.sub(lambda found: (found[found.lastindex] if found.lastindex else "") + MASK, text)
+    return _SECRET.sub(lambda match: (match[match.lastindex] if match.lastindex else "") + MASK, text)
