@@ -19,6 +19,8 @@ class Quote(Record, frozen=True):
 
 
 class Card(Record, frozen=True):
+    """Its text holds no control character but the line break."""
+
     time: str
     """In the protocol's time zone."""
     tags: list[str]
@@ -32,3 +34,17 @@ class Card(Record, frozen=True):
     """How many more notes the row holds, to which nothing happened."""
     reason: str = ""
     broken: list[Quote] = []
+
+
+class Behind(Record, frozen=True):
+    """The rows behind one count."""
+
+    total: int
+    cards: list[int]
+    """The newest of them, as places in the page's list of cards."""
+
+
+class RowsBehind(Record, frozen=True):
+    cards: list[Card]
+    counts: list[Behind]
+    """One for each selection that was asked for."""

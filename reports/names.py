@@ -22,19 +22,16 @@ class Names:
     """Whatever it lacks is called by its number, so the same code writes the private and the public report."""
 
     notes: Sequence[str] = ()
-    abouts: Sequence[str] = ()
-    """In a catalogue study, each note's description."""
     rules: Sequence[Described] = ()
     """Each written rule's file and line, and its text."""
+    rule_names: Sequence[str] = ()
+    """The name by which commands and the protocol know each."""
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each way of grouping the rows, such as `project`, the groups' names."""
     withheld: bool = False
 
     def note(self, number: int) -> str:
         return self.notes[number] if number < len(self.notes) else f"note {number}"
-
-    def about(self, number: int) -> str:
-        return self.abouts[number] if number < len(self.abouts) else ""
 
     def rule(self, number: int) -> str:
         return self.rules[number].about if number < len(self.rules) else f"rule {number}"

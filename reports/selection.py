@@ -29,3 +29,8 @@ class Linked(str):
         linked = super().__new__(cls, text)
         linked.selection = selection
         return linked
+
+
+def linked_count(rows: int, selection: Selection) -> str:
+    """A count as text. Zero leads nowhere."""
+    return Linked(f"{rows:,}", selection) if rows else "0"

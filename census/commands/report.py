@@ -17,17 +17,23 @@ if TYPE_CHECKING:
 
 
 def after_report(study: "Study", results: "Results") -> None:
+    """Labelling comes before the re-judge, whose disagreements show verdicts that a rater must not have seen."""
     codes = {caveat.code for caveat in results.caveats}
-    if "unjudged" in codes or "no_rejudge" in codes:
-        then(study, "census judge" if "unjudged" in codes else "census rejudge")
+    if "unjudged" in codes:
+        then(study, "census judge")
     elif "no_person" in codes:
-        then(study, "census label --name YOU", "your blind pass corrects the judge")
+        then(study, "census label --name YOU", "before you open any rows: they show the judge's verdicts")
+    elif "no_rejudge" in codes:
+        then(study, "census rejudge")
     else:
         then(study, "census bundle census.zip")
 
 
-def report(study: arg.StudyPath = None) -> None:
-    """Write the results, tables, figures, methods and report.html.
+def report(
+    tables: Annotated[bool, typer.Option("--tables", help="Also print every table and every caveat.")] = False,
+    study: arg.StudyPath = None,
+) -> None:
+    """Print the answer, and write report.html, the tables, the figures and the methods.
 
     Example: census report
     """
@@ -35,7 +41,7 @@ def report(study: arg.StudyPath = None) -> None:
 
     opened = study_at(study)
     results = opened.report()
-    summary.results(opened, results)
+    summary.results(opened, results, with_tables=tables)
     after_report(opened, results)
 
 
@@ -54,6 +60,9 @@ def export(
         typer.Option(metavar="NAME", help="Only the rows with this note. The condition is then said of that note."),
     ] = None,
     window: Annotated[str | None, typer.Option(metavar="NAME", help="Only the rows in this window.")] = None,
+    rule: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only the turns that broke this written rule, or FILE:LINE.")
+    ] = None,
     kind: Annotated[
         Literal["jsonl", "csv", "parquet", "text"] | None,
         typer.Option("--format", help="Default: by the file's ending; text in a terminal; else jsonl."),
@@ -76,14 +85,14 @@ def export(
     if chosen == "parquet" and to_terminal:
         raise InputError("Parquet is not text. Name a file with --out.")
     opened = study_at(study)
-    state = opened._open()[0]
-    rows = selected(state, where, note=note, window=window)
+    state = opened.state()
+    rows = selected(state, where, note=note, window=window, rule=rule)
     writers = {"jsonl": export_formats.json_lines, "csv": export_formats.csv_lines, "parquet": export_formats.parquet}
     chunks = (
         cards(rows, state.protocol.zone, catalogue=state.of_catalogue) if chosen == "text" else writers[chosen](rows)
     )
     if out:
-        write_output(out, b"".join(chunks))
+        write_output(out, chunks)
         tell(f"Wrote {out}. It holds the prompts.")
     elif to_terminal:
         for chunk in chunks:

@@ -4,7 +4,8 @@ A fact can be unknown, and then so can the whole condition. `unknown(FACT)` asks
 """
 
 import ast
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from frozen.errors import InputError
@@ -12,6 +13,7 @@ from frozen.outcomes import Outcome
 from frozen.passes import UNSURE, YES, Verdict
 
 _MOST_NODES = 200
+_Positions = tuple[int, ...] | None
 
 
 class Facts(NamedTuple):
@@ -36,7 +38,7 @@ class Facts(NamedTuple):
     """Marked as sensitive, and so left without a verdict by a remote judge."""
     applied: bool | None = None
     broken: bool | None = None
-    """A written rule was broken in this turn."""
+    """A written rule that was in force was broken in this turn."""
 
 
 QUESTION_WORDS = Facts._fields[: Facts._fields.index("named")]
@@ -45,34 +47,52 @@ _FROM_OUTCOMES = {"delivered", "opened", "relevant_opened", "seen", "relevant_se
 
 def facts_of(machine: bool, verdict: Verdict | None, outcome: Outcome | None, position: int | None = None) -> Facts:
     """With `position`, the facts are those of that one note of the row: whether it was relevant, opened or seen."""
-
-    def among(positions: Collection[int] | None) -> set[int] | None:
-        if positions is None:
-            return None
-        return set(positions) if position is None else {position}.intersection(positions)
-
-    def some(*groups: set[int] | None) -> bool | None:
-        """Whether a note is in all the groups."""
-        known = [group for group in groups if group is not None]
-        return bool(set.intersection(*known)) if len(known) == len(groups) else None
-
     decided = None if verdict is None or verdict.answer == UNSURE else verdict
     traced = None if outcome is None or outcome.unknown else outcome
-    chosen = among(decided.notes if decided else None)
-    opened, seen = among(traced.opened if traced else None), among(traced.seen if traced else None)
-    relevant = decided.answer == YES if decided and position is None else some(chosen)
+    return _facts(
+        position,
+        machine=machine,
+        said_yes=decided.answer == YES if decided else None,
+        delivered=outcome.delivered if outcome else None,
+        chosen=decided.notes if decided else None,
+        opened=traced.opened if traced else None,
+        seen=traced.seen if traced else None,
+        named=outcome.named if outcome else None,
+    )
+
+
+@lru_cache(maxsize=10_000)  # A million firings have only a few hundred distinct sets of facts.
+def _facts(
+    position: int | None,
+    *,
+    machine: bool,
+    said_yes: bool | None,
+    delivered: bool | None,
+    chosen: _Positions,
+    opened: _Positions,
+    seen: _Positions,
+    named: _Positions,
+) -> Facts:
+    def some_note_is(*groups: _Positions) -> bool | None:
+        known = [set(group) for group in groups if group is not None]
+        if len(known) < len(groups):
+            return None
+        common = set.intersection(*known)
+        return bool(common) if position is None else position in common
+
+    relevant = said_yes if position is None else some_note_is(chosen)
     return Facts(
         human=not machine,
         machine=machine,
         relevant=relevant,
         irrelevant=None if relevant is None else not relevant,
-        delivered=outcome.delivered if outcome else None,
-        opened=some(opened),
-        relevant_opened=some(opened, chosen),
-        seen=some(seen),
-        relevant_seen=some(seen, chosen),
-        named=some(among(outcome.named if outcome else None)),
-        undelivered=outcome is not None and outcome.delivered is False,
+        delivered=delivered,
+        opened=some_note_is(opened),
+        relevant_opened=some_note_is(opened, chosen),
+        seen=some_note_is(seen),
+        relevant_seen=some_note_is(seen, chosen),
+        named=some_note_is(named),
+        undelivered=delivered is False,
     )
 
 

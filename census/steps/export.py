@@ -9,13 +9,16 @@ from msgspec import Struct
 from census.population.items import applicable
 from census.population.state import State
 from census.protocol.conditions import Condition, Facts, facts_of
+from census.steps.rules import breaches, rule_texts
+from census.steps.shown import mark_shown
 from frozen.design import ALL
 from frozen.errors import InputError
 from frozen.firings import Firing
 from frozen.outcomes import Route
-from frozen.passes import APPLIED, BROKEN, FOLLOWED, RELEVANCE, RULES, UNSURE, YES, Verdict
+from frozen.passes import APPLIED, FOLLOWED, RELEVANCE, RULES, UNSURE, YES, Verdict
 from frozen.times import iso
-from judging.engine.exchanges import replay
+from joins.catalogue.in_force import InForce
+from judging.engine.explanations import read_explanations
 
 
 class SeenNote(Struct, frozen=True, gc=False):
@@ -29,6 +32,19 @@ class SeenNote(Struct, frozen=True, gc=False):
     """After the row's own time; below zero where the text was there already."""
     subagent: bool
     """It was a subagent that had the text."""
+
+
+class BrokenRule(Struct, frozen=True, gc=False):
+    """A written rule that was broken in a turn while it was in force."""
+
+    name: str
+    """The rule's name, as `census rules` lists it."""
+    place: str
+    """Its file and line."""
+    text: str
+    """Its words."""
+    quote: str
+    """The words in the agent's work that show the breach. Labels give none."""
 
 
 class Exported(Struct, frozen=True, gc=False):
@@ -84,10 +100,8 @@ class Exported(Struct, frozen=True, gc=False):
     """In a catalogue study, the notes that a hook named for this prompt."""
     sensitive: bool = False
     """The privacy rules keep this row from remote judges, and its text out of report.html."""
-
-
-def _names_at(firing: Firing, positions: Sequence[int] | None) -> list[str] | None:
-    return None if positions is None else [firing.notes[at] for at in positions]
+    broken_rules: list[BrokenRule] | None = None
+    """In a turn that was judged against the written rules, those that it broke."""
 
 
 class RowReader:
@@ -96,7 +110,8 @@ class RowReader:
     def __init__(self, state: State) -> None:
         self.population, self.outcomes = state.population, state.outcomes
         self._state, self._source = state, state.reported()
-        self._catalogues: dict[int, list[str]] = {}
+        self._withheld = self.population.sensitive if self._source and self._source.definition.remote else set()
+        self._labels: dict[InForce, list[str]] = {}
 
     @cached_property
     def _answers(self) -> dict[str, dict[str, str]]:
@@ -114,40 +129,61 @@ class RowReader:
         source = self._state.reported(APPLIED)
         return None, UNSURE, *(source.definition.question.undecided if source else ())
 
+    @cached_property
+    def broken_rules(self) -> dict[str, list[BrokenRule]]:
+        """For each turn that has a verdict on the written rules."""
+        if not rule_texts(self._state):
+            return {}
+        judged = (row for row, answers in self._answers.items() if answers.get(RULES, UNSURE) != UNSURE)
+        broken: dict[str, list[BrokenRule]] = {row: [] for row in judged}
+        for breach in breaches(self._state):
+            rule = self._state.written_rules.numbered[breach.rule]
+            broken.setdefault(breach.row, []).append(BrokenRule(rule.name, rule.place, rule.about, breach.quote))
+        return broken
+
+    def notes(self, firing: Firing) -> list[str]:
+        """As the report calls them. Rows with the same catalogue share one list."""
+        if firing.prompt_event is None:
+            return list(firing.notes)
+        if (catalogue := self.population.catalogues.of(firing)) not in self._labels:
+            self._labels[catalogue] = [note.label for note in catalogue.notes]
+        return self._labels[catalogue]
+
     def verdict(self, firing: Firing) -> Verdict | None:
         """None also where a rater was unsure."""
         verdict = self._source.verdict(firing.id, self.population.seals[firing.id]) if self._source else None
         return None if verdict is None or verdict.answer == UNSURE else verdict
 
-    def facts(self, firing: Firing, position: int | None = None) -> Facts:
-        """Of the row, or of its note at `position`."""
-        verdict, answers = self.verdict(firing), self._answers.get(firing.id, {})
-        remote = self._source is not None and self._source.definition.remote
-        applied, rules = answers.get(APPLIED), answers.get(RULES, UNSURE)
-        return facts_of(self.population.is_machine(firing), verdict, self.outcomes.get(firing.id), position)._replace(
-            holdout=firing.assignment is not None and firing.assignment.arm == "holdout",
-            withheld=verdict is None and remote and firing.id in self.population.sensitive,
-            applied=None if applied in self._applied_undecided else applied == FOLLOWED,
-            broken=None if rules == UNSURE else rules == BROKEN,
-        )
+    def facts(self, firing: Firing, positions: Iterable[int | None] = (None,)) -> list[Facts]:
+        """Of the row's note at each position; or, for None, of the row as a whole."""
+        verdict, outcome = self.verdict(firing), self.outcomes.get(firing.id)
+        further: dict[str, bool] = {}
+        if firing.assignment and firing.assignment.arm == "holdout":
+            further["holdout"] = True
+        if verdict is None and firing.id in self._withheld:
+            further["withheld"] = True
+        if (applied := self._answers.get(firing.id, {}).get(APPLIED)) not in self._applied_undecided:
+            further["applied"] = applied == FOLLOWED
+        if firing.id in self.broken_rules:
+            further["broken"] = bool(self.broken_rules[firing.id])
+        machine = self.population.is_machine(firing)
+        each = [facts_of(machine, verdict, outcome, position) for position in positions]
+        return [facts._replace(**further) for facts in each] if further else each
 
     def exported(self, firings: Sequence[Firing]) -> Iterator[Exported]:
-        reasons = replay(self._state.files, self._source.plan).reasons if self._source and firings else {}
-        return (self._row(firing, reasons.get(firing.id)) for firing in firings)
+        wanted = {firing.id for firing in firings}
+        reasons = read_explanations(self._state.files, self._source.plan, wanted) if self._source and wanted else {}
+        return (self._row(firing, reasons[firing.id].reason if firing.id in reasons else "") for firing in firings)
 
-    def _notes(self, firing: Firing) -> list[str]:
-        if firing.prompt_event is None:
-            return list(firing.notes)
-        # The population holds one tuple for each distinct catalogue, for as long as this reader lives.
-        if (key := id(firing.notes)) not in self._catalogues:
-            self._catalogues[key] = list(firing.notes)
-        return self._catalogues[key]
-
-    def _row(self, firing: Firing, reason: str | None) -> Exported:
+    def _row(self, firing: Firing, reason: str) -> Exported:
         source, verdict, outcome = self._source, self.verdict(firing), self.outcomes.get(firing.id)
-        traced = outcome if outcome and not outcome.unknown else None
+        traced, notes = outcome if outcome and not outcome.unknown else None, self.notes(firing)
+
+        def names_at(positions: Sequence[int] | None) -> list[str] | None:
+            return None if positions is None else [notes[at] for at in positions]
+
         sightings = [
-            SeenNote(firing.notes[sighting.note], sighting.route, sighting.seconds, sighting.subagent)
+            SeenNote(notes[sighting.note], sighting.route, sighting.seconds, sighting.subagent)
             for sighting in (traced.sightings if traced else ())
         ]
         return Exported(
@@ -157,13 +193,13 @@ class RowReader:
             time=iso(firing.time),
             window=self.population.windows[firing.id],
             prompt=firing.prompt,
-            notes=self._notes(firing),
+            notes=notes,
             machine=self.population.is_machine(firing),
             delivered=outcome.delivered if outcome else None,
             relevant=verdict.answer == YES if verdict else None,
-            relevant_notes=_names_at(firing, verdict.notes if verdict else None),
-            opened_notes=_names_at(firing, traced.opened if traced else None),
-            read_before=_names_at(firing, traced.read_before if traced else None),
+            relevant_notes=names_at(verdict.notes if verdict else None),
+            opened_notes=names_at(traced.opened if traced else None),
+            read_before=names_at(traced.read_before if traced else None),
             prompt_cut=firing.cut,
             arm=firing.assignment.arm if firing.assignment else None,
             judged_in=source.name if source and verdict else None,
@@ -171,17 +207,19 @@ class RowReader:
             batch=(verdict.batch or None) if verdict else None,
             place=(verdict.place or None) if verdict else None,
             answers=self._answers.get(firing.id, {}),
-            seen_notes=_names_at(firing, traced.seen if traced else None),
+            seen_notes=names_at(traced.seen if traced else None),
             reason=(reason or None) if verdict else None,
             sightings=sightings if traced else None,
-            named_notes=_names_at(firing, outcome.named if outcome else None),
+            named_notes=names_at(outcome.named if outcome else None),
             sensitive=firing.id in self.population.sensitive,
+            broken_rules=self.broken_rules.get(firing.id),
         )
 
 
-def _note_called(given: str, firings: Iterable[Firing]) -> str:
+def _note_called(given: str, reader: RowReader) -> str:
     """The note with this name, or else the only one whose name ends in it after a folder or `skill:`."""
-    names = {name for notes in {id(firing.notes): firing.notes for firing in firings}.values() for name in notes}
+    distinct = {id(firing.notes): firing for firing in reader.population.firings}
+    names = {name for firing in distinct.values() for name in reader.notes(firing)}
     if given in names:
         return given
     matches = sorted(name for name in names if name.endswith((f"/{given}", f"\\{given}", f":{given}")))
@@ -193,7 +231,20 @@ def _note_called(given: str, firings: Iterable[Firing]) -> str:
     raise InputError(f"No row holds the note '{given[:200]}'. The nearest are: {', '.join(nearest) or 'none'}.")
 
 
-def rows(state: State, where: str = "", *, note: str | None = None, window: str | None = None) -> Iterator[Exported]:
+def _breaking(given: str, state: State, reader: RowReader) -> set[str]:
+    """The turns that broke the written rule with this name, or at this file and line."""
+    if not rule_texts(state):
+        raise InputError("No written rule has been judged. Run: census judge --question rules")
+    if not any(given in (rule.name, rule.place) for rule in state.written_rules.numbered):
+        raise InputError(f"There is no written rule called '{given[:200]}'. To list them: census rules")
+    return {
+        row for row, rules in reader.broken_rules.items() if any(given in (rule.name, rule.place) for rule in rules)
+    }
+
+
+def rows(
+    state: State, where: str = "", *, note: str | None = None, window: str | None = None, rule: str | None = None
+) -> Iterator[Exported]:
     """Oldest first. A row for which the condition is unknown is left out. With `note`, it is said of that note."""
     condition = Condition(where, Facts._fields, "--where")
     if window not in (None, *(windows := state.protocol.design.window_names)):
@@ -204,10 +255,16 @@ def rows(state: State, where: str = "", *, note: str | None = None, window: str 
     firings = reader.population.firings if window is None else reader.population.counted
     if window not in (None, ALL):
         firings = [firing for firing in firings if reader.population.windows[firing.id] == window]
+    if rule is not None:
+        breaking = _breaking(rule, state, reader)
+        firings = [firing for firing in firings if firing.id in breaking]
     if note is not None:
-        name = _note_called(note, reader.population.firings)
-        holding = (firing for firing in firings if name in firing.notes)
-        firings = [firing for firing in holding if holds(reader.facts(firing, firing.notes.index(name)))]
+        name = _note_called(note, reader)
+        holding = ((firing, notes.index(name)) for firing in firings if name in (notes := reader.notes(firing)))
+        firings = [firing for firing, position in holding if holds(*reader.facts(firing, [position]))]
     elif where:
-        firings = [firing for firing in firings if holds(reader.facts(firing))]
+        firings = [firing for firing in firings if holds(*reader.facts(firing))]
+    if state.passes:
+        everything = len(firings) == len(reader.population.firings)
+        mark_shown(state, "export", None if everything else (firing.id for firing in firings))
     return reader.exported(sorted(firings, key=lambda firing: (firing.time, firing.id)))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from census.steps.export import Exported
+from census.steps.export import BrokenRule, Exported
 from frozen.plain import defuse
 from frozen.records import encode
 
@@ -61,6 +61,7 @@ def frame(rows: Iterable[Exported]) -> "pl.DataFrame":
         **dict.fromkeys(flags, pl.Boolean()),
         **dict.fromkeys(("batch", "place"), pl.Int64()),
         "sightings": pl.List(sighting),
+        "broken_rules": pl.List(pl.Struct(dict.fromkeys(BrokenRule.__struct_fields__, pl.String))),
     }
 
     def column(field: str) -> "pl.Series":
@@ -69,7 +70,7 @@ def frame(rows: Iterable[Exported]) -> "pl.DataFrame":
             return _notes_column(values)
         if field == "answers":
             values = [encode(answers).decode() for answers in values]
-        if field in (*lists, "sightings"):
+        if isinstance(types.get(field), pl.List):
             # Polars parses nested values from JSON far faster than it takes them from Python objects.
             texts = [None if value is None else encode(value).decode() for value in values]
             return pl.Series(field, texts, pl.String).str.json_decode(types[field])

@@ -1,47 +1,80 @@
 """Compute the results, and write every table, figure and page."""
 
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
 from census.population.rows import public_rows
 from census.population.state import State
 from census.steps.join import ensure_outcomes
+from census.steps.rules import rule_texts
 from frozen.dataset import OPERATOR, RESULTS, ROWS, SKELETON, Dataset
-from frozen.files import write_atomic
+from frozen.files import read_input, write_atomic
 from frozen.ledger import head
-from frozen.records import decode, digest, encode_lines, sha256
+from frozen.records import decode, digest, encode_document, encode_lines, sha256
 from frozen.store import Store
 from frozen.version import VERSION
+from reports.names import Names
 from reports.results import Results
+
+_NAMES = f"{OPERATOR}/names.json"
+"""The key to the numbers by which results.json refers to notes, written rules and groups."""
+_FIRST_SKELETON = "217f5da75b591882e685278d25bc92805f225eaa1db341b7440cb1f17efe5daa"
+"""The SHA-256 of the paper.tex that 1.0.0 wrote. It has no bibliography, and is replaced if nobody has edited it."""
 
 
 def report(state: State, store: Store) -> Results:
     ensure_outcomes(state, store)
-    rows, names = public_rows(state)
+    rows, note_names = public_rows(state)
     lines, last = encode_lines(rows), store.entries[-1]
     if (
         state.reported_on
         and last.version == VERSION
         and last.outputs[ROWS].sha256 == sha256(lines)
         and store.intact(last.outputs)
-        and all((store.root / name).exists() for name in (SKELETON, f"{OPERATOR}/tables.md"))
+        and all((store.root / name).exists() for name in (SKELETON, _NAMES, f"{OPERATOR}/tables.md"))
     ):
         return decode(store.read(RESULTS), Results, RESULTS)
 
+    from census.steps.rows_behind import rows_behind
     from reports.estimates.compute import compute
-    from reports.render.files import render, skeleton
+    from reports.render.files import render
+    from reports.render.page import Private
 
     with state.listener.task("Reporting", 2) as advance:
         data = Dataset.of(store, rows, state.outcomes, state.passes)
-        results = compute(data)
+        results, ledger = compute(data), head(data.entries)
+        del data, rows  # A million rows are most of the memory, and the page needs none of them.
         advance(1)
-        first = state.population.firings[:1]
-        rendered = render(results, names, digest([(one.session, one.time, "page") for one in first], 32))
+        names = _private_names(state, note_names)
+        salt = digest([(firing.session, firing.time, "page") for firing in state.population.firings[:1]], 32)
+        rendered = render(results, Private(names, partial(rows_behind, state, names), salt))
         advance(1)
-    for old in (store.root / OPERATOR).glob("*.csv"):
-        old.unlink()
-    for name, content in rendered.operator.items():
-        write_atomic(store.root / name, content)
-    if not (store.root / SKELETON).exists():
-        write_atomic(store.root / SKELETON, skeleton())
+    _write_unrecorded(store.root, rendered.operator | {_NAMES: encode_document(names)})
     files = {ROWS: lines, **rendered.recorded}
     gone = [name for name in store.recorded if name.startswith("reports/") and name not in files]
-    store.commit("report", files=files, inputs={"ledger": head(data.entries)}, removed=gone)
+    store.commit("report", files=files, inputs={"ledger": ledger}, removed=gone)
     return results
+
+
+def stored_names(root: Path) -> Names:
+    """The names of the study's last report."""
+    return decode(read_input(root / _NAMES, "list of names"), Names, _NAMES)
+
+
+def _private_names(state: State, note_names: Sequence[str]) -> Names:
+    rules = rule_texts(state)
+    rule_names = [rule.name for rule in state.written_rules.numbered] if rules else []
+    return Names(note_names, rules, rule_names, state.groups.names)
+
+
+def _write_unrecorded(root: Path, operator: Mapping[str, bytes]) -> None:
+    from reports.render.files import skeleton
+
+    for table in (root / OPERATOR).glob("*.csv"):
+        for ending in (".csv", ".md", ".tex"):
+            table.with_suffix(ending).unlink(missing_ok=True)
+    for name, content in operator.items():
+        write_atomic(root / name, content)
+    if not (root / SKELETON).exists() or sha256((root / SKELETON).read_bytes()) == _FIRST_SKELETON:
+        write_atomic(root / SKELETON, skeleton())

@@ -3,8 +3,9 @@
 from datetime import datetime, tzinfo
 
 from census.steps.export import Exported
-from frozen.passes import APPLIED
-from reports.cards import Card, NoteLine
+from frozen.passes import RULES
+from frozen.plain import printable
+from reports.cards import Card, NoteLine, Quote
 from reports.text.sightings import sighting
 
 _LONGEST_PROMPT = 1_200
@@ -14,7 +15,9 @@ _MOST_NOTES = 12
 
 
 def _shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}… [{len(text) - most:,} more characters]"
+    """With every control character spelt out, apart from line breaks."""
+    shown = "\n".join(map(printable, text[:most].replace("\r\n", "\n").expandtabs(4).split("\n")))
+    return shown if len(text) <= most else f"{shown}… [{len(text) - most:,} more characters]"
 
 
 def _fate(row: Exported, note: str) -> str:
@@ -40,10 +43,13 @@ def _tags(row: Exported, relevant: str) -> list[str]:
         tags.append("outcome unknown")
     else:
         tags.append("opened" if row.opened_notes else "seen, not opened" if row.seen_notes else "nothing opened")
-    tags += [answer if question == APPLIED else f"{question}: {answer}" for question, answer in row.answers.items()]
+    answers = ((question, answer) for question, answer in row.answers.items() if question != RULES)
+    tags += [f"{question}: {answer}" for question, answer in answers]
+    if row.broken_rules:
+        tags.append("broke a written rule")
     if row.arm:
         tags.append(f"{row.arm} arm")
-    return tags
+    return list(map(printable, tags))
 
 
 def card(row: Exported, zone: tzinfo, *, catalogue: bool) -> Card:
@@ -57,14 +63,18 @@ def card(row: Exported, zone: tzinfo, *, catalogue: bool) -> Card:
 
     def line(note: str) -> NoteLine:
         verdict = "" if row.relevant_notes is None else relevant if note in chosen else f"not {relevant}"
-        return NoteLine(note, verdict, ("named by the hook; " if note in named else "") + _fate(row, note))
+        return NoteLine(printable(note), verdict, ("named by the hook; " if note in named else "") + _fate(row, note))
 
     return Card(
         time,
         _tags(row, relevant),
-        session=row.session,
+        session=printable(row.session),
         prompt=_shortened(row.prompt, _LONGEST_PROMPT),
         notes=list(map(line, listed)),
         other_notes=len(row.notes) - len(listed),
         reason=_shortened(row.reason or "", _LONGEST_REASON),
+        broken=[
+            Quote(_shortened(rule.text, _LONGEST_REASON), _shortened(rule.quote, _LONGEST_REASON))
+            for rule in row.broken_rules or ()
+        ],
     )

@@ -2,7 +2,6 @@
 
 import textwrap
 
-from frozen.plain import printable
 from reports.cards import Card
 
 
@@ -10,17 +9,15 @@ def as_text(card: Card, width: int) -> str:
     """Every line of a user's text is indented, so none can pass for the heading of another row."""
 
     def block(label: str, text: str) -> list[str]:
-        lines = [
-            part for line in text.splitlines() for part in textwrap.wrap(printable(line.expandtabs(4)), width - 10)
-        ]
+        lines = [part for line in text.split("\n") for part in textwrap.wrap(line, width - 10)]
         return [f"  {label if at == 0 else '':<8}{line}" for at, line in enumerate(lines)]
 
-    lines = [printable("  ".join(filter(None, (card.time, " · ".join(card.tags)))))]
+    lines = [f"{card.time}  {' · '.join(card.tags)}"]
     if card.withheld:
         lines += block("", "Marked as sensitive, so its text is not shown.")
     lines += block("Prompt", card.prompt)
     for note in card.notes:
-        lines += block("Note", f"{printable(note.name)}: {'; '.join(filter(None, (note.verdict, note.fate)))}")
+        lines += block("Note", f"{note.name}: {'; '.join(filter(None, (note.verdict, note.fate)))}")
     lines += block("Judge", card.reason)
     for breach in card.broken:
         lines += block("Broke", breach.rule) + block("Quote", breach.quote)

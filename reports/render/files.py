@@ -1,67 +1,102 @@
 """Every file of a report, rendered from its results."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from frozen.dataset import OPERATOR, PAGE, PUBLIC_PAGE, RESULTS
 from frozen.records import encode_document
-from reports.render import latex, markdown, sheet
+from reports.contents import Section, figures_of, numbering, sections, tables_of
+from reports.names import WITHHELD, Names
+from reports.render import latex, markdown, pdf, sheet, svg
+from reports.render.macros import macros
+from reports.render.page import STATIC, Private, page
 from reports.results import Results
-from reports.tables.audit import operator
-from reports.tables.contents import sections
-from reports.text.methods import methods
-from reports.text.wording import weakest_link
+from reports.tables.model import Table
+from reports.text.answer import opening
+from reports.text.methods import Methods, methods
+
+_ROWS_IN_THE_PAPER = 30
+"""Of a table of names, which can have thousands."""
 
 
 @dataclass(frozen=True)
 class Rendered:
     recorded: dict[str, bytes]
-    """The ledger takes their hashes. All but the page are text-free."""
+    """The ledger takes their hashes. All but report.html are text-free."""
     operator: dict[str, bytes]
     """Short lists of names, whose hashes could confirm a guess, and so stay out of the ledger."""
 
 
 def skeleton() -> bytes:
-    return Path(__file__).with_name("paper.tex").read_bytes()
+    return (STATIC / "paper.tex").read_bytes()
+
+
+def _encoded(files: Mapping[str, str]) -> dict[str, bytes]:
+    return {name: text.encode() for name, text in files.items()}
+
+
+def _table_files(folder: str, tables: Iterable[Table], numbers: Mapping[tuple[str, str], str]) -> dict[str, str]:
+    files = {}
+    for table in tables:
+        files[f"{folder}/{table.name}.csv"] = sheet.table(table)
+        files[f"{folder}/{table.name}.md"] = markdown.table(table, numbers[table.name, "table"])
+        files[f"{folder}/{table.name}.tex"] = latex.table(table.first(_ROWS_IN_THE_PAPER) if table.named else table)
+    return files
+
+
+def _texts(results: Results, parts: Sequence[Section], prose: Methods) -> dict[str, bytes]:
+    files = _table_files("reports/tables", tables_of(parts), numbering(parts))
+    every_table = (
+        markdown.section(
+            part.title, part.paragraphs, (files[f"reports/tables/{table.name}.md"] for table in part.tables)
+        )
+        for part in parts
+    )
+    headed = {**prose.sections, "References": [work.entry for work in prose.references]}
+    return _encoded(
+        files
+        | {
+            "reports/tables.md": "\n".join(every_table),
+            "reports/methods.md": "\n".join(markdown.section(*part) for part in headed.items()),
+            "reports/methods.tex": "".join(latex.section(*part) for part in prose.sections.items()),
+            "reports/contents.tex": latex.contents(parts),
+            "reports/bibliography.tex": latex.bibliography(prose.references),
+            "reports/references.bib": latex.bibtex(prose.references),
+            "reports/macros.tex": macros(results),
+        }
+    )
 
 
 def texts(results: Results) -> dict[str, bytes]:
     """The tables, the methods and the macros, which `verify` renders again."""
-    parts, prose = sections(results), methods(results)
-    files = {
-        "reports/tables.md": markdown.tables(parts),
-        "reports/methods.md": markdown.prose(prose),
-        "reports/methods.tex": latex.prose(prose),
-        "reports/macros.tex": latex.macros(results),
-    }
-    for table in (table for tables in parts.values() for table in tables):
-        for suffix, renderer in (("md", markdown.table), ("tex", latex.table), ("csv", sheet.table)):
-            files[f"reports/tables/{table.name}.{suffix}"] = renderer(table)
-    return {name: text.encode() for name, text in files.items()}
+    return _texts(results, sections(results, WITHHELD), methods(results))
 
 
-def render(results: Results, names: Sequence[str], salt: str) -> Rendered:
-    # Matplotlib is slow to load, and `verify` draws nothing.
-    from reports.figures.drawing import figures
-    from reports.render.page import page
+def public_files(results: Results) -> dict[str, bytes]:
+    """Everything that needs no private text: results.json, the tables, the figures, the methods and public.html."""
+    parts, prose = sections(results, WITHHELD), methods(results)
+    files = {RESULTS: encode_document(results), PUBLIC_PAGE: page(results, parts, prose).encode()}
+    for figure in figures_of(parts):
+        files[f"reports/figures/{figure.name}.svg"] = svg.document(figure)
+        files[f"reports/figures/{figure.name}.pdf"] = pdf.document(figure)
+    return files | _texts(results, parts, prose)
 
-    parts, drawn, prose = sections(results), figures(results), methods(results)
-    named = operator(results, names)
-    pages = {
-        PAGE: page(results, parts, named, drawn, prose, salt),
-        PUBLIC_PAGE: page(results, parts, operator(results, None), drawn, prose),
-        "reports/contents.tex": latex.contents(parts, {one.name: one.caption for one in drawn}),
-    }
-    lead = {"For the operator": [weakest_link(results)]}
-    private = {
-        "tables.md": "\n".join([markdown.prose(lead), *map(markdown.table, named)]),
-        "tables.tex": "\n".join([latex.prose(lead), *map(latex.table, named)]),
-        **{f"{table.name}.csv": sheet.table(table) for table in named},
-    }
-    recorded = (
-        {RESULTS: encode_document(results)} | texts(results) | {name: text.encode() for name, text in pages.items()}
-    )
-    for one in drawn:
-        recorded |= {f"reports/figures/{one.name}.svg": one.svg, f"reports/figures/{one.name}.pdf": one.pdf}
-    return Rendered(recorded, {f"{OPERATOR}/{name}": text.encode() for name, text in private.items()})
+
+def _operator_files(results: Results, parts: Sequence[Section], names: Names) -> dict[str, bytes]:
+    named = [table for table in tables_of(parts) if table.named]
+    files, first_screen = _table_files(OPERATOR, named, numbering(parts)), opening(results, names)
+    answer, title = first_screen.answer, "For the operator"
+    lead = [
+        " ".join([f"Of {answer.period}.", answer.headline, *answer.details]),
+        *(f"{fix.subject}: {fix.problem}. {fix.remedy}" for fix in first_screen.fixes),
+    ]
+    in_markdown, in_latex = ([files[f"{OPERATOR}/{table.name}.{kind}"] for table in named] for kind in ("md", "tex"))
+    files[f"{OPERATOR}/tables.md"] = markdown.section(title, lead, in_markdown)
+    files[f"{OPERATOR}/tables.tex"] = "".join([latex.section(title, lead), *in_latex])
+    return _encoded(files)
+
+
+def render(results: Results, private: Private) -> Rendered:
+    parts = sections(results, private.names)
+    recorded = public_files(results) | {PAGE: page(results, parts, methods(results), private).encode()}
+    return Rendered(recorded, _operator_files(results, parts, private.names))

@@ -1,13 +1,14 @@
-"""LaTeX for pdflatex: booktabs tables, the methods text, and a macro for every number."""
+"""LaTeX for pdflatex: booktabs tables, figures, the methods text and the bibliography."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from frozen.plain import printable
-from reports.results import Results
+from reports.contents import Section
+from reports.figures.shapes import Figure
 from reports.tables.model import Table
-from reports.text import wording as words
+from reports.text.references import Reference
 
 _SPECIAL = {
     **{char: f"\\{char}" for char in "#$%&{}"},
@@ -30,6 +31,7 @@ _PRINTABLE = re.compile("[ -~\u00a0-\u017e–—‘’“”…€•]")
 _NOT_IN_T1 = "ĦħĸĿŀŉŦŧ"
 _LONG_WORD = re.compile(r"(\S{21,})")
 _ROWS_IN_A_FLOAT = 34
+_BIBTEX_ACCENTS = str.maketrans({"Š": r"{\v S}", "á": r"{\'a}", "ä": r"{\"a}"})
 
 
 def _character(char: str) -> str:
@@ -68,109 +70,85 @@ def _heading(text: str, kind: str) -> str:
     return escaped(text)
 
 
-def table(one: Table) -> str:
+def table(shown: Table) -> str:
     """A long table becomes several floats, since a float cannot cross a page."""
-    rows = one.grouped()
-    most = _ROWS_IN_A_FLOAT // (2 if "c" in one.align or one.align.count("p") > 1 else 1)
+    rows = shown.grouped()
+    most = _ROWS_IN_A_FLOAT // (2 if "c" in shown.align or shown.align.count("p") > 1 else 1)
     parts = [rows[start : start + most] for start in range(0, len(rows), most)]
-    return "".join(_float(one, part, first=at == 0, last=at == len(parts) - 1) for at, part in enumerate(parts))
+    return "".join(_float(shown, part, first=at == 0, last=at == len(parts) - 1) for at, part in enumerate(parts))
 
 
-def _float(one: Table, rows: Sequence[tuple[str | None, Sequence[str]]], *, first: bool, last: bool) -> str:
+def _float(shown: Table, rows: Sequence[tuple[str | None, Sequence[str]]], *, first: bool, last: bool) -> str:
     kinds = {"p": r">{\raggedright\arraybackslash}X", "l": "l", "r": "r", "c": "r"}
-    width = r"\linewidth" if len(one.columns) > 3 else r"0.75\linewidth"
+    width = r"\linewidth" if len(shown.columns) > 3 else r"0.75\linewidth"
     lines = [
         r"\begin{table}",
         r"\centering\small\setlength{\tabcolsep}{4.5pt}",
-        rf"\caption{{{escaped(one.caption)}}}\label{{tab:census-{one.name}}}" if first else r"Continued.\par",
+        rf"\caption{{{escaped(shown.caption)}}}\label{{tab:census-{shown.name}}}" if first else r"Continued.\par",
         r"\smallskip",
-        rf"\begin{{tabularx}}{{{width}}}{{@{{}}{''.join(kinds[kind] for kind in one.align)}@{{}}}}",
+        rf"\begin{{tabularx}}{{{width}}}{{@{{}}{''.join(kinds[kind] for kind in shown.align)}@{{}}}}",
         r"\toprule",
-        " & ".join(map(_heading, one.columns, one.align)) + r" \\",
+        " & ".join(map(_heading, shown.columns, shown.align)) + r" \\",
         r"\midrule",
     ]
     for at, (heading, cells) in enumerate(rows):
         if heading:
             cell = rf"\multicolumn{{{len(cells)}}}{{@{{}}p{{{width}}}@{{}}}}{{\itshape {escaped(heading)}}} \\"
             lines.append(r"\addlinespace" + cell if at else cell)
-        lines.append("{}" + " & ".join(map(_cell, cells, one.align)) + r" \\")
+        lines.append("{}" + " & ".join(map(_cell, cells, shown.align)) + r" \\")
     lines += [r"\bottomrule", r"\end{tabularx}"]
-    if last and one.notes:
-        lines.append(rf"\par\smallskip\parbox{{{width}}}{{\footnotesize {' '.join(map(escaped, one.notes))}}}")
+    if last and shown.notes:
+        lines.append(rf"\par\smallskip\parbox{{{width}}}{{\footnotesize {' '.join(map(escaped, shown.notes))}}}")
     return "\n".join([*lines, r"\end{table}", ""])
 
 
-def figure(name: str, caption: str) -> str:
-    return (
-        f"\\begin{{figure}}\n\\centering\\includegraphics{{figures/{name}.pdf}}\n"
-        f"\\caption{{{escaped(caption)}}}\\label{{fig:census-{name}}}\n\\end{{figure}}\n"
-    )
+def _figures(figures: Sequence[Figure]) -> str:
+    """Two to a row, since each is one column wide. A very tall one is scaled down to fit a page."""
+    boxes = [
+        "\\begin{minipage}[t]{0.48\\linewidth}\\vspace{0pt}\\centering\n"
+        f"\\includegraphics[width=\\linewidth,height=0.85\\textheight,keepaspectratio]{{figures/{figure.name}.pdf}}\n"
+        f"\\caption{{{escaped(figure.caption)}}}\\label{{fig:census-{figure.name}}}\n\\end{{minipage}}"
+        for figure in figures
+    ]
+    rows = ("\\hfill\n".join(boxes[start : start + 2]) for start in range(0, len(boxes), 2))
+    return "".join(f"\\begin{{figure}}\n\\centering\n{row}\n\\end{{figure}}\n" for row in rows)
 
 
-def contents(sections: Mapping[str, Sequence[Table]], figures: Mapping[str, str]) -> str:
-    """Every table and figure, under its heading. The figures follow the first section's tables."""
+def section(title: str, paragraphs: Iterable[str]) -> str:
+    return "\n\n".join([f"\\section{{{title}}}", *map(escaped, paragraphs)]) + "\n\n"
+
+
+def contents(sections: Iterable[Section]) -> str:
+    """Every figure and table under its heading, apart from the tables of private names."""
     parts = []
-    for at, (title, tables) in enumerate(sections.items()):
-        parts += [f"\\section{{{title}}}\n", *(f"\\input{{tables/{one.name}.tex}}\n" for one in tables)]
-        parts += [figure(name, caption) for name, caption in figures.items()] if at == 0 else []
+    for part in sections:
+        inputs = [f"\\input{{tables/{shown.name}.tex}}\n" for shown in part.tables if not shown.named]
+        if inputs or part.figures:
+            parts += [section(part.title, part.paragraphs), _figures(part.figures), *inputs]
     return "".join(parts)
 
 
-def prose(sections: Mapping[str, Sequence[str]]) -> str:
-    return "\n".join(
-        "\n\n".join([f"\\section{{{title}}}", *map(escaped, text)]) + "\n" for title, text in sections.items()
-    )
+def bibliography(references: Iterable[Reference]) -> str:
+    """The text cites by author and year, so the entries have no numbers, and one run of pdflatex is enough."""
+    items = [rf"\bibitem[{escaped(str(work))}]{{{work.key}}} {escaped(work.entry)}" for work in references]
+    unnumbered = r"\begingroup\makeatletter\def\@biblabel#1{}\makeatother"
+    return "\n".join([unnumbered, r"\begin{thebibliography}{}\small", *items, r"\end{thebibliography}\endgroup", ""])
 
 
-def _keys(names: Iterable[str]) -> dict[str, str]:
-    """A key must survive inside a control sequence's name, so it keeps only plain characters."""
-    keys: dict[str, str] = {}
-    for name in dict.fromkeys(names):
-        plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-        key = re.sub(r"[^A-Za-z0-9._]+", "-", plain).strip("-") or "unnamed"
-        keys[name] = f"{key}-{len(keys) + 1}" if key in keys.values() else key
-    return keys
+def _bibtex_entry(work: Reference) -> str:
+    fields = {
+        "author": " and ".join(work.authors),
+        "title": f"{{{work.title}}}",
+        {"article": "journal", "book": "publisher", "misc": "howpublished"}[work.kind]: work.venue,
+        "year": work.year,
+        "volume": work.volume,
+        "number": work.number,
+        "pages": work.pages.replace("–", "--"),
+        "doi": work.doi,
+    }
+    lines = [f"  {name} = {{{value}}},".translate(_BIBTEX_ACCENTS) for name, value in fields.items() if value]
+    return "\n".join([f"@{work.kind}{{{work.key},", *lines, "}", ""])
 
 
-def _numbers(results: Results) -> Iterator[tuple[str, str, dict[str, str]]]:
-    arms = [
-        part for one in results.experiments[:1] for arm in one.arms for part in (arm.applied, arm.difference) if part
-    ]
-    for one in (*results.estimates, *results.differences, *arms):
-        mark = " (screening)" * one.screening
-        fields = {"k": f"{one.k:,}", "n": f"{one.n:,}", "missing": f"{one.missing:,}", "interval": words.interval(one)}
-        yield one.id, one.window, fields | {"value": words.value(one) + mark, "full": words.with_interval(one) + mark}
-    for pair in results.agreement:
-        kappa, limits = (
-            words.decimal(pair.kappa, 3) + " (screening)" * pair.screening,
-            words.limits((pair.low, pair.high), "ratio"),
-        )
-        yield (
-            "kappa",
-            f"{pair.a} {pair.b}",
-            {"k": f"{pair.agree:,}", "n": f"{pair.n:,}", "value": kappa, "interval": limits},
-        )
-    for name, count in (results.accounting | results.reads).items():
-        yield "rows", name, {"n": f"{count:,}"}
-
-
-def macros(results: Results) -> str:
-    numbers = list(_numbers(results))
-    ids, windows = _keys(number[0] for number in numbers), _keys(number[1] for number in numbers)
-    lines = [
-        r"% \census{ESTIMATE}{WINDOW}{FIELD} gives a number, as in \census{relevant}{all}{value}.",
-        r"\newcommand{\census}[3]{\ifcsname census@#1@#2@#3\endcsname\csname census@#1@#2@#3\endcsname",
-        r"  \else\PackageError{census}{No number \detokenize{#1/#2/#3}}{macros.tex lists them all.}\fi}",
-        r"\newcommand{\censusdefine}[4]{\expandafter\def\csname census@#1@#2@#3\endcsname{#4}}",
-        rf"\newcommand{{\censustitle}}{{{escaped(results.setting.title)}}}",
-        r"\newcommand{\censusauthors}{" + r" \and ".join(map(escaped, results.setting.authors)) + "}",
-        rf"\newcommand{{\censusdate}}{{{results.day}}}",
-        rf"\newcommand{{\censusfocus}}{{{windows[results.setting.focus]}}}",
-        rf"\newcommand{{\censusfocusname}}{{{escaped(results.setting.focus)}}}",
-    ]
-    for name, window, fields in numbers:
-        lines += [
-            rf"\censusdefine{{{ids[name]}}}{{{windows[window]}}}{{{key}}}{{{escaped(text)}}}"
-            for key, text in fields.items()
-        ]
-    return "\n".join([*lines, ""])
+def bibtex(references: Iterable[Reference]) -> str:
+    return "\n".join(map(_bibtex_entry, references))

@@ -1,7 +1,7 @@
 """Markdown."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 
 from frozen.plain import markdown as escaped
 from reports.tables.model import Table
@@ -19,18 +19,17 @@ def _paragraph(text: str) -> str:
     return f"&#{ord(safe[0])};{safe[1:]}" if _BLOCK_START.match(safe) else safe
 
 
-def table(one: Table) -> str:
-    lines = [_line(map(escaped, one.columns)), _line("---:" if kind in "rc" else ":---" for kind in one.align)]
-    for heading, cells in one.grouped():
+def table(shown: Table, number: str) -> str:
+    """`number` is what the report calls it, such as "Table 3"."""
+    lines = [_line(map(escaped, shown.columns)), _line("---:" if kind in "rc" else ":---" for kind in shown.align)]
+    for heading, cells in shown.grouped():
         if heading:
             lines.append(_line([f"**{escaped(heading).strip()}**", *[""] * (len(cells) - 1)]))
         lines.append(_line(map(escaped, cells)))
-    return "\n\n".join([f"**{escaped(one.caption)}**", "\n".join(lines), *map(_paragraph, one.notes)]) + "\n"
+    caption = f"**{number}. {escaped(shown.caption)}**"
+    return "\n\n".join([caption, "\n".join(lines), *map(_paragraph, shown.notes)]) + "\n"
 
 
-def tables(sections: Mapping[str, Sequence[Table]]) -> str:
-    return "\n".join(f"## {title}\n\n" + "\n".join(map(table, found)) for title, found in sections.items())
-
-
-def prose(sections: Mapping[str, Sequence[str]]) -> str:
-    return "\n".join("\n\n".join([f"## {title}", *map(_paragraph, text)]) + "\n" for title, text in sections.items())
+def section(title: str, paragraphs: Iterable[str], tables: Iterable[str] = ()) -> str:
+    """`tables` are Markdown already."""
+    return "\n".join([f"## {title}\n", *(f"{_paragraph(text)}\n" for text in paragraphs), *tables])

@@ -3,16 +3,35 @@
 from html import escape
 
 from frozen.plain import printable
+from reports.contents import main_table
+from reports.names import WITHHELD
 from reports.results import Results
-from reports.tables.rates import funnel
-from reports.text.wording import weakest_link
+from reports.text import wording as words
+from reports.text.answer import opening
+
+
+def _answer(results: Results) -> list[str]:
+    first_screen = opening(results, WITHHELD)
+    answer = first_screen.answer
+    lines = [f"{results.setting.title}: {answer.period}", answer.headline, first_screen.certainty, *answer.details]
+    return [printable(line) for line in (*lines, words.mark(results)) if line]
 
 
 def brief(results: Results) -> str:
-    return printable(f"<Results: {weakest_link(results)}>")
+    held = f"{words.count(len(results.estimates), 'estimate')} in .to_polars(); {len(results.caveats)} in .caveats."
+    return "\n".join([*_answer(results), held])
+
+
+def _row(tag: str, cells: list[str]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{escape(printable(cell))}</{tag}>" for cell in cells) + "</tr>"
 
 
 def as_html(results: Results) -> str:
-    table = funnel(results)
-    rows = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in table.rows)
-    return f"<table>{rows}</table>"
+    table = main_table(results)
+    title, *lines = map(escape, _answer(results))
+    rows = [_row("th", [table.group or "", *table.columns]), *(_row("td", list(row)) for row in table.rows)]
+    # These two classes keep Jupyter from reading the dollar signs in a window's name as mathematics.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{title}</b><br>{"<br>".join(lines)}</p>'
+        f"<table>{''.join(rows)}</table></div>"
+    )

@@ -19,12 +19,14 @@ def _cell(text: str, kind: str) -> str:
     return defuse(printable(text))
 
 
-def table(one: Table) -> str:
+def table(shown: Table) -> str:
     """The caption and the notes follow the rows, so that the header stays on the first line."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    columns, align = ([one.group, *one.columns], "p" + one.align) if one.group else (list(one.columns), one.align)
+    columns, align = (
+        ([shown.group, *shown.columns], "p" + shown.align) if shown.group else (list(shown.columns), shown.align)
+    )
     writer.writerow(_cell(name, "p") for name in columns)
-    writer.writerows(map(_cell, row, align) for row in one.rows)
-    writer.writerows([f"# {printable(line)}", *[""] * (len(columns) - 1)] for line in (one.caption, *one.notes))
+    writer.writerows(map(_cell, row, align) for row in shown.rows)
+    writer.writerows([f"# {printable(line)}", *[""] * (len(columns) - 1)] for line in (shown.caption, *shown.notes))
     return text.getvalue()

@@ -1,11 +1,11 @@
-"""Tables of the audit trail, and the operator's."""
+"""Tables of the audit trail."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from frozen.passes import Usage
 from reports.estimates.accounting import ENDS, LOGGED, REBUILT
-from reports.results import NoteCount, PassRecord, Results
-from reports.tables.model import SCREENING, Table
+from reports.results import PassRecord, Results
+from reports.tables.model import Table, screening_note
 from reports.text import wording as words
 
 
@@ -18,18 +18,20 @@ def accounting(results: Results) -> Table:
         f"Where each of the {words.count(counts[LOGGED], 'logged row')}{rebuilt} ended. A row stands in the first "
         "line that fits it."
     )
-    return Table("accounting", caption, ("End", "Rows"), "pr", rows, _screening(results))
+    return Table("accounting", caption, ("End", "Rows"), "pr", rows, screening_note(results))
 
 
-def _screening(results: Results) -> list[str]:
-    return [SCREENING] if any(one.screening and one.reported for one in results.passes) else []
-
-
-def role(one: PassRecord) -> str:
+def _role(record: PassRecord) -> str:
     parts = [
-        "reported" if one.reported else "",
-        words.AUTHORS[one.by] if one.imported else "sample" if one.repeats else "" if one.finished else "unfinished",
-        "screening" if one.screening else "",
+        "reported" if record.reported else "",
+        words.AUTHORS[record.by]
+        if record.imported
+        else "sample"
+        if record.repeats
+        else ""
+        if record.finished
+        else "unfinished",
+        "screening" if record.screening else "",
     ]
     return ", ".join(filter(None, parts)) or "not reported"
 
@@ -37,13 +39,13 @@ def role(one: PassRecord) -> str:
 def passes(results: Results) -> Table:
     rows = [
         [
-            one.name,
-            one.judge,
-            role(one),
-            f"{one.verdicts:,}",
-            " to ".join(dict.fromkeys(one.days[:1] + one.days[-1:])) or words.NONE,
+            record.name,
+            record.judge,
+            _role(record),
+            f"{record.verdicts:,}",
+            " to ".join(dict.fromkeys(record.days[:1] + record.days[-1:])) or words.NONE,
         ]
-        for one in results.passes
+        for record in results.passes
     ]
     return Table("passes", "Every pass in the study.", ("Pass", "Judge", "Role", "Verdicts", "Dates"), "ppprl", rows)
 
@@ -74,37 +76,13 @@ def usage(by_pass: Mapping[str, Mapping[str, Usage]], unanswered: int) -> Table:
 def changes(results: Results) -> Table:
     rows = [
         [
-            one.day,
-            one.key,
-            one.was,
-            one.now,
-            " and ".join(["verdicts"] * one.after_verdicts + ["outcomes"] * one.after_outcomes) or "neither",
+            change.day,
+            change.key,
+            change.was,
+            change.now,
+            " and ".join(["verdicts"] * change.after_verdicts + ["outcomes"] * change.after_outcomes) or "neither",
         ]
-        for one in results.changes
+        for change in results.changes
     ]
-    caption = "Every change to the protocol since the first freeze sealed it."
+    caption = "Every change to the protocol since the first freeze."
     return Table("changes", caption, ("Date", "Key", "Was", "Became", "Then existing"), "lpppp", rows)
-
-
-def operator(results: Results, names: Sequence[str] | None) -> list[Table]:
-    """Without `names`, a note appears by its key."""
-
-    def table(name: str, caption: str, columns: tuple[str, str], counts: Sequence[NoteCount]) -> Table:
-        rows = [[names[one.note] if names else f"note {one.note}", f"{one.k:,}", f"{one.n:,}"] for one in counts]
-        return Table(name, caption, ("Note", *columns), "prr", rows, _screening(results))
-
-    found = (
-        table(
-            "left-unopened",
-            "The notes most often right and left unopened.",
-            ("Left unopened", "Times right"),
-            results.left_unopened,
-        ),
-        table(
-            "named-wrongly",
-            "The notes most often named wrongly.",
-            ("Named wrongly", "Times named"),
-            results.named_wrongly,
-        ),
-    )
-    return [one for one in found if one.rows]

@@ -1,9 +1,9 @@
 """The one table model. Cells are plain text; a renderer escapes them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from reports.results import Estimate
+from reports.results import Estimate, Results
 
 SCREENING = "Screening: rests on the local judge alone, and is not fit to publish."
 
@@ -23,6 +23,13 @@ class Table:
     named: bool = False
     """It holds private names. They are written out in report.html and operator/, and go by number elsewhere."""
 
+    def first(self, most: int) -> "Table":
+        """For a medium in which a very long table is of no use. It then says what it leaves out."""
+        if len(self.rows) <= most:
+            return self
+        note = f"These are the first {most:,} of {len(self.rows):,} rows. {self.name}.csv holds them all."
+        return replace(self, rows=self.rows[:most], notes=[note, *self.notes])
+
     def grouped(self) -> list[tuple[str | None, Sequence[str]]]:
         """Each row's cells, with a heading where a group begins. One group alone gets none."""
         if self.group is None:
@@ -37,6 +44,11 @@ class Table:
 
 def notes_on(estimates: Iterable[Estimate | None]) -> list[str]:
     """What must stand under a table that shows these estimates."""
-    shown = [one for one in estimates if one]
-    remarks = dict.fromkeys(f"{one.window}: {one.note}" for one in shown if one.note)
-    return [*([SCREENING] if any(one.screening for one in shown) else []), *remarks]
+    shown = [estimate for estimate in estimates if estimate]
+    remarks = dict.fromkeys(f"{estimate.window}: {estimate.note}" for estimate in shown if estimate.note)
+    return [*([SCREENING] if any(estimate.screening for estimate in shown) else []), *remarks]
+
+
+def screening_note(results: Results) -> list[str]:
+    """For a table of counts that rest on the reported verdicts."""
+    return [SCREENING] if any(record.screening and record.reported for record in results.passes) else []

@@ -60,20 +60,16 @@ class _Facts:
     def rates(self) -> str:
         return f"The rates of '{self.subject}'" if self.subject else "The rates"
 
-    @property
-    def label_command(self) -> str:
-        return f"census label --question {self.subject}" if self.subject else "census label"
-
 
 def _unjudged(facts: _Facts) -> str:
     if not facts.numbers:
-        return "No row has a verdict, so relevance is unmeasured."
-    return f"{facts.count('human prompt')} with no verdict left the judged rates."
+        return "No row has a verdict yet."
+    return f"The judged rates leave out {facts.count('human prompt')} with no verdict."
 
 
 def _screening(facts: _Facts) -> str:
     limit = SCREENING_LIMIT if facts.listed("judge") == "local" else "It only compares words."
-    return f"Rates marked as screening rest on the local judge alone, and are not fit to publish. {limit}"
+    return f"The verdicts are screening ones, from the local judge, and are not fit to publish. {limit}"
 
 
 def _other_passes(facts: _Facts) -> str:
@@ -136,7 +132,7 @@ def _unknown(facts: _Facts) -> str:
         f"{facts.whole[reason]:,}: {text}" for reason, text in UNKNOWN_BECAUSE.items() if reason in facts.whole
     )
     rows = count(sum(facts.whole.values()), "human prompt")
-    return f"The outcome is unknown for {rows}, which the read rates leave out ({why})."
+    return f"The outcome is unknown for {rows}, which the rates of opened and seen notes leave out ({why})."
 
 
 def _rejoined(facts: _Facts) -> str:
@@ -158,7 +154,7 @@ def _rejoined(facts: _Facts) -> str:
 def _catalogue_unknown(facts: _Facts) -> str:
     parts = {"without_notes": "no note at all", "skills": "no list of skills", "instructions": "no instruction files"}
     gaps = listed(f"{text} for {facts.count('prompt', name)}" for name, text in parts.items() if facts.whole.get(name))
-    return f"The transcripts show {gaps}. Supply what they lack with --notes."
+    return f"The transcripts show {gaps}."
 
 
 def _horizon(what: str) -> Callable[[_Facts], str]:
@@ -196,16 +192,14 @@ _SENTENCES: dict[str, Callable[[_Facts], str]] = {
     "no_person": lambda _: "No person has checked the judge, and agreeing with itself is not accuracy.",
     "no_correction": _no_correction,
     "unlabelled_draw": lambda f: (
-        f"{f.rates} are not corrected in {f.quoted('windows')}, where too many rows came "
-        f"after the labelling. Label their sample: {f.label_command}"
+        f"{f.rates} are not corrected in {f.quoted('windows')}, where too many rows came after the labelling."
     ),
     "few_labels": lambda f: (
-        f"{f.rates} are not corrected in {f.quoted('windows')}, where fewer than "
-        f"{f.whole['fewest']} rows have a label. Label more: {f.label_command} --sample N"
+        f"{f.rates} are not corrected in {f.quoted('windows')}, where fewer than {f.whole['fewest']} rows have a label."
     ),
     "unsampled_rows": lambda f: (
         f"{f.count('judged row')} came after the labelling. Where a rate is corrected, the "
-        f"judge is taken to err on them as on the others. Label their sample: {f.label_command}"
+        "judge is taken to err on them as on the others."
     ),
     "notes_unsaid": lambda f: (
         f"{f.count('label', 'labels')} of {f.listed('rater')} said yes without saying which note. "
@@ -218,13 +212,13 @@ _SENTENCES: dict[str, Callable[[_Facts], str]] = {
         f"Before {f.listed('passes')} labelled the sample, the judge's verdicts on it had "
         f"been shown by {listed(f'`census {place}`' for place in f.names['shown'])}, so the labels may not be blind."
     ),
-    "no_applied": lambda _: "Whether a note was applied is unmeasured.",
+    "no_applied": lambda _: "Whether a note was applied is not measured.",
     "partly_blind": lambda _: (
         "The pass on whether a note was applied is partly blind, since the agent's own words can "
         "give away a read or an arm. A checked quote stops invented evidence, and does not stop a misreading."
     ),
     "unknown": _unknown,
-    "undelivered": lambda f: f"The read rates leave out {f.count('human prompt')} whose names were never delivered.",
+    "undelivered": lambda f: f"Never delivered, and so neither opened nor missed: {f.count('firing')}.",
     "damaged": lambda f: (
         f"Counted as unopened: {f.count('firing')} in a session whose transcript is damaged or incomplete."
     ),
@@ -234,19 +228,16 @@ _SENTENCES: dict[str, Callable[[_Facts], str]] = {
     "vague_glob": lambda f: (
         f"Counted as unopened: {f.count('firing')} followed by a shell pattern that may have shown the note."
     ),
-    "off_clock": lambda f: (
-        f"The transcripts hold the prompts of {f.count('firing')}, but not near the logged time. "
-        "Check the log's time zone."
-    ),
+    "off_clock": lambda f: f"The transcripts hold the prompts of {f.count('firing')}, but not near the logged time.",
     "arms_pooled": lambda _: (
-        "The read rates pool the delivery arms, which are meant to change them. See the comparison of arms."
+        "Apart from the comparison of arms, the rates pool the arms, which are meant to change them."
     ),
     "few_sessions": lambda f: (
-        f"The read rates rest on {f.count('session', 'sessions')}; coverage was measured from {f.whole['wanted']} up."
+        f"The rates rest on only {f.count('session', 'sessions')}, and their intervals have been checked from "
+        f"{f.whole['wanted']} up."
     ),
     "seen_unknown": lambda f: (
-        f"For {f.count('human prompt')}, the snapshot shows what was opened and not what was "
-        "seen. Freeze the same transcripts again to add it."
+        f"For {f.count('human prompt')}, the snapshot shows what was opened and not what was seen."
     ),
     "rejoined": _rejoined,
     "catalogue_unknown": _catalogue_unknown,
@@ -263,8 +254,8 @@ _SENTENCES: dict[str, Callable[[_Facts], str]] = {
         "opens. Rely on the same-turn differences."
     ),
     "arms_judged": lambda _: (
-        "The comparison of arms is the judge's finding, and a judge that is more lenient in one "
-        "arm makes a false effect. To correct each arm: census label --question applied"
+        "The comparison of arms is the judge's finding, and a judge that is more lenient in one arm makes a false "
+        "effect."
     ),
     "arms_undecided_rows": lambda f: (
         f"No effect is claimed for {f.listed('arms')}, as the firings without a decided "
@@ -286,7 +277,7 @@ _SENTENCES: dict[str, Callable[[_Facts], str]] = {
     "cut": lambda f: f"The log cut {f.count('prompt')} that no transcript completes.",
     "lookalikes": lambda f: (
         f"Two snapshots seem to hold {f.count('firing')} under different times or ids, as when a "
-        "log is frozen again in another time zone or from a spreadsheet. Each counts twice until `exclude` names one."
+        "log is frozen again in another time zone or from a spreadsheet. Each counts twice."
     ),
     "outside": lambda f: f"Left out: {f.count('firing')} outside every window.",
     "excluded": lambda f: f"The protocol excludes {f.listed('snapshots')}.",

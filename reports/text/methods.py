@@ -1,175 +1,213 @@
-"""The methods and limits text, written from the results, so that it is true of this study and no other."""
+"""The methods and limits, written from the results, so that they are true of this study and no other."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from frozen.passes import RELEVANCE
 from reports.estimates.accounting import ENDS
-from reports.results import PassRecord, Results
+from reports.results import Experiment, Results
 from reports.stats.interval import JACKKNIFE
-from reports.tables.checks import effects, labels_wanted
+from reports.text import catalogue, experiments
+from reports.text import references as works
 from reports.text import wording as words
+from reports.text.corrections import labels_wanted, used_corrections, what_the_judge_bought
+from reports.text.judging import judging
+from reports.text.references import Reference, cited_in
 
-Sections = dict[str, list[str]]
+_SCOPE = (
+    "A census has no sampling error about its own rows; its intervals are about the process that made them. Only a "
+    "comparison of randomised arms can show an effect. Every other contrast here says what is associated with what, "
+    "and nothing shows that one leads to the other."
+)
 
 
-def methods(results: Results) -> Sections:
-    """Paragraphs of plain text under each heading."""
-    limits = [one.note for one in results.caveats if not one.owed]
-    owed = [one.note for one in results.caveats if one.owed]
-    return {
-        "Methods": [
-            " ".join(part)
-            for part in (_population(results), _judging(results), _join(results), _statistics(results), _trail(results))
-        ],
-        "Limits": [
-            "A census has no sampling error about its own log; its intervals are about the process that made the log. "
-            "Reading is associated with relevance where the ratio says so, and nothing here shows that one leads to "
-            "the other.",
-            *([" ".join(limits)] if limits else []),
-        ],
-        "Still owed": [" ".join(owed) or "Nothing that this toolkit can measure is still owed."],
-    }
+@dataclass(frozen=True)
+class Methods:
+    """All of it is plain text."""
+
+    paragraphs: list[str]
+    scope: str
+    """What no study of this kind can show."""
+    limits: list[str]
+    owed: list[str]
+    """The limits that the study could still make good."""
+    references: list[Reference]
+
+    @property
+    def sections(self) -> dict[str, list[str]]:
+        """The paragraphs under each heading of a paper."""
+        return {
+            "Methods": self.paragraphs,
+            "Limits": [self.scope, *([" ".join(self.limits)] if self.limits else [])],
+            "Still owed": [" ".join(self.owed) or "Nothing that this toolkit can measure is still owed."],
+        }
+
+
+def methods(results: Results) -> Methods:
+    parts = [
+        _population(results),
+        judging(results),
+        _outcomes(results),
+        _intervals(results),
+        _correction(results),
+        *(_experiment(results, experiment) for experiment in results.experiments),
+        _trail(results),
+    ]
+    paragraphs = [text for sentences in parts if (text := " ".join(filter(None, sentences)))]
+    limits, owed = ([caveat.note for caveat in results.caveats if caveat.owed is is_owed] for is_owed in (False, True))
+    return Methods(paragraphs, _SCOPE, limits, owed, cited_in(paragraphs))
 
 
 def _population(results: Results) -> Iterator[str]:
-    setting, counts = results.setting, results.accounting
+    setting, noun = results.setting, words.row_noun(results)
+    yield f"The design follows a published census of reminders ({works.CENSUS})."
     if setting.synthetic:
         yield "The data are synthetic."
-    for one in results.snapshots:
-        left_out = ", and the protocol excludes it" if one.excluded else ""
-        yield (
-            f"The snapshot '{one.name}' was frozen on {one.day}, with {words.count(one.firings, 'firing')} and the "
-            f"events of {words.count(one.transcripts, 'transcript file')} (SHA-256 {one.hash}){left_out}."
-        )
+    yield from _snapshots(results)
     ends = list(ENDS)
-    counted = sum(counts[name] for name in ends[ends.index("machine") :])
-    windows = (
-        words.listed(f"'{name}' ({setting.windows[name]})" for name in setting.order[:-1]) if setting.windows else ""
-    )
-    where = (
-        f", in the window{'s' * (len(setting.windows) > 1)} {windows}, by days in {setting.timezone}" if windows else ""
-    )
-    yield f"The census counts {words.count(counted, 'distinct firing')}{where}."
+    counted = sum(results.accounting[name] for name in ends[ends.index("machine") :])
+    where = ""
+    if setting.windows:
+        windows = words.listed(f"'{name}' ({setting.windows[name]})" for name in setting.order[:-1])
+        where = f", in the window{'s' * (len(setting.windows) > 1)} {windows}, by days in {setting.timezone}"
+    yield f"The census counts {words.count(counted, f'distinct {noun}')}{where}."
+    if setting.catalogue:
+        yield from catalogue.methods(results)
+        return
     if setting.rebuilt:
+        yield f"With no log, {words.count(setting.rebuilt, 'firing')} came from the hook's text in the transcripts."
+    markers = f", or if it starts with {words.listed(setting.markers, 'or')}" if setting.markers else ""
+    yield f"A prompt is a machine prompt if its transcript shows that no person sent it{markers}."
+    yield "The rates are of the other prompts."
+
+
+def _snapshots(results: Results) -> Iterator[str]:
+    """A study that is frozen daily has hundreds, which are then summed up."""
+    snapshots = results.snapshots
+    if len(snapshots) > 3:
+        excluded = sum(snapshot.excluded for snapshot in snapshots)
         yield (
-            f"For want of a log, {words.count(setting.rebuilt, 'firing')} came from the hook's text in the transcripts."
+            f"The data were frozen in {len(snapshots):,} snapshots from {snapshots[0].day} to {snapshots[-1].day}"
+            f"{f', of which the protocol excludes {excluded:,}' if excluded else ''}. The last has the SHA-256 "
+            f"{snapshots[-1].hash}, and results.json lists the others."
         )
-    if setting.markers:
+        return
+    for snapshot in snapshots:
+        rows = words.count(snapshot.firings, words.row_noun(results))
         yield (
-            f"A prompt that starts with {' or '.join(setting.markers)} is a machine prompt; the rates are of the rest."
+            f"The snapshot '{snapshot.name}' was frozen on {snapshot.day}, with {rows} and the events of "
+            f"{words.count(snapshot.transcripts, 'transcript file')} (SHA-256 {snapshot.hash})"
+            f"{', and the protocol excludes it' * snapshot.excluded}."
         )
 
 
-def _when(one: PassRecord) -> str:
-    return (
-        "" if not one.days else f" on {one.days[0]}" if len(one.days) == 1 else f" from {one.days[0]} to {one.days[-1]}"
-    )
-
-
-def _pass(one: PassRecord) -> Iterator[str]:
-    rows = f"{words.count(one.verdicts, 'row')}{_when(one)}"
-    if one.imported:
-        yield f"The pass '{one.name}' holds {words.AUTHORS[one.by]} on {one.question} for {rows}."
-        if one.reported:
-            yield (
-                "The rates rest on it. The toolkit did not ask for those labels, and cannot vouch that they were blind."
-            )
-        return
-    judge = f"the {'screening ' * one.screening}judge '{one.judge}'"
-    answered = [model for model in sorted(one.usage) if model != one.judge.partition(":")[2]]
-    judge += f" (answering as {words.listed(answered)})" if answered else ""
-    if one.repeats:
-        yield f"In the pass '{one.name}', {judge} judged the sample of '{one.repeats}' afresh, in a new order: {rows}."
-        return
-    if not one.verdicts:
-        yield f"The pass '{one.name}', by {judge}, holds no verdict on a counted row."
-        return
-    batches = " or ".join(map(str, one.batch_sizes))
-    yield f"In the pass '{one.name}', {judge} judged {rows}, on one question: \"{one.wording}\""
-    yield (
-        f"Rows were sorted by a SHA-256 hash under the seed {one.seed} and sent in batches of {batches}, in "
-        f"{words.count(one.rounds, 'round')}, without their window, time, session, id, arm or outcome."
-    )
-    cut = "to their first 60 characters" if one.cut_alike else f"in the middle, past {one.max_prompt:,} characters"
-    if one.shortened:
-        yield f"Texts were cut {cut}, in {words.count(one.shortened, 'row')}."
-    if one.masked:
-        yield f"Secrets were masked in {words.count(one.masked, 'row')}."
-    yield f"Outcomes {'already existed' if one.after_outcomes else 'had not been computed'} when it was asked."
-    yield "The report uses this pass." if one.reported else "The report does not use this pass."
-
-
-def _judging(results: Results) -> Iterator[str]:
-    if not results.passes:
-        yield "No row has been judged."
-    for one in results.passes:
-        yield from _pass(one)
-    if any(one.question == RELEVANCE and not one.imported for one in results.passes):
-        yield "A reply counted only if it gave each row one verdict, with no name that was not offered."
-    if samples := results.setting.samples:
-        draws = words.listed(f"{size:,} of {pool:,}" for size, pool in samples)
-        strata = ", as strata weighted by their pools" if len(samples) > 1 else ""
-        yield f"The sample is the first {draws} human prompts in a seeded order, with no quotas{strata}."
-
-
-def _join(results: Results) -> Iterator[str]:
+def _outcomes(results: Results) -> Iterator[str]:
     setting = results.setting
     reach = {"session": "in the rest of the session", "turn": "in the same turn"}
-    horizon = reach.get(setting.horizon) or words.variant(setting.horizon).lower()
-    yield (
-        f"A note counts as opened if, {horizon}, a successful Read call or shell reader showed its text to the agent "
-        "or to one of its subagents. Failed reads, listings, search hits, writes, the user's own mentions and reads "
-        "in a fork do not count."
+    horizon = (
+        reach["turn"] if setting.catalogue else reach.get(setting.horizon) or words.variant(setting.horizon).lower()
     )
     yield (
-        f"One read credits {'every earlier firing' if setting.credit == 'every' else 'only the latest firing'} that "
-        "named the note."
+        f"A note counts as opened if, {horizon}, a call by the agent or by one of its subagents showed its text: a "
+        "read, a shell command, a skill load or an MCP file reader. Failed reads, listings, writes and reads in a fork "
+        "do not count."
     )
-    yield (
-        "A firing that no transcript covers is unknown, and one seen not to be delivered is left out of the read rates."
-    )
-
-
-def _statistics(results: Results) -> Iterator[str]:
-    yield (
-        "Intervals are at 95%. Firings cluster in sessions, so a rate's interval is a jackknife of sessions on the "
-        "logit, with Kish's degrees of freedom; ratios use the log, and differences the plain scale."
-    )
-    plain = (one for one in results.estimates if one.basis != "corrected" and "." not in one.id)
-    if any(one.low is not None and one.method != JACKKNIFE for one in plain):
+    if results.find("seen", setting.focus) or setting.catalogue:
         yield (
-            "Where that is undefined, a rate has a Wilson interval on an effective size, and a contrast has MOVER "
-            "limits."
+            "It counts as seen if it was opened, if an earlier open was still in the conversation, with no compaction "
+            "or rewind since, or if its text was put there by a hook, a mention, a typed skill or the client."
+        )
+    if not setting.catalogue:
+        credited = "every earlier firing" if setting.credit == "every" else "only the latest firing"
+        yield f"One read credits {credited} that named the note."
+        yield "A firing that no transcript covers is unknown, and one known not to be delivered is left out."
+
+
+def _intervals(results: Results) -> Iterator[str]:
+    yield (
+        "Intervals are at 95%. Rows cluster in sessions, so a rate's interval is a jackknife of sessions on the logit, "
+        f"with degrees of freedom from the effective number of sessions ({works.EFFECTIVE_SIZE}); ratios use the log, "
+        "and differences the plain scale."
+    )
+    uncorrected = (estimate for estimate in (*results.estimates, *results.differences) if estimate.basis != "corrected")
+    if any(estimate.low is not None and estimate.method != JACKKNIFE for estimate in uncorrected):
+        yield (
+            "Where that is undefined, a rate has a score interval on an effective size, and a contrast has limits "
+            f"recovered from those of its two rates ({works.DIFFERENCE_LIMITS}; {works.RATIO_LIMITS})."
+        )
+    yield (
+        f"For comparison, the tables also give the score interval that treats rows as independent ({works.WILSON}) and "
+        f"a bootstrap of sessions ({works.BOOTSTRAP})."
+    )
+    if any(change.id.endswith(".turn") for change in results.differences):
+        yield (
+            "Longer sessions leave more time for a later open, so each difference between windows, and the ratio to "
+            "the control, is given again for the firing's own turn alone."
         )
     if results.agreement:
         yield (
-            "The interval of Cohen's kappa comes from Dirichlet draws on the confusion table, shrunk for the "
-            "clustering in sessions."
+            f"Agreement is measured by kappa ({works.KAPPA}), with AC1 ({works.AC1}) and an exact test of the "
+            f"discordant rows ({works.MCNEMAR}). Kappa's interval is the union of one from Dirichlet draws on the "
+            f"confusion table and one from a Bayesian bootstrap of sessions ({works.BAYESIAN_BOOTSTRAP})."
         )
-    if (correction := results.correction) and not correction.obstacle:
+    if results.raters:
+        yield f"Agreement among several people is given as alpha ({works.ALPHA})."
+    if any(claim.look == "interim" for claim in results.claims):
         yield (
-            f"The corrected rates use {words.count(correction.labels, 'label')} (the pass '{correction.rater}'), "
-            "stratified on "
-            f"the judge's verdict, with the variance between sessions added. {labels_wanted(correction)}"
+            "A claim on a window that can still grow is held against a confidence sequence, which holds however often "
+            f"the report is rerun ({works.EVERY_LOOK})."
         )
-    for experiment in results.experiments:
-        arms = words.listed(arm.name for arm in experiment.arms)
+
+
+def _correction(results: Results) -> Iterator[str]:
+    if not (corrections := used_corrections(results)):
+        return
+    yield (
+        "A corrected rate is the mean of the labels on a random sample, post-stratified by the judge's verdict "
+        f"({works.POST_STRATIFIED}). Its interval is the session jackknife of each row's pseudo-outcome, which allows "
+        "both for the sessions and for labelling only a sample. Where a corrected rate exists, the findings rest on it."
+    )
+    for correction in corrections:
+        skipped = (
+            f"; the rater left {words.count(correction.skipped, 'drawn row')} undecided" if correction.skipped else ""
+        )
         yield (
-            f"Sessions were assigned to the arms {arms} by a hash under the seed {experiment.seed}, and are compared "
-            "as assigned."
+            f"The rates on {correction.question} are corrected by {words.count(correction.labels, 'label')} in the "
+            f"pass '{correction.rater}'{skipped}."
         )
-        yield from effects(experiment)
+        yield what_the_judge_bought(correction)
+        yield labels_wanted(correction)
+
+
+def _experiment(results: Results, experiment: Experiment) -> Iterator[str]:
+    arms = words.listed(arm.name for arm in experiment.arms)
+    yield (
+        f"Sessions were assigned to the arms {arms} by a hash under the seed {experiment.seed}, and are compared as "
+        "assigned."
+    )
+    if len(experiment.arms) > 2:
+        yield f"The differences' intervals hold for all arms at once ({works.SEVERAL_ARMS})."
+    yield experiments.look(experiment)
+    if experiment.look == "interim":
+        yield f"They are asymptotic confidence sequences ({works.EVERY_LOOK})."
+    yield "An effect is claimed only if it survives counting every undecided row against it."
+    yield from experiments.effects(experiment)
+    yield from experiments.best_arms(experiment)
+    if experiments.rests_on_judge(results, experiment):
+        yield (
+            "No person's labels correct the arms, so these findings are the judge's. A judge that is more lenient in "
+            "one arm would give the same."
+        )
 
 
 def _trail(results: Results) -> Iterator[str]:
     if not results.changes:
-        yield "The protocol has not changed since the first freeze sealed it."
-    for one in results.changes:
-        existing = " and ".join(["verdicts"] * one.after_verdicts + ["outcomes"] * one.after_outcomes)
+        yield "The protocol has not changed since the first freeze."
+    for change in results.changes:
+        existing = " and ".join(["verdicts"] * change.after_verdicts + ["outcomes"] * change.after_outcomes)
         when = f"after {existing} existed" if existing else "before any verdict or outcome existed"
-        yield f"On {one.day}, {when}, the protocol's {one.key} changed from '{one.was}' to '{one.now}'."
+        yield f"On {change.day}, {when}, the protocol's {change.key} changed from '{change.was}' to '{change.now}'."
     yield (
         f"Each step is an entry in a hash chain, whose head before this report was {results.head}. The chain shows "
-        f"that the files are consistent, not when they were made. The numbers come from blind-census "
+        "that the files are consistent, not when they were made. The numbers come from blind-census "
         f"{results.versions['blind-census']}."
     )

@@ -1,47 +1,80 @@
 """What to do about each caveat, and which caveats belong beside the answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reports.results import Caveat, Results
 
 _MOST_PRESSING = 3
-_MANY_UNKNOWN = 0.2
-"""With a larger share of the headline's rows unknown, the rest may not stand for them."""
+_MANY = 0.2
+"""A caveat about some of the rows is pressing from this share of the headline's rows up."""
 
 
 @dataclass(frozen=True)
 class Remedy:
     text: str
+    """Empty where the caveat's own sentence says what to do."""
     command: str = ""
     """Without --study."""
 
 
+_LABEL = "census label --name YOU"
 _PRESSING = {
+    "lookalikes": Remedy("Name one of the two under `exclude` in study.toml."),
+    "off_clock": Remedy("Check the log's time zone."),
+    "catalogue_unknown": Remedy("Supply what they lack:", "census run --notes CLAUDE.md"),
     "unjudged": Remedy("Judge them:", "census judge"),
-    "lookalikes": Remedy("Name one of the two snapshots under `exclude` in study.toml."),
-    "off_clock": Remedy("Correct the log's time zone in study.toml, and freeze it into a new study."),
-    "uneven_cut": Remedy("Set judge.cut_alike = true in study.toml, and judge again:", "census judge"),
-    "screening": Remedy(
-        "See what a real judge would cost:", "census judge --judge anthropic:claude-sonnet-5-6 --dry-run"
-    ),
-    "no_person": Remedy("Label a sample before you read any verdict:", "census label --name YOU"),
-    "no_correction": Remedy("Answer the drawn rows in order:", "census label --name YOU"),
-    "unknown": Remedy("Freeze transcripts before they expire:", "census freeze --transcripts claude"),
-    "few_sessions": Remedy("Keep recording, and run the census again:", "census run"),
+    "unknown": Remedy("Freeze the transcripts, before they expire:", "census freeze --transcripts claude"),
+    "seen_unknown": Remedy("Freeze the same transcripts again:", "census freeze --transcripts claude"),
+    "uneven_cut": Remedy(""),
+    "earlier_protocol": Remedy(""),
+    "screening": Remedy("See what a real judge costs:", "census judge --judge anthropic:claude-sonnet-5-6 --dry-run"),
+    "arms_judged": Remedy("Correct each arm with your own labels:", f"{_LABEL} --question applied"),
+    "no_person": Remedy("Label a sample, before you read any verdict:", _LABEL),
+    "no_correction": Remedy("Answer the drawn rows in order:", _LABEL),
+    "difference_horizon": Remedy("Quote the same-turn difference."),
+    "few_sessions": Remedy("Keep working, and run the census again later:", "census run"),
 }
 """These change what the reader should do. The most urgent comes first."""
 _OTHERS = {
     "no_rejudge": Remedy("Judge it again:", "census rejudge"),
     "no_applied": Remedy("Freeze with --evidence, and then:", "census judge --question applied"),
+    "unlabelled_draw": Remedy("Label their sample:", _LABEL),
+    "unsampled_rows": Remedy("Label their sample:", _LABEL),
+    "few_labels": Remedy("Label more:", f"{_LABEL} --sample 120"),
+    "labels_after_verdicts": Remedy("Have someone who has seen no verdict label the sample:", _LABEL),
+    "arms_undecided_rows": Remedy("Read those rows:", 'census export --where "relevant and unknown(applied)"'),
+    "ratio_horizon": Remedy("Quote the same-turn ratio."),
     "running": Remedy("Freeze again once those sessions have ended."),
 }
 
 
 def remedy(caveat: Caveat) -> Remedy | None:
-    code = caveat.code.partition(":")[0]
-    return _PRESSING.get(code) or _OTHERS.get(code)
+    code, _, question = caveat.code.partition(":")
+    advice = _PRESSING.get(code) or _OTHERS.get(code)
+    if advice and question and advice.command.startswith(_LABEL):
+        return replace(advice, command=f"{advice.command} --question {question}")
+    return advice
+
+
+def _matters_now(caveat: Caveat, results: Results) -> bool:
+    """Some caveats only matter where they touch much of the headline's period, or once another is seen to."""
+    funnel = next((funnel for funnel in results.funnels if funnel.window == results.setting.focus), None)
+    opened = results.find("opened", results.setting.focus)
+    match caveat.code:
+        case "unknown" if opened:
+            return opened.missing > _MANY * (opened.n + opened.missing)
+        case "unknown" | "seen_unknown" if funnel:
+            return funnel.ends.get("seen_unknown", 0) + funnel.ends.get("outcome_unknown", 0) > _MANY * funnel.firings
+        case "catalogue_unknown" if results.catalogue:
+            return max(caveat.numbers.values()) > _MANY * results.catalogue.prompts
+        case "uneven_cut":
+            return caveat.owed
+        case "no_person":
+            return not any(other.code in ("screening", "arms_judged") for other in results.caveats)
+    return True
 
 
 def pressing(results: Results) -> list[tuple[Caveat, Remedy]]:
-    by_code = {caveat.code.partition(":")[0]: caveat for caveat in reversed(results.caveats)}
-    return [(by_code[code], advice) for code, advice in _PRESSING.items() if code in by_code][:_MOST_PRESSING]
+    by_urgency = (caveat for code in _PRESSING for caveat in results.caveats if caveat.code.partition(":")[0] == code)
+    chosen = [(caveat, advice) for caveat in by_urgency if _matters_now(caveat, results) and (advice := remedy(caveat))]
+    return chosen[:_MOST_PRESSING]

@@ -1,24 +1,38 @@
 """How numbers and estimates are put into words, the same in every output."""
 
+import re
+import shlex
 from collections.abc import Iterable
 
+from frozen.design import ALL
 from reports.results import Estimate, Limits, Results
 
 NONE = "–"
 
 LABELS = {
     "machine": "Machine prompts, of all firings",
+    "fired_seen": "The right text was seen, of human prompts",
     "delivered": "A name was delivered",
     "relevant": "A relevant note was named",
+    "seen": "A named note was seen",
+    "relevant_seen": "Relevant: a relevant note seen",
+    "irrelevant_seen": "Not relevant: any note seen",
     "opened": "A named note was opened",
     "relevant_opened_any": "Relevant: any named note opened",
     "relevant_opened_relevant": "Relevant: a relevant note opened",
     "irrelevant_opened_any": "Not relevant: any note opened (control)",
     "open_ratio": "Ratio to the control",
+    "applied_seen": "Seen: the note was applied",
+    "applied_unseen": "Never seen: applied all the same",
     "applied": "Opened: the note was applied",
-    "applied_unread": "Left unread: applied all the same",
+    "applied_unread": "Not opened: applied all the same",
     "logged_reads": "A named note in the read log",
     "relevant_logged_reads": "Relevant: a named note in the read log",
+    "needed": "Prompts that needed a note",
+    "needed_seen": "Needed notes that the model saw",
+    "loaded_unneeded": "Loaded notes that were not needed",
+    "needed_named": "Needed notes that the hook named",
+    "rule_followed": "A written rule that applied was followed",
 }
 _VARIANTS = {
     "session": "Rest of the session",
@@ -26,37 +40,42 @@ _VARIANTS = {
     "one_credit": "One credit per read",
     "not_read_before": "Without notes already read",
     "read_tool": "Read calls alone",
+    "skill": "Skills",
+    "memory": "Memory entries",
+    "link": "Linked files",
+    "absent": "Rule not in force",
 }
 AUTHORS = {"human": "a person's labels", "model": "a model's labels", "construction": "labels known by construction"}
-LINKS = {
-    "delivered": "delivery",
-    "relevant": "naming the right note",
-    "relevant_opened_relevant": "reading the note",
-    "applied": "applying the note",
-}
+
+_SAFE_IN_QUOTES = re.compile(r"[\w ./:()+,=@-]*")
 
 
 def variant(name: str) -> str:
-    return _VARIANTS.get(name) or f"Within {name.replace('_', ' ')}"
+    return _VARIANTS.get(name) or (f"Within {name}" if name.endswith("_minutes") else name).replace("_", " ")
 
 
 def label(id: str) -> str:
-    if id.startswith("answer."):
-        return ": ".join(id.split(".", 2)[1:])
-    stem, _, changed = id.partition(".")
-    for suffix, words in (("_corrected", "corrected"), ("_person", "labels alone")):
+    stem, _, rest = id.partition(".")
+    for suffix, basis_words in (("_corrected", "corrected"), ("_person", "labels alone")):
         if stem.endswith(suffix):
-            return f"{label(stem.removesuffix(suffix))}, {words}"
-    return LABELS.get(stem, stem) + (f" ({variant(changed).lower()})" if changed else "")
+            return f"{label(stem.removesuffix(suffix) + id[len(stem) :])}, {basis_words}"
+    if stem == "answer":
+        return ": ".join(rest.split(".", 1))
+    return LABELS.get(stem, stem) + (f" ({variant(rest).lower()})" if rest else "")
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(items: Iterable[str]) -> str:
+def listed(items: Iterable[str], last_word: str = "and") -> str:
     *first, last = items
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {last_word} {last}" if first else last
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the names inside the text as they are."""
+    return text[:1].upper() + text[1:]
 
 
 def decimal(number: float | None, places: int = 2) -> str:
@@ -66,6 +85,13 @@ def decimal(number: float | None, places: int = 2) -> str:
 def percent(share: float) -> str:
     """With a second decimal where one would round a few rows away."""
     return decimal(100 * share, 2 if 0.00005 <= abs(share) < 0.0005 or 0.9995 <= share < 0.99995 else 1)
+
+
+def whole_percent(share: float) -> str:
+    """For sentences. It says 0% and 100% only where they are exact."""
+    if 0 < share < 0.005 or 0.995 <= share < 1:
+        return "under 1%" if share < 0.5 else "over 99%"
+    return f"{100 * share:.0f}%"
 
 
 def _number(number: float, scale: str) -> str:
@@ -79,21 +105,21 @@ def value(estimate: Estimate) -> str:
     return sign + _number(estimate.value, estimate.scale) + ("%" if estimate.scale == "rate" else "")
 
 
-def limits(found: Limits | tuple[float | None, float | None] | None, scale: str = "rate") -> str:
-    if found is None or found[0] is None:
+def limits(pair: Limits | tuple[float | None, float | None] | None, scale: str = "rate") -> str:
+    if pair is None or pair[0] is None:
         return NONE
-    low = _number(found[0], scale)
-    if found[1] is None:
+    low = _number(pair[0], scale)
+    if pair[1] is None:
         return f"{low} or more"
-    return f"{low}{' to ' if scale == 'difference' or found[0] < 0 else '–'}{_number(found[1], scale)}"
+    return f"{low}{' to ' if scale == 'difference' or pair[0] < 0 else '–'}{_number(pair[1], scale)}"
 
 
 def interval(estimate: Estimate) -> str:
     return limits((estimate.low, estimate.high), estimate.scale)
 
 
-def with_interval(estimate: Estimate) -> str:
-    return NONE if estimate.low is None else f"{value(estimate)} ({interval(estimate)})"
+def with_interval(estimate: Estimate | None) -> str:
+    return NONE if estimate is None or estimate.low is None else f"{value(estimate)} ({interval(estimate)})"
 
 
 def fraction(estimate: Estimate) -> str:
@@ -109,16 +135,39 @@ def p_value(p: float | None) -> str:
 
 
 def shown_windows(results: Results) -> list[str]:
-    """`all` says nothing new where there is one window."""
+    """Where there is one window, it and `all` are the same rows, and only the headline's name for them is shown."""
     order = results.setting.order
-    return order[:1] if len(order) == 2 else order
+    return [results.setting.focus] if len(order) == 2 else order
 
 
-def weakest_link(results: Results) -> str:
-    window = results.setting.focus
-    measured = [one for name in LINKS if (one := results.find(name, window)) and one.n]
-    if not (worst := min(measured, key=lambda one: one.k / one.n, default=None)) or worst.k == worst.n:
-        return "No measured link loses a firing."
-    where = f" in the window '{window}'" if results.setting.windows else ""
-    lost = f"{worst.n - worst.k:,} of {worst.n:,} firings ({percent(1 - worst.k / worst.n)}%; {basis(worst)})"
-    return f"Of the measured links, {LINKS[worst.id]} loses most{where}: {lost}."
+def period(results: Results, window: str) -> str:
+    """A phrase that can follow "in": the window, or the whole study, with its dates."""
+    if window != ALL:
+        dates = results.setting.windows[window]
+        return f"the window '{window}'" + (f" ({dates})" if dates else "")
+    first, last = results.setting.weeks.get(ALL, ("", ""))
+    weeks = "" if not first else f" (the week of {first})" if first == last else f" (weeks of {first} to {last})"
+    return f"the whole study{weeks}"
+
+
+def numbered_name(stem: str, number: int) -> str:
+    """For a table or a figure of which there can be several."""
+    return f"{stem}-{number}" if number > 1 else stem
+
+
+def row_noun(results: Results) -> str:
+    return "prompt" if results.setting.catalogue else "firing"
+
+
+def mark(results: Results) -> str:
+    """What must be said wherever a number of this study is shown on its own."""
+    screening = any(estimate.screening for estimate in results.estimates)
+    return " ".join(["Synthetic data."] * results.setting.synthetic + ["Screening judge: not to publish."] * screening)
+
+
+def option(flag: str, text: str) -> str:
+    """A command's option, quoted so that pasting it runs nothing else. Double quotes work on Windows too."""
+    quoted = shlex.quote(text)
+    if quoted != text and _SAFE_IN_QUOTES.fullmatch(text):
+        quoted = f'"{text}"'
+    return f"{flag}{'=' if text.startswith('-') else ' '}{quoted}"

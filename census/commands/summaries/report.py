@@ -1,22 +1,26 @@
-"""The results, for the terminal."""
+"""The results and the rows, for the terminal."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
 from typing import TYPE_CHECKING
 
-from census.commands.output import explain
+from census.commands.arguments import study_flag
+from census.commands.output import explain, say
 from frozen.dataset import PAGE
+from frozen.plain import printable
 
 if TYPE_CHECKING:
     from census.steps.export import Exported
     from census.study import Study
+    from reports.names import Names
     from reports.results import Results
     from reports.tables.model import Table
+    from reports.text.answer_model import Fix
 
 
-def tables(found: Iterable[Table]) -> None:
+def tables(shown: Iterable[Table]) -> None:
     from rich.console import Console
 
     from reports.render.terminal import show
@@ -25,19 +29,66 @@ def tables(found: Iterable[Table]) -> None:
     if not console.is_terminal:
         console.width = max(console.width, 120)
     console.print()
-    for table in found:
+    for table in shown:
         show(console, table, said=said)
 
 
-def results(study: Study, found: Results) -> None:
-    from reports.tables.contents import headline
-    from reports.text.wording import weakest_link
+def _line(text: str) -> None:
+    """A name may hold a line break, which must not start a line of its own."""
+    explain(printable(text))
 
-    tables(headline(found))
-    explain(f"{weakest_link(found)}\n\nBefore you quote a number:")
-    for caveat in found.caveats:
-        explain(f"- {caveat.note}")
-    explain(f"\nThe whole report: {study.path / PAGE}")
+
+def _command(command: str, flag: str) -> None:
+    """Never wrapped, so that it can be pasted."""
+    if command:
+        say(printable(f"     {command}{'' if command.startswith('census hook') else flag}"))
+
+
+def _fixes(fixes: Sequence[Fix], flag: str) -> None:
+    for number, fix in enumerate(fixes, 1):
+        _line(f"  {number}. {fix.subject}: {fix.problem}")
+        if number == 1 or fix.remedy != fixes[number - 2].remedy:
+            _line(f"     {fix.remedy}")
+            _command(fix.command, flag)
+
+
+def answer(results: Results, names: Names | None = None, flag: str = "") -> None:
+    """What the page's first screen says. Without `names`, notes go by number. `flag` is added to each command."""
+    from reports.names import WITHHELD
+    from reports.text.answer import opening
+    from reports.text.wording import capitalised
+
+    first_screen = opening(results, names or WITHHELD)
+    told = first_screen.answer
+    say("")
+    _line(told.measured)
+    say("")
+    _line(f"{capitalised(told.period)}{', on synthetic data' * results.setting.synthetic}:")
+    for sentence in filter(None, (told.headline, first_screen.certainty, *told.details)):
+        _line(sentence)
+    if first_screen.fixes:
+        say("\nFix first, in that period:")
+        _fixes(first_screen.fixes, flag)
+    if first_screen.warnings:
+        say("\nBefore you act on this:")
+    for caveat, remedy in first_screen.warnings:
+        _line(f"- {caveat.note} {remedy.text}")
+        _command(remedy.command, flag)
+
+
+def results(study: Study, reported: Results, *, with_tables: bool = False) -> None:
+    from census.steps.report import stored_names
+
+    names = stored_names(study.path)
+    if with_tables:
+        from reports.contents import sections, tables_of
+
+        tables(tables_of(sections(reported, names)))
+        say("Caveats:")
+        for caveat in reported.caveats:
+            _line(f"- {caveat.note}")
+    answer(reported, names, study_flag(study))
+    say(f"\nThe rows behind each number, the tables and the limits: {printable(str(study.path / PAGE))}")
 
 
 def cards(rows: Iterable[Exported], zone: tzinfo, *, catalogue: bool) -> Iterator[bytes]:

@@ -1,0 +1,41 @@
+"""How sure a headline rate is, in plain words."""
+
+from reports.results import Estimate, Results
+from reports.text import wording as words
+
+FEWEST_SESSIONS = 5
+_WIDEST = 0.5
+"""An interval that spans more than half of the scale tells a reader next to nothing."""
+
+
+def too_few(estimate: Estimate) -> bool:
+    """Whether the rate is too uncertain to stand as a headline. It is then given as a count so far."""
+    if estimate.low is None or estimate.high is None:
+        return True
+    return estimate.sessions < FEWEST_SESSIONS or estimate.high - estimate.low > _WIDEST
+
+
+def _basis(results: Results, estimate: Estimate) -> str:
+    if estimate.basis == "counted":
+        return "It is counted by code, with no judge."
+    source = next((record for record in results.passes if record.name == estimate.rests_on), None)
+    if estimate.basis == "corrected":
+        labels = words.AUTHORS[source.by] if source else "labels"
+        judged = results.find(estimate.id.replace("_corrected", "", 1), estimate.window)
+        alone = (
+            f"; uncorrected, it is {words.whole_percent(judged.value)}" if judged and judged.value is not None else ""
+        )
+        return f"The judge's verdicts are corrected by {labels}{alone}."
+    if estimate.screening:
+        return "It rests on screening: a local judge that only compares words."
+    if source and source.by != "model":
+        return f"It rests on {words.AUTHORS[source.by]}."
+    return "It rests on a model's verdicts, and the interval does not allow for that judge's errors."
+
+
+def certainty(results: Results, estimate: Estimate) -> str:
+    if estimate.low is None or estimate.high is None:
+        return _basis(results, estimate)
+    span = f"{words.whole_percent(estimate.low)} to {words.whole_percent(estimate.high)}"
+    sessions = f", from {words.count(estimate.sessions, 'session')}" if estimate.sessions else ""
+    return f"The rate could be from {span} (95% interval{sessions}). {_basis(results, estimate)}"
