@@ -34,21 +34,21 @@ def main() -> None:
     prompt = " ".join([*rng.sample(list(notes), 3), *rng.sample(vocabulary, 40)])
     payload = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": prompt}).encode()
     with tempfile.TemporaryDirectory() as folder:
-        stores = {
+        projects = {
             "MEMORY.md": _project(Path(folder, "listed"), notes, "notes/MEMORY.md", ""),
             "a folder of notes": _project(Path(folder, "folder"), notes, "notes", ""),
-            "a folder, a prompt rule, a sensitive path": _project(Path(folder, "all"), notes, "notes", EXTRAS),
+            "a folder, a hook rule, a sensitive path": _project(Path(folder, "all"), notes, "notes", EXTRAS),
         }
         commands = {"bare": [sys.executable, "-c", "pass"]} | {
-            name: command_line(one.root) for name, one in stores.items()
+            name: command_line(data.root) for name, data in projects.items()
         }
         # Taking turns lets a busy machine slow every command alike.
         rounds = [{name: _seconds(command, payload) for name, command in commands.items()} for _ in range(RUNS + 1)]
-        if any((hook_data.read(FIRINGS) or b"").count(b"\n") != len(rounds) for hook_data in stores.values()):
+        if any((hook_data.read(FIRINGS) or b"").count(b"\n") != len(rounds) for hook_data in projects.values()):
             raise SystemExit("The hook did not fire on every prompt, so its time means nothing.")
     bare = median(times["bare"] for times in rounds[1:])
     print(f"python -c pass: {bare * 1000:.1f} ms (medians of {RUNS} runs; {NOTES:,} notes; target at most {TARGET}x)")
-    for name in stores:
+    for name in projects:
         taken = median(times[name] for times in rounds[1:])
         first = rounds[0][name]
         print(f"{name}: {taken * 1000:.1f} ms, {taken / bare:.2f}x ({first * 1000:.0f} ms when the index has changed)")

@@ -46,7 +46,8 @@ class Compiled:
         """False if the text lacks the pattern's longest run of single characters, which every match holds."""
         if self._needle is None:
             runs = [list(run) for single, run in groupby(self._tree, lambda node: node[0].name in _SINGLE) if single]
-            self._needle = _compiler.compile(_like(self._tree, max(runs, key=len, default=[])), self._flags)
+            longest = max(runs, key=len) if runs else []
+            self._needle = _compiler.compile(_like(self._tree, longest), self._flags)
         return self._needle.search(text) is not None
 
 

@@ -24,7 +24,7 @@ _BARE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
-_HIDDEN = re.compile(r"<!--.*?-->|^[ \t]*```.*?^[ \t]*```", re.DOTALL | re.MULTILINE)
+_HIDDEN = re.compile(r"<!--(?:(?!<!--).)*?-->|^[ \t]*```.*?^[ \t]*```", re.DOTALL | re.MULTILINE)
 _ITEM = re.compile(r"\s*(?:[-*+•|#>]|\d+[.)])")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^([\w-]+)[ \t]*:(.*(?:\n++[ \t-].*)*)", re.MULTILINE)

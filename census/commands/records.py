@@ -29,19 +29,21 @@ def sessions(
     from frozen.records import encode_lines
 
     hook_data = project_data(project)
-    found = find_records(hook_data, transcripts or (), sensitive=sensitive or (), save=save)
+    listed = find_records(hook_data, transcripts or (), sensitive=sensitive or (), save=save)
     if as_json:
-        sys.stdout.buffer.write(encode_lines(found.records))
+        sys.stdout.buffer.write(encode_lines(listed.records))
         sys.stdout.buffer.flush()
     else:
         say(f"{'Date':<10}  {'Session':<36}  Prompts  Replies    Tools   Errors  Output tokens")
-        for one in found.records:
-            counts = (one.counts.user_prompts, one.counts.assistant_turns, one.counts.tool_calls, one.counts.errors)
-            say(f"{one.date}  {one.session_id:<36}{''.join(f'{n:>9,}' for n in counts)}{one.tokens.output:>15,}")
-    for warning in found.warnings:
+        for record in listed.records:
+            counts = record.counts
+            numbers = (counts.user_prompts, counts.assistant_turns, counts.tool_calls, counts.errors)
+            cells = "".join(f"{number:>9,}" for number in numbers)
+            say(f"{record.date}  {record.session_id:<36}{cells}{record.tokens.output:>15,}")
+    for warning in listed.warnings:
         warn(warning)
     if save:
-        tell(f"Saved {found.saved} of {len(found.records)} record(s). Any others are saved already or still open.")
+        tell(f"Saved {listed.saved} of {len(listed.records)} record(s). Any others are saved already or still open.")
     unsaved = transcripts and not save
     next_step(
         "add --save to keep these, or run `census month` with the same --transcripts." if unsaved else "census month"
@@ -56,12 +58,12 @@ def month(
     propose: Annotated[bool, typer.Option("--propose", help="Have a model draft proposals from the signals.")] = False,
     judge: Annotated[
         str | None,
-        typer.Option(metavar="SPEC", help="For --propose: anthropic:MODEL, claude-cli:MODEL or openai:MODEL."),
+        typer.Option(metavar="SPEC", help="For --propose: a judge that writes, such as claude-cli:sonnet."),
     ] = None,
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="The address of the judge's server.")] = None,
     project: Project = None,
 ) -> None:
-    """Sum up a month of session records: totals, models, areas of work, rules and friction.
+    """Sum up a month of session records: totals, models, areas of work, hook rules and friction.
 
     Example: census month 2026-05 --propose --judge claude-cli:sonnet
     """
@@ -86,7 +88,7 @@ def month(
         for remark in drafter.prepare():
             if remark.startswith("Warning"):
                 tell(remark)
-        tell(f"Sending counts and the names of rules, models and top-level folders to {drafter.name}.")
+        tell(f"Sending counts and the names of hook rules, models and top-level folders to {drafter.name}.")
         drafted = proposals.propose(summary, drafter)
         pages.append(page.proposals_page(drafted))
         written.append(monthly.file_report(hook_data, out, f"{summary.month}-proposals", drafted, pages[1]))

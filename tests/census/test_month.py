@@ -119,7 +119,7 @@ def test_proposals_come_from_signals_alone_and_must_cite_one(run, monkeypatch, t
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     page = run("--propose", "--judge", "anthropic:test").stdout
     [request] = drafter.requests
-    assert "Rule tabs fired 5 times in 3 sessions" in request.user
+    assert "Hook rule tabs fired 5 times in 3 sessions" in request.user
     assert not any(private in request.user for private in ("sample", "may-", "salaries", "a.py", "/work"))
     assert "1. Use \\<b\\>haiku\\</b\\>\\\\x1b more\n   - S2: Model opus gave 3 of 4 replies" in page
     assert "Invented" not in page

@@ -72,8 +72,8 @@ class HookData:
 
     def names(self, folder: str) -> list[str]:
         """The finished files of a subfolder."""
-        found = os.listdir(self.path(folder)) if self.exists(folder) else []
-        return sorted(f"{folder}/{name}" for name in found if not name.startswith("."))
+        names = os.listdir(self.path(folder)) if self.exists(folder) else []
+        return sorted(f"{folder}/{name}" for name in names if not name.startswith("."))
 
     def read(self, name: str) -> bytes | None:
         try:
@@ -130,9 +130,9 @@ class HookData:
         """What `build` gives, which must be plain data, kept for as long as `source` stays equal."""
         key = (VERSION, sys.version, source)
         try:
-            kept: tuple[object, T] = marshal.loads(self.read(f"cache/{name}") or b"")
-            if kept[0] == key:
-                return kept[1]
+            stored: tuple[object, T] = marshal.loads(self.read(f"cache/{name}") or b"")
+            if stored[0] == key:
+                return stored[1]
         except (EOFError, ValueError, TypeError, LookupError):
             pass
         value = build()

@@ -42,7 +42,7 @@ def _sections(texts: dict[str, str], room: int) -> list[str]:
     for done, note in enumerate(sorted(sections, key=lambda note: size(sections[note]))):
         share = room // (len(sections) - done)
         if size(sections[note]) > share:
-            kept = sections[note].encode("utf-16-le", "replace")[: 2 * max(share - len(_CUT), 0)]
-            sections[note] = kept.decode("utf-16-le", "ignore") + _CUT if kept else ""
+            start = sections[note].encode("utf-16-le", "replace")[: 2 * max(share - len(_CUT), 0)]
+            sections[note] = start.decode("utf-16-le", "ignore") + _CUT if start else ""
         room -= size(sections[note])
     return list(sections.values())

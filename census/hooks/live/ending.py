@@ -33,11 +33,11 @@ def record_ending(hook_data: HookData, payload: Payload) -> None:
 
 def _relatives(main: Path, own: list[Transcript]) -> list[Path]:
     """The files that share this session's first prompt or reply. A fork's copied rows count only in the original."""
-    found: list[Path] = []
+    relatives: list[Path] = []
     others = [path for path in main.parent.glob("*.jsonl") if path != main and not path.name.startswith("agent-")]
     for file in own:
         first = next((event for event in file.events if isinstance(event, Prompt | Reply)), None)
         if first and file.source == main.name:
             # A fork of a compacted session starts in the middle of its original.
-            found += holding(others, first.id, -1 if file.copied_until else HEAD_BYTES)
-    return found
+            relatives += holding(others, first.id, -1 if file.copied_until else HEAD_BYTES)
+    return relatives

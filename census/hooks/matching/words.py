@@ -50,16 +50,16 @@ _FOLDING = _Folding()
 
 
 def words(text: str) -> set[str]:
-    found: set[str] = set()
+    folded: set[str] = set()
     for token in set(normalize("NFC", normalize("NFKD", text).casefold().translate(_FOLDING)).split()):
         for unspaced, run in [(False, token)] if token.isascii() else _runs(token):
             if unspaced:
-                found.update(_pairs(run))
+                folded.update(_pairs(run))
             elif len(run) > 2 and run not in _COMMON and not run.isdigit():
-                found.add(_stem(run))
+                folded.add(_stem(run))
             elif len(run) == 2 and not run.isalpha() and not run.isdigit():
-                found.add(run)
-    return found
+                folded.add(run)
+    return folded
 
 
 def _runs(token: str) -> list[tuple[bool, str]]:

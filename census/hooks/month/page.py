@@ -10,19 +10,25 @@ from frozen.plain import markdown
 def month_page(month: Month) -> str:
     parts = [f"# Sessions that ended in {month.month}", *_cautions(month), "## Totals", *_totals(month)]
     parts += ["## Model mix", _table(("Model", "Replies", "Share"), _shares(month.models))]
-    parts += ["## Areas of work", _table(("Folder edited", "Sessions", "Share"), _shares(month.areas)), "## Rules"]
+    parts += ["## Areas of work", _table(("Folder edited", "Sessions", "Share"), _shares(month.areas)), "## Hook rules"]
     if most := month.most_recurrent_rule:
         tied = [rule.rule for rule in month.rules if (rule.fired, rule.sessions) == (most.fired, most.sessions)]
         parts.append(f"Most recurrent: {', '.join(map(markdown, tied))}{' (a tie)' if tied[1:] else ''}.")
     parts += [
-        _table(("Rule", "Fired", "Sessions"), [(rule.rule, rule.fired, rule.sessions) for rule in month.rules]),
-        "## Rules that fired more than twice in a session",
-        _table(("Rule", "Session", "Fired"), [(one.rule, one.session, one.fired) for one in month.repeated_rules]),
-        "## High-friction sessions",
-        f"At least {HIGH_CORRECTIONS} corrections, {HIGH_ERRORS} failed tool calls or {HIGH_RULES} rule firings.",
+        _table(("Hook rule", "Fired", "Sessions"), [(rule.rule, rule.fired, rule.sessions) for rule in month.rules]),
+        "## Hook rules that fired more than twice in a session",
         _table(
-            ("Session", "Date", "Corrections", "Errors", "Rules fired"),
-            [(one.session, one.date, one.corrections, one.errors, one.rules_fired) for one in month.high_friction],
+            ("Hook rule", "Session", "Fired"),
+            [(repeat.rule, repeat.session, repeat.fired) for repeat in month.repeated_rules],
+        ),
+        "## High-friction sessions",
+        f"At least {HIGH_CORRECTIONS} corrections, {HIGH_ERRORS} failed tool calls or {HIGH_RULES} hook rule firings.",
+        _table(
+            ("Session", "Date", "Corrections", "Errors", "Hook rules fired"),
+            [
+                (rough.session, rough.date, rough.corrections, rough.errors, rough.rules_fired)
+                for rough in month.high_friction
+            ],
         ),
     ]
     return "\n\n".join(parts) + "\n"
@@ -30,8 +36,8 @@ def month_page(month: Month) -> str:
 
 def proposals_page(drafted: Proposals) -> str:
     items = [
-        f"{number}. {markdown(' '.join(one.proposal.split()))}\n   - {one.signal.id}: {markdown(one.signal.text)}"
-        for number, one in enumerate(drafted.proposals, 1)
+        f"{number}. {markdown(' '.join(item.proposal.split()))}\n   - {item.signal.id}: {markdown(item.signal.text)}"
+        for number, item in enumerate(drafted.proposals, 1)
     ]
     parts = [
         f"## Proposals for {drafted.month}",
@@ -56,7 +62,10 @@ def _totals(month: Month) -> list[str]:
     if month.change is None:
         rows = [(name.replace("_", " "), count) for name, count in month.totals.items()]
         return [_table(("Total", month.month), rows), f"{month.previous_month} has no records to compare with.", floors]
-    changes = [(one.total.replace("_", " "), one.now, one.before, f"{one.difference:+,}") for one in month.change]
+    changes = [
+        (change.total.replace("_", " "), change.now, change.before, f"{change.difference:+,}")
+        for change in month.change
+    ]
     partial = "The change compares records, so a month that was recorded only in part looks smaller."
     return [_table(("Total", month.month, month.previous_month, "Change"), changes), partial, floors]
 

@@ -9,7 +9,7 @@ from frozen.records import FORMAT, Record
 from joins.sessions.records import SessionRecord
 
 MOST_IN_A_SESSION = 2
-"""A rule that fires more often than this in one session was not heeded."""
+"""A hook rule that fires more often than this in one session was not heeded."""
 HIGH_CORRECTIONS = 3
 HIGH_ERRORS = 10
 HIGH_RULES = 5
@@ -131,13 +131,19 @@ def _rules(records: Sequence[SessionRecord]) -> list[RuleCount]:
 def _rough(records: Sequence[SessionRecord]) -> list[RoughSession]:
     every = (
         RoughSession(
-            one.session_id, one.date, one.friction.correction_turns, one.counts.errors, sum(one.scars_fired.values())
+            record.session_id,
+            record.date,
+            record.friction.correction_turns,
+            record.counts.errors,
+            sum(record.scars_fired.values()),
         )
-        for one in records
+        for record in records
     )
     rough = [
-        one
-        for one in every
-        if one.corrections >= HIGH_CORRECTIONS or one.errors >= HIGH_ERRORS or one.rules_fired >= HIGH_RULES
+        session
+        for session in every
+        if session.corrections >= HIGH_CORRECTIONS or session.errors >= HIGH_ERRORS or session.rules_fired >= HIGH_RULES
     ]
-    return sorted(rough, key=lambda one: (-one.corrections, -one.rules_fired, -one.errors, one.session))
+    return sorted(
+        rough, key=lambda session: (-session.corrections, -session.rules_fired, -session.errors, session.session)
+    )
