@@ -1,8 +1,24 @@
+import json
+import sys
+
 import pytest
 
 pytestmark = pytest.mark.real
 
 TEXT = "nearest guarani"
+MCP_READER = """
+import json, sys
+for request in map(json.loads, sys.stdin):
+    given = request.get("params", {})
+    result = {"tools": [{"name": "read_text_file", "inputSchema": {"type": "object"}}]}
+    if request["method"] == "initialize":
+        about = {"name": "files", "version": "1"}
+        result = {"protocolVersion": given["protocolVersion"], "capabilities": {"tools": {}}, "serverInfo": about}
+    elif request["method"] == "tools/call":
+        result = {"content": [{"type": "text", "text": open(given["arguments"]["path"]).read()}]}
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+"""
 
 
 def write(office, name):
@@ -51,6 +67,24 @@ def test_the_gate_refuses_writes_but_not_reads_until_the_note_is_opened(office, 
     assert [row["outcome"] for row in office.rows("activity.jsonl")] == ["refused", "refused", "opened"]
 
 
+@pytest.mark.parametrize("route", ["skill", "mcp"])
+def test_the_gate_and_the_census_both_accept_a_skill_loaded_and_an_mcp_read(office, server, route):
+    (skill := office.project / ".claude/skills/release/SKILL.md").parent.mkdir(parents=True)
+    skill.write_text("---\ndescription: How to ship\n---\nTag it first.\n")
+    office.install('arms = ["gate"]')
+    office.census("hook", "install", "--index", ".claude/skills")
+    tool = "mcp__files__read_text_file"
+    servers = {"mcpServers": {"files": {"command": sys.executable, "args": ["-c", MCP_READER]}}}
+    opening = ("Skill", {"skill": "release"}) if route == "skill" else (tool, {"path": str(skill)})
+    server.steps = [write(office, "early.txt"), opening, write(office, "late.txt")]
+    office.claude("Cut a release", "--mcp-config", json.dumps(servers), "--allowedTools", f"Skill,{tool}")
+    assert "Tag it first." in server.sent()
+    assert [path.name for path in office.project.glob("*.txt")] == ["late.txt"]
+    office.census("freeze")
+    office.census("join")
+    assert [row["opened_notes"] for row in office.exported()] == [[str(skill)]]
+
+
 def test_the_gate_gives_way_after_the_stated_refusals(office, server):
     office.install('arms = ["gate"]\ngate_refusals = 2')
     server.steps = [write(office, f"{n}.txt") for n in range(4)]
@@ -92,4 +126,11 @@ def test_a_warning_reaches_the_agent_and_a_denial_stops_the_tool(office, server)
     office.claude("The invoice password is hunter2")
     assert "hunter2" not in server.sent()
     assert not (office.data / "firings.jsonl").exists()
-    assert "Rule never (deny): fired 1 time(s) in 1 session(s)" in office.census("hook", "status").stdout
+    assert "Hook rule never (deny): fired 1 time(s) in 1 session(s)" in office.census("hook", "status").stdout
+    backtest = json.loads(office.census("hook", "replay", "--transcripts", "claude", "--json").stdout)["hook_rules"]
+    assert [(rule["rule"], rule["fired"]) for rule in backtest] == [
+        ("careful", 1),
+        ("afterwards", 1),
+        ("never", 1),
+        ("secret", 1),
+    ]

@@ -103,3 +103,41 @@ def test_the_installed_timeout_lets_a_slow_ending_finish(office, timeout_kept):
     path.write_text(json.dumps(installed))
     session = office.claude("Draft the invoice")["session_id"]
     assert (office.data / "sessions" / f"{session}.json").exists() == timeout_kept
+
+
+def test_the_hooks_go_on_after_the_project_is_moved(office, server):
+    office.install()
+    office.project = office.project.rename(office.project.with_name("moved"))
+    office.claude("Draft the invoice")
+    assert f"- {office.project}/my notes/invoices.md" in server.sent()
+    assert "1 fired" in office.census("hook", "status").stdout
+
+
+def test_status_notices_a_session_that_ran_without_the_hooks(office):
+    office.install()
+    office.claude("Draft the invoice")
+    office.census("hook", "status")
+    session = office.claude("Draft the invoice", "--setting-sources", "user")["session_id"]
+    said = office.census("hook", "status", exits=1).stderr
+    assert ("1 session(s) had prompts for which the hooks never ran" in said, session in said) == (True, True)
+
+
+@pytest.mark.parametrize("layout", ["plain", "subfolder", "worktree", "long name", "setting"])
+def test_the_memory_index_that_is_found_is_the_one_that_the_client_loads(office, server, layout):
+    git = ("git", "-c", "user.name=x", "-c", "user.email=x@example.org")
+    if layout in ("subfolder", "worktree"):
+        office.run(*git, "init")
+        office.run(*git, "commit", "--allow-empty", "-m", "x")
+        office.run(*git, "worktree", "add", "../side")
+        office.project = office.notes if layout == "subfolder" else office.project.with_name("side")
+    elif layout == "setting":
+        (office.home / ".claude/settings.json").write_text('{"autoMemoryDirectory": "~/kept/memory"}')
+    else:
+        (folder := office.project / ("año 🙂.v2" + "x" * 200 * (layout == "long name"))).mkdir()
+        office.project = folder
+    office.claude("Hello")
+    [memory] = office.home.glob("**/memory")
+    (memory / "MEMORY.md").write_text("- [Okapi](okapi.md): shy and striped")
+    assert str(memory) in office.census("hook", "install", "--memory").stdout
+    office.claude("Hello")
+    assert "shy and striped" in server.sent()
