@@ -1,4 +1,4 @@
-"""`census hook`: install, check and remove the recording hooks."""
+"""`census hook`: install, check and remove the recording hooks. `hook_replay` has the commands that try a change."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,22 +6,13 @@ from typing import Annotated
 import typer
 
 from census.commands.arguments import Project
+from census.commands.hook_replay import Indexes, Memory, replay, try_
 
 app = typer.Typer(
     rich_markup_mode=None,
     no_args_is_help=True,
     help="Record what a census needs, with hooks in Claude Code.\n\nExample: census hook install --index MEMORY.md",
 )
-
-Indexes = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--index",
-        metavar="PATH",
-        help="A MEMORY.md with a line for each note, or a folder of notes or of skills. Repeatable.",
-    ),
-]
-Memory = Annotated[bool, typer.Option("--memory", help="Add the memory index that Claude Code keeps for the project.")]
 
 
 @app.command()
@@ -94,3 +85,7 @@ def uninstall(project: Project = None) -> None:
     else:
         say(f"The hooks are not installed in {installing.settings_path(hook_data)}")
         next_step("name another project with --project, or run `census hook install`.")
+
+
+app.command("try")(try_)
+app.command()(replay)

@@ -3,7 +3,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from census.commands.hook import app
 from census.hooks.entry import respond
 from census.hooks.install import project_data
 from census.hooks.settings import command_line
@@ -56,6 +58,12 @@ class Project:
         reply = self.send("PreToolUse", session, tool_name=tool, tool_input=given).get("hookSpecificOutput", {})
         assert reply.get("permissionDecision") in (None, "deny")
         return reply.get("permissionDecisionReason", "")
+
+    def command(self, *arguments):
+        """What `census hook ARGUMENTS` prints."""
+        done = CliRunner().invoke(app, [*map(str, arguments), "--project", str(self.folder)], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return json.loads(done.stdout) if "--json" in arguments else done.output
 
     def rows(self, name="firings.jsonl"):
         path = self.data / name

@@ -1,0 +1,196 @@
+"""What `census hook try` and `census hook replay` print."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from census.commands.output import explain, say
+from census.hooks.data.config import Config
+from census.hooks.data.config_file import index_line
+from census.hooks.live.payload import PROMPT
+from census.hooks.replay.one_prompt import Scored, Tried
+from frozen.files import write_output
+
+if TYPE_CHECKING:
+    from census.hooks.replay.backtest import RuleBacktest
+    from census.hooks.replay.notes import NotesReplay
+    from census.hooks.replay.replaying import Replay
+    from census.hooks.replay.scoring import Changed, Comparison, Score, Share
+    from reports.stats.interval import Interval
+
+PROMPT_CHARACTERS = 100
+
+
+def show_tried(tried: Tried, config: Config) -> None:
+    if tried.machine:
+        say("The prompt starts with a machine marker, so the hook would skip it.")
+        return
+    if any(rule.action == "deny" for rule in tried.hook_rules):
+        say("The prompt would be refused, so no note would be named.")
+    elif config.index:
+        limits = f"min_score {config.min_score:g}, max_notes {config.max_notes}"
+        say(f"Would name {len(tried.named) or 'no'} note(s) ({limits}){':' if tried.named else '.'}")
+    _show_scored(tried.named)
+    if tried.not_named:
+        say("Next best, and not named:")
+        _show_scored(tried.not_named)
+    for rule in tried.hook_rules:
+        say(f"Hook rule {rule.rule} would {'refuse it' if rule.action == 'deny' else 'fire'}: {rule.message}")
+    if not tried.hook_rules and any(rule.event == PROMPT for rule in config.rules):
+        say("No hook rule would fire.")
+    if on_tools := sum(rule.event != PROMPT for rule in config.rules):
+        say(f"{on_tools} hook rule(s) are for tool calls; `census hook replay` tests those.")
+
+
+def _show_scored(notes: list[Scored]) -> None:
+    for scored in notes:
+        say(f"{scored.score:7.2f}  {scored.note}   words: {', '.join(scored.words)}")
+
+
+def as_document(done: Replay) -> dict[str, object]:
+    """The replayed setting's scores stand at the top."""
+    document = asdict(done.notes) if done.notes else {}
+    if done.notes and done.notes.sweep:
+        curves = {limit: [point._asdict() for point in curve] for limit, curve in done.notes.sweep.curves.items()}
+        document["sweep"] |= {"curves": curves, "lines": _config_lines(done.notes.replayed, done)}
+    return {**document.pop("replayed", {}), **document, "hook_rules": list(map(asdict, done.hook_rules))}
+
+
+def show_replay(done: Replay, examples: int) -> None:
+    if notes := done.notes:
+        _show_basis(notes)
+        _show_scores(notes)
+        if notes.difference:
+            _show_changes(notes.difference, examples)
+        if missed := list(notes.replayed.missed.items())[:examples]:
+            say("\nMost often needed and not named:")
+            say("\n".join(f"{count:7,}  {note}" for note, count in missed))
+        if notes.sweep:
+            _show_proposal(notes, done)
+    for at, rule in enumerate(done.hook_rules):
+        say(("\n" if at or notes else "") + _rule_line(rule))
+        for example in rule.examples:
+            say(f"  {example.time[:10]}  {example.tool or 'prompt'}: {example.text}")
+
+
+def what_next(done: Replay) -> str:
+    if done.notes is None:
+        return f"keep the hook rules that fire where they should in {done.config_path}"
+    if done.notes.difference is None:
+        return "reword a missed note's line in a copy of the index, and replay with --index COPY; or add --sweep."
+    if not done.installed_index:
+        return "if the change is a gain, deploy it with `census hook install --index PATH`, and measure again."
+    return f"if the change is a gain, make it in {done.config_path} or the index, and measure again."
+
+
+def write_figure(notes: NotesReplay, path: Path) -> None:
+    from reports.figures.sweep import sweep_figure
+    from reports.render import pdf, svg
+
+    assert notes.sweep and notes.present
+    curves = {
+        f"max_notes {limit}": [(point.recall, point.precision) for point in curve]
+        for limit, curve in notes.sweep.curves.items()
+    }
+    marks = {
+        f"{name}, held out": (score.recall.value, score.precision.value)
+        for name, score in (("Present", notes.present), ("Proposed", notes.replayed))
+        if score.recall.value is not None and score.precision.value is not None
+    }
+    write_output(path, (pdf if path.suffix.lower() == ".pdf" else svg).document(sweep_figure(curves, marks)))
+
+
+def _show_basis(notes: NotesReplay) -> None:
+    basis = f"{notes.prompts:,} prompts in {notes.sessions:,} sessions of {', '.join(notes.projects)}"
+    if notes.sweep:
+        explain(f"Chosen on {notes.sweep.choosing_sessions:,} sessions, and scored on the other half: {basis}.")
+    else:
+        explain(f"Replayed {basis}.")
+    left_out = f" {notes.without_verdict:,} prompt(s) have no verdict, and are left out." * bool(notes.without_verdict)
+    screening = " It is a screening judge, so take these as rough." * notes.screening
+    explain(f"What each prompt needed is as {notes.judge} judged it, uncorrected by labels.{screening}{left_out}\n")
+
+
+def _show_scores(notes: NotesReplay) -> None:
+    sides = [notes.present, notes.replayed] if notes.present else [notes.replayed]
+    rows = [
+        ["", "Present", "Proposed"][: 1 + len(sides)],
+        ["min_score, max_notes", *(f"{side.min_score:g}, {side.max_notes}" for side in sides)],
+        ["Precision", *(_share(side.precision) for side in sides)],
+        ["Recall", *(_share(side.recall) for side in sides)],
+        ["Prompts given a note", *(f"{side.fired.k:,}" for side in sides)],
+        ["Tokens added, about", *(f"{side.tokens_added:,}" for side in sides)],
+        ["Named, need unknown", *(f"{side.unknown:,}" for side in sides)],
+        ["Needed, not in index", *(f"{side.needed_outside_index:,}" for side in sides)],
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    say("\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    explain("\nPrecision is needed, of named. Recall is named, of the needed notes that the index holds.")
+    if notes.difference and any(side.recall.n != notes.difference.recall_n for side in sides):
+        explain(f"The change in recall is over the {notes.difference.recall_n:,} that either index holds.")
+
+
+def _share(share: Share) -> str:
+    from reports.text.wording import limits, percent
+
+    if share.value is None:
+        return "none"
+    return f"{share.k:,}/{share.n:,} = {percent(share.value)}% ({limits((share.low, share.high))})"
+
+
+def _points(difference: Interval) -> str:
+    from reports.text.wording import limits, percent
+
+    if difference.value is None:
+        return "unknown"
+    interval = limits((difference.low, difference.high), "difference")
+    return f"{'+' * (difference.value > 0)}{percent(difference.value)} points ({interval})"
+
+
+def _show_changes(difference: Comparison, examples: int) -> None:
+    if not difference.prompts_changed:
+        say("\nEvery prompt would be given the same notes.")
+        return
+    say(f"\n{difference.prompts_changed:,} prompt(s) would change. Paired differences, with 95% intervals:")
+    say(f"  Precision  {_points(difference.precision)}\n  Recall     {_points(difference.recall)}")
+    say(f"  Tokens     {difference.tokens_added:+,}")
+    for verb, prompts in (("gain", difference.gained), ("lose", difference.lost)):
+        say(f"{len(prompts):,} prompt(s) would {verb} a needed note{':' if prompts[:examples] else '.'}")
+        for changed in prompts[:examples]:
+            say(f"  {_changed_line(changed)}")
+
+
+def _changed_line(changed: Changed) -> str:
+    prompt = " ".join(changed.prompt.split())
+    cut = prompt if len(prompt) <= PROMPT_CHARACTERS else f"{prompt[: PROMPT_CHARACTERS - 1]}…"
+    return f"{', '.join(note.rpartition('/')[2] for note in changed.notes)}: {cut}"
+
+
+def _show_proposal(notes: NotesReplay, done: Replay) -> None:
+    assert notes.sweep
+    if notes.sweep.better:
+        explain("\nThis setting had the best F1 where it was chosen, and beats the present one on the other half too.")
+    else:
+        explain(
+            "\nThis setting does not beat the present one's F1 on the other half, so there is no case for a change."
+        )
+    say(
+        "\n".join([f"Its lines for {done.config_path}, above any [heading]:", "", *_config_lines(notes.replayed, done)])
+    )
+
+
+def _config_lines(score: Score, done: Replay) -> list[str]:
+    index = [index_line(score.index)] if score.index != done.installed_index else []
+    return [*index, f"min_score = {score.min_score!r}", f"max_notes = {score.max_notes}"]
+
+
+def _rule_line(rule: RuleBacktest) -> str:
+    what = "prompt(s)" if rule.event == PROMPT else "tool call(s)"
+    unknown = f" {rule.unknown:,} more could not be checked." if rule.unknown else ""
+    verb = "refused" if rule.action == "deny" else "fired on"
+    return (
+        f"Hook rule {rule.rule} would have {verb} {rule.fired:,} of {rule.checked:,} {what}, "
+        f"in {rule.sessions:,} session(s).{unknown}"
+    )

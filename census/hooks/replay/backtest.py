@@ -1,0 +1,145 @@
+"""How often each hook rule would have fired in past sessions."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
+
+from census.hooks.live.payload import PROMPT
+from census.hooks.live.rules import RuleTest
+from census.hooks.replay.occasions import Occasion, occasions
+from census.hooks.replay.setting import Setting, prompt_payload
+from census.inputs.places import transcript_places
+from census.population.state import State
+from frozen.errors import InputError
+from frozen.events import Prompt
+from frozen.patterns import SlowPattern, UserPattern, matcher
+from frozen.times import iso
+from joins.catalogue.projects import is_within, places
+from joins.paths import normalise
+from joins.sessions.sensitive import touches
+from joins.sessions.timelines import Timeline, timelines
+from joins.transcripts.scan import find_transcripts, read_transcripts
+
+EXAMPLE_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class Example:
+    session: str
+    time: str
+    tool: str
+    text: str
+
+
+@dataclass
+class RuleBacktest:
+    rule: str
+    event: str
+    action: str
+    checked: int = 0
+    """The prompts, or the calls of the rule's tools, for which it is known whether it would have fired."""
+    fired: int = 0
+    sessions: int = 0
+    """Those in which it would have fired."""
+    unknown: int = 0
+    """Prompts or calls of which the text that the rule searches was not kept."""
+    stopped: str | None = None
+    """Why the pattern could not be searched for everywhere. Those places are among the unknown."""
+    examples: list[Example] = field(default_factory=list)
+    """Each a different text, and none from a sensitive session."""
+
+
+def backtest_study(state: State, project: str, setting: Setting, examples: int) -> list[RuleBacktest]:
+    population = state.population
+    firings, sensitive = population.firings, population.sensitive
+    sessions = _of_project(population.sessions, project)
+    private = {firing.session for firing in firings if firing.id in sensitive}
+    # With no transcript, the hook's log still has the prompts on which it named a note.
+    logged = (
+        Occasion(prompt_payload(firing.prompt, firing.session), firing.time, whole=not firing.cut)
+        for firing in firings
+        if firing.session not in population.sessions
+    )
+    is_private = _privacy(setting, sessions)
+    past = chain(occasions(sessions), logged)
+    return _backtest(setting, past, examples, lambda session: session in private or is_private(session))
+
+
+def backtest_transcripts(given: Sequence[str], project: str, setting: Setting, examples: int) -> list[RuleBacktest]:
+    paths = find_transcripts(transcript_places(given))
+    sessions = _of_project(timelines(read_transcripts(paths)), project)
+    if not any(isinstance(event, Prompt) for timeline in sessions.values() for event in timeline.events):
+        raise InputError(f"Found no session at {', '.join(given)}. Name the folder that holds the .jsonl files.")
+    plain = [path for path in paths if path.suffix == ".jsonl"]
+    return _backtest(setting, occasions(sessions, plain), examples, _privacy(setting, sessions))
+
+
+def _of_project(sessions: Mapping[str, Timeline], project: str) -> Mapping[str, Timeline]:
+    """The sessions of the hook's project; or all, if none is its."""
+    folder = normalise(project)
+    own = {name: sessions[name] for name, place in places(sessions).items() if is_within(place.project, folder)}
+    return own or sessions
+
+
+def _privacy(setting: Setting, sessions: Mapping[str, Timeline]) -> Callable[[str], bool]:
+    is_private_path = matcher(setting.config.private_paths, "hooks.toml, [privacy]")
+
+    @cache
+    def is_private(session: str) -> bool:
+        if (timeline := sessions.get(session)) is None:
+            return bool(setting.config.private_paths)
+        marked = any(span.sensitive for span in timeline.spans)
+        return marked or (bool(setting.config.private_paths) and touches(timeline, is_private_path))
+
+    return is_private
+
+
+def _backtest(
+    setting: Setting, past: Iterable[Occasion], examples: int, is_private: Callable[[str], bool]
+) -> list[RuleBacktest]:
+    results = {test: RuleBacktest(test.rule.name, test.rule.event, test.rule.action) for test in setting.rules}
+    fired_in: dict[RuleTest, set[str]] = {test: set() for test in results}
+    for occasion in past:
+        payload = occasion.payload
+        if payload.event == PROMPT and setting.config.is_machine(payload.prompt):
+            continue
+        for test, result in results.items():
+            if (text := _count(test, occasion, result)) is None:
+                continue
+            fired_in[test].add(payload.session)
+            if len(result.examples) < examples and not is_private(payload.session):
+                shown = _excerpt(test, text)
+                if all(example.text != shown for example in result.examples):
+                    result.examples.append(Example(payload.session, iso(occasion.time), payload.tool, shown))
+    for test, result in results.items():
+        result.sessions = len(fired_in[test])
+    return list(results.values())
+
+
+def _count(test: RuleTest, occasion: Occasion, result: RuleBacktest) -> str | None:
+    """Count the occasion, and give the text on which the rule fired, if it did."""
+    try:
+        if not test.concerns(occasion.payload.event, occasion.payload.tool):
+            return None
+        text = test.matching_text(occasion.payload)
+    except SlowPattern as error:
+        result.stopped = result.stopped or str(error)
+        result.unknown += 1
+        return None
+    if text is None and not occasion.shows_all_for(test.rule):
+        result.unknown += 1
+    else:
+        result.checked += 1
+        result.fired += text is not None
+    return text
+
+
+def _excerpt(test: RuleTest, text: str) -> str:
+    """The first line in which the pattern is found, or else the start of the text."""
+    # A pattern of its own, so that looking for an example spends none of the time that the counting is allowed.
+    pattern = UserPattern(test.rule.pattern, f"Hook rule {test.rule.name}")
+    with suppress(SlowPattern):
+        text = next(filter(pattern.search, text.splitlines()), text)
+    return " ".join(text.split())[:EXAMPLE_CHARACTERS]

@@ -1,0 +1,94 @@
+"""The prompts of a judged catalogue study, with the notes that each was judged to need."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from census.hooks.replay.linking import link
+from census.population.state import State
+from frozen.errors import InputError
+from frozen.passes import UNSURE
+from joins.catalogue.in_force import InForce
+from joins.catalogue.projects import is_within
+from joins.paths import normalise
+
+
+class NotJudged(InputError):
+    """The study holds no verdicts against which notes can be scored."""
+
+
+class JudgedPrompt(NamedTuple):
+    id: str
+    session: str
+    project: str
+    text: str
+    offered: frozenset[str]
+    """The labels of the notes in force at this prompt. Whether it needed any other note is not known."""
+    needed: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Judged:
+    prompts: list[JudgedPrompt]
+    without_verdict: int
+    """Prompts of the same projects that have no verdict, and so are left out."""
+    labels: dict[str, set[str]]
+    """For each project that is replayed, every note that was ever in force there."""
+    judge: str
+    screening: bool
+
+    def links(self, paths: Sequence[str]) -> dict[str, dict[str, str]]:
+        """For each project, the label of each of these notes that its catalogue has."""
+        return {project: link(paths, labels) for project, labels in self.labels.items()}
+
+
+def judged_prompts(state: State, project: str, indexes: Sequence[Sequence[str]]) -> Judged:
+    """Those of the hook's project. `indexes` has the paths of each index that will be replayed."""
+    population = state.population
+    if not state.of_catalogue:
+        raise NotJudged(
+            "This study is of a hook's firings, so it cannot tell which notes the hook should have named. Make one "
+            "of every prompt: census run --catalogue --transcripts claude --study catalogue-study"
+        )
+    if (reported := state.reported()) is None:
+        raise NotJudged("This study has no verdicts yet. Run: census judge")
+
+    @cache
+    def offered(catalogue: InForce) -> frozenset[str]:
+        return frozenset(note.label for note in catalogue.notes)
+
+    rows = [(row, population.catalogues.of(row)) for row in population.counted if row.id in population.human]
+    labels: dict[str, set[str]] = {}
+    for catalogue in {catalogue for _, catalogue in rows}:
+        labels.setdefault(catalogue.project, set()).update(offered(catalogue))
+    known = {
+        name: {label for paths in indexes for label in link(paths, held).values()} for name, held in labels.items()
+    }
+    chosen = _projects({name: len(notes) for name, notes in known.items()}, normalise(project))
+    rows = [(row, catalogue) for row, catalogue in rows if catalogue.project in chosen]
+    prompts = []
+    for row, catalogue in rows:
+        verdict = reported.verdict(row.id, population.seals[row.id])
+        if verdict and verdict.answer != UNSURE and verdict.notes is not None:
+            needed = frozenset(catalogue.notes[position].label for position in verdict.notes)
+            prompts.append(JudgedPrompt(row.id, row.session, catalogue.project, row.prompt, offered(catalogue), needed))
+    if not prompts:
+        raise NotJudged(f"No prompt of {', '.join(sorted(chosen))} has a verdict yet. Run: census judge")
+    judge = reported.definition
+    return Judged(
+        prompts, len(rows) - len(prompts), {name: labels[name] for name in chosen}, judge.judge, judge.screening
+    )
+
+
+def _projects(notes_known: dict[str, int], hook_project: str) -> Collection[str]:
+    """The hook's own project if the study has it. If it has moved, or has no hook yet, those that know most notes."""
+    if not any(notes_known.values()):
+        raise NotJudged(
+            "The judge was offered none of this index's notes, so nothing can be scored. Name an index of the notes "
+            "that the study knows, or add these to it: census run --transcripts claude --notes PATH"
+        )
+    if own := [name for name, count in notes_known.items() if count and is_within(hook_project, name)]:
+        return [max(own, key=len)]
+    most = max(notes_known.values())
+    return sorted(name for name, count in notes_known.items() if count == most)

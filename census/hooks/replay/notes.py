@@ -1,0 +1,76 @@
+"""A replay of the hook's naming of notes, from its settings to what is reported."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from census.hooks.replay.judged import Judged, JudgedPrompt, judged_prompts
+from census.hooks.replay.scoring import Comparison, Score, compare, replay, score
+from census.hooks.replay.setting import Setting
+from census.population.state import State
+
+if TYPE_CHECKING:
+    from census.hooks.replay.sweep import Point
+
+
+@dataclass(frozen=True)
+class Sweep:
+    choosing_sessions: int
+    """The half on which the setting was chosen. No score of the replay is from these."""
+    curves: "dict[int, list[Point]]"
+    """For each `max_notes`, precision against recall on that half."""
+    better: bool
+    """On the other half too, the chosen setting has a higher F1 than the present one."""
+
+
+@dataclass(frozen=True)
+class NotesReplay:
+    projects: list[str]
+    judge: str
+    screening: bool
+    prompts: int
+    sessions: int
+    without_verdict: int
+    replayed: Score
+    """Of the proposed setting, or of the present one where nothing else is proposed."""
+    present: Score | None
+    difference: Comparison | None
+    sweep: Sweep | None
+
+
+def replay_notes(state: State, project: str, present: Setting, proposed: Setting | None, *, sweep: bool) -> NotesReplay:
+    judged = judged_prompts(state, project, [setting.index.notes for setting in (present, proposed) if setting])
+    if not sweep:
+        return _report(judged, judged.prompts, present, proposed)
+    from census.hooks.replay.sweep import choose, f1
+
+    choice = choose(proposed or present, judged, state.protocol.design.seed)
+    report = _report(judged, choice.held_out, present, choice.setting)
+    assert report.present and report.difference
+    old, new = (
+        f1(side.precision.value, side.recall.k / report.difference.recall_n)
+        for side in (report.present, report.replayed)
+    )
+    return replace(report, sweep=Sweep(choice.choosing_sessions, choice.curves, new > old))
+
+
+def _report(judged: Judged, prompts: Sequence[JudgedPrompt], present: Setting, proposed: Setting | None) -> NotesReplay:
+    old_rows = replay(present, judged, prompts)
+    old = new = score(present, old_rows)
+    difference = None
+    if proposed:
+        new_rows = replay(proposed, judged, prompts)
+        new = score(proposed, new_rows)
+        difference = compare(old_rows, new_rows, new.tokens_added - old.tokens_added)
+    return NotesReplay(
+        projects=sorted(judged.labels),
+        judge=judged.judge,
+        screening=judged.screening,
+        prompts=len(prompts),
+        sessions=len({prompt.session for prompt in prompts}),
+        without_verdict=judged.without_verdict,
+        replayed=new,
+        present=old if proposed else None,
+        difference=difference,
+        sweep=None,
+    )

@@ -1,0 +1,86 @@
+"""One run of `census hook replay`: the notes where there are verdicts for them, and the hook rules if there are any."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from census.hooks.data.folder import HookData
+from census.hooks.replay.backtest import RuleBacktest, backtest_study, backtest_transcripts
+from census.hooks.replay.judged import NotJudged
+from census.hooks.replay.notes import NotesReplay, replay_notes
+from census.hooks.replay.setting import Change, Setting, check_usable, read_config, read_setting
+from census.population.state import State
+from census.steps.shown import mark_shown
+from frozen.errors import InputError
+from frozen.hook_data import CONFIG
+from frozen.passes import RELEVANCE
+
+
+@dataclass(frozen=True)
+class Asked:
+    change: Change
+    against: Sequence[Path] = ()
+    """An index to stand for the present one."""
+    sweep: bool = False
+    transcripts: Sequence[str] = ()
+    """For the hook rules, in the place of the study's snapshots."""
+    examples: int = 3
+    all_prompts: bool = False
+    """Every gained and lost prompt will be shown, and not only the examples."""
+
+    @property
+    def about_notes(self) -> bool:
+        return self.sweep or bool(self.against) or replace(self.change, settings=None) != Change()
+
+
+@dataclass(frozen=True)
+class Replay:
+    notes: NotesReplay | None
+    hook_rules: list[RuleBacktest]
+    warnings: list[str]
+    config_path: str
+    installed_index: list[str]
+    """The sources that hooks.toml names today."""
+
+
+def replay_hook(hook_data: HookData, open_study: Callable[[], State], asked: Asked) -> Replay:
+    proposed, open_study = read_setting(hook_data, asked.change), cache(open_study)
+    check_usable(hook_data, proposed, needs_index=asked.about_notes)
+    if asked.transcripts and not proposed.rules:
+        raise InputError(
+            "--transcripts is for hook rules, and there is none. Add one, or name a draft with --settings."
+        )
+    notes, warnings = None, []
+    if proposed.config.index and (asked.about_notes or not asked.transcripts):
+        try:
+            notes = _replay_notes(hook_data, open_study(), proposed, asked)
+        except NotJudged as error:
+            if asked.about_notes or not proposed.rules:
+                raise
+            warnings.append(f"Only the hook rules were replayed. {error}")
+    if asked.transcripts:
+        rules = backtest_transcripts(asked.transcripts, hook_data.project, proposed, asked.examples)
+    else:
+        rules = backtest_study(open_study(), hook_data.project, proposed, asked.examples) if proposed.rules else []
+    warnings += [rule.stopped for rule in rules if rule.stopped]
+    if not asked.transcripts and any(rule.unknown or not rule.checked for rule in rules):
+        warnings.append(
+            "A study keeps a tool call's command and path, and not its other input or its output. To backtest the "
+            "hook rules on all of it, add --transcripts claude."
+        )
+    return Replay(notes, rules, warnings, hook_data.path(CONFIG), read_config(hook_data).index)
+
+
+def _replay_notes(hook_data: HookData, state: State, proposed: Setting, asked: Asked) -> NotesReplay:
+    present = read_setting(hook_data, Change(indexes=asked.against))
+    if not present.config.index:
+        # With no hook yet, other limits are compared with the defaults on the same index.
+        present = present.with_index_of(proposed)
+    differs = asked.change.settings is not None or present.naming != proposed.naming
+    notes = replay_notes(state, hook_data.project, present, proposed if differs else None, sweep=asked.sweep)
+    if notes.difference:
+        most = None if asked.all_prompts else asked.examples
+        shown = [*notes.difference.gained[:most], *notes.difference.lost[:most]]
+        mark_shown(state, "replay", {prompt.id for prompt in shown}, RELEVANCE)
+    return notes

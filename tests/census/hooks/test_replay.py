@@ -1,0 +1,187 @@
+import random
+import tomllib
+from datetime import timedelta
+
+import pytest
+
+from census.hooks.replay.judged import Judged, JudgedPrompt
+from census.hooks.replay.linking import link
+from census.hooks.replay.scoring import replay, score
+from census.hooks.replay.setting import Change, read_setting
+from census.hooks.replay.sweep import choose
+from frozen.errors import InputError
+from tests.census.hooks.conftest import INDEX
+from tests.support.claude import START, Chat
+from tests.support.studies import contents, frozen_from, remote
+
+NEEDS = {
+    "Draft the invoice": ["invoices.md"],
+    "Book trains or planes": ["travel.md"],
+    "Get me a ticket to Lima": ["travel.md"],
+    "Say a joke on the payroll": [],
+    "Good morning okapi": [],
+}
+VOCABULARY = "invoice Invoices tren año ano\u0303 发票规则 deploy ISO9001 the stop zebra okapi tapir margin"
+
+
+def fraction(share):
+    return share["k"], share["n"]
+
+
+@pytest.fixture
+def study(project, server, tmp_path):
+    """Six sessions on another machine, each with every prompt of NEEDS; and one of another project."""
+    chats = [Chat(f"s{n}", START + timedelta(days=n), cwd="/work" if n else "/other") for n in range(7)]
+    for chat in chats:
+        index = INDEX if chat.cwd == "/work" else "- [Invoices](invoices.md): theirs"
+        memory = {"path": f"/u/projects/{chat.cwd.replace('/', '-')}/memory/MEMORY.md", "type": "AutoMem"}
+        for at, prompt in enumerate(NEEDS):
+            chat.prompt(prompt)
+            if not at:
+                chat.attach("instructions", files=[memory | {"content": index}])
+            chat.say()
+    server.decide = lambda row: {"relevant": [name for name in NEEDS[row["prompt"]] if name in row["catalogue"]]}
+    study = frozen_from(tmp_path, *chats, log=False, catalogue=True)
+    study.judge(remote(server))
+    return study
+
+
+def test_the_present_setting_is_scored_on_its_own_projects_prompts(project, study, server):
+    asked, before = len(server.requests), contents(project.folder)
+    got = project.command("replay", "--study", study.path, "--json")
+    assert (got["prompts"], got["projects"], got["present"]) == (30, ["/work"], None)
+    assert (fraction(got["precision"]), fraction(got["recall"])) == ((12, 18), (12, 18))
+    assert got["missed"] == {"/u/projects/-work/memory/travel.md": 6}
+    assert (len(server.requests), contents(project.folder)) == (asked, before)
+
+
+def test_a_reworded_copy_of_the_index_shows_the_prompts_gained_and_lost(project, study, tmp_path):
+    draft = tmp_path / "draft.md"
+    draft.write_text("- [Travel tickets](travel.md): trains, planes\n- [Okapi](new.md)\n- [Wages](private/payroll.md)")
+    got = project.command("replay", "--study", study.path, "--index", draft, "--json")
+    assert (fraction(got["precision"]), fraction(got["recall"])) == ((12, 18), (12, 12))
+    assert (got["unknown"], got["needed_outside_index"]) == (6, 6)
+    change = got["difference"]
+    assert [row["prompt"] for row in change["gained"]] == ["Get me a ticket to Lima"] * 6
+    assert [row["prompt"] for row in change["lost"]] == ["Draft the invoice"] * 6
+    # Six gained and six lost, of 18: leaving the invoices out of the index is no gain in recall.
+    assert (change["recall"]["value"], change["recall_n"]) == (0, 18)
+    assert "travel.md: Get me a ticket to Lima" in project.command("replay", "--study", study.path, "--index", draft)
+
+
+def test_with_no_hook_another_limit_is_compared_with_the_defaults(project, study):
+    (project.data / "hooks.toml").unlink()
+    got = project.command(
+        "replay", "--study", study.path, "--index", project.notes / "MEMORY.md", "--min-score", 99, "--json"
+    )
+    assert (fraction(got["present"]["recall"]), fraction(got["recall"])) == ((12, 18), (0, 18))
+    assert got["difference"]["recall"]["value"] == pytest.approx(-2 / 3)
+    assert got["difference"]["tokens_added"] == -got["present"]["tokens_added"] < 0
+    with pytest.raises(InputError, match="--index PATH or --memory"):
+        project.command("replay", "--study", study.path)
+    with pytest.raises(InputError, match="--min-score must be a number above 0"):
+        project.command("replay", "--study", study.path, "--min-score", "nan")
+
+
+def test_the_sweeps_lines_give_the_setting_that_it_scored_on_the_other_half(project, study, tmp_path):
+    project.configure("min_score = 9")
+    before = contents(project.folder)
+    sweep = ("replay", "--study", study.path, "--sweep", "--figure", tmp_path / "sweep.svg")
+    got = project.command(*sweep, "--json")
+    assert (got["sweep"]["choosing_sessions"], got["sessions"], got["sweep"]["better"]) == (3, 3, True)
+    assert (fraction(got["present"]["recall"]), fraction(got["recall"])) == ((0, 9), (6, 9))
+    assert "\n".join(got["sweep"]["lines"]) in project.command(*sweep)
+    assert (b"<svg" in (tmp_path / "sweep.svg").read_bytes(), contents(project.folder)) == (True, before)
+    assert tomllib.loads("\n".join(got["sweep"]["lines"])).keys() == {"min_score", "max_notes"}
+    project.configure("\n".join(got["sweep"]["lines"]))
+    assert fraction(project.command("replay", "--study", study.path, "--json")["recall"]) == (12, 18)
+
+
+def judged_as(project, cases):
+    """Each case is a session, a prompt and the notes that it needed."""
+    labels = frozenset(read_setting(project.hook_data, Change()).index.notes)
+    prompts = [
+        JudgedPrompt(str(at), session, "p", text, labels, frozenset(map(project.note, needed)))
+        for at, (session, text, needed) in enumerate(cases)
+    ]
+    return Judged(prompts, 0, {"p": set(labels)}, "truth", False)
+
+
+def test_the_sweep_never_looks_at_the_half_that_scores_it(project):
+    def chosen(needs_the_weak_match):
+        cases = [(session, "the invoice", ["invoices.md"]) for session in "abcdefgh"]
+        cases += [(session, "planes", ["travel.md"] * (session in needs_the_weak_match)) for session in "abcdefgh"]
+        choice = choose(read_setting(project.hook_data, Change()), judged_as(project, cases), seed=7)
+        return choice.setting.config.min_score, {prompt.session for prompt in choice.held_out}, choice.curves[1]
+
+    threshold, held_out, curve = chosen("")
+    assert (threshold, len(held_out), curve) == (1.2, 4, [(1, 1, 0.5), (2, 1, 1)])
+    assert chosen(held_out)[0] == 1.2
+    assert chosen(set("abcdefgh") - held_out)[0] <= 1
+
+
+def test_a_sweep_of_too_few_sessions_is_refused(project):
+    judged = judged_as(project, [(session, "invoice", ["invoices.md"]) for session in "abc"])
+    with pytest.raises(InputError, match="The study has 3"):
+        choose(read_setting(project.hook_data, Change()), judged, seed=7)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_replay_names_exactly_what_the_live_hook_would(project, seed):
+    rng = random.Random(seed)
+    vocabulary = VOCABULARY.split()
+
+    def some(most):
+        return " ".join(rng.choices(vocabulary, k=rng.randint(1, most)))
+
+    (project.notes / "MEMORY.md").write_text("".join(f"- [{some(2)}](n{n}.md): {some(4)}\n" for n in range(9)), "utf-8")
+    for n in range(3):
+        (project.folder / f"skills/k{n}").mkdir(parents=True)
+        (project.folder / f"skills/k{n}/SKILL.md").write_text(f"---\ndescription: {some(4)}\n---\n", "utf-8")
+    (project.data / "hooks.toml").write_text(
+        f"index = ['notes/MEMORY.md', 'skills']\nmin_score = {rng.uniform(0.3, 1.5)}\nmax_notes = {rng.randint(1, 5)}\n"
+        "arms = ['names', 'content', 'gate', 'holdout']\nmachine_markers = ['tapir']\n"
+        "[rules.r]\nevent = 'UserPromptSubmit'\npattern = 'stop$'\nmessage = 'No.'\naction = 'deny'"
+    )
+    cases = [
+        (f"s{n}", some(3) + " x" * rng.choice((0, 0, 6000)) + f" {some(2)}" + " x" * (n % 7 == 0) * 6000, [])
+        for n in range(40)
+    ]
+    setting, judged = read_setting(project.hook_data, Change()), judged_as(project, cases)
+    rows = replay(setting, judged, judged.prompts)
+
+    told = [project.prompt(text, session) for session, text, _ in cases]
+    live = {row["session"]: list(zip(row["notes"], row["scores"], strict=True)) for row in project.rows()}
+    assert 5 < len(live) < len(cases)
+    replayed = {row.prompt.session: [(note, round(value, 3)) for note, value in row.named.items()] for row in rows}
+    assert {session: named for session, named in replayed.items() if named} == live
+    assert score(setting, rows).tokens_added == round(sum(map(len, told)) / 4)
+
+
+@pytest.mark.parametrize(
+    ("paths", "labels", "linked"),
+    [
+        (["/copy/A.md"], ["/u/memory/a.md"], {"/copy/A.md": "/u/memory/a.md"}),
+        (["/c/x/a.md", "/c/y/a.md"], ["/u/x/a.md"], {"/c/x/a.md": "/u/x/a.md"}),
+        (["/c/a.md"], ["/u/x/a.md", "/u/y/a.md"], {}),
+        (["/c/new/README.md"], ["/u/billing/README.md"], {}),
+        (["/c/ship/SKILL.md"], ["skill:ship", "skill:acme:ship"], {"/c/ship/SKILL.md": "skill:ship"}),
+        (["/acme/ship/SKILL.md"], ["skill:ship", "skill:acme:ship"], {"/acme/ship/SKILL.md": "skill:acme:ship"}),
+    ],
+)
+def test_a_note_is_the_catalogues_only_where_no_other_could_be(paths, labels, linked):
+    assert link(paths, labels) == linked
+
+
+def test_trying_a_prompt_shows_scores_words_and_hook_rules_and_writes_nothing(project):
+    project.configure("[rules.r]\nevent = 'UserPromptSubmit'\npattern = 'today'\nmessage = 'No rush.'")
+    before = contents(project.folder)
+    assert project.command("try", "Round the INVOICE, today; no planes", "--json") == {
+        "machine": False,
+        "named": [{"note": project.note("invoices.md"), "score": 3, "words": ["Round", "INVOICE"]}],
+        "not_named": [{"note": project.note("travel.md"), "score": 1, "words": ["planes"]}],
+        "hook_rules": [{"rule": "r", "action": "warn", "message": "No rush."}],
+    }
+    assert "Would name 1 note(s) (min_score 1, max_notes 3)" in project.command("try", "planes", "--min-score", 1)
+    assert "machine marker" in project.command("try", "<task-notification> invoice")
+    assert contents(project.folder) == before
