@@ -10,7 +10,7 @@ from frozen.dataset import Dataset
 from frozen.passes import RELEVANCE
 from frozen.records import FORMAT
 from frozen.version import VERSION
-from reports.estimates import accounting, corrections, history, hook_rates, ids, setting
+from reports.estimates import accounting, corrections, groups, history, hook_rates, ids, rules, setting
 from reports.estimates.agreements import agreements, raters
 from reports.estimates.catalogue import CatalogueEstimates
 from reports.estimates.catalogue_ids import NAMING_DIFFERENCE, NEEDED, NEEDED_SEEN, SEEN_IF_NAMED, SEEN_IF_UNNAMED
@@ -74,7 +74,7 @@ def _estimated(frame: Frame, results: Results) -> Results:
     measurer = Measurer(frame, Estimator(frame), labels)
     catalogue = CatalogueEstimates(frame) if frame.catalogue else None
     own = list(catalogue.measures()) if catalogue else hook_rates.measures(frame)
-    measures = [*own, *further_measures(frame), *applied_by_seen(frame)]
+    measures = [*own, *further_measures(frame), *applied_by_seen(frame), *rules.measures(frame)]
     by_id = {measure.id: measure for measure in measures}
     relevant = by_id[NEEDED if catalogue else "relevant"]
     summaries = [corrections.summary(measurer, used, _headline(name, measures)) for name, used in labels.items()]
@@ -93,6 +93,8 @@ def _estimated(frame: Frame, results: Results) -> Results:
         experiments=list(experiments(measurer)),
         funnels=list(funnels(measurer)),
         passes=history.with_what_raters_saw(frame, results.passes),
+        written_rules=rules.rule_results(measurer),
+        breakdowns=groups.breakdowns(measurer, measures),
     )
     if catalogue:
         estimates = [*results.estimates, *_naming_difference(measurer, by_id)]

@@ -8,6 +8,7 @@ from frozen.outcomes import ONE_CREDIT, READ_TOOL, horizon_name, horizons
 from frozen.passes import APPLIED, RELEVANCE, RULES, Question
 from reports.estimates.catalogue_ids import CATALOGUE_RATES, NAMING_DIFFERENCE, NEEDED
 from reports.results import corrected_id
+from reports.results.rules import RULE_FOLLOWED, RULE_FOLLOWED_ABSENT
 
 RIGHT, RIGHT_NOTE, CONTROL = "relevant_opened_any", "relevant_opened_relevant", "irrelevant_opened_any"
 RATIO = "open_ratio"
@@ -71,7 +72,7 @@ def every_id(design: Design, questions: Mapping[str, Question], *, between_windo
     answers = [answer_id(name, answer) for name, asked in questions.items() for answer in decided_answers(asked)]
     same_turn = [f"{name}.{SAME_TURN}" for name in (*READ_ROWS, *SEEN_ROWS) if name != RATIO]
     corrected = [name for name in CORRECTABLE if not (between_windows and name in (CONTROL, RATIO))]
-    further = [*answers, *CATALOGUE_RATES]
+    further = [*answers, *CATALOGUE_RATES, RULE_FOLLOWED, RULE_FOLLOWED_ABSENT]
     rates = [*RATES, *APPLIED_ROWS, *further, *same_turn, *map(corrected_id, (*corrected, *further))]
     if between_windows:
         return rates

@@ -7,7 +7,9 @@ from reports.results.catalogue import CatalogueNote, CatalogueResults
 from reports.results.estimate import Basis, Estimate, Limits, Look, Part, Remark
 from reports.results.experiment import Arm, ArmFinding, BestArms, Doubt, Experiment, Finding, Ruling, Term
 from reports.results.funnel import End, Funnel, Link, NoteCount, NoteTally, Ranking, Step, Unranked
+from reports.results.groups import Breakdown, Group
 from reports.results.history import Change, PassRecord, Setting, SnapshotRecord
+from reports.results.rules import RuleChange, RuleCount, RuleResults
 
 if TYPE_CHECKING:
     import polars as pl
@@ -18,6 +20,7 @@ __all__ = [
     "ArmFinding",
     "Basis",
     "BestArms",
+    "Breakdown",
     "CatalogueNote",
     "CatalogueResults",
     "Caveat",
@@ -29,6 +32,7 @@ __all__ = [
     "Experiment",
     "Finding",
     "Funnel",
+    "Group",
     "Limits",
     "Link",
     "Look",
@@ -42,6 +46,9 @@ __all__ = [
     "Raters",
     "Remark",
     "Results",
+    "RuleChange",
+    "RuleCount",
+    "RuleResults",
     "Ruling",
     "Setting",
     "SnapshotRecord",
@@ -123,6 +130,10 @@ class Results(Part, frozen=True, kw_only=True):
     """The labels on each question that has any, relevance included."""
     catalogue: CatalogueResults | None = None
     """In a catalogue study, its prompts and its notes."""
+    written_rules: RuleResults | None = None
+    """The written rules and the sample of turns, once they have been judged."""
+    breakdowns: list[Breakdown] = []
+    """The rates by project, model and each other way of grouping the rows."""
 
     def find(self, id: str, window: str) -> Estimate | None:
         """The estimate or difference with this id, in this window or pair of windows."""
