@@ -1,21 +1,39 @@
-"""Measure whether the reminders you give a coding agent do anything. Start with `census.Study`."""
+"""Measure whether the reminders you give a coding agent do anything. Start with `census.Study`.
+
+docs/api.md lists everything that this package promises.
+"""
 
 # The prompt hook imports this package on every prompt, so it loads nothing, not even `typing`, until asked.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from census.listener import Listener
-    from census.options import JudgeOptions
-    from census.study import Study
-    from frozen.errors import CensusError, InputError, Stopped
+    from census.listener import Listener as Listener
+    from census.options import JudgeOptions as JudgeOptions
+    from census.records import *  # noqa: F403
+    from census.steps.pool import pool as pool
+    from census.study import Study as Study
+    from frozen.errors import CensusError as CensusError
+    from frozen.errors import InputError as InputError
+    from frozen.errors import Stopped as Stopped
 
-__all__ = ["CensusError", "InputError", "JudgeOptions", "Listener", "Stopped", "Study"]
+_MODULES = {
+    "CensusError": "frozen.errors",
+    "InputError": "frozen.errors",
+    "JudgeOptions": "census.options",
+    "Listener": "census.listener",
+    "Stopped": "frozen.errors",
+    "Study": "census.study",
+    "pool": "census.steps.pool",
+}
+"""Every other name is a record, which `census.records` holds."""
 
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'census' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(
-        import_module("census.study" if name in ("JudgeOptions", "Listener", "Study") else "frozen.errors"), name
-    )
+    if name in _MODULES:
+        return getattr(import_module(_MODULES[name]), name)
+    if name == "__all__":
+        return [*_MODULES, *import_module("census.records").__all__]
+    if name[:1].isupper() and name in (records := import_module("census.records")).__all__:
+        return getattr(records, name)
+    raise AttributeError(f"module 'census' has no attribute {name!r}")

@@ -1,4 +1,7 @@
-"""The Python API: one method for each step. A command is one of these calls, plus printing."""
+"""The Python API: one method for each step. A command is one of these calls, plus printing.
+
+A hint such as `census.Frozen` is looked up only when someone asks for it, so a step's libraries load only if it runs.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import census
 from census.inputs.places import transcript_places
 from census.inputs.requests import History, Named, Request, for_freeze, for_run
 from census.listener import Listener
@@ -24,31 +27,19 @@ from frozen.passes import RELEVANCE, Author
 from frozen.snapshots import snapshots
 from frozen.store import Store
 
-if TYPE_CHECKING:
-    import polars as pl
-
-    from census.steps.agree import Compared
-    from census.steps.export import Exported
-    from census.steps.freeze import Frozen
-    from census.steps.join import Joined
-    from census.steps.judge import Judged
-    from census.steps.labels import Labels
-    from census.steps.rules import ListedRule
-    from census.steps.status import Status
-    from census.steps.trial import TrialOptions, TrialPlan
-    from census.steps.trial_scores import Tried
-    from census.verifying.findings import Verification
-    from judging.asking import DryRun
-    from reports.results import Results
-
 Place = str | Path
 
 
 @dataclass(frozen=True)
 class Ran:
-    frozen: Frozen | None
-    judged: list[Judged]
-    results: Results
+    """What `Study.run` did."""
+
+    frozen: census.Frozen | None
+    """None where there was nothing new to freeze."""
+    judged: list[census.Judged]
+    """Each pass that was due, the re-judge included."""
+    results: census.Results
+    """The report's results."""
 
 
 def _several(given: Place | Sequence[Place]) -> Sequence[Place]:
@@ -118,7 +109,7 @@ class Study:
         catalogue: bool = False,
         notes: Place | Sequence[Place] = (),
         project: Place | None = None,
-    ) -> Frozen:
+    ) -> census.Frozen:
         """Store a snapshot. A log may also be another study's folder, whose snapshots are then taken in.
 
         With no log, the rows are what the installed hook recorded, or else a hook's firings as the transcripts show
@@ -129,12 +120,12 @@ class Study:
         )
         return self._freeze(for_freeze(named, self._history(), self.listener))
 
-    def catch_up(self, named: Named) -> Frozen | None:
+    def catch_up(self, named: Named) -> census.Frozen | None:
         """The freeze with which `run` starts, if one is due. It is for the commands, and is no part of the API."""
         request = for_run(named, self._history(), self.listener)
         return self._freeze(request) if request else None
 
-    def _freeze(self, request: Request) -> Frozen:
+    def _freeze(self, request: Request) -> census.Frozen:
         from census.steps.freeze import take
 
         with self._writing(create=True) as (state, store):
@@ -146,14 +137,14 @@ class Study:
         state = self.state()
         return History(self.path, snapshots(state.files), state.protocol.exclude, state.protocol.log.groups)
 
-    def judge(self, options: JudgeOptions = JudgeOptions(), *, question: str = RELEVANCE) -> Judged:
+    def judge(self, options: JudgeOptions = JudgeOptions(), *, question: str = RELEVANCE) -> census.Judged:
         """Judge every row that has no verdict yet."""
         from census.steps.judge import every_row
 
         with self._writing() as (state, store):
             return every_row(state, store, options, question).run(options.budget())
 
-    def rejudge(self, options: JudgeOptions = JudgeOptions(), *, question: str = RELEVANCE) -> Judged:
+    def rejudge(self, options: JudgeOptions = JudgeOptions(), *, question: str = RELEVANCE) -> census.Judged:
         """Judge the seeded sample again, by default with the reported pass's own judge."""
         from census.steps.judge import the_sample
 
@@ -162,19 +153,20 @@ class Study:
 
     def dry_run(
         self, options: JudgeOptions = JudgeOptions(), *, question: str = RELEVANCE, rejudge: bool = False
-    ) -> DryRun:
+    ) -> census.DryRun:
         """What `judge` or `rejudge` would send. Nothing is sent, and nothing is written."""
         from census.steps.judge import every_row, the_sample
 
         return (the_sample if rejudge else every_row)(*self._open(), options, question, writing=False).dry_run()
 
-    def join(self) -> Joined:
+    def join(self) -> census.Joined:
+        """Find in the frozen transcripts what became of each row."""
         from census.steps.join import join
 
         with self._writing() as (state, store):
             return join(state, store)
 
-    def report(self) -> Results:
+    def report(self) -> census.Results:
         """Write reports/, joining first if the outcomes are missing or stale."""
         from census.steps.report import report
 
@@ -193,7 +185,7 @@ class Study:
         catalogue: bool = False,
         notes: Place | Sequence[Place] = (),
         project: Place | None = None,
-        on_frozen: Callable[[Frozen], None] = lambda frozen: None,
+        on_frozen: Callable[[census.Frozen], None] = lambda frozen: None,
     ) -> Ran:
         """Freeze, judge, re-judge, join and report: whatever is missing. One budget covers all its passes."""
         from census.steps.judge import every_pass
@@ -221,7 +213,7 @@ class Study:
         sample: int | None = None,
         port: int = 0,
         trial: bool = False,
-    ) -> Labels:
+    ) -> census.Labels:
         """Serve a person's pass on loopback until they finish. `ready` is called with the page's address.
 
         Other raters and other commands can work meanwhile. With `trial`, the rows are those for `Study.trial`.
@@ -244,7 +236,7 @@ class Study:
 
     def import_labels(
         self, file: Place, *, by: Author, name: str, question: str = RELEVANCE, trial: bool = False
-    ) -> Labels:
+    ) -> census.Labels:
         """Read a filled sheet, or a whole pass that was made elsewhere. A bad file imports nothing."""
         from census.steps.label_sheets import import_sheet
         from census.steps.labels import Labelling
@@ -253,20 +245,20 @@ class Study:
         with self._writing() as (state, store):
             return import_sheet(Labelling(state, store, question, trial=trial), data, str(file), name, by)
 
-    def trial(self, compared: TrialOptions, options: JudgeOptions = JudgeOptions()) -> Tried:
+    def trial(self, compared: census.TrialOptions, options: JudgeOptions = JudgeOptions()) -> census.Tried:
         """Compare wordings or judges with a person's labels on the trial's own rows. It makes no pass."""
         from census.steps.trial import Trial
 
         with self._writing() as (state, store):
             return Trial(state, store, compared, options).run()
 
-    def trial_dry_run(self, compared: TrialOptions, options: JudgeOptions = JudgeOptions()) -> TrialPlan:
+    def trial_dry_run(self, compared: census.TrialOptions, options: JudgeOptions = JudgeOptions()) -> census.TrialPlan:
         """What `trial` would send. Nothing is sent, and nothing is written."""
         from census.steps.trial import Trial
 
         return Trial(*self._open(), compared, options).dry_run()
 
-    def agree(self, a: Place, b: Place) -> Compared:
+    def agree(self, a: Place, b: Place) -> census.Compared:
         """Between two passes, by name; or between two label files, which needs no study."""
         from census.steps.agree import of_files, of_passes
 
@@ -274,34 +266,47 @@ class Study:
             return of_files(Path(a), Path(b), self.listener)
         return of_passes(self.state(), str(a), str(b))
 
-    def export(self, where: str = "", *, note: str | None = None, window: str | None = None) -> list[Exported]:
+    def export(
+        self, where: str = "", *, note: str | None = None, window: str | None = None, rule: str | None = None
+    ) -> list[census.Exported]:
         """Each row with its prompt, verdict and outcome, or only those that meet the condition `where`."""
-        return list(self.rows(where, note=note, window=window))
+        return list(self.rows(where, note=note, window=window, rule=rule))
 
-    def rows(self, where: str = "", *, note: str | None = None, window: str | None = None) -> Iterator[Exported]:
+    def rows(
+        self, where: str = "", *, note: str | None = None, window: str | None = None, rule: str | None = None
+    ) -> Iterator[census.Exported]:
         """The rows of `export`, one at a time."""
         from census.steps.export import rows
 
-        return rows(self.state(), where, note=note, window=window)
+        return rows(self.state(), where, note=note, window=window, rule=rule)
 
-    def to_polars(self, where: str = "", *, note: str | None = None, window: str | None = None) -> pl.DataFrame:
+    def to_polars(
+        self, where: str = "", *, note: str | None = None, window: str | None = None, rule: str | None = None
+    ) -> census.DataFrame:
         """The rows of `export`, as a polars frame."""
         from census.steps.export_formats import frame
 
-        return frame(self.rows(where, note=note, window=window))
+        return frame(self.rows(where, note=note, window=window, rule=rule))
 
-    def written_rules(self) -> list[ListedRule]:
+    def catalogue(self) -> list[census.ProjectCatalogue]:
+        """The prompts and notes of each project in a catalogue study."""
+        from census.steps.catalogue import projects
+
+        return projects(self.state())
+
+    def written_rules(self) -> list[census.ListedRule]:
         """Every rule that the instruction files of a catalogue study held at any time."""
         from census.steps.rules import listed
 
         return listed(self.state())
 
-    def status(self, transcripts: Place | Sequence[Place] = ()) -> Status:
+    def status(self, transcripts: Place | Sequence[Place] = ()) -> census.Status:
+        """What is done, what it cost, and what is next. With `transcripts`, also what they hold that is not frozen."""
         from census.steps.status import status
 
         return status(self.state(), transcript_places(_several(transcripts)))
 
-    def verify(self, head: str | None = None, *, fresh: Place | None = None) -> Verification:
+    def verify(self, head: str | None = None, *, fresh: Place | None = None) -> census.Verification:
         """Recheck this study, or the bundle at this path, and list every difference.
 
         If the checks pass, tables, figures and a page by today's methods are written to the new folder `fresh`.

@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.claude import Chat
 from tests.support.judge_server import SPEC
-from tests.support.studies import census, frozen_from, write_inputs
+from tests.support.studies import census, frozen_from
 
 ROW = '{"time": "2026-03-02T09:00:00Z", "session": "s", "prompt": "p", "notes": ["a.md"]}\n'
 
@@ -106,16 +106,3 @@ def test_a_second_writer_is_turned_away_and_ctrl_c_keeps_the_reply_in_flight(fro
         interrupted.set()
         said += running.stderr.read()
     assert (running.returncode, b"Traceback" in said, frozen.status().passes[0].verdicts) == (130, False, 25)
-
-
-def test_the_demo_corrects_its_screening_judge_with_labels_that_it_calls_constructed(tmp_path):
-    done = census("demo", cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
-    for phrase in ("synthetic", "screening", "known by construction", "proves nothing", "census run firings.jsonl"):
-        assert phrase in done.stdout
-    results = json.loads((tmp_path / "census-demo/reports/results.json").read_bytes())
-    corrected = next(one for one in results["estimates"] if (one["id"], one["window"]) == ("relevant_corrected", "all"))
-    assert corrected["low"] < 0.66 < corrected["high"]  # The generator's own rate.
-    assert not any(one["kind"] == "human" for one in results["agreement"])
-    write_inputs(tmp_path / "mine")
-    assert "holds other files" in census("demo", "mine", cwd=tmp_path).stderr

@@ -1,0 +1,90 @@
+"""Every record that the Python API takes or returns, gathered for `from census import ...`."""
+
+from polars import DataFrame
+
+from census.steps.agree import Compared, Disagreement, Side
+from census.steps.catalogue import ProjectCatalogue
+from census.steps.export import BrokenRule, Exported, SeenNote
+from census.steps.freeze import Frozen
+from census.steps.join import Joined
+from census.steps.judge_plan import Judged
+from census.steps.labels import Labels
+from census.steps.rules import ListedRule
+from census.steps.status import PassStatus, Status
+from census.steps.trial import TrialOptions, TrialPlan
+from census.steps.trial_scores import TrialRow, Tried, Variant
+from census.study import Ran
+from census.verifying.findings import Difference, Verification
+from frozen.firings import LogTally
+from frozen.passes import Tally, Usage
+from frozen.snapshots import Summary
+from judging.asking import DryRun
+from reports.results import Caveat, Results
+from reports.results.agreement import Agreement, Correction, NoteAgreement, Raters
+from reports.results.catalogue import CatalogueNote, CatalogueResults
+from reports.results.estimate import Estimate
+from reports.results.experiment import Arm, BestArms, Experiment, Finding
+from reports.results.funnel import Funnel, NoteCount, NoteTally, Ranking, Step
+from reports.results.groups import Breakdown, Group
+from reports.results.history import Change, PassRecord, Setting, SnapshotRecord
+from reports.results.rules import RuleChange, RuleCount, RuleResults
+from reports.stats.interval import Interval
+
+__all__ = [
+    "Agreement",
+    "Arm",
+    "BestArms",
+    "Breakdown",
+    "BrokenRule",
+    "CatalogueNote",
+    "CatalogueResults",
+    "Caveat",
+    "Change",
+    "Compared",
+    "Correction",
+    "DataFrame",
+    "Difference",
+    "Disagreement",
+    "DryRun",
+    "Estimate",
+    "Experiment",
+    "Exported",
+    "Finding",
+    "Frozen",
+    "Funnel",
+    "Group",
+    "Interval",
+    "Joined",
+    "Judged",
+    "Labels",
+    "ListedRule",
+    "LogTally",
+    "NoteAgreement",
+    "NoteCount",
+    "NoteTally",
+    "PassRecord",
+    "PassStatus",
+    "ProjectCatalogue",
+    "Ran",
+    "Ranking",
+    "Raters",
+    "Results",
+    "RuleChange",
+    "RuleCount",
+    "RuleResults",
+    "SeenNote",
+    "Setting",
+    "Side",
+    "SnapshotRecord",
+    "Status",
+    "Step",
+    "Summary",
+    "Tally",
+    "TrialOptions",
+    "TrialPlan",
+    "TrialRow",
+    "Tried",
+    "Usage",
+    "Variant",
+    "Verification",
+]
