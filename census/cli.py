@@ -7,7 +7,22 @@ from typing import Annotated
 
 import typer
 
-from census.commands import freeze, hook, join, judge, labels, publish, records, report, rules, run, tour, trial
+from census.commands import (
+    breakdown,
+    freeze,
+    hook,
+    join,
+    judge,
+    labels,
+    pool,
+    publish,
+    records,
+    report,
+    rules,
+    run,
+    tour,
+    trial,
+)
 from census.commands.output import say, tell
 from frozen.errors import CensusError
 from frozen.version import VERSION
@@ -37,7 +52,7 @@ def census(
 for command in (
     *(tour.demo, tour.init, run.run, freeze.freeze, judge.judge, judge.rejudge, labels.label, labels.agree),
     *(trial.trial, join.join, report.report, report.export, tour.status, publish.verify, publish.bundle),
-    *(rules.rules, records.sessions, records.month),
+    *(rules.rules, breakdown.breakdown, pool.pool, records.sessions, records.month),
 ):
     # Given in full, a summary wraps and is not cut.
     app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
