@@ -38,7 +38,7 @@ class Prompt(_Event, frozen=True, tag="prompt"):
     model: str = ""
     """The model that answered it."""
     reply_id: str = ""
-    """The API's id of the first reply to it, which a replayed copy keeps."""
+    """The API's id of the reply that came straight after it, which a replayed copy keeps."""
 
     @property
     def by_person(self) -> bool:
@@ -69,6 +69,8 @@ class Output(Record, frozen=True):
     """The lines that are error messages of the command's programs. They are not among `parts`."""
     saved_to: str | None = None
     """The file in which the client put the whole of an output that it cut."""
+    lines: int = 0
+    """How many lines it has, blank ones included."""
 
 
 class Call(_Event, frozen=True, tag="call"):
@@ -87,6 +89,7 @@ class Call(_Event, frozen=True, tag="call"):
     shown: tuple[str, ...] = ()
     """The paths that a command showed, where the command itself is not kept."""
     globs: tuple[str, ...] = ()
+    """Likewise, its patterns."""
     subagent: bool = False
     subject: str | None = None
     """The skill or the type of subagent that was called."""
@@ -102,6 +105,10 @@ class Call(_Event, frozen=True, tag="call"):
     """For a tool that is not the client's own, each value in its input that could be a file's name."""
     unreadable: bool = False
     """The call is in a form that the reader does not know, so it may have shown any file."""
+    perhaps: tuple[str, ...] = ()
+    """Beside `shown`, the paths of which the command did not tell whether it showed them."""
+    is_diff: bool = False
+    """`text` is a diff, and not a whole file."""
 
 
 class Mention(_Event, frozen=True, tag="mention"):
@@ -124,6 +131,8 @@ class Compaction(_Event, frozen=True, tag="compaction"):
 
     preserved: tuple[str, ...] = ()
     """The ids of the events that stayed in it word for word."""
+    prompt: str | None = None
+    """The id of the prompt that was waiting for its first reply, which therefore never had what was removed."""
 
 
 class Clearing(_Event, frozen=True, tag="clearing"):

@@ -14,6 +14,10 @@ _DRIVE = re.compile(r"[A-Za-z]:(?:/|\Z)")
 _FILE_URL = re.compile(r"file:(?://([^/]*))?(/.*)?", re.IGNORECASE | re.DOTALL)
 _MOUNTED_DRIVE = re.compile(r"(?:/cygdrive|/mnt)?/([A-Za-z])(?:/|\Z)")
 _SURELY_A_DRIVE = re.compile(r"/cygdrive/|/[cC](?:/|\Z)|/[A-Za-z]/Users/")
+_ON_MACOS = ("/Users/", "/Volumes/", "/private/", "/var/folders/")
+"""Its file systems ignore letter case, unless one was formatted otherwise."""
+_PRIVATE = re.compile(r"\A/private(?=/(?:tmp|var|etc)/)")
+"""On macOS these three folders are links into /private."""
 _HOME = re.compile(r"(?:~|/root|/home/[^/]+|(?:[a-z]:|/mnt/[a-z])?/users/[^/]+)/", re.IGNORECASE)
 
 
@@ -61,8 +65,8 @@ def matches(name: str, path: str, *, ignore_case: bool = False) -> bool:
     windows = is_windows(name) or is_windows(path)
     if windows:
         name, path = _with_drive(name), _with_drive(path)
-    if ignore_case := ignore_case or windows or backslashed:
-        name, path = name.casefold(), path.casefold()
+    if ignore_case or windows or backslashed or path.startswith(_ON_MACOS) or name.startswith(_ON_MACOS):
+        name, path = _PRIVATE.sub("", name).casefold(), _PRIVATE.sub("", path).casefold()
     whole = name.startswith("/") or _DRIVE.match(name) is not None
     if name.startswith("~/") or (whole and path.startswith("~/")):
         name_home, path_home = _HOME.match(name), _HOME.match(path)

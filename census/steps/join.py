@@ -1,46 +1,93 @@
-"""Join each firing to its session's events."""
+"""Join each row to its session's events."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from census.population.state import State
-from frozen.outcomes import OUTCOMES, Outcome, Unknown
+from frozen.dataset import read_outcomes
+from frozen.outcomes import JOIN_RULES, OUTCOMES, JoinFacts, Outcome, RuleChange, Unknown, join_facts
 from frozen.records import encode_lines
 from frozen.store import Store
-from joins.outcomes.join import Rules, outcomes
+from joins.outcomes.credit import Rules
+from joins.outcomes.join import outcomes
+from joins.outcomes.prompts import prompt_outcomes
 
 
 @dataclass(frozen=True)
 class Joined:
+    """What a join found, among the rows that are inside the protocol's windows."""
+
     opened: int
+    """Rows after which one of their notes was opened."""
     unopened: int
+    """Rows after which none was, although the transcripts would show it."""
     unknown: dict[Unknown, int]
+    """Rows of which the transcripts cannot tell, by the reason."""
     undelivered: int
+    """Firings whose names are known not to have reached the model."""
     off_clock: int
+    """Firings whose prompt is in the transcript at another time than the log says."""
+    seen_unopened: int = 0
+    """Unopened rows for which a note's text was in front of the model all the same."""
+    seen_unknown: int = 0
+    """Opened or unopened rows whose snapshots are too old to show what the model had seen."""
+    change: RuleChange | None = None
+    """What differs from outcomes that an earlier version had stored, if there were any."""
 
 
 def compute_outcomes(state: State) -> list[Outcome]:
-    population, rules = state.population, Rules(state.protocol.join.horizon, state.protocol.join.credit)
-    reads = {read for snapshot in population.snapshots for read in snapshot.logged_reads()}
-    found = []
-    with state.listener.task("Joining", len(population.firings)) as advance:
-        for outcome in outcomes(population.firings, population.sessions, rules, population.frozen_at, reads):
-            found.append(outcome)
+    joined = []
+    with state.listener.task("Joining", len(state.population.firings)) as advance:
+        for outcome in _outcomes(state):
+            joined.append(outcome)
             advance(1)
-    return sorted(found, key=lambda outcome: outcome.id)
+    return sorted(joined, key=lambda outcome: outcome.id)
+
+
+def _outcomes(state: State) -> Iterator[Outcome]:
+    population, protocol = state.population, state.protocol
+    rows, sessions, frozen_at = population.firings, population.sessions, population.frozen_at
+    if state.of_catalogue:
+        return prompt_outcomes(rows, sessions, frozen_at, population.hook_firings, protocol.log.note_pattern)
+    return outcomes(
+        rows, sessions, Rules(protocol.join.horizon, protocol.join.credit), frozen_at, population.logged_reads
+    )
 
 
 def ensure_outcomes(state: State, store: Store) -> None:
-    if not state.joined:
-        store.commit("join", files={OUTCOMES: encode_lines(compute_outcomes(state))}, inputs=state.join_inputs)
-        _ = state.population.sensitive  # The only other reader of the transcripts, which take much memory.
-        state.population.release_transcripts()
+    if state.joined:
+        return
+    joined, earlier = compute_outcomes(state), join_facts(state.files.entries)
+    change = earlier.change if earlier else None
+    if earlier and earlier.rules != JOIN_RULES and state.files.intact([OUTCOMES]):
+        change = _change(earlier.rules, read_outcomes(state.files), joined)
+    facts = JoinFacts(JOIN_RULES, change)
+    store.commit("join", files={OUTCOMES: encode_lines(joined)}, inputs=state.join_inputs, facts=facts)
+    # The transcripts take much memory, so whatever else reads them does so now.
+    _ = state.population.sensitive, state.population.human, state.groups
+    state.population.release_transcripts()
+
+
+def _change(earlier_rules: int, earlier: Mapping[str, Outcome], joined: Sequence[Outcome]) -> RuleChange:
+    pairs = [(earlier[outcome.id], outcome) for outcome in joined if outcome.id in earlier]
+    known = [(old.opened, new.opened) for old, new in pairs if not old.unknown and not new.unknown]
+    return RuleChange(
+        earlier_rules,
+        compared=len(pairs),
+        newly_opened=sum(bool(new and not old) for old, new in known),
+        no_longer_opened=sum(bool(old and not new) for old, new in known),
+        newly_known=sum(bool(old.unknown and not new.unknown) for old, new in pairs),
+        newly_unknown=sum(bool(new.unknown and not old.unknown) for old, new in pairs),
+        other_notes=sum(bool(old and new and old != new) for old, new in known),
+        delivery_changed=sum(old.delivered != new.delivered for old, new in pairs),
+    )
 
 
 def join(state: State, store: Store) -> Joined:
     ensure_outcomes(state, store)
-    every = state.outcomes
-    counted = [every[firing.id] for firing in state.population.counted]
+    by_row, facts = state.outcomes, join_facts(state.files.entries)
+    counted = [by_row[firing.id] for firing in state.population.counted]
     known = [outcome for outcome in counted if not outcome.unknown]
     opened = sum(bool(outcome.opened) for outcome in known)
     return Joined(
@@ -49,4 +96,7 @@ def join(state: State, store: Store) -> Joined:
         dict(Counter(outcome.unknown for outcome in counted if outcome.unknown)),
         sum(outcome.delivered is False for outcome in counted),
         sum(outcome.off_clock for outcome in counted),
+        sum(bool(outcome.seen and not outcome.opened) for outcome in known),
+        sum(outcome.seen is None for outcome in known),
+        facts.change if facts else None,
     )

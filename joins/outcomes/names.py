@@ -3,7 +3,8 @@
 import re
 from unicodedata import normalize
 
-from joins.paths import file_key, matches
+from joins.outcomes.targets import skill_named, spellings
+from joins.paths import file_key
 
 _END = r"\.mdc?(?![\w/\\-]|\.\w)"
 _NAME = re.compile(rf"(?<![\w./\\~@+-])(?:[A-Za-z]:)?[\w./\\~@+-]{{1,1000}}?{_END}")
@@ -15,14 +16,15 @@ _SPACED_PATH = re.compile(rf"[`'\"]?((?:[A-Za-z]:)?[\w.~@+-]*[/\\][^:*?\"<>|`]{{
 _IN_PROSE = re.compile(
     rf"(?:^|(?<=: )|(?<=[`'\"]))((?:[A-Za-z]:|~)?[/\\][^:*?\"<>|`,;]{{0,1000}}?{_END})|({_NAME.pattern})"
 )
+_STARTS_WITH_NAME = re.compile(rf"\s*(?:[-*•]|\d+[.)])\s+(?:\[[^\]]*\]\(|[`*]*)(?:\S{{1,1000}}?{_END}|skill:)")
+_ALWAYS_LOADED = re.compile(r"(?<![\w/\\.-])(?:CLAUDE|AGENTS|GEMINI|SKILL)\.md")
+_SECTION = re.compile(r"\n\n--- (.{1,1000}) ---\n")
+_LONGEST_POINTER = 1500
 
 
-def named_notes(text: str, pattern: str | None = None) -> tuple[str, ...]:
-    """By default, every Markdown file name; but only the first of a list item, whose description may hold others."""
+def named_notes(text: str) -> tuple[str, ...]:
+    """Every Markdown file's name; but only the first in a list item, whose description may hold others."""
     text = normalize("NFC", text)
-    if pattern is not None:
-        found = [match[1 if match.re.groups else 0] for match in re.finditer(pattern, text, re.MULTILINE)]
-        return tuple(dict.fromkeys(name.strip() for name in found if name and name.strip()))
     names: list[str] = []
     for line in text.split("\n"):
         if ".md" not in line:
@@ -36,20 +38,27 @@ def named_notes(text: str, pattern: str | None = None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
+def named_at_start(text: str) -> str:
+    """The part of a SessionStart hook's text that can name notes.
+
+    Such hooks often paste whole documents, whose prose names files in passing. So a long text counts only by its
+    list items that start with a name. Instruction files are loaded anyway, and are no notes.
+    """
+    if len(text) > _LONGEST_POINTER:
+        text = "\n".join(line for line in text.split("\n") if _STARTS_WITH_NAME.match(line))
+    return _ALWAYS_LOADED.sub("", text)
+
+
+def notes_with_text(text: str) -> list[str]:
+    """The notes whose own text follows their names, as our hook's content arm gives it."""
+    return _SECTION.findall(text) if "\n\n--- " in text else []
+
+
 def mentions(text: str, note: str) -> bool:
-    """Whether the note's file name stands in the text, and not as a part of a longer name."""
-    text = normalize("NFC", text).casefold()
-    return any(_stands_in(text, file_key(name)) for name in spellings(note))
-
-
-def spellings(note: str) -> tuple[str, ...]:
-    """A note that is logged with no extension, as in a wiki link, is also the Markdown file of that name."""
-    return (note,) if "." in file_key(note) else (note, f"{note}.md")
-
-
-def is_note(note: str, path: str, *, ignore_case: bool = False) -> bool:
-    """Whether a normalised path is the logged note, under any of its spellings."""
-    return any(matches(name, path, ignore_case=ignore_case) for name in spellings(note))
+    """Whether the note's file name, or its skill's name, stands in the text, and not as a part of a longer name."""
+    text, skill = normalize("NFC", text).casefold(), skill_named(note)
+    names = [*map(file_key, spellings(note)), *([skill.casefold()] if skill else [])]
+    return any(_stands_in(text, name) for name in names)
 
 
 def _stands_in(text: str, key: str) -> bool:

@@ -1,18 +1,25 @@
 """Firings from the transcripts: rebuilt where there is no log, and completed where the log cut its prompts."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
-from frozen.events import Delivery
+from frozen.catalogue import SKILL_PREFIX
+from frozen.events import Delivery, Event, Listing
 from frozen.firings import Firing, identify
+from frozen.patterns import UserPattern
 from joins.outcomes.anchors import Anchor, Anchors, same_prompt
-from joins.outcomes.names import named_notes
+from joins.outcomes.names import named_at_start, named_notes
+from joins.outcomes.suggestions import suggested_skills
+from joins.outcomes.targets import skill_named
 from joins.sessions.timelines import Timeline
 
-# The last version seen to store the hook's text as a message, and the first seen to store it as an attachment.
+# The last version seen to store the hook's text as a message, and the first seen to store attachments.
 _LAST_BEFORE_THE_GAP, _FIRST_AFTER_THE_GAP = (2, 0, 10), (2, 1, 97)
 
 
@@ -22,28 +29,65 @@ class Rebuilt(NamedTuple):
     promptless: int
 
 
+@lru_cache(maxsize=1024)
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in version.split("-")[0].split(".") if part.isdecimal() and len(part) < 10)
+
+
 def stores_hook_text(version: str) -> bool:
-    numbers = tuple(int(part) for part in version.split("-")[0].split(".") if part.isdecimal())
-    return not version.startswith("Codex") and not _LAST_BEFORE_THE_GAP < numbers < _FIRST_AFTER_THE_GAP
+    return not version.startswith("Codex") and not _LAST_BEFORE_THE_GAP < _numbers(version) < _FIRST_AFTER_THE_GAP
+
+
+def stores_mentions_as_text(version: str) -> bool:
+    """Whether this is a version of Claude Code that kept no row for an @-mentioned file."""
+    return not version.startswith("Codex") and () < _numbers(version) < _FIRST_AFTER_THE_GAP
+
+
+def listed_skills(events: Iterable[Event]) -> set[str]:
+    return {skill.name for event in events if type(event) is Listing for skill in event.skills}
+
+
+class Naming:
+    """Finds the notes and skills that a hook's text names, by the protocol's `note_pattern` if it has one."""
+
+    def __init__(self, pattern: str | None = None) -> None:
+        self._pattern = None if pattern is None else UserPattern(pattern, "log.note_pattern", re.MULTILINE)
+
+    def names(self, text: str, skills: Collection[str], *, at_start: bool = False) -> tuple[str, ...]:
+        """`skills` are those that the session lists."""
+        if self._pattern:
+            matches = self._pattern.findall(normalize("NFC", text))
+            return tuple(dict.fromkeys(name.strip() for name in matches if name and name.strip()))
+        text = named_at_start(text) if at_start else text
+        files = named_notes(text)
+        by_path = set(map(skill_named, files))
+        return (*files, *(SKILL_PREFIX + name for name in suggested_skills(text, skills) if name not in by_path))
 
 
 def rebuild(sessions: Mapping[str, Timeline], pattern: str | None) -> Rebuilt:
     firings: list[Firing] = []
     unrebuildable: Counter[str] = Counter()
-    promptless = 0
+    promptless, naming = 0, Naming(pattern)
     for session, timeline in sessions.items():
+        skills = listed_skills([*timeline.inherited, *timeline.events])
         for anchor in Anchors(timeline).all:
             if anchor.prompt is None:
-                promptless += any(named_notes(one.text, pattern) for one in anchor.deliveries)
-            if anchor.prompt is None or not anchor.text:
-                continue
-            if not anchor.deliveries and not stores_hook_text(anchor.prompt.version):
+                promptless += any(naming.names(delivery.text, skills) for delivery in anchor.deliveries)
+            elif anchor.text and anchor.deliveries:
+                firings += _rebuilt(session, anchor, naming, skills)
+            elif anchor.text and not anchor.prompt.command and not stores_hook_text(anchor.prompt.version):
                 unrebuildable[anchor.prompt.version] += 1
-            naming = [(one, named_notes(one.unseen or one.text, pattern)) for one in anchor.deliveries]
-            if naming := [(one, notes) for one, notes in naming if notes]:
-                first, notes = naming[0][0], tuple(dict.fromkeys(note for _, notes in naming for note in notes))
-                firings.append(Firing(session, first.time, anchor.text, notes, rebuilt_from=first.id))
     return Rebuilt(identify(firings), dict(unrebuildable), promptless)
+
+
+def _rebuilt(session: str, anchor: Anchor, naming: Naming, skills: Collection[str]) -> list[Firing]:
+    """One firing for all of a prompt's hooks. What went only to the person counts where no other hook named a note."""
+    named = [(out, naming.names(out.unseen or out.text, skills, at_start=out.at_start)) for out in anchor.deliveries]
+    for_model = [(out, notes) for out, notes in named if notes and out.status != "person_only"]
+    if not (chosen := for_model or [(out, notes) for out, notes in named if notes and not out.at_start]):
+        return []
+    first, notes = chosen[0][0], tuple(dict.fromkeys(note for _, notes in chosen for note in notes))
+    return [Firing(session, anchor.end if anchor.at_start else first.time, anchor.text, notes, rebuilt_from=first.id)]
 
 
 def by_session(firings: Iterable[Firing]) -> dict[str, list[Firing]]:
@@ -55,20 +99,30 @@ def by_session(firings: Iterable[Firing]) -> dict[str, list[Firing]]:
 
 def reconcile(firings: Iterable[Firing], sessions: Mapping[str, Timeline]) -> list[Firing]:
     """Complete cut prompts, and drop each rebuilt firing that a logged one, or another rebuilt one, stands for."""
-    kept: list[Firing] = []
+    rows: list[Firing] = []
     for session, group in by_session(firings).items():
         if session not in sessions:
-            kept += group
+            rows += group
             continue
         anchors = Anchors(sessions[session])
         # A fork's copy of a hook's output is not in the fork's timeline, once the original is frozen too.
         free = {event.id for event in sessions[session].events if isinstance(event, Delivery)}
-        for firing in sorted(group, key=lambda one: (one.rebuilt_from is not None, -len(one.notes), one.id)):
+        for firing in sorted(group, key=_precedence):
             anchor = anchors.find(firing)
             if firing.rebuilt_from is None or firing.rebuilt_from in free:
-                kept.append(_completed(firing, anchor))
+                rows.append(_completed(firing, anchor))
                 free -= {firing.rebuilt_from, *(delivery.id for delivery in (anchor.deliveries if anchor else ()))}
-    return kept
+    return rows
+
+
+def _precedence(firing: Firing) -> tuple[bool, int, int, str]:
+    """A firing that was rebuilt before skills were looked for keeps its place, and so its id and its verdicts."""
+    skills = _count_skills(firing.notes)
+    return firing.rebuilt_from is not None, skills - len(firing.notes), skills, firing.id
+
+
+def _count_skills(notes: Sequence[str]) -> int:
+    return sum(note.startswith(SKILL_PREFIX) for note in notes)
 
 
 def _completed(firing: Firing, anchor: Anchor | None) -> Firing:

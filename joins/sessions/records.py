@@ -6,12 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import tzinfo
 from typing import Literal, NamedTuple
 
-from frozen.events import Call, HookRun, Prompt, Reply, Transcript
+from frozen.events import Attached, Call, HookRun, Prompt, Reply, Transcript
+from frozen.patterns import matcher
 from frozen.records import Record
 from frozen.times import MINUTE, from_millis, iso
+from joins.outcomes.rebuild import listed_skills
 from joins.paths import normalise
-from joins.sessions.sensitive import matcher, touches
-from joins.sessions.timelines import SUBAGENTS, Timeline, timelines
+from joins.sessions.sensitive import touches
+from joins.sessions.timelines import Timeline, timelines
+from joins.tools import EDITORS, SUBAGENTS
 
 SAMPLES = 2
 SAMPLE_CHARACTERS = 120
@@ -24,7 +27,6 @@ CORRECTIONS = (
 """What a correction looks like in English and Spanish. It is searched for near the start of a prompt."""
 
 _CORRECTION_SPAN = 300
-_EDITORS = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
 _DELIVERABLES = (".csv", ".docx", ".dxf", ".pdf", ".pptx", ".xlsx")
 _ROOTED = re.compile(r"[/~]|[A-Za-z]:/")
 
@@ -118,25 +120,25 @@ def _record(
     session: str, timeline: Timeline, reading: Reading, rules: dict[str, int], sensitive: bool
 ) -> SessionRecord:
     events = timeline.events
-    calls = [event for event in events if isinstance(event, Call)]
-    replies = [event for event in events if isinstance(event, Reply)]
+    calls = [event for event in events if isinstance(event, Call) and event.tool]
+    billed = [event for event in events if isinstance(event, Reply)]
+    replies = [reply for reply in billed if not reply.consulted]
     prompts = [
         event.text
         for event in events
-        if isinstance(event, Prompt)
-        and not event.command
-        and not event.text.lstrip().startswith(reading.machine_markers)
+        if isinstance(event, Prompt) and event.by_person and not event.text.lstrip().startswith(reading.machine_markers)
     ]
     # The first prompt has nothing to correct.
     corrects = matcher(reading.corrections)
     corrections = [text for text in prompts[1:] if corrects(text[:_CORRECTION_SPAN])]
     samples = () if sensitive else tuple(" ".join(text.split())[:SAMPLE_CHARACTERS] for text in corrections[:SAMPLES])
-    skills = [call for call in calls if call.tool == "Skill" and call.ok is not False]
+    skills = [call.subject for call in calls if call.tool == "Skill" and call.ok is not False] + _typed_skills(timeline)
     subagents = [call for call in calls if call.tool in SUBAGENTS and call.ok is not False]
     main = min(timeline.spans, key=lambda span: (not span.main, span.first, -span.last))
     # A fork's span begins with its copies, and its events do not.
     start, end = min(event.time for event in events), max(span.last for span in timeline.spans)
-    edited = [normalise(call.path, call.cwd) for call in calls if call.tool in _EDITORS and call.ok and call.path]
+    edits = (call for call in calls if call.tool in EDITORS and call.ok)
+    edited = [normalise(path, call.cwd) for call in edits for path in (call.path, *call.paths) if path]
     files = sorted({_within(path, main.cwd) for path in edited})
     return SessionRecord(
         schema="session-eval/v1",
@@ -154,9 +156,9 @@ def _record(
             len(prompts), len(replies), len(calls), sum(call.ok is False for call in calls), len(subagents), len(skills)
         ),
         models=dict(Counter(reply.model or "unknown" for reply in replies)),
-        tokens=Usage(*(sum(getattr(reply.tokens, kind) for reply in replies) for kind in Usage.__struct_fields__)),
+        tokens=Usage(*(sum(getattr(reply.tokens, kind) for reply in billed) for kind in Usage.__struct_fields__)),
         tools=dict(Counter(call.tool for call in calls)),
-        skills=tuple(sorted({call.subject for call in skills if call.subject})),
+        skills=tuple(sorted(set(filter(None, skills)))),
         subagent_types=tuple(sorted({call.subject for call in subagents if call.subject})),
         deliverables=tuple(path for path in files if path.lower().endswith(_DELIVERABLES)),
         files_touched=tuple(files),
@@ -167,6 +169,13 @@ def _record(
         sensitive=sensitive,
         damaged=timeline.damaged or not all(span.understood for span in timeline.spans),
     )
+
+
+def _typed_skills(timeline: Timeline) -> list[str | None]:
+    """A custom command has no folder, and is a skill only in the clients that list it as one."""
+    typed = [event for event in timeline.events if isinstance(event, Attached) and event.typed]
+    listed = listed_skills([*timeline.inherited, *timeline.events]) if typed else set()
+    return [event.skill for event in typed if event.path or event.skill in listed]
 
 
 def _within(path: str, project: str | None) -> str:

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from unicodedata import normalize
 
-from frozen.events import Call, Event, Mention, Prompt
+from frozen.events import Attached, Call, Event, Instructions, Mention, Prompt
 from joins.outcomes.opens import shown_by
 from joins.paths import normalise
 from joins.sessions.timelines import Timeline
@@ -12,12 +11,6 @@ from joins.sessions.timelines import Timeline
 Matcher = Callable[[str], bool]
 
 _WORD = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|([^\s"';|&<>()=]+)""")
-
-
-def matcher(patterns: Iterable[str]) -> Matcher:
-    """Case is ignored, and so is how an accent is stored: macOS keeps one apart from its letter."""
-    compiled = [re.compile(normalize("NFC", pattern), re.IGNORECASE) for pattern in patterns]
-    return lambda text: any(pattern.search(normalize("NFC", text)) for pattern in compiled)
 
 
 def touches(timeline: Timeline, sensitive: Matcher) -> bool:
@@ -29,9 +22,18 @@ def _possible_paths(events: Iterable[Event], cwd: str | None) -> Iterator[str]:
     """Any word of a command or a prompt may be a path or a folder. A false match is the lesser harm."""
     for event in events:
         if isinstance(event, Call):
-            words = [".", event.path or ".", *shown_by(event), *_words(event.command or "")]
-        elif isinstance(event, Mention):
-            words = [event.path]
+            words = [
+                ".",
+                event.path or ".",
+                *event.paths,
+                *event.perhaps,
+                *shown_by(event),
+                *_words(event.command or ""),
+            ]
+        elif isinstance(event, Mention | Attached):
+            words = [event.path] if event.path else []
+        elif isinstance(event, Instructions):
+            words = [file.path for file in event.files]
         elif isinstance(event, Prompt):
             words = [".", *(word.strip("@`,:?!").rstrip(".") for word in _words(event.text))]
         else:

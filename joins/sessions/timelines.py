@@ -1,12 +1,14 @@
 """Each session's events in order, from any number of files, with every copy counted once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from heapq import merge
 from operator import itemgetter
 
-from frozen.events import Call, Event, Span, Transcript
+from frozen.events import Call, Event, Rewind, Span, Transcript
+from joins.sessions.copies import Copies, in_order, last_time, replayed_by_fork
+from joins.tools import SUBAGENTS
 
-SUBAGENTS = frozenset({"Task", "Agent"})
 _COSMETIC_DAMAGE = frozenset({"invalid UTF-8", "lone surrogate", "fused line"})
 
 
@@ -22,74 +24,105 @@ class Timeline:
     """Some of its rows, or a subagent's file, may have been lost."""
     ended: bool = False
     """The hook saw the session end after its last row."""
+    shows_context: bool = False
+    """It was read under rules that keep compactions, rewinds and attached files, so what the model had is known."""
 
 
 def timelines(transcripts: Iterable[Transcript]) -> dict[str, Timeline]:
-    files = sorted({(file.sha256, file.source): file for file in transcripts}.values(), key=_precedence)
-    originals: dict[str, Event] = {}
-    for file in files:
-        for event in file.events:
-            held = originals.get(event.id)
-            if held is None or event.time < held.time or _completes(event, held):
-                originals[event.id] = event
-
-    inherited: dict[str, list[Event]] = {}
-    placed: dict[str, list[tuple[int, int, str, Event]]] = {}
-    for file in files:
-        clocks: dict[str, int] = {}
-        for event in file.events:
-            if originals[event.id] is event:
-                # A kept file lists the subagents' calls after the main thread's, each with its own true time.
-                if file.client == "kept" and isinstance(event, Call) and event.subagent:
-                    clock = event.time
-                else:
-                    clock = clocks[event.session] = max(event.time, clocks.get(event.session, event.time))
-                placed.setdefault(event.session, []).append((clock, event.line, event.id, event))
-            elif originals[event.id].session != event.session:
-                inherited.setdefault(event.session, []).append(event)
-
-    found: dict[str, Timeline] = {}
-    fullest: set[tuple[str, str]] = set()
-    # A file that was frozen twice is taken in its later state, in which a torn last line is whole.
-    for file in sorted(
-        files, key=lambda file: (-_last(file.spans), not any(one.sensitive for one in file.spans), len(file.damage))
-    ):
-        for span in file.spans:
-            if (span.session, file.source) not in fullest:
-                fullest.add((span.session, file.source))
-                timeline = found.setdefault(span.session, Timeline())
-                timeline.spans.append(span)
-                timeline.damaged |= bool(file.damage.keys() - _COSMETIC_DAMAGE)
-    for file in files:
-        if file.client == "kept":
-            for session in {span.session for span in file.spans}:
-                found[session].ended |= _last(file.spans) >= _last(found[session].spans)
-    for session, timeline in found.items():
+    files = in_order(transcripts)
+    sessions = _with_spans(files)
+    placed, inherited = _sorted_out(files)
+    for session, timeline in sessions.items():
         ordered = sorted(placed.get(session, ()), key=itemgetter(0, 1, 2))
         timeline.clock = [item[0] for item in ordered]
         timeline.events = [item[3] for item in ordered]
-        timeline.inherited = inherited.get(session, [])
+        timeline.inherited = list(inherited.get(session, {}).values())
         if not any(span.subagents for span in timeline.spans):
             timeline.damaged |= any(
-                isinstance(one, Call) and one.ok and one.tool in SUBAGENTS for one in timeline.events
+                type(event) is Call and event.ok and event.tool in SUBAGENTS for event in timeline.events
             )
-    return found
+    return sessions
 
 
-def _last(spans: Iterable[Span]) -> int:
-    return max((span.last for span in spans), default=0)
+def _with_spans(files: Sequence[Transcript]) -> dict[str, Timeline]:
+    sessions: dict[str, Timeline] = {}
+    taken: set[tuple[str, str]] = set()
+
+    def latest_first(file: Transcript) -> tuple[int, bool, int, int]:
+        """A file that was frozen twice is taken in its later state, in which a torn last line is whole."""
+        sensitive = any(span.sensitive for span in file.spans)
+        return -last_time(file.spans), not sensitive, -file.reader_rules, len(file.damage) - _goes_on(file)
+
+    for file in sorted(files, key=latest_first):
+        for span in file.spans:
+            if (span.session, file.source) not in taken:
+                taken.add((span.session, file.source))
+                timeline = sessions.setdefault(span.session, Timeline())
+                timeline.spans.append(span)
+                timeline.damaged |= bool(file.damage.keys() - _COSMETIC_DAMAGE)
+    for file in files:
+        for span in file.spans:
+            timeline = sessions[span.session]
+            if file.client == "kept":
+                timeline.ended |= last_time(file.spans) >= last_time(timeline.spans)
+            if span.main and file.reader_rules > 1:
+                timeline.shows_context |= span.last >= last_time(other for other in timeline.spans if other.main)
+    return sessions
 
 
-def _precedence(file: Transcript) -> tuple[int, bool, int, str, str]:
-    """Among copies with one timestamp, the first file in this order holds the original.
-
-    A fork names another session for longer than its parent does, even where that parent is a fork itself.
-    """
-    return file.copied_until, file.client == "kept", -_last(file.spans), file.source, file.sha256
+def _goes_on(file: Transcript) -> bool:
+    return any(span.continued_in for span in file.spans)
 
 
-def _completes(event: Event, held: Event) -> bool:
-    """The same call, frozen once before its result came and once after."""
-    if not (isinstance(event, Call) and isinstance(held, Call)):
-        return False
-    return held.ok is None and event.ok is not None and event.session == held.session
+def _sorted_out(
+    files: Sequence[Transcript],
+) -> tuple[dict[str, list[tuple[int, int, str, Event]]], dict[str, dict[str, Event]]]:
+    """By session: its own events, each behind the keys that order it; and its copies of other sessions' events."""
+    copies = Copies(files)
+    originals, fuller = copies.originals, copies.fuller
+    rollouts = {span.session: file for file in files if file.client == "codex" for span in file.spans if span.main}
+    placed: dict[str, list[tuple[int, int, str, Event]]] = {}
+    inherited: dict[str, dict[str, Event]] = {}
+    for file in files:
+        events, replayed = file.events, file.replayed
+        if file.spans and (forked_from := file.spans[0].forked_from):
+            replayed = replayed_by_fork(file, rollouts.get(forked_from))
+        clocks: dict[str, int] = {}
+        for at, event in enumerate(events):
+            original = originals[event.id]
+            # A replay starts like a rewind to the beginning, and is none.
+            if type(event) is Rewind and at + 1 < len(events) and originals[events[at + 1].id] is not events[at + 1]:
+                original = original if originals[events[at + 1].id].session != event.session else events[at + 1]
+            if at < replayed:
+                if file.spans[0].main:
+                    inherited.setdefault(event.session, {})[event.id] = event
+            elif original is event:
+                # A kept file lists the subagents' calls after the main thread's, each with its own true time.
+                if file.client == "kept" and type(event) is Call and event.subagent:
+                    clock = event.time
+                else:
+                    clock = clocks[event.session] = max(event.time, clocks.get(event.session, event.time))
+                placed.setdefault(event.session, []).append((clock, event.line, event.id, fuller.get(event.id, event)))
+            elif original.session != event.session:
+                inherited.setdefault(event.session, {})[event.id] = event
+    return placed, inherited
+
+
+def with_continuation(session: str, sessions: Mapping[str, Timeline]) -> Timeline:
+    """The session together with those under whose ids it went on in the background."""
+    parts = {session: sessions.get(session) or Timeline()}
+    last = parts[session]
+    while (later := next((span.continued_in for span in last.spans if span.continued_in), None)) and later not in parts:
+        last = parts[later] = sessions.get(later) or Timeline(damaged=True, shows_context=True)
+    if len(parts) == 1:
+        return last
+    timed = list(merge(*(zip(part.clock, part.events, strict=True) for part in parts.values()), key=itemgetter(0)))
+    return Timeline(
+        [event for _, event in timed],
+        [time for time, _ in timed],
+        parts[session].inherited,
+        [span for part in parts.values() for span in part.spans],
+        any(part.damaged for part in parts.values()),
+        last.ended,
+        all(part.shows_context for part in parts.values()),
+    )

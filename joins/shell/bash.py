@@ -32,8 +32,6 @@ class _Walker:
         self.functions: dict[str, syntax.Node] = {}
         self.silenced = False
         """`exec > file` has taken standard output away."""
-        self.hushed = 0
-        """How many commands so far had their complaints thrown away."""
 
     def walk(self, node: syntax.Node, stdin: Stream, out: Stream) -> None:
         shell = self.shell
@@ -62,22 +60,35 @@ class _Walker:
                 self.functions[node.name] = node.body
 
     def _chain(self, node: syntax.Chain, stdin: Stream, out: Stream) -> None:
-        shell, start, hushed = self.shell, len(out), self.hushed
+        shell, start = self.shell, len(out)
+        hidden, risks, conditional = shell.hides_errors, shell.risks, shell.conditional
         for operator, link in node.links:
+            risks = shell.risks if operator == ";" else risks
+            shell.conditional = conditional or shell.risks > risks
             if operator == ";" or shell.failed == (operator == "||"):
                 self.walk(link, stdin, out)
-            elif operator == "||" and self.hushed > hushed:
-                # `cat a.md 2>/dev/null || cat notes/a.md` tries two places for one file, and hides which it was in.
-                fallback: Stream = []
-                self.walk(syntax.Subshell(link), stdin, fallback)
-                out += shell.namesakes(fallback, out[start:])
-                shell.failed = False
+            elif operator == "||":
+                self._fallback(link, stdin, out, out[start:] if shell.hides_errors > hidden else [])
+        shell.conditional = conditional
+
+    def _fallback(self, link: syntax.Node, stdin: Stream, out: Stream, tried: Stream) -> None:
+        """What follows `||` after a step that is taken to have succeeded."""
+        fallback: Stream = []
+        self.walk(syntax.Subshell(link), stdin, fallback)
+        self.shell.failed = False
+        # `cat a.md 2>/dev/null || cat notes/a.md` tries two places for one file, and hides which it was in.
+        out += self.shell.namesakes(fallback, tried)
+        if out is self.shell.screen and fallback and (said := " ".join(fallback)).isprintable():
+            out.append(marks.FALLBACK + said)
 
     def _pipeline(self, node: syntax.Pipeline, stdin: Stream, out: Stream) -> None:
+        risks = self.shell.risks
         for stage in node.stages[:-1]:
             piped: Stream = []
             self.walk(syntax.Subshell(stage), stdin, piped)
             stdin = piped
+        if not self.shell.stops_at_failure:  # A pipeline's result is that of its last stage.
+            self.shell.risks = risks
         self.walk(syntax.Subshell(node.stages[-1]), stdin, out)
         if node.negated:
             # `! grep ...` is as unknown as `grep ...`. Only a test of a file has an answer to turn round.
@@ -99,7 +110,7 @@ class _Walker:
                 elif (operator, target) != (">&", "1") and target != "/dev/stdout":
                     out = []
             elif descriptor == "2" and operator != ">&":
-                self.hushed += 1
+                shell.hides_errors += 1
         if node.body == syntax.Command((("exec",),)):
             self.silenced = out is not original and out is not shell.screen
         elif node.body == syntax.Command() and out is not shell.screen:
@@ -143,15 +154,18 @@ class _Walker:
         elif name == "popd":
             shell.go_back()
         elif name == "exit":
-            # The command succeeded, so it cannot have come by an `exit 1`.
+            # An `exit 1` is taken not to be reached, but it explains a command that failed.
             if rest in ([], ["0"]):
                 raise Exit
+            shell.risks += 1
         elif name in ("break", "continue", "return"):
             raise _Leave(name)
         elif name == "false":
-            shell.failed = True
+            shell.failed, shell.risks = True, shell.risks + 1
+        elif name == "set":
+            shell.stops_at_failure |= any(word == "errexit" or (word[:1] == "-" and "e" in word) for word in rest)
         elif name in ("test", marks.OPEN_CLASS):
-            shell.failed = _is_false(rest)
+            shell.failed, shell.risks = _is_false(rest), shell.risks + 1
         elif name == "eval":
             shell.run("bash", marks.literal(" ".join(rest)), out)
         elif name in ("read", "unset"):

@@ -7,6 +7,7 @@ from itertools import takewhile
 from joins.shell import marks
 from joins.shell.options import sort_arguments
 from joins.shell.programs import output
+from joins.shell.scripts import INTERPRETER, script_output
 from joins.shell.state import Shell, Stream
 
 ALIASES = {"batcat": "bat", "gsed": "sed", "gawk": "awk", "mawk": "awk", "ghead": "head", "gtail": "tail"}
@@ -30,7 +31,9 @@ def launch(words: list[str], stdin: Stream, shell: Shell, out: Stream) -> None:
     shell.step(len(words) + len(stdin) + sum(map(len, (*words, *stdin))) // 200)
     program, rest = program_name(words[0]), words[1:]
     with shell.nested():
-        if program in _WRAPPERS:
+        if shell.errors.refused(program, rest):
+            shell.fail()
+        elif program in _WRAPPERS:
             _wrapped(program, rest, stdin, shell, out)
         elif program in _POSIX_SHELLS:
             _posix_shell(rest, stdin, shell, out)
@@ -42,6 +45,9 @@ def launch(words: list[str], stdin: Stream, shell: Shell, out: Stream) -> None:
             _xargs(rest, stdin, shell, out)
         elif program == "find":
             _find(rest, shell, out)
+        elif INTERPRETER.fullmatch(program):
+            out += script_output(rest, stdin, shell)
+            shell.risks += 1
         else:
             out += output(program, rest, stdin, shell)
 
@@ -54,7 +60,8 @@ def program_name(word: str) -> str:
 def _wrapped(program: str, words: list[str], stdin: Stream, shell: Shell, out: Stream) -> None:
     arguments = sort_arguments(words, _WRAPPERS[program], options_first=True)
     if program == "command" and arguments.has("v V"):
-        out.append(marks.UNKNOWN)
+        out.append(marks.BRIEF)
+        shell.risks += 1
         return
     command = arguments.operands[program == "timeout" :]
     with shell.subshell():
@@ -67,6 +74,7 @@ def _posix_shell(words: list[str], stdin: Stream, shell: Shell, out: Stream) -> 
     arguments = sort_arguments(words, "o O", options_first=True)
     if arguments.has("n") or (arguments.operands and not arguments.has("c")):
         out.append(marks.UNKNOWN)
+        shell.risks += 1
         return
     script, given = arguments.operands[:1] or stdin, arguments.operands[1:]
     with shell.subshell():

@@ -7,6 +7,10 @@ import re
 
 UNKNOWN = "\x00"
 """Text that only running the command would tell."""
+BRIEF = UNKNOWN * 2
+"""Unknown text that is a few lines at most."""
+FALLBACK = "\x12"
+"""Starts the text of an `|| echo`, which is printed only if the step before it failed."""
 STAR, QUESTION, OPEN_CLASS, CLOSE_CLASS = "\x01", "\x02", "\x03", "\x04"
 OPEN_BRACE, COMMA, CLOSE_BRACE = "\x0e", "\x0f", "\x10"
 SPLIT = "\x11"
@@ -23,7 +27,8 @@ WILDCARDS = str.maketrans("*?", STAR + QUESTION)
 PATTERN = str.maketrans("*?[]", _WILD)
 
 _LITERAL = str.maketrans(_WILD + _BRACES + SPLIT, "*?[]{,} ")
-_MARK = re.compile("[\x00-\x06\x0e-\x11]")
+_MARK = re.compile("[\x00-\x06\x0e-\x12]")
+_AROUND_CONTENT = re.compile("(\x05[0-9]+\x06)")
 _WILDCARD = re.compile(f"[{STAR}{QUESTION}]|{OPEN_CLASS}[^/{OPEN_CLASS}]+{CLOSE_CLASS}")
 
 
@@ -41,7 +46,12 @@ def content(number: int) -> str:
 
 def contents(words: list[str]) -> list[str]:
     """The files' texts among `words`, without what surrounds them."""
-    return [found[0] for word in words for found in CONTENT.finditer(word)]
+    return [match[0] for word in words for match in CONTENT.finditer(word)]
+
+
+def split_contents(word: str) -> list[str]:
+    """The files' texts in a word, and what lies between them, in order."""
+    return _AROUND_CONTENT.split(word)
 
 
 def unmarked(text: str) -> str:

@@ -24,6 +24,17 @@ READERS = {
 }
 """Programs that print the files that they are given, each with its options that take a value."""
 
+CONVERTERS = {
+    "glow": "s w style width",
+    "mdcat": "",
+    "pandoc": "f t r w o from to output wrap columns",
+    "strings": "n t e",
+}
+"""Programs that print a file's text in another layout."""
+
+_BRIEF = frozenset({"basename", "date", "dirname", "export", "ls", "mkdir", "sleep", "stat", "true", "uname", "wc"})
+"""Programs that print little, and that say so when they fail."""
+_BRIEF_GIT = frozenset({"branch", "remote", "rev-parse", "status"})
 _FILTERS = frozenset({"tee", "tr", "sort", "uniq", "dos2unix"})
 _GREP_VALUED = "e f m A B C g t T regexp file max-count context include exclude glob type"
 _GREP_SILENT = "c l L q v o f F x w count files-with-matches files-without-match quiet invert-match only-matching"
@@ -38,6 +49,9 @@ _SED_PRINT = re.compile(
 _AWK_CONDITION = re.compile(rf"(?:F?NR|NF|[0-9\s<>=!&|(),\x00]|{_REGEX}\s*+,\s*+{_REGEX})*+")
 _AWK_PRINT = re.compile(r"\{\s*+(?:print\s*+[;}]|printf?\b[^{}]*\$0)")
 _LONGEST_SCRIPT = 2000
+_FORMAT = re.compile(r"%[-\d.]*[a-z]|\\[nt]")
+_LINE_LIMIT = re.compile(r"(?:-(?:n ?)?([0-9]{1,9}))?")
+_NO_REVISION = re.compile(r"fatal: (?:invalid object name|not a git repository)", re.IGNORECASE)
 
 
 def output(program: str, words: list[str], stdin: Stream, shell: Shell) -> Stream:
@@ -46,7 +60,12 @@ def output(program: str, words: list[str], stdin: Stream, shell: Shell) -> Strea
         if _prints_nothing(program, arguments):
             return []
         files = [word for word in arguments.operands if not word.startswith("+")]
+        if program in ("head", "tail") and not files:
+            return _trimmed(program, words, stdin, shell)
         return stdin if program == "cat" and not files else _text_of(files, stdin, shell)
+    if program in CONVERTERS:
+        arguments = sort_arguments(words, CONVERTERS[program])
+        return [] if arguments.has("o output help version") else _text_of(arguments.operands, stdin, shell)
     if program in _FILTERS:
         return stdin if program == "sort" and not words else _text_of([], stdin, shell)
     match program:
@@ -55,16 +74,58 @@ def output(program: str, words: list[str], stdin: Stream, shell: Shell) -> Strea
         case "awk":
             return _awk(sort_arguments(words, "F v f i"), stdin, shell)
         case "grep" | "rg":
+            shell.risks += 1  # It fails in silence where nothing matches.
             return _grep(sort_arguments(words, _GREP_VALUED), stdin, shell)
+        case "git":
+            return _git(sort_arguments(words, "C c git-dir work-tree", options_first=True), shell)
         case "echo":
             return [word for word in words if word not in ("-n", "-e")]
         case "printf" if words[:1] != ["-v"]:
-            return words[1:] if words[:1] in (["%s\\n"], ["%s"]) else _text_of([], words, shell)
+            return words[1:] if words[:1] in (["%s\\n"], ["%s"]) else _printf(words)
         case "pwd" if shell.cwd:
             return [shell.cwd]
         case "ls" if words and all(marks.is_pattern(word) or word in ("-1", "-d") for word in words):
             return [word for word in words if marks.is_pattern(word)]
-    return [marks.UNKNOWN]
+    if program not in _BRIEF:
+        shell.risks += 1
+        return [marks.UNKNOWN]
+    if [word for word in words if shell.is_missing(word)]:
+        shell.fail()
+    return [marks.BRIEF]
+
+
+def _printf(words: list[str]) -> Stream:
+    """Its format's own words are a landmark in the output, but no longer a list of names."""
+    if texts := marks.contents(words):
+        return texts
+    literal = max(_FORMAT.split(words[0]), key=len) if words else ""
+    return [literal] if literal.strip() and "/" not in literal else [marks.BRIEF]
+
+
+def _trimmed(program: str, words: list[str], stdin: Stream, shell: Shell) -> Stream:
+    """`head` or `tail` in a pipe. Unless the output is under its limit, only the nearest file surely got through."""
+    shell.step(len(stdin))
+    texts, limit = marks.contents(stdin), _LINE_LIMIT.fullmatch(" ".join(words))
+    if shell.lines_printed and not (limit and shell.lines_printed < int(limit[1] or 10)):
+        shell.doubt(texts[1:] if program == "head" else texts[:-1])
+    return texts or [marks.BRIEF]
+
+
+def _git(arguments: Arguments, shell: Shell) -> Stream:
+    """`git show REVISION:PATH` prints a file. Its path starts at the repository's top, which is taken to be here."""
+    action, *words = arguments.operands or [""]
+    prints = action == "show" or (action == "cat-file" and words[:1] in (["-p"], ["blob"]))
+    blobs = [word.rpartition(":")[2] for word in sort_arguments(words, "format pretty").operands if ":" in word]
+    if not (prints and blobs):
+        shell.risks += action not in _BRIEF_GIT
+        return [marks.BRIEF if action in _BRIEF_GIT else marks.UNKNOWN]
+    with shell.subshell():
+        for folder in arguments.values("C"):
+            shell.change_folder(folder)
+        if any(_NO_REVISION.search(line) for line in shell.errors.lines):
+            shell.fail()
+            return []
+        return _text_of(blobs, [], shell)
 
 
 def _text_of(files: list[str], stdin: Stream, shell: Shell) -> Stream:

@@ -3,42 +3,85 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
+from frozen.events import Output
 from joins.shell import marks
+from joins.shell.alignment import Aligned, Presence, align
 from joins.shell.bash import run_bash
 from joins.shell.cmd import run_cmd
 from joins.shell.launchers import ALIASES
 from joins.shell.powershell import run_powershell
-from joins.shell.programs import READERS
+from joins.shell.programs import CONVERTERS, READERS
 from joins.shell.state import Dialect, Exit, GiveUp, Shell, Stream
 
 _INTERPRETERS = {"bash": run_bash, "powershell": run_powershell, "cmd": run_cmd}
 
 # Most commands read nothing, and are let go without being parsed. `| tail -n 20` names no file.
 _WORDS = frozenset(
-    {*READERS, *ALIASES, "sed", "awk"}
+    {*READERS, *CONVERTERS, *ALIASES, "sed", "awk", "open", "read", "readfile", "readfilesync"}
     | {"powershell", "pwsh", "cmd", "content", "gc", "readalltext", "readalllines", "readlines"}
 )
 _WORD = re.compile(r"[a-z]+")
 _TRIMMING = re.compile(r"\| ?(?:head|tail)(?: -n)?(?: -?[0-9]+)? ?(?=$|[;&|)\n])")
 _OTHER_READ = re.compile(
-    r"""<(?!<)|\bgit\b.{0,200}?\b(?:show|cat-file)\b|(?:grep|rg)\b.{0,80}?[ e](?:""|''|["']?[.^$][.*$]*["']?(?!\S))"""
+    r"""<(?!<)|\bgit\b.{0,200}?\bshow\b|(?:grep|rg)\b.{0,80}?[ e](?:""|''|["']?[.^$][.*$]*["']?(?!\S))"""
 )
 
 
-def shown_files(
-    command: str, cwd: str | None, *, powershell: bool = False, complaints: Sequence[str] = ()
-) -> list[str]:
-    """Normalised paths, each once, for a command that succeeded. A pattern comes back as a `joins.paths.Glob`.
+class CommandReads(NamedTuple):
+    """Normalised paths, each once. A pattern is a `joins.paths.Glob`."""
 
-    `complaints` are lines of its output that say a file could not be read. No input makes this raise.
-    """
-    if not may_read(command, powershell=powershell):
-        return []
-    shell = Shell(cwd, complaints, _interpret)
-    with suppress(GiveUp, Exit, RecursionError):
-        _interpret("powershell" if powershell else "bash", marks.unmarked(command), shell, shell.screen)
-    return shell.shown()
+    shown: Sequence[str] = ()
+    perhaps: Sequence[str] = ()
+    """Neither the command nor its output tells whether these were shown."""
+    cut: Sequence[str] = ()
+    """These were printed, but the client left them out of what the model got."""
+    followed: bool = True
+    """False where the command could not be followed to its end."""
+
+
+def command_reads(
+    command: str,
+    cwd: str | None,
+    output: Output | None = None,
+    *,
+    failed: bool = False,
+    powershell: bool = False,
+    errors: Sequence[str] = (),
+) -> CommandReads:
+    """Where `output` is not known, the command and its `errors` decide alone. No input makes this raise."""
+    if not may_read(command, powershell=powershell) or (failed and output is None):
+        return CommandReads()
+    shell, followed = Shell(cwd, output.errors if output else errors, _interpret, output.lines if output else 0), True
+    try:
+        with suppress(Exit):
+            _interpret("powershell" if powershell else "bash", marks.unmarked(command), shell, shell.screen)
+    except (GiveUp, RecursionError):
+        followed = False
+    unchecked = (Aligned(mark, "shown") for mark in marks.contents(shell.screen))
+    paths: dict[Presence, dict[tuple[type, str], str]] = {"shown": {}, "perhaps": {}, "cut": {}, "absent": {}}
+    for aligned in align(shell.screen, output) if output else unchecked:
+        path = shell.reading(aligned.mark).path
+        paths[_presence(aligned, shell, failed=failed)][type(path), path] = path
+    shown, perhaps, cut, _ = (list(distinct.values()) for distinct in paths.values())
+    return CommandReads(shown, perhaps, cut, followed)
+
+
+def shown_files(command: str, cwd: str | None, *, powershell: bool = False) -> Sequence[str]:
+    """By the text alone of a command that succeeded."""
+    return command_reads(command, cwd, powershell=powershell).shown
+
+
+def _presence(aligned: Aligned, shell: Shell, *, failed: bool) -> Presence:
+    """In a command that failed, a file counts if it was read and a later step can have been the one to fail."""
+    reading = shell.reading(aligned.mark)
+    if aligned.presence != "shown":
+        return aligned.presence
+    if failed and shell.risks == reading.risks_before:
+        return "perhaps" if shell.hides_errors and len(shell.readings) > 1 else "absent"
+    reached = not reading.conditional or aligned.announced or shell.risks_at_last_error > reading.risks_before
+    return "perhaps" if reading.doubtful or (failed and not reached) else "shown"
 
 
 def may_read(command: str, *, powershell: bool = False) -> bool:

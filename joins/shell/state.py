@@ -1,12 +1,13 @@
 """What a shell knows while it works through a command."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Literal
 
 from joins.paths import Glob, escape, file_key, normalise
 from joins.shell import marks
+from joins.shell.errors import MAX_PATH, Errors
 
 Dialect = Literal["bash", "powershell", "cmd"]
 Stream = list[str]
@@ -14,10 +15,6 @@ Stream = list[str]
 
 MAX_DEPTH = 40
 MAX_STEPS = 100_000
-MAX_PATH = 4096
-
-_QUOTED = re.compile(r"""['"‘`]([^'"’`]+)['"’]""")
-_PREFACE = re.compile(r"^(?:can't read|cannot open|can't open(?: file)?) | for reading$| \([^()]*\)$")
 
 
 class GiveUp(Exception):
@@ -28,36 +25,76 @@ class Exit(Exception):
     """The command ended its own shell."""
 
 
+@dataclass(slots=True)
+class Reading:
+    """One time that the command reads a file."""
+
+    path: str
+    risks_before: int
+    conditional: bool
+    """It runs only if an earlier step, whose result is not known, succeeded."""
+    doubtful: bool = False
+    """Its text may not have come through."""
+
+
 class Shell:
     """`interpret` runs a script in any dialect, since each of them can call the others."""
 
     def __init__(
-        self, cwd: str | None, complaints: Sequence[str], interpret: Callable[[Dialect, str, "Shell", Stream], None]
+        self,
+        cwd: str | None,
+        errors: Sequence[str],
+        interpret: Callable[[Dialect, str, "Shell", Stream], None],
+        lines_printed: int = 0,
     ) -> None:
         self.cwd = normalise(marks.unmarked(cwd)) if cwd else None
         self.previous: list[str | None] = []
         self.variables: dict[str, list[str]] = {}
         self.failed = False
         """The last command is known to have failed. One whose result is unknown is taken to have succeeded."""
+        self.risks = 0
+        """How many steps so far failed, or can have failed with no error message."""
+        self.risks_at_last_error = 0
+        self.conditional = False
+        """The present step runs only if one of those succeeded."""
+        self.stops_at_failure = False
+        """`set -e` is in force."""
+        self.hides_errors = 0
+        """How many commands so far had their error messages thrown away."""
         self.screen: Stream = []
+        self.readings: list[Reading] = []
+        self.errors = Errors(errors)
+        self.lines_printed = lines_printed
+        """By the whole command; 0 where that is not known."""
         self._interpret = interpret
-        self._complaints: dict[str, list[set[str]]] = {}
-        for names in map(_named_in, complaints):
-            for key in set(map(file_key, names)):
-                self._complaints.setdefault(key, []).append(names)
-        self._missing: set[str] = set()
-        self._files: list[str] = []
         self._steps = self._depth = 0
 
-    def shown(self) -> list[str]:
-        files = map(self._file, marks.contents(self.screen))
-        return list({(type(file), file): file for file in files}.values())
+    def reading(self, mark: str) -> Reading:
+        return self.readings[int(mark[1:-1])]
+
+    def doubt(self, stream: Stream) -> Stream:
+        for mark in marks.contents(stream):
+            self.reading(mark).doubtful = True
+        return stream
+
+    def fail(self) -> None:
+        """An error message shows that the present step failed."""
+        self.failed = True
+        self.risks = self.risks_at_last_error = self.risks + 1
+
+    def is_missing(self, word: str) -> bool:
+        """Whether an error message names this file."""
+        return (
+            bool(self.errors)
+            and (path := self._resolve(word)) is not None
+            and self.errors.name_file(word, path, self.cwd)
+        )
 
     def namesakes(self, stream: Stream, others: Stream) -> Stream:
         """The texts in `stream` of files that have the name of a file in `others`."""
         self.step(len(others))
-        names = {file_key(self._file(mark)) for mark in marks.contents(others)}
-        return [mark for mark in marks.contents(stream) if file_key(self._file(mark)) in names]
+        names = {file_key(self.reading(mark).path) for mark in marks.contents(others)}
+        return [mark for mark in marks.contents(stream) if file_key(self.reading(mark).path) in names]
 
     def step(self, count: int = 1) -> None:
         self._steps += count
@@ -94,11 +131,12 @@ class Shell:
         """The text of the file that `word` names."""
         if (path := self._resolve(word)) is None:
             return [marks.UNKNOWN]
-        if self._complained(word, path):
-            self.failed = True
+        if self.errors.name_file(word, path, self.cwd):
+            self.fail()
             return []
-        self._files.append(path)
-        return [marks.content(len(self._files) - 1)]
+        conditional = self.conditional or (self.stops_at_failure and self.risks > 0)
+        self.readings.append(Reading(path, self.risks, conditional))
+        return [marks.content(len(self.readings) - 1)]
 
     def change_folder(self, word: str) -> None:
         if word == "-":
@@ -107,17 +145,14 @@ class Shell:
             self.previous.append(here)
             return
         path = self._resolve(word)
-        if path is not None and self._complained(word, path):
-            self.failed = True
+        if path is not None and self.errors.name_file(word, path, self.cwd):
+            self.fail()
             return
         self.previous.append(self.cwd)
         self.cwd = None if isinstance(path, Glob) else path
 
     def go_back(self) -> None:
         self.cwd = self.previous.pop() if self.previous else None
-
-    def _file(self, mark: str) -> str:
-        return self._files[int(mark[1:-1])]
 
     def _resolve(self, word: str) -> str | None:
         self.step(1 + (len(word) + len(self.cwd or "")) // 200)
@@ -128,32 +163,3 @@ class Shell:
         if not word or len(word) + len(cwd or "") > MAX_PATH or word.startswith("/dev/"):
             return None
         return normalise(Glob(marks.literal(escape(word))) if marks.is_pattern(word) else marks.literal(word), cwd)
-
-    def _complained(self, word: str, path: str) -> bool:
-        """A complaint gives the name as typed, so it is spent on the first file typed that way."""
-        if path in self._missing:
-            return True
-        typed = marks.literal(word)
-        for names in self._complaints.get(file_key(typed), ()):
-            self.step()
-            if typed in names or any(normalise(name, self.cwd) == path or _ends_in(name, word) for name in names):
-                names.clear()
-                self._missing.add(path)
-                return True
-        return False
-
-
-def _named_in(complaint: str) -> set[str]:
-    """Whatever in a complaint could be a file's name."""
-    line = complaint.strip()[:MAX_PATH]
-    pieces = [_PREFACE.sub("", piece) for piece in line.split(": ")]
-    unquoted = [piece[1:-1] for piece in pieces if piece.startswith(("'", '"'))]
-    return {*pieces, *unquoted, *_QUOTED.findall(line)} - {""}
-
-
-def _ends_in(name: str, word: str) -> bool:
-    """The complaint has the value of a variable, or of `~`, where the word has only its place."""
-    if marks.UNKNOWN not in word and not word.startswith("~"):
-        return False
-    tail = marks.literal(word.rpartition(marks.UNKNOWN)[2].removeprefix("~"))
-    return name.replace("\\", "/").endswith(tail.replace("\\", "/"))

@@ -51,7 +51,7 @@ def summarise(command: str, text: str) -> Output:
         if number:
             lines.parts.append(None)
         lines.take(stretch)
-    return Output(tuple(lines.parts), tuple(lines.errors), saved_to)
+    return Output(tuple(lines.parts), tuple(lines.errors), saved_to, text.removesuffix("\n").count("\n") + 1)
 
 
 class _Lines:

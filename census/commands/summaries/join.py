@@ -18,13 +18,26 @@ def unknown(reasons: Mapping[Unknown, int]) -> None:
         explain(f"  Outcome unknown for {number:,}: {UNKNOWN_BECAUSE[reason]}.")
 
 
-def joined(found: Joined) -> None:
-    explain(f"A named note was opened after {count(found.opened, 'firing')}, and none after {found.unopened:,}.")
-    unknown(found.unknown)
-    if found.undelivered:
-        explain(f"  Not delivered, and so left out of the read rates: {found.undelivered:,}.")
-    if found.off_clock:
+def joined(summary: Joined) -> None:
+    explain(f"A note was opened after {count(summary.opened, 'row')}, and none after {summary.unopened:,}.")
+    if summary.seen_unopened:
+        explain(f"  Of those {summary.unopened:,}, the model had a note's text anyway in {summary.seen_unopened:,}.")
+    if summary.seen_unknown:
+        explain(
+            f"  What the model had seen is unknown for {summary.seen_unknown:,}, as an earlier version froze their "
+            "transcripts. Freeze them again to add it."
+        )
+    unknown(summary.unknown)
+    if summary.undelivered:
+        explain(f"  Not delivered, and so left out of the read rates: {summary.undelivered:,}.")
+    if change := summary.change:
+        explain(
+            f"  Against the {count(change.compared, 'outcome')} that an earlier version stored: "
+            f"{change.newly_opened:,} became opened, {change.no_longer_opened:,} unopened, "
+            f"{change.newly_known:,} known and {change.newly_unknown:,} unknown."
+        )
+    if summary.off_clock:
         warn(
-            f"the prompts of {count(found.off_clock, 'firing')} are in the transcripts at another time. Check "
+            f"the prompts of {count(summary.off_clock, 'firing')} are in the transcripts at another time. Check "
             "`timezone`."
         )

@@ -85,14 +85,15 @@ class Calls:
         if tool in SHELLS:
             amend(call, command=string(given.command), background=given.run_in_background is True)
         elif tool in SKILL_LOADERS:
-            words = (string(given.skill or given.command) or "").split()
-            amend(call, subject=words[0].removeprefix("/") if words else None)
+            amend(call, subject=skill_called(given.skill or given.command))
         elif tool not in BUILT_IN:
             amend(call, paths=possible_paths(value_of(block.input)))
         elif given.subagent_type:
             amend(call, subject=string(given.subagent_type))
         if self._detail and (tool in EDITORS or tool not in BUILT_IN):
-            amend(call, text=_written(value_of(block.input)))
+            fields = value_of(block.input)
+            is_diff = isinstance(fields, dict) and not fields.keys().isdisjoint(("old_string", "edits"))
+            amend(call, text=_written(fields), is_diff=is_diff)
         needed = call.path if tool in FILE_READERS else call.command if tool in SHELLS else tool
         if needed is None or not tool or (tool in SKILL_LOADERS and call.subject is None):
             self._damage["call without its input"] += 1
@@ -107,7 +108,7 @@ class Calls:
         amend(call, ok=not block.is_error)
         if call.command is not None:
             if not call.background and may_read(call.command, powershell=call.tool == "PowerShell"):
-                amend(call, output=_output(call.command, block))
+                amend(call, output=command_output(call.command, text_of(block.content), failed=not call.ok))
         elif block.is_error:
             return
         elif call.tool == "Read":
@@ -172,13 +173,26 @@ class Calls:
         return calls
 
 
-def _output(command: str, block: Block) -> Output | None:
+def command_output(command: str, text: str, *, failed: bool) -> Output | None:
     """None for a command that was refused, and so never ran."""
-    text = text_of(block.content)
-    if not block.is_error:
+    if not failed:
         return summarise(command, text)
     status = _EXIT_CODE.match(text)
     return summarise(command, text[status.end() :]) if status else None
+
+
+def skill_called(given: object) -> str | None:
+    """The name in a Skill call's input, which may hold a slash and arguments too."""
+    words = (string(given) or "").split()
+    return words[0].removeprefix("/") if words else None
+
+
+def shows_no_text(result: object) -> bool:
+    """Whether the details of a Read's result say that it started past the end of the file."""
+    match result:
+        case {"file": {"startLine": int(start), "totalLines": int(total)}}:
+            return start > total
+    return False
 
 
 def _written(given: object) -> str | None:

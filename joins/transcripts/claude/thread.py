@@ -57,9 +57,9 @@ class Thread:
         """A slash command that neither its text nor the client's own answer has followed yet."""
 
     def replied(self, message: Message) -> None:
-        for prompt in self.unanswered:
-            amend(prompt, model=message.model or "", reply_id=message.id or "")
         answered = [prompt for prompt in self.unanswered if not prompt.command]
+        for prompt in answered:
+            amend(prompt, model=message.model or "", reply_id=(message.id or "") if prompt is answered[-1] else "")
         owner = answered[-1] if answered else self._turn
         for delivery in self.start_hooks:
             amend(delivery, prompt=owner.id if owner else None)
@@ -90,7 +90,7 @@ class Thread:
         if row.attachment is not None:
             self._attachment(row, row.attachment, place, owner)
         elif row.subtype == "compact_boundary":
-            self._events.append(Compaction(*place, self._preserved(row)))
+            self._events.append(Compaction(*place, self._preserved(row), self._waiting()))
             self._restoring = True
         elif row.subtype == "microcompact_boundary":
             self._events.append(Clearing(*place, self._cleared(row)))
@@ -152,6 +152,10 @@ class Thread:
         if row.uuid:
             self._index.events_through[row.uuid] = len(self._events)
 
+    def _waiting(self) -> str | None:
+        """The id of the prompt that the model has still to answer."""
+        return self.unanswered[-1].id if self.unanswered and not self.unanswered[-1].command else None
+
     def _answered_by_client(self) -> None:
         if self._to_expand:
             amend(self._to_expand, command=True, sender="client", skill=None)
@@ -173,8 +177,7 @@ class Thread:
         elif attachment.type == "file" and (path := string(attachment.filename)):
             self._events.append(Attached(*place, path) if self._restoring else Mention(*place, path))
         else:
-            waiting = self.unanswered[-1].id if self.unanswered and not self.unanswered[-1].command else None
-            self._events += attachments.context_events(attachment, place, waiting)
+            self._events += attachments.context_events(attachment, place, self._waiting())
 
     def _hook(self, attachment: Attachment, place: Place, owner: str | None) -> None:
         if self._detail:

@@ -18,6 +18,7 @@ _PATCH = "apply_patch"
 _HEADER = re.compile(r"((?:[A-Z][^\n]{0,200}\n){1,8}?)Output:\n?")
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
+_IN_A_SHELL = re.compile(r"""[\w/]*sh -l?c (?:'[^']*+'|"'"|[\w./-])++""")
 _REFUSED = re.compile(
     r"\w+ (?:command )?(?:failed|rejected)|aborted|failed (?:in|to)|unsupported call|approval policy|execution error"
     r"|apply_patch verification failed|tool call (?:error|failed)|user (?:cancelled|rejected)|command timed out",
@@ -34,7 +35,7 @@ class Calls:
         self._running: dict[str, tuple[Call, str]] = {}
         """Commands that outlasted their call, by Codex's number for the process, each with its output so far."""
         self._polls: dict[str, str] = {}
-        self._script: Call | None = None
+        self._pending_script: Call | None = None
         """Stands for a script's commands until an item says what they were."""
         self._scripts_explained: set[str] = set()
 
@@ -51,12 +52,17 @@ class Calls:
             _set_command(call, fields.get("cmd", fields.get("command")), normalise(folder, cwd) if folder else cwd)
         elif name == _PATCH:
             patch = string(given) or string(fields.get("input")) or ""
-            amend(call, paths=patched_files(patch), text=without_folders(patch) if self._detail else None)
+            amend(
+                call,
+                paths=patched_files(patch),
+                text=without_folders(patch) if self._detail else None,
+                is_diff=self._detail,
+            )
         elif payload.type == "custom_tool_call" and name == "exec":
             if "exec_command" not in str(given):
                 return
             amend(call, tool="", ok=True, unreadable=True)
-            self._script = call
+            self._pending_script = call
         elif name not in BUILT_IN:
             tool = f"{payload.namespace.removesuffix('__')}__{name}" if string(payload.namespace) else name
             amend(call, tool=tool, paths=possible_paths(given), unreadable=not name or given is None)
@@ -95,13 +101,13 @@ class Calls:
         if item.type == "CommandExecution":
             _set_command(call, item.command, item.cwd or cwd)
             amend(call, ok=None)
-            if self._script:
-                self._scripts_explained.add(self._script.id)
+            if self._pending_script:
+                self._scripts_explained.add(self._pending_script.id)
         elif item.type == "FileChange":
             changes = value_of(item.changes)
             changes = changes if isinstance(changes, dict) else {}
             amend(call, ok=item.status in (None, "completed"), paths=tuple(changes))
-            amend(call, text=_changes_as_patch(changes) if self._detail else None)
+            amend(call, text=_changes_as_patch(changes) if self._detail else None, is_diff=self._detail)
         else:
             amend(call, tool=f"mcp__{item.server}__{item.tool}", paths=possible_paths(value_of(item.arguments)))
         if (request := self._request_of(item, call)) is None:
@@ -120,7 +126,7 @@ class Calls:
 
     def new_turn(self) -> None:
         self._without_item.clear()
-        self._script = None
+        self._pending_script = None
 
     def is_redundant(self, event: Event) -> bool:
         """Whether the event stands for a script whose commands are events of their own."""
@@ -129,7 +135,7 @@ class Calls:
     def _finish(self, call: Call, exit_code: int, text: str | None) -> None:
         amend(call, ok=exit_code == 0)
         if call.command and text is not None and may_read(call.command, powershell=call.tool == "PowerShell"):
-            amend(call, output=summarise(call.command, text))
+            amend(call, output=summarise(_script(call.command), text))
 
 
 def _arguments(payload: Payload) -> Any:
@@ -146,16 +152,19 @@ def _set_command(call: Call, command: object, cwd: str | None) -> None:
     match command:
         case str():  # A bare command goes to the user's own shell.
             amend(call, command=command, tool="PowerShell" if cwd and is_windows(normalise(cwd)) else "Bash")
-        case [str(shell), "-c" | "-lc", str(script)] if shell.endswith("sh") and not shell.endswith("pwsh"):
-            amend(call, command=script)
         case [*words] if words:
             amend(call, command=shlex.join(map(str, words)))
         case _:
             amend(call, unreadable=True)
 
 
+def _script(command: str) -> str:
+    """The command without the shell that Codex put around it."""
+    return shlex.split(command)[2] if _IN_A_SHELL.fullmatch(command) else command
+
+
 def _likeness(call: Call) -> tuple[str, str]:
-    return ("", call.command) if call.command is not None else (call.tool, "")
+    return ("", _script(call.command)) if call.command is not None else (call.tool, "")
 
 
 def _result(output: str) -> tuple[int | None, str | None, str]:

@@ -69,6 +69,7 @@ class _Reader:
     def take(self, kind: str, payload: Payload, time: int, line: int) -> None:
         if payload.thread_id not in (None, self.thread):
             self.copied_until = time
+            self.replayed_lines = self.replayed_lines if self._turns else line
             if payload.thread_token_usage:
                 self._total, self._counted_by_record = payload.thread_token_usage, True
             return
@@ -173,7 +174,7 @@ class _Reader:
                     amend(prompt, skill=event.skill)
 
     def _compacted(self, payload: Payload, place: Place) -> None:
-        self.events.append(Compaction(*place))
+        self.events.append(Compaction(*place, prompt=self._unanswered.id if self._unanswered else None))
         history = value_of(payload.replacement_history)
         messages = (row.get("content") for row in history if isinstance(row, dict)) if isinstance(history, list) else ()
         blocks = (block for content in messages if isinstance(content, list) for block in content)

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from joins.paths import Glob
-from joins.shell.reads import shown_files
+from joins.shell.reads import command_reads, shown_files
 
 
 def shown(command, *complaints):
-    return [path.removeprefix("/work/") for path in shown_files(command, "/work", complaints=complaints)]
+    return [path.removeprefix("/work/") for path in command_reads(command, "/work", errors=complaints).shown]
 
 
 SHOWING = {
@@ -124,7 +124,7 @@ def test_quotes_keep_a_name_whole():
 
 
 def test_the_known_end_of_a_path_is_kept_and_left_unresolved():
-    assert shown_files('cat "$PROJECT/notes/a"; cd "$OTHER" && cat x/b', "/work") == ["notes/a", "x/b"]
+    assert list(shown_files('cat "$PROJECT/notes/a"; cd "$OTHER" && cat x/b', "/work")) == ["notes/a", "x/b"]
 
 
 @pytest.mark.parametrize(

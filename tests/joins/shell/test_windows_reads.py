@@ -3,11 +3,11 @@ import base64
 import pytest
 
 from joins.paths import Glob
-from joins.shell.reads import shown_files
+from joins.shell.reads import command_reads, shown_files
 
 
 def shown(command, *complaints, powershell=True):
-    paths = shown_files(command, "C:\\work", powershell=powershell, complaints=complaints)
+    paths = command_reads(command, "C:\\work", powershell=powershell, errors=complaints).shown
     return [path.removeprefix("C:/work/") for path in paths]
 
 
