@@ -82,7 +82,7 @@ class Outcome(Record, frozen=True):
     """Those of `seen` that came only after the row's own turn."""
 
 
-class RuleChange(Record, frozen=True):
+class JoinChange(Record, frozen=True):
     """What differed when outcomes that were made under older join rules were made again. The counts are of rows."""
 
     earlier_rules: int
@@ -103,7 +103,7 @@ class JoinFacts(Record, frozen=True):
     """The facts of a join's ledger entry. An entry with none was made under rules 1."""
 
     rules: int = 1
-    change: RuleChange | None = None
+    change: JoinChange | None = None
     """Set by the first join after an upgrade, and carried on by later ones."""
 
 

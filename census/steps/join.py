@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from census.population.state import State
 from frozen.dataset import read_outcomes
-from frozen.outcomes import JOIN_RULES, OUTCOMES, JoinFacts, Outcome, RuleChange, Unknown, join_facts
+from frozen.outcomes import JOIN_RULES, OUTCOMES, JoinFacts, Outcome, JoinChange, Unknown, join_facts
 from frozen.records import encode_lines
 from frozen.store import Store
 from joins.outcomes.credit import Rules
@@ -32,7 +32,7 @@ class Joined:
     """Unopened rows for which a note's text was in front of the model all the same."""
     seen_unknown: int = 0
     """Opened or unopened rows whose snapshots are too old to show what the model had seen."""
-    change: RuleChange | None = None
+    change: JoinChange | None = None
     """What differs from outcomes that an earlier version had stored, if there were any."""
 
 
@@ -69,10 +69,10 @@ def ensure_outcomes(state: State, store: Store) -> None:
     state.population.release_transcripts()
 
 
-def _change(earlier_rules: int, earlier: Mapping[str, Outcome], joined: Sequence[Outcome]) -> RuleChange:
+def _change(earlier_rules: int, earlier: Mapping[str, Outcome], joined: Sequence[Outcome]) -> JoinChange:
     pairs = [(earlier[outcome.id], outcome) for outcome in joined if outcome.id in earlier]
     known = [(old.opened, new.opened) for old, new in pairs if not old.unknown and not new.unknown]
-    return RuleChange(
+    return JoinChange(
         earlier_rules,
         compared=len(pairs),
         newly_opened=sum(bool(new and not old) for old, new in known),

@@ -11,6 +11,9 @@ from joins.tools import SUBAGENTS
 
 _COSMETIC_DAMAGE = frozenset({"invalid UTF-8", "lone surrogate", "fused line"})
 
+_Ordered = tuple[int, int, int, str, Event]
+"""An event behind the keys that order it: its clock, line, place among its file's events, and id."""
+
 
 @dataclass(slots=True)
 class Timeline:
@@ -33,9 +36,9 @@ def timelines(transcripts: Iterable[Transcript]) -> dict[str, Timeline]:
     sessions = _with_spans(files)
     placed, inherited = _sorted_out(files)
     for session, timeline in sessions.items():
-        ordered = sorted(placed.get(session, ()), key=itemgetter(0, 1, 2))
+        ordered = sorted(placed.get(session, ()), key=itemgetter(0, 1, 2, 3))
         timeline.clock = [item[0] for item in ordered]
-        timeline.events = [item[3] for item in ordered]
+        timeline.events = [item[4] for item in ordered]
         timeline.inherited = list(inherited.get(session, {}).values())
         if not any(span.subagents for span in timeline.spans):
             timeline.damaged |= any(
@@ -74,14 +77,12 @@ def _goes_on(file: Transcript) -> bool:
     return any(span.continued_in for span in file.spans)
 
 
-def _sorted_out(
-    files: Sequence[Transcript],
-) -> tuple[dict[str, list[tuple[int, int, str, Event]]], dict[str, dict[str, Event]]]:
-    """By session: its own events, each behind the keys that order it; and its copies of other sessions' events."""
+def _sorted_out(files: Sequence[Transcript]) -> tuple[dict[str, list[_Ordered]], dict[str, dict[str, Event]]]:
+    """By session: its own events, and its copies of other sessions' events."""
     copies = Copies(files)
     originals, fuller = copies.originals, copies.fuller
     rollouts = {span.session: file for file in files if file.client == "codex" for span in file.spans if span.main}
-    placed: dict[str, list[tuple[int, int, str, Event]]] = {}
+    placed: dict[str, list[_Ordered]] = {}
     inherited: dict[str, dict[str, Event]] = {}
     for file in files:
         events, replayed = file.events, file.replayed
@@ -102,7 +103,8 @@ def _sorted_out(
                     clock = event.time
                 else:
                     clock = clocks[event.session] = max(event.time, clocks.get(event.session, event.time))
-                placed.setdefault(event.session, []).append((clock, event.line, event.id, fuller.get(event.id, event)))
+                name = event.id
+                placed.setdefault(event.session, []).append((clock, event.line, at, name, fuller.get(name, event)))
             elif original.session != event.session:
                 inherited.setdefault(event.session, {})[event.id] = event
     return placed, inherited
