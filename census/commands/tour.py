@@ -1,5 +1,6 @@
 """The commands that show the way: demo, init and status."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -49,12 +50,14 @@ def demo(
 
 def _project_demo(study: "Study") -> None:
     from census.commands.summaries import report as report_summary
-    from census.demo.studies import PROJECT_FOLDER, run_demo
+    from census.demo.studies import CHANGES_TO_TRY, PROJECT_FOLDER, run_demo
 
-    project = study.path / PROJECT_FOLDER
+    results, project = run_demo(study, "project").results, study.path / PROJECT_FOLDER
     explain(f"A synthetic project, in {project}. Its verdicts are known by construction: no judge or person gave them.")
-    report_summary.results(study, run_demo(study, "project").results)
-    say("\nOther examples: census demo --hook, census demo --experiment")
+    report_summary.results(study, results)
+    say(f"\nTo try a change before making it: cd {shlex.quote(str(study.path))}")
+    say("\n".join(f"  {command}" for command in CHANGES_TO_TRY))
+    say("Other examples: census demo --hook, census demo --experiment")
     next_step("census run --transcripts claude   # your own sessions; nothing leaves this machine")
 
 

@@ -8,6 +8,17 @@ from frozen.catalogue import SKILL_PREFIX, NoteKind
 TEST_RULE = "Run `make test` before each commit."
 PUSH_RULE = "Never push with `--force`."
 """It is added to CLAUDE.md halfway through the sessions."""
+INDEX, REWORDED_INDEX, HOOK_DRAFT = "memory/MEMORY.md", "memory/REWORDED.md", "hooks.draft.toml"
+_VAGUE_LINE, _CLEAR_LINE = "lessons from that outage", "time zones, summer time, and the hour or day of an order"
+_HOOK_RULE = """\
+# A draft for `census hook replay --settings`. It would enforce the written rule against pushing by force.
+[rules.no-force-push]
+event = "PreToolUse"
+tool = "Bash"
+pattern = 'git push.*--force'
+action = "deny"
+message = "Never push with --force. Pull and rebase first."
+"""
 _UNUSED_RULE = "Never edit the files in `vendor/`, which a script copies from their own repositories."
 
 
@@ -43,7 +54,7 @@ REMINDERS = (
     _of("email_templates.md", "skill", "emails", "Use when making or mending an email template.", 0.3),
     _of("currency_rounding.md", "memory", "memory/rounding.md", "rounding prices, tax and currency totals", 0.55),
     # This line shares no word with the prompts that need the note, which is why the agent misses it.
-    _of("timezone_handling.md", "memory", "memory/march_incident.md", "lessons from that outage", 0.05),
+    _of("timezone_handling.md", "memory", "memory/march_incident.md", _VAGUE_LINE, 0.05),
     _of("logging_personal_data.md", "memory", "memory/logging.md", "personal data in the logs", 0.5),
     _of("cache_invalidation.md", "memory", "memory/cache.md", "when to invalidate cached prices", 0.55),
     _of("payment_retries.md", "memory", "memory/payments.md", "how to retry a failed payment", 0.6),
@@ -77,8 +88,13 @@ def instructions(*, with_push_rule: bool) -> str:
 
 
 def project_files() -> dict[str, str]:
-    """As they stand after the last session."""
-    files = {"CLAUDE.md": instructions(with_push_rule=True), "memory/MEMORY.md": memory_index()}
+    """As they stand after the last session, with two changes to try: a reworded index, and a hook rule."""
+    files = {
+        "CLAUDE.md": instructions(with_push_rule=True),
+        INDEX: memory_index(),
+        REWORDED_INDEX: memory_index().replace(_VAGUE_LINE, _CLEAR_LINE),
+        HOOK_DRAFT: _HOOK_RULE,
+    }
     for reminder in REMINDERS:
         top = f"---\nname: {reminder.name}\ndescription: {reminder.line}\n---\n\n" if reminder.kind == "skill" else ""
         files[reminder.path] = f"{top}{reminder.text}\n"

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Literal
 
 from census.demo.no_hook import Truth, generate_sessions
-from census.demo.project import project_files
-from census.demo.world import World, generate
+from census.demo.project import HOOK_DRAFT, INDEX, REWORDED_INDEX, project_files
+from census.demo.world import generate
 from census.inputs.label_files import write_sheet
 from census.protocol.keys import PROTOCOL
 from census.steps.freeze import Frozen
 from census.study import Ran, Study
-from frozen.draws import read_draws
+from frozen.draws import read_draws, trial_rows
 from frozen.errors import InputError
 from frozen.files import write_atomic
 from frozen.passes import APPLIED, BROKEN, FOLLOWED, NO, NONE_APPLIED, RELEVANCE, RULES, YES
@@ -20,6 +20,14 @@ Example = Literal["project", "census", "experiment"]
 """A project with no hook, a census of a hook, and an experiment on a hook."""
 
 PROJECT_FOLDER = "shop"
+CHANGES_TO_TRY = (
+    f'census hook try "Fix the rounding of prices" --index {PROJECT_FOLDER}/{INDEX}',
+    f"census hook replay --against {PROJECT_FOLDER}/{INDEX} --index {PROJECT_FOLDER}/{REWORDED_INDEX}",
+    f"census hook replay --index {PROJECT_FOLDER}/{INDEX} --sweep",
+    f"census hook replay --settings {PROJECT_FOLDER}/{HOOK_DRAFT}",
+    "census trial --judge local --threshold 0.2",
+)
+"""Commands to run in the folder of the project's example."""
 _FIRST_LINE = "# The protocol of a synthetic {}, which `census demo` wrote.\n"
 _PROTOCOLS: dict[Example, str] = {
     "project": """
@@ -69,12 +77,15 @@ def _project(study: Study, on_frozen: Callable[[Frozen], None]) -> Ran:
     made, project, transcripts = generate_sessions(), study.path / PROJECT_FOLDER, study.path / "input/transcripts"
     _write(project, {name: text.encode() for name, text in project_files().items()})
     _write(transcripts, made.transcripts)
-    frozen = study.freeze((), transcripts, evidence=True, notes=[project, project / "memory"])
+    # The transcripts hold the catalogue. These folders add the text of the notes that the agent never loaded.
+    notes = [project / folder for folder in (".claude/skills", "docs", "memory")]
+    frozen = study.freeze((), transcripts, evidence=True, notes=notes)
     on_frozen(frozen)
     state = study.state()
     truths = {row.id: made.truth[row.session, row.time] for row in state.population.firings}
     needed = {row: [truth.needed.note] if truth.needed else [] for row, truth in truths.items()}
     _import_relevance(study, needed)
+    _import_for_trial(study, needed)
     _import_applied(study, {row: truth.applied for row, truth in truths.items() if truth.needed})
     names = {rule.text: rule.name for rule in state.written_rules.numbered}
     marks = [(item.id, *_marks(truths[item.id], names)) for item in state.written_rules.items]
@@ -96,21 +107,18 @@ def _hook(study: Study, on_frozen: Callable[[Frozen], None], *, experiment: bool
     frozen = study.freeze(inputs / "firings.jsonl", inputs / "transcripts", evidence=experiment)
     on_frozen(frozen)
     judged = [] if experiment else [study.judge(), study.rejudge()]
+    relevant = {row.id: world.relevant[row.source_id or ""] for row in study.state().population.firings}
     if experiment:
         _import_relevance(study, world.relevant)
         _import_applied(study, {firing: world.applied[firing] for firing, notes in world.relevant.items() if notes})
     else:
-        _import_relevance(study, _sampled(study, world))
+        sample = {row for draw in read_draws(study.state().files) for row in draw.sample}
+        _import_relevance(study, {row: notes for row, notes in relevant.items() if row in sample})
+    _import_for_trial(study, relevant)
     study.listener.note(
         "The labels called 'truth' are known by construction: the generator wrote them, and no person did."
     )
     return Ran(frozen, judged, study.report())
-
-
-def _sampled(study: Study, world: World) -> dict[str, list[str]]:
-    state = study.state()
-    drawn = {row for draw in read_draws(state.files) for row in draw.sample}
-    return {row.id: world.relevant[row.source_id or ""] for row in state.population.firings if row.id in drawn}
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -119,9 +127,16 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> None:
         (folder / name).write_bytes(data)
 
 
-def _import_relevance(study: Study, relevant: Mapping[str, Sequence[str]]) -> None:
+def _import_relevance(study: Study, relevant: Mapping[str, Sequence[str]], *, trial: bool = False) -> None:
     rows = [(key, YES if notes else NO, "; ".join(notes)) for key, notes in relevant.items()]
-    _import(study, RELEVANCE, ("answer", "relevant_notes"), rows)
+    _import(study, RELEVANCE, ("answer", "relevant_notes"), rows, trial=trial)
+
+
+def _import_for_trial(study: Study, relevant: Mapping[str, Sequence[str]]) -> None:
+    """Exporting a trial's sheet draws its rows. It is done with no listener, since nobody gets that sheet."""
+    Study(study.path).export_labels(trial=True)
+    drawn = trial_rows(read_draws(study.state().files), RELEVANCE)
+    _import_relevance(study, {row: notes for row, notes in relevant.items() if row in drawn}, trial=True)
 
 
 def _import_applied(study: Study, applied: Mapping[str, bool]) -> None:
@@ -129,7 +144,9 @@ def _import_applied(study: Study, applied: Mapping[str, bool]) -> None:
     _import(study, APPLIED, ("answer",), rows)
 
 
-def _import(study: Study, question: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    path = study.path / "input" / f"true-{question}.csv"
+def _import(
+    study: Study, question: str, columns: Sequence[str], rows: Iterable[Sequence[str]], *, trial: bool = False
+) -> None:
+    path = study.path / "input" / f"true-{question}{'-trial' * trial}.csv"
     path.write_bytes(write_sheet(("id", *columns), rows, "csv"))
-    study.import_labels(path, by="construction", name="truth", question=question)
+    study.import_labels(path, by="construction", name="truth", question=question, trial=trial)
