@@ -9,7 +9,9 @@ from reports.results.experiment import Arm, ArmFinding, BestArms, Doubt, Experim
 from reports.results.funnel import End, Funnel, Link, NoteCount, NoteTally, Ranking, Step, Unranked
 from reports.results.groups import Breakdown, Group
 from reports.results.history import Change, PassRecord, Setting, SnapshotRecord
-from reports.results.rules import RuleChange, RuleCount, RuleResults
+from reports.results.plan import ExperimentPlan
+from reports.results.pool import PooledBundle
+from reports.results.rules import RuleCount, RuleResults
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,6 +32,7 @@ __all__ = [
     "End",
     "Estimate",
     "Experiment",
+    "ExperimentPlan",
     "Finding",
     "Funnel",
     "Group",
@@ -42,11 +45,11 @@ __all__ = [
     "Obstacle",
     "Part",
     "PassRecord",
+    "PooledBundle",
     "Ranking",
     "Raters",
     "Remark",
     "Results",
-    "RuleChange",
     "RuleCount",
     "RuleResults",
     "Ruling",
@@ -134,6 +137,8 @@ class Results(Part, frozen=True, kw_only=True):
     """The written rules and the sample of turns, once they have been judged."""
     breakdowns: list[Breakdown] = []
     """The rates by project, model and each other way of grouping the rows."""
+    pool: list[PooledBundle] = []
+    """In a pooled report, the bundles behind it."""
 
     def find(self, id: str, window: str) -> Estimate | None:
         """The estimate or difference with this id, in this window or pair of windows."""

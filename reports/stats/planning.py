@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from reports.stats.counts import Counts, Floats
 from reports.stats.experiment import correlation_within, joint_level, outcome_variance, session_factor, sessions_for
-from reports.stats.jackknife import kish, variance
+from reports.stats.jackknife import kish, normal, variance
 from reports.stats.rates import ASSUMED_CORRELATION
 
 POWER = 0.8
@@ -32,7 +32,7 @@ def planned_sessions(
     if not 0 < effect < 1 or arms < 2 or not 0 <= undecided <= 1:
         raise ValueError("the effect must lie between 0 and 1, with two arms or more and an undecided share up to 1")
     pilot = [arm for arm in pilot if arm.total]
-    surviving = effect * (1 - undecided) - undecided
+    surviving = surviving_effect(effect, undecided)
     if surviving <= 0 or sum(arm.clusters for arm in pilot) < FEWEST_SESSIONS:
         return None
 
@@ -54,6 +54,22 @@ def planned_sessions(
     error = math.sqrt(variance(np.array([log_variance(part) - whole for part in parts]), groups))
     per_session, sizes = math.exp(whole + float(ndtri(ASSURANCE)) * error), _sizes(pilot)
     return sessions_for(per_session, kish(sizes) / len(sizes), surviving, joint_level(arms - 1), POWER)
+
+
+def surviving_effect(effect: float, undecided: float) -> float:
+    """What is left of an effect among the decided rows once every undecided row is counted against it."""
+    return effect * (1 - undecided) - undecided
+
+
+def planned_labels(rows: float, effect: float, arms: int, undecided: float, disagreement: float) -> int:
+    """Labels that each arm needs for the same power on corrected rates, in an experiment of twice the planned size.
+
+    Twice the sessions halve the variance between them, and the labelling may use up the other half. `rows` are those
+    of one arm at that size, and `disagreement` is the share of them on which the person differs from the judge.
+    """
+    standard_error = surviving_effect(effect, undecided) / (normal(joint_level(arms - 1)) + float(ndtri(POWER)))
+    given_the_verdict = min(disagreement, 0.5) * (1 - min(disagreement, 0.5))
+    return math.ceil(1 / (standard_error**2 / (4 * given_the_verdict) + 1 / rows))
 
 
 def _sizes(arms: Sequence[Counts]) -> Floats:
