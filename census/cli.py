@@ -51,7 +51,7 @@ def census(
 
 for command in (
     *(tour.demo, tour.init, run.run, freeze.freeze, judge.judge, judge.rejudge, labels.label, labels.agree),
-    *(trial.trial, join.join, report.report, report.export, tour.status, publish.verify, publish.bundle),
+    *(trial.trial, join.join, report.report, report.export, plan.plan, tour.status, publish.verify, publish.bundle),
     *(rules.rules, breakdown.breakdown, pool.pool, records.sessions, records.month),
 ):
     # Given in full, a summary wraps and is not cut.

@@ -16,6 +16,7 @@ from census.steps.trial_scores import TrialRow, Tried, Variant
 from census.study import Ran
 from census.verifying.findings import Difference, Verification
 from frozen.firings import LogTally
+from frozen.outcomes import JoinChange
 from frozen.passes import Tally, Usage
 from frozen.snapshots import Summary
 from judging.asking import DryRun
@@ -27,6 +28,8 @@ from reports.results.experiment import Arm, BestArms, Experiment, Finding
 from reports.results.funnel import Funnel, NoteCount, NoteTally, Ranking, Step
 from reports.results.groups import Breakdown, Group
 from reports.results.history import Change, PassRecord, Setting, SnapshotRecord
+from reports.results.plan import ExperimentPlan
+from reports.results.pool import PooledBundle
 from reports.results.rules import RuleChange, RuleCount, RuleResults
 from reports.stats.interval import Interval
 
@@ -48,12 +51,14 @@ __all__ = [
     "DryRun",
     "Estimate",
     "Experiment",
+    "ExperimentPlan",
     "Exported",
     "Finding",
     "Frozen",
     "Funnel",
     "Group",
     "Interval",
+    "JoinChange",
     "Joined",
     "Judged",
     "Labels",
@@ -64,6 +69,7 @@ __all__ = [
     "NoteTally",
     "PassRecord",
     "PassStatus",
+    "PooledBundle",
     "ProjectCatalogue",
     "Ran",
     "Ranking",

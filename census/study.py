@@ -288,6 +288,13 @@ class Study:
 
         return frame(self.rows(where, note=note, window=window, rule=rule))
 
+    def plan(self, effect: float = 0.1, *, arms: int = 2, undecided: float | None = None) -> census.ExperimentPlan:
+        """The sessions and weeks that an experiment needs to find `effect`, going by this study."""
+        from census.steps.plan import plan
+
+        with self._writing() as (state, store):
+            return plan(state, store, effect, arms, undecided)
+
     def catalogue(self) -> list[census.ProjectCatalogue]:
         """The prompts and notes of each project in a catalogue study."""
         from census.steps.catalogue import projects
