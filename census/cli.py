@@ -14,6 +14,7 @@ from census.commands import (
     join,
     judge,
     labels,
+    plan,
     pool,
     publish,
     records,
