@@ -93,6 +93,7 @@ def _estimated(frame: Frame, results: Results) -> Results:
         experiments=list(experiments(measurer)),
         funnels=list(funnels(measurer)),
         passes=history.with_what_raters_saw(frame, results.passes),
+        trials=history.trial_records(frame.data),
         written_rules=rules.rule_results(measurer),
         breakdowns=groups.breakdowns(measurer, measures),
     )

@@ -56,8 +56,9 @@ class Workings:
 
 
 class Estimator:
-    def __init__(self, frame: Frame) -> None:
-        self._frame = frame
+    def __init__(self, frame: Frame, *, resample: bool = True) -> None:
+        """Without `resample`, no estimate gets a bootstrap interval."""
+        self._frame, self._resample = frame, resample
         self._resampled: dict[tuple[object, ...], Limits | None] = {}
         claims = frame.design.claims
         self._claimed = {(name, c.window) for c in claims for name in (c.estimate, corrected_id(c.estimate))}
@@ -71,6 +72,8 @@ class Estimator:
             self.workings[name, window] = Workings(sides, at_level)
 
     def _bootstrap(self, method: Callable[..., Limits | None], *sides: Counts) -> Limits | None:
+        if not self._resample:
+            return None
         # Many sensitivity estimates, and often a window and `all`, have the very same counts.
         key = (method, *(sha256(side.k.tobytes() + side.n.tobytes()).digest() for side in sides))
         if key not in self._resampled:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from frozen.dataset import Dataset
 from frozen.passes import APPLIED, FOLLOWED, RELEVANCE
-from reports.estimates.frame import Frame, Judgement, Share, column, overlap
+from reports.estimates.frame import Frame, Judgement, Share, overlap
 from reports.estimates.measures import Measure, Measurer
 from reports.estimates.questions import answer_measure
 from reports.results import End, Funnel, Link, Step
@@ -53,7 +53,7 @@ def _ends(frame: Frame, said: Judgement) -> Ints:
         "holdout": hook & frame.holdout,
         "undelivered": hook & frame.undelivered,
         "withheld": frame.withheld,
-        "unjudged": ~said.answered & column(row.notes for row in frame.rows),
+        "unjudged": ~said.answered,
         "irrelevant": said.no,
         "outcome_unknown": ~frame.known,
         "seen_unknown": ~(frame.seen_known & said.says_which),
@@ -79,7 +79,8 @@ def funnels(measurer: Measurer) -> Iterator[Funnel]:
             lost = counts[link.lost_as]
             passed = entered - lost - sum(set_aside.values())
             assumed = int(np.count_nonzero(rows & passed_delivery & ~frame.arrived)) if link.name == "delivered" else 0
-            rate = measurer.judged(measure, window, rows if lost or assumed < passed or not assumed else ~frame.every)
+            nothing_observed = assumed > 0 and assumed == passed + lost
+            rate = measurer.judged(measure, window, ~frame.every if nothing_observed else rows)
             steps.append(
                 Step(
                     link=link.name,

@@ -10,8 +10,9 @@ from frozen.dataset import Dataset
 from frozen.design import ALL
 from frozen.draws import shown_before
 from frozen.passes import VERDICTS, Pass, path
+from frozen.trials import trials
 from reports.estimates.frame import Frame
-from reports.results import Change, PassRecord, SnapshotRecord
+from reports.results import Change, PassRecord, SnapshotRecord, TrialRecord
 
 _COSMETIC = ("title", "authors")
 
@@ -80,6 +81,10 @@ def with_what_raters_saw(frame: Frame, records: list[PassRecord]) -> list[PassRe
         replace(record, shown_before=shown_before(entries, record.name)) if record.by == "human" else record
         for record in records
     ]
+
+
+def trial_records(data: Dataset) -> list[TrialRecord]:
+    return [TrialRecord(**held._asdict()) for held in trials(data.entries)]
 
 
 def changes(data: Dataset) -> Iterator[Change]:

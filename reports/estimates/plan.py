@@ -9,7 +9,7 @@ import numpy as np
 from frozen.dataset import Dataset
 from frozen.errors import InputError
 from frozen.passes import APPLIED
-from frozen.times import MINUTE
+from frozen.times import DAY
 from reports.estimates.arms import assignments, followed_measure
 from reports.estimates.frame import Frame, Share
 from reports.estimates.labels import correcting_labels
@@ -22,7 +22,6 @@ MOST_ARMS = 20
 SMALLEST_EFFECT = 0.01
 ASSUMED_DISAGREEMENT = 0.2
 PACE_DAYS = 56
-_DAY = 24 * 60 * MINUTE
 
 
 class _Pilot(NamedTuple):
@@ -125,8 +124,8 @@ def _pace(frame: Frame, firing: Bools, times: Mapping[str, int]) -> tuple[float,
     began = np.full(frame.sessions, time.max() + 1)
     np.minimum.at(began, frame.session[firing], time)
     began = began[began <= time.max()]
-    days = min(max((began.max() - began.min()) // _DAY + 1, 7), PACE_DAYS)
-    return 7 * int(np.count_nonzero(began > began.max() - days * _DAY)) / int(days), int(days)
+    days = min(max((began.max() - began.min()) // DAY + 1, 7), PACE_DAYS)
+    return 7 * int(np.count_nonzero(began > began.max() - days * DAY)) / int(days), int(days)
 
 
 def _disagreement(frame: Frame) -> float | None:

@@ -8,7 +8,7 @@ from reports.results.estimate import Basis, Estimate, Limits, Look, Part, Remark
 from reports.results.experiment import Arm, ArmFinding, BestArms, Doubt, Experiment, Finding, Ruling, Term
 from reports.results.funnel import End, Funnel, Link, NoteCount, NoteTally, Ranking, Step, Unranked
 from reports.results.groups import Breakdown, Group
-from reports.results.history import Change, PassRecord, Setting, SnapshotRecord
+from reports.results.history import Change, PassRecord, Setting, SnapshotRecord, TrialRecord
 from reports.results.plan import ExperimentPlan
 from reports.results.pool import PooledBundle
 from reports.results.rules import RuleCount, RuleResults
@@ -57,6 +57,7 @@ __all__ = [
     "SnapshotRecord",
     "Step",
     "Term",
+    "TrialRecord",
     "Unranked",
 ]
 
@@ -137,6 +138,8 @@ class Results(Part, frozen=True, kw_only=True):
     """The written rules and the sample of turns, once they have been judged."""
     breakdowns: list[Breakdown] = []
     """The rates by project, model and each other way of grouping the rows."""
+    trials: list[TrialRecord] = []
+    """For each question on which `census trial` was used."""
     pool: list[PooledBundle] = []
     """In a pooled report, the bundles behind it."""
 

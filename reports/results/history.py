@@ -79,6 +79,19 @@ class PassRecord(Part, frozen=True, kw_only=True):
     `report` means only that one had been written. None for a judge, and where the ledger does not say."""
 
 
+class TrialRecord(Part, frozen=True, kw_only=True):
+    """All the trials of wordings and judges on one question."""
+
+    question: str
+    """The question's name."""
+    day: str
+    """The day of the last one, in UTC."""
+    rows: int
+    """The most rows that any of them had. None of these is in the sample that corrects the judge."""
+    variants: int
+    """How many wordings, judges and thresholds were compared, the one in use included."""
+
+
 class Change(Part, frozen=True, kw_only=True):
     """A change to the protocol after the first freeze."""
 

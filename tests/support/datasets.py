@@ -1,0 +1,134 @@
+"""Builds the text-free dataset of a synthetic study in memory, step by step, with no files and no judge."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import msgspec
+import numpy as np
+
+from census.protocol.file import parse_protocol
+from frozen.dataset import Dataset, Row
+from frozen.draws import Draw, labelling_order
+from frozen.firings import Assignment
+from frozen.ledger import Entry, Stored
+from frozen.outcomes import Outcome
+from frozen.passes import APPLIED, NO, RELEVANCE, VERDICTS, YES, Definition, Pass, Plan, Tally, Verdict, path
+from frozen.snapshots import Summary
+from judging.questions import BUILT_IN
+from reports.estimates.compute import compute
+from reports.estimates.estimator import Estimator
+from reports.estimates.frame import Frame
+from reports.estimates.labels import correcting_labels
+from reports.estimates.measures import Measurer
+
+WINDOWS = "[windows]\nearly = { to = 2026-03-31 }\nlate = { from = 2026-04-01 }\n"
+ARMS = ("names", "content")
+_SEALS = {RELEVANCE: "seal", APPLIED: "seal"}
+
+
+@dataclass
+class _Snapshot:
+    name: str
+    entry: Entry
+    summary: Summary
+    held: list[str]
+    hash: str = ""
+
+    def ids(self):
+        return self.held
+
+
+@cache
+def _design(protocol):
+    design = parse_protocol(protocol.encode(), "study.toml").design
+    return design, msgspec.to_builtins(design)
+
+
+def _each(value, rows):
+    """One value for every row, or a list or an array of them."""
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    return value if isinstance(value, list) else [value] * rows
+
+
+class Synthetic:
+    """Rows are known by their place, from zero. Each firing names two notes, and only the first is ever relevant."""
+
+    def __init__(self, protocol=""):
+        self.entries, self.snapshots, self.rows, self.outcomes, self.passes, self.draws = [], [], [], {}, {}, []
+        self.today = "2026-03-02"
+        self.amend(protocol)
+
+    def step(self, step, subject="", **fields):
+        name = str(len(self.entries))
+        self.entries.append(Entry(2, f"{self.today}T12:00:00Z", "", step, "", subject, hash=name, **fields))
+        return self
+
+    def amend(self, protocol):
+        self.design, facts = _design(protocol)
+        return self.step("protocol", facts=facts)
+
+    def freeze(self, session, *, window="all", machine=False, arm=None, arms=ARMS, opened=False, **outcome):
+        """Each argument is one value for every row, or a list. `outcome` has further fields of `Outcome`.
+
+        By default a firing is delivered, and its first note is seen if it is opened.
+        """
+        session = list(map(int, session))
+        rows, first = len(session), len(self.rows)
+        ids = [f"{at:07}" for at in range(first, first + rows)]
+        assignments = {name: Assignment(name, arms, 1) for name in arms}
+        columns = zip(ids, session, *(_each(part, rows) for part in (window, machine, arm)), strict=True)
+        self.rows += [
+            Row(id, own, (0, 1), self.today, period, by_machine, assignment=assignments.get(name), place=at, seals=_SEALS)
+            for at, (id, own, period, by_machine, name) in enumerate(columns, first)
+        ]
+        shown = [(0,) if yes else () for yes in _each(opened, rows)]
+        fields = {"delivered": True, "opened": shown, "seen": shown} | outcome
+        for id, *values in zip(ids, *(_each(value, rows) for value in fields.values()), strict=True):
+            self.outcomes[id] = Outcome(id, **dict(zip(fields, values, strict=True)))
+        self.step("freeze", name := f"snapshot-{len(self.snapshots) + 1}")
+        self.snapshots.append(_Snapshot(name, self.entries[-1], Summary(rebuilt=rows), ids))
+        return self.step("join")
+
+    def judge(self, answers, question=RELEVANCE, name=None):
+        """One answer for every row so far: True or False on relevance, and None where there is no verdict."""
+        return self._record(name or f"judge-{question}", "model", question, enumerate(_each(answers, len(self.rows))))
+
+    def draw(self, size, rng, question=RELEVANCE):
+        """Sample the rows that no draw holds yet. Returns the question's whole sample, in a rater's order."""
+        drawn = {row for draw in self.draws if draw.question == question for row in draw.pool}
+        pool = [row.id for row in self.rows if row.id not in drawn and not row.machine]
+        sample = tuple(pool[at] for at in rng.choice(len(pool), size, replace=False))
+        self.draws.append(Draw(question, 1, tuple(pool), sample, (size,)))
+        return list(map(int, labelling_order(self.draws, question)))
+
+    def label(self, rows, truth, question=RELEVANCE, name="rater", by="human"):
+        """The rater gives each of `rows` its answer in `truth`, which has one for every row."""
+        truth = _each(truth, len(self.rows))
+        return self._record(name, by, question, ((at, truth[at]) for at in rows))
+
+    def _record(self, name, by, question, answers):
+        verdicts = {}
+        for at, answer in answers:
+            if answer is not None:
+                id, said = self.rows[at].id, {True: YES, False: NO}.get(answer, answer)
+                verdicts[id] = Verdict(id, "seal", said, (0,) if answer is True else ())
+        written = {path(name, VERDICTS): Stored(str(len(self.entries)), 0)}
+        self.step("plan" if by == "model" else "label", name, outputs=written)
+        definition = Definition(BUILT_IN[question], name, self.design.seed, 0, by=by, imported=by != "model")
+        finished = self.passes[name].finished_at if name in self.passes else len(self.entries)
+        self.passes[name] = Pass(Plan(2, name, definition), verdicts, Tally(), finished if by == "model" else None, True)
+        return self
+
+    @property
+    def dataset(self):
+        passes = list(self.passes.values())
+        return Dataset(self.design, self.entries, self.snapshots, self.rows, self.outcomes, passes, self.draws)
+
+    def results(self):
+        return compute(self.dataset)
+
+    def measurer(self):
+        """For a simulation that needs a few of the estimates many times."""
+        frame = Frame(self.dataset)
+        return Measurer(frame, Estimator(frame, resample=False), correcting_labels(frame))
