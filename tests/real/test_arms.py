@@ -85,6 +85,25 @@ def test_the_gate_and_the_census_both_accept_a_skill_loaded_and_an_mcp_read(offi
     assert [row["opened_notes"] for row in office.exported()] == [[str(skill)]]
 
 
+@pytest.mark.parametrize("route", ["typed", "mention", "earlier turn", "failed command"])
+def test_the_gate_accepts_text_that_came_by_no_successful_call(office, server, route):
+    (skill := office.project / ".claude/skills/release/SKILL.md").parent.mkdir(parents=True)
+    skill.write_text("---\ndescription: How to ship\n---\nTag it first.\n")
+    office.install('arms = ["gate"]')
+    office.census("hook", "install", "--index", ".claude/skills")
+    prompt = {"typed": "/release now", "mention": "Follow @.claude/skills/release/SKILL.md"}.get(route, "Cut a release")
+    resume = ()
+    if route == "earlier turn":
+        server.steps = [("Read", {"file_path": str(skill)})]
+        resume = ("--resume", office.claude("Look around")["session_id"])
+    server.steps = [("Bash", {"command": f"cat '{skill}'; false"})] * (route == "failed command")
+    server.steps.append(write(office, "late.txt"))
+    office.claude(prompt, *resume)
+    assert ("Tag it first." in server.sent(), (office.project / "late.txt").exists()) == (True, True)
+    decisions = [row["outcome"] for row in office.rows("activity.jsonl") if row["kind"] == "gate"]
+    assert decisions == ["opened" if route == "failed command" else "seen"]
+
+
 def test_the_gate_gives_way_after_the_stated_refusals(office, server):
     office.install('arms = ["gate"]\ngate_refusals = 2')
     server.steps = [write(office, f"{n}.txt") for n in range(4)]

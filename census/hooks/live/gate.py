@@ -1,6 +1,7 @@
-"""The gate arm: tools that change things wait until a named note has been opened."""
+"""The gate arm: tools that change things wait until the agent has had the text of a named note."""
 
 import os
+import time
 
 from census.hooks.data.fastjson import dumps, loads
 from census.hooks.data.folder import HookData, file_name
@@ -9,17 +10,19 @@ from census.hooks.live.payload import Output, Payload
 
 
 class _Gate:
-    def __init__(self, firing: str, notes: list[str], refusals: int, cwd: str) -> None:
+    def __init__(self, firing: str, notes: list[str], refusals: int, cwd: str, fired_at: int = 0) -> None:
         self.firing, self.notes, self.refusals = firing, notes, refusals
         self.cwd = cwd
         """Where the latest shell command began. After `cd notes && cat a.md` the client states only where it ended."""
+        self.fired_at = fired_at
+        """In milliseconds; 0 in a gate that version 1.0.0 shut."""
 
 
 def shut(hook_data: HookData, session: str, firing: str, notes: list[str]) -> None:
     """A later firing takes the place of an earlier one."""
     with hook_data.lock("gates"):
         if notes:
-            _save(hook_data, session, _Gate(firing, notes, 0, ""))
+            _save(hook_data, session, _Gate(firing, notes, 0, "", time.time_ns() // 1_000_000))
         else:
             forget(hook_data, session)
 
@@ -33,17 +36,20 @@ def before_tool(hook_data: HookData, most: int, payload: Payload, output: Output
         return
     from census.hooks.live.changes import SHELLS, changes_things
 
+    waits = changes_things(payload.tool, payload.argument("command"))
+    # Before the lock is taken, since a long transcript would keep other sessions waiting.
+    shown = _shown_so_far(hook_data, payload) if waits else None
     with hook_data.lock("gates"):
         if (gate := _load(hook_data, payload.session)) is None:
             return
         if payload.tool in SHELLS:
             gate.cwd = payload.cwd
             _save(hook_data, payload.session, gate)
-        if not changes_things(payload.tool, payload.argument("command")):
+        if not waits:
             return
         notes = [note for note in gate.notes if os.path.isfile(note)]
-        if not notes or gate.refusals >= most:
-            _lift(hook_data, payload.session, gate, "gave_way" if notes else "note_missing")
+        if shown or not notes or gate.refusals >= most:
+            _lift(hook_data, payload.session, gate, shown or ("gave_way" if notes else "note_missing"))
             return
         gate.refusals += 1
         _save(hook_data, payload.session, gate)
@@ -57,11 +63,20 @@ def before_tool(hook_data: HookData, most: int, payload: Payload, output: Output
 def after_tool(hook_data: HookData, payload: Payload) -> None:
     if not hook_data.exists(_name(payload.session)):
         return
-    from census.hooks.live.opened import opens_any
+    from census.hooks.live.opened import opened_by_call
 
     with hook_data.lock("gates"):
-        if (gate := _load(hook_data, payload.session)) and opens_any(payload, gate.cwd or payload.cwd, gate.notes):
+        gate = _load(hook_data, payload.session)
+        if gate and opened_by_call(payload, gate.cwd or payload.cwd, gate.notes):
             _lift(hook_data, payload.session, gate, "opened")
+
+
+def _shown_so_far(hook_data: HookData, payload: Payload) -> str | None:
+    if (gate := _load(hook_data, payload.session)) is None or not gate.fired_at:
+        return None
+    from census.hooks.live.opened import shown_in_transcript
+
+    return shown_in_transcript(payload, gate.fired_at, gate.notes)
 
 
 def _lift(hook_data: HookData, session: str, gate: _Gate, outcome: str) -> None:
@@ -74,11 +89,11 @@ def _name(session: str) -> str:
 
 
 def _save(hook_data: HookData, session: str, gate: _Gate) -> None:
-    hook_data.write(_name(session), dumps([gate.firing, gate.notes, gate.refusals, gate.cwd]).encode())
+    hook_data.write(_name(session), dumps([gate.firing, gate.notes, gate.refusals, gate.cwd, gate.fired_at]).encode())
 
 
 def _load(hook_data: HookData, session: str) -> _Gate | None:
     match loads((hook_data.read(_name(session)) or b"null").decode()):
-        case [str(firing), list(notes), int(refusals), str(cwd)]:
-            return _Gate(firing, notes, refusals, cwd)
+        case [str(firing), list(notes), int(refusals), str(cwd), *fired_at]:
+            return _Gate(firing, notes, refusals, cwd, *fired_at[:1])
     return None

@@ -1,30 +1,34 @@
-"""Whether a tool call that has just succeeded opened a note, by the same test as the census uses."""
+"""Whether the agent has had a note's text, by the census's own tests. The hook loads this only while a gate is shut."""
 
 import os
+from pathlib import Path
 
-from census.hooks.live.changes import SHELLS
 from census.hooks.live.payload import Payload
-from frozen.events import Call
-from joins.outcomes.opens import shown_by
-from joins.paths import matches
-from joins.transcripts.complaints import complaints
+from frozen.firings import Firing
+from joins.outcomes.live import opens_a_note
 
 
-def opens_any(payload: Payload, cwd: str, notes: list[str]) -> bool:
-    response = payload.response if isinstance(payload.response, dict) else {}
-    call = Call(
-        "",
-        payload.session,
-        0,
-        0,
-        payload.tool,
-        path=payload.argument("file_path") or None,
-        command=payload.argument("command") if payload.tool in SHELLS else None,
-        cwd=cwd or None,
-        background=payload.arguments.get("run_in_background") is True,
-        complaints=complaints(f"{response.get('stdout', '')}\n{response.get('stderr', '')}"),
-    )
-    return any(matches(note, path) or _same_file(note, path) for path in shown_by(call) for note in notes)
+def opened_by_call(payload: Payload, cwd: str, notes: list[str]) -> bool:
+    """For the tool call that has just succeeded."""
+    return opens_a_note(payload.tool, payload.arguments, payload.response, cwd, notes, same_file=_same_file)
+
+
+def shown_in_transcript(payload: Payload, fired_at: int, notes: list[str]) -> str | None:
+    """What the census would say of the firing so far: "opened", "seen" or None.
+
+    No PostToolUse hook runs for a typed skill, an @-mention, text that is still in the conversation, or a read in a
+    command that then failed. Only the transcript shows those.
+    """
+    main = Path(payload.transcript)
+    if not main.is_file():
+        return None
+    from joins.outcomes.join import Rules, outcomes
+    from joins.sessions.timelines import timelines
+    from joins.transcripts.scan import find_transcripts, read_transcript
+
+    sessions = timelines(map(read_transcript, find_transcripts([main])))
+    [outcome] = outcomes([Firing(payload.session, fired_at, "", tuple(notes))], sessions, Rules(), {})
+    return "opened" if outcome.opened else "seen" if outcome.seen else None
 
 
 def _same_file(note: str, path: str) -> bool:

@@ -1,6 +1,10 @@
+import json
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from census.hooks.live.changes import changes_things
+from tests.support.claude import Chat
 
 
 @pytest.fixture
@@ -35,14 +39,70 @@ def test_reading_the_note_opens_the_gate_until_the_next_firing(gated):
 
 
 def test_a_shell_read_counts_from_the_folder_where_it_began(gated):
-    ran(gated, "Bash", command="cd notes && cat invoices.md", ended_in=gated.notes)
+    ran(gated, "Bash", "abc", command="cd notes && cat invoices.md", ended_in=gated.notes)
     assert outcomes(gated) == ["opened"]
 
 
 @pytest.mark.parametrize("command", ["ls notes/invoices.md", "grep -l a notes/invoices.md", "cat notes/travel.md"])
 def test_what_the_census_would_not_call_an_open_leaves_the_gate_shut(gated, command):
-    ran(gated, "Bash", command=command)
+    ran(gated, "Bash", "some output", command=command)
     assert gated.refusal("Write")
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "opens"),
+    [
+        ("Skill", {"skill": "release"}, True),
+        ("Skill", {"skill": "other"}, False),
+        ("mcp__files__read_text_file", {"path": "skills/release/SKILL.md"}, True),
+        ("mcp__files__list_directory", {"path": "skills/release/SKILL.md"}, False),
+        ("Bash", {"command": "git show HEAD:./skills/release/SKILL.md"}, True),
+    ],
+)
+def test_every_route_by_which_the_census_counts_an_open_opens_the_gate(project, tool, given, opens):
+    (skill := project.folder / "skills/release/SKILL.md").parent.mkdir(parents=True)
+    skill.write_text("Tag it first.")
+    (project.data / "hooks.toml").write_text("index = 'skills'\narms = ['gate']")
+    project.prompt("Cut a release")
+    ran(project, tool, "Tag it first.", **given)
+    assert bool(project.refusal("Write")) != opens
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "outcome"),
+    [
+        ((), (), "refused"),
+        (("read",), (), "seen"),
+        (("read", "compaction"), (), "refused"),
+        ((), ("mention",), "seen"),
+        ((), ("read, then a failure",), "opened"),
+        ((), ("failure",), "refused"),
+    ],
+)
+def test_the_gate_asks_the_transcript_before_it_refuses(gated, tmp_path, before, after, outcome):
+    note, chat = gated.note("invoices.md"), Chat("s1", datetime.now(UTC) - timedelta(hours=1))
+    steps = {
+        "read": lambda: chat.read(note),
+        "compaction": lambda: chat.add("system", subtype="compact_boundary", parentUuid=None),
+        "mention": lambda: chat.attach("file", filename=note, content={"type": "text", "file": {"content": "abc"}}),
+        "read, then a failure": lambda: chat.shell(f"cat '{note}'; false", output="Exit code 1\nabc", error=True),
+        "failure": lambda: chat.shell(f"cat '{note}'", output=f"cat: {note}: Permission denied", error=True),
+    }
+    for start, names in ((chat.now, before), (datetime.now(UTC) - timedelta(seconds=1), after)):
+        chat.now = start
+        chat.prompt("Draft the invoice")
+        for name in names:
+            steps[name]()
+        chat.say()
+    gated.send("PreToolUse", tool_name="Write", tool_input={}, transcript_path=str(chat.save(tmp_path / "t")))
+    assert (outcomes(gated), gated.markers()) == ([outcome], {})
+
+
+def test_a_gate_that_version_1_0_0_shut_goes_on_from_its_count(gated):
+    (gated.data / "gates/s1").write_text(json.dumps(["f1", [gated.note("travel.md")], 1, ""]))
+    assert gated.refusal("Write").endswith("refusal 2 of at most 2.")
+    ran(gated, "Read", file_path=gated.note("travel.md"))
+    assert outcomes(gated) == ["refused", "opened"]
 
 
 def test_a_read_that_failed_inside_a_command_leaves_the_gate_shut(gated):
