@@ -20,7 +20,6 @@ def main(given: Sequence[Path] = ()) -> None:
     judge, before = ["--judge", SPEC, "--base-url", server.url], None
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
-        run([sys.executable, "-c", "import matplotlib.figure"], home)  # Its first import lists the fonts.
         for at, times in enumerate((1, 10, 100)):
             data = given[at] if given else home / f"data-{times}"
             if not given:

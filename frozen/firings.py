@@ -75,7 +75,9 @@ class LogTally(Record, frozen=True):
     """Where every row of a log went. `rows` is the sum of the other counts."""
 
     rows: int = 0
+    """All the rows of the logs."""
     firings: int = 0
+    """Rows that name at least one note."""
     without_notes: int = 0
     """Rows that name no note, such as other rules' rows in a shared log."""
     skipped: int = 0
@@ -84,15 +86,19 @@ class LogTally(Record, frozen=True):
     """A last line that was still being written."""
 
 
+def row_id(identity: Identity, occurrence: int) -> str:
+    return sha256(encode((*identity, occurrence))).hexdigest()[:32]
+
+
 def identify(firings: Iterable[Firing]) -> list[Firing]:
     """Give the firings of one source their ids. Exact ties are numbered in the order of their prompts."""
     ties: dict[Identity, list[Firing]] = {}
     for firing in firings:
         ties.setdefault(firing.identity, []).append(firing)
     return [
-        replace(firing, id=sha256(encode((*identity, occurrence))).hexdigest()[:32])
+        replace(firing, id=row_id(identity, occurrence))
         for identity, tied in ties.items()
-        for occurrence, firing in enumerate(tied if len(tied) == 1 else sorted(tied, key=lambda one: one.prompt))
+        for occurrence, firing in enumerate(tied if len(tied) == 1 else sorted(tied, key=lambda row: row.prompt))
     ]
 
 

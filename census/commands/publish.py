@@ -1,5 +1,6 @@
 """The commands of publication: bundle and verify."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -17,38 +18,54 @@ def verify(
         Path | None, typer.Argument(metavar="[PATH]", help="A study, a bundle or an unpacked bundle.")
     ] = None,
     head: Annotated[str | None, typer.Option(metavar="HASH", help="A ledger hash that was posted earlier.")] = None,
+    fresh: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="If it verifies, write tables, figures and a page here, by today's methods."),
+    ] = None,
     study: arg.StudyPath = None,
 ) -> None:
     """Rehash, replay and recompute a study or a bundle, and list every difference.
 
+    The last line says whether it verified, and what could not be compared.
+
     Example: census verify census.zip
     """
     opened = study_at(path or study)
-    found = opened.verify(head)
-    for difference in found.differences[:_MOST_LISTED]:
+    verification = opened.verify(head, fresh=fresh)
+    for difference in verification.differences[:_MOST_LISTED]:
         say(f"{difference.kind.capitalize()}: {difference.file}{f': {difference.detail}' if difference.detail else ''}")
-    if (more := len(found.differences) - _MOST_LISTED) > 0:
+    if (more := len(verification.differences) - _MOST_LISTED) > 0:
         say(f"And {more:,} more, which Study.verify() returns in full.")
-    for line in found.checked:
+    for line in verification.checked:
         explain(f"Checked: {line}.")
-    for line in found.unchecked:
+    for line in verification.unchecked:
         explain(f"Not checked: {line}.")
-    if not found.ok:
-        say(f"FAILED. Differences: {len(found.differences):,}.")
-        derived = all(one.file.startswith(("joins/", "reports/")) for one in found.differences)
+    if not verification.ok:
+        derived = all(difference.file.startswith(("joins/", "reports/")) for difference in verification.differences)
         if derived and (opened.path / "study.toml").is_file():
             next_step("delete joins/ and reports/results.json, and `census report` writes them again")
         else:
             next_step("do not rely on this copy; get one that verifies" + ", and check the --head" * bool(head))
+        say(f"FAILED. Differences: {len(verification.differences):,}.")
         raise typer.Exit(1)
-    explain(f"Verified. Ledger head: {found.head or 'none yet'}")
-    next_step("cite that head with the numbers" if head else "add --head HASH, with a head that was posted at the time")
+    say(f"Ledger head: {verification.head or 'none yet'}")
+    if fresh:
+        next_step(f"open {fresh / 'public.html'}   # written from the verified data, by this version's methods")
+    elif verification.earlier_release:
+        next_step(f"census verify {shlex.quote(str(opened.path))} --fresh fresh-report   # tables that you can rely on")
+    elif head:
+        next_step("cite that head with the numbers")
+    else:
+        next_step("add --head HASH, with a head that was posted at the time")
+    missed = "; ".join(verification.not_compared)
+    say(f"Verified, except for what could not be compared: {missed}." if missed else "Verified.")
 
 
 def bundle(
     out: Annotated[Path, typer.Argument(metavar="OUT.zip")],
     with_text: Annotated[
-        bool, typer.Option("--with-text", help="Add prompts, reasons, note names, paths and session ids.")
+        bool,
+        typer.Option("--with-text", help="Add the prompts, reasons, note names, paths and ids of the rows' sessions."),
     ] = False,
     study: arg.StudyPath = None,
 ) -> None:
@@ -58,5 +75,8 @@ def bundle(
     """
     say(f"Wrote {out}, with SHA-256 {study_at(study).bundle(out, with_text=with_text)}")
     if with_text:
-        warn("it holds every prompt and shell command as logged, with no secret masked. Read it before you publish.")
+        warn(
+            "it holds every prompt and shell command of the rows' sessions, with no secret masked. "
+            "Read it before you publish."
+        )
     next_step(f"census verify {out}")

@@ -208,7 +208,7 @@ def _log_hashes(history: History) -> set[str]:
 
 def _changed(request: Request, history: History) -> bool:
     """Whether a freeze could find anything new. No transcript is opened."""
-    if request.notes or request.studies:
+    if request.studies:
         return True
     if not _log_hashes(history).issuperset(sha256(log.data) for log in request.logs):
         return True

@@ -146,21 +146,15 @@ def hook_data(start: Path) -> Path | None:
     return next((folder / FOLDER for folder in (start, *start.parents) if os.path.isdir(folder / FOLDER)), None)
 
 
-def hook_recordings(start: Path, *, needed: bool) -> tuple[Path, list[Path]] | None:
-    """The hook's log, and the opens that it kept."""
+def hook_log_here(start: Path, *, needed: bool) -> Path | None:
+    """The log of the hook that is installed in this folder or above it."""
     if (data := hook_data(start)) is None:
         return None
     if _has_rows(data / FIRINGS):
-        return data / FIRINGS, [place for place in [data / "opens"] if place.is_dir()]
+        return data / FIRINGS
     if needed:
         raise InputError(f"The hook in {data.parent} has logged no firing yet. See: census hook status")
     return None
-
-
-def hook_log_here(start: Path, *, needed: bool) -> Path | None:
-    """The log of the hook that is installed in this folder or above it."""
-    recordings = hook_recordings(start, needed=needed)
-    return recordings[0] if recordings else None
 
 
 def kept_opens(logs: Sequence[LogSource]) -> list[Path]:

@@ -5,7 +5,7 @@ is known to concern. A row on which some rule cannot be checked counts as sensit
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -41,7 +41,7 @@ class _Matchers(NamedTuple):
 
 @dataclass(frozen=True)
 class Rules:
-    table: PrivacyTable
+    table: PrivacyTable = field(default_factory=PrivacyTable)
     """The protocol's `[privacy]`, with every hook's `paths` added."""
     unreadable: str | None = None
     """Why some hook's rules are not known at all."""
@@ -97,7 +97,7 @@ class Rules:
 
     def sensitive(self, rows: Iterable[Firing], sessions: Mapping[str, Timeline]) -> dict[str, str]:
         """The id of each sensitive row, with the reason. Without `need_events`, only marked sessions matter."""
-        if self == Rules(PrivacyTable()) and not any(s.sensitive for t in sessions.values() for s in t.spans):
+        if self == Rules() and not any(s.sensitive for t in sessions.values() for s in t.spans):
             return {}
         of_session = cache(lambda session: self.of_session(session, sessions.get(session)))
         return {row.id: reason for row in rows if (reason := self.of_row(row) or of_session(row.session))}

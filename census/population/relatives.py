@@ -1,6 +1,6 @@
 """Which other sessions' transcripts bear on a session's own timeline."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from joins.sessions.timelines import Timeline
 
@@ -18,3 +18,14 @@ def relatives(sessions: Mapping[str, Timeline]) -> dict[str, set[str]]:
         }
         for name, timeline in sessions.items()
     }
+
+
+def with_relatives(names: Iterable[str], sessions: Mapping[str, Timeline]) -> set[str]:
+    """These sessions, their relatives, and theirs in turn."""
+    related, reached = relatives(sessions), set(names)
+    waiting = list(reached)
+    while waiting:
+        new = related.get(waiting.pop(), set()) - reached
+        reached |= new
+        waiting += new
+    return reached

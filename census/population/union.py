@@ -10,16 +10,19 @@ from msgspec.structs import replace
 
 from census.inputs.sources import sources_of
 from census.population.privacy import Rules, rules_of
+from census.population.relatives import with_relatives
 from census.protocol.keys import Protocol
 from frozen.catalogue import Described
 from frozen.errors import InputError
-from frozen.facts import HOOK_FIRINGS, READS
+from frozen.events import Prompt
+from frozen.facts import FIRINGS, HOOK_FIRINGS, READS
 from frozen.firings import Evidence, Firing, Identity, LoggedRead, beginning
 from frozen.records import digest, encode
 from frozen.snapshots import Snapshot, each_once, evidence_of, firings_by_snapshot, spans_by_snapshot, transcripts_of
 from frozen.store import Store
 from frozen.times import MINUTE, from_millis, parse_iso
 from joins.outcomes.rebuild import reconcile
+from joins.outcomes.senders import machine_rows
 from joins.sessions.timelines import Timeline, timelines
 
 if TYPE_CHECKING:
@@ -70,6 +73,8 @@ class _SpanFacts(NamedTuple):
     frozen_at: dict[str, int]
     folders: set[str]
     """Those that the sessions worked in."""
+    unmarked_machine_prompts: bool
+    """Some prompt was sent by no person, though its text does not show it."""
 
 
 class Population:
@@ -88,6 +93,7 @@ class Population:
     def firings(self) -> list[Firing]:
         """The rows, in the order of their ids, so that nothing downstream can depend on the order of a file."""
         rows = unite(firings_by_snapshot(self.snapshots))
+        self.__dict__["_row_sessions"] = {row.session for row in rows}
         if self.of_catalogue:
             rows = self._catalogues.fill(rows)
         elif any(row.cut or row.rebuilt_from for row in rows):
@@ -128,7 +134,15 @@ class Population:
         return days_of(self.firings, self._protocol.zone)
 
     def is_machine(self, firing: Firing) -> bool:
-        return firing.prompt.lstrip().startswith(self._protocol.design.machine_markers)
+        markers = self._protocol.design.machine_markers
+        return firing.id in self._machine_by_transcript or firing.prompt.lstrip().startswith(markers)
+
+    @cached_property
+    def _machine_by_transcript(self) -> set[str]:
+        """Firings whose prompt the client marked as sent by no person."""
+        if self.of_catalogue or not self._spans.unmarked_machine_prompts:
+            return set()
+        return machine_rows(self.firings, self.sessions)
 
     @cached_property
     def human(self) -> set[str]:
@@ -145,14 +159,15 @@ class Population:
 
     @cached_property
     def _spans(self) -> _SpanFacts:
-        marked, frozen_at, folders = False, dict[str, int](), set[str]()
+        marked, unmarked, frozen_at, folders = False, False, dict[str, int](), set[str]()
         for snapshot, spans in spans_by_snapshot(self._with_excluded):
             marked = marked or any(span.sensitive for span in spans)
+            unmarked = unmarked or any(span.unmarked_machine_prompts for span in spans)
             folders |= {span.cwd for span in spans if span.cwd}
             time = parse_iso(snapshot.summary.first_frozen or snapshot.entry.time)
             for span in spans if snapshot.name not in self._protocol.exclude else ():
                 frozen_at[span.session] = max(time, frozen_at.get(span.session, time))
-        return _SpanFacts(marked, frozen_at, folders)
+        return _SpanFacts(marked, frozen_at, folders, unmarked)
 
     @property
     def frozen_at(self) -> dict[str, int]:
@@ -203,8 +218,16 @@ class Population:
         return {later for _, later in pairs}
 
     @cached_property
+    def _row_sessions(self) -> set[str]:
+        return {row.session for row in each_once(self.snapshots, FIRINGS, Firing)}
+
+    @cached_property
     def sessions(self) -> dict[str, Timeline]:
-        return timelines(transcripts_of(self.snapshots))
+        """Those that bear on the rows. No result depends on another session, so a bundle can leave the others out."""
+        every = timelines(transcripts_of(self.snapshots))
+        typed = (name for name, timeline in every.items() if self.of_catalogue and _has_typed_skill(timeline))
+        needed = with_relatives(self._row_sessions.union(typed), every)
+        return {name: timeline for name, timeline in every.items() if name in needed}
 
     def release_transcripts(self) -> None:
         """Free the memory that the events take. They are read again if they are wanted."""
@@ -222,6 +245,11 @@ class Population:
                 texts = tuple(map(_fuller, old.note_texts, new.note_texts))
                 fullest[new.id] = Evidence(new.id, texts, _fuller(old.work, new.work))
         return fullest
+
+
+def _has_typed_skill(timeline: Timeline) -> bool:
+    """A skill that a person ran by name is no row, but it is counted."""
+    return any(isinstance(event, Prompt) and event.skill and event.by_person for event in timeline.events)
 
 
 def _fuller(a: str | None, b: str | None) -> str | None:

@@ -1,87 +1,149 @@
 """Pack a study for publication, in the same bytes each time."""
 
 import io
-import json
+import re
+import tempfile
 import zipfile
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from string import Template
 
+from census.population.privacy import Rules
 from census.population.state import State
 from census.protocol.keys import PROTOCOL
 from census.steps.report import report
-from census.verifying.bundles import MARKER, Marker, is_public
-from frozen.dataset import OPERATOR, SKELETON
-from frozen.errors import InputError
+from census.verifying.bundles import EXCERPTS, is_optional, is_public
+from census.verifying.excerpts import Excerpts
+from census.verifying.verify import verify
+from census.verifying.wrapping import wrapping
+from frozen.catalogue import SKILL_PREFIX, Described
+from frozen.dataset import OPERATOR
+from frozen.errors import InputError, Stopped
+from frozen.events import Event, Instructions, Listing, Prompt
+from frozen.facts import FIRINGS, HOOK_FIRINGS
 from frozen.files import write_output
+from frozen.firings import Firing
 from frozen.ledger import LEDGER, Stored
-from frozen.plain import markdown
-from frozen.records import FORMAT, encode_document, sha256
-from frozen.snapshots import SUMS, checksums
+from frozen.records import sha256
+from frozen.snapshots import SOURCES, SUMS, Snapshot, checksums, each_once, snapshots, transcripts_of
 from frozen.store import Store
-from reports.render.files import skeleton
-from reports.results import Results
+from joins.sessions.timelines import timelines
+from reports.text.wording import count
 
-_README = Path(__file__).parent.parent / "verifying" / "bundle.md"
-_WITHHELD = (
-    "It holds no prompt, judge's reason, note name, path or session id. The ledger holds the hashes of the files that "
-    "do, so that their owner can show them later; without them, verdicts and outcomes are taken as recorded."
-)
-_WITH_TEXT = "It holds the whole study: the logs, the transcripts' events, and the judge's requests and replies."
+_SPDX_IDENTIFIER = re.compile(r"[A-Za-z0-9][A-Za-z0-9.+-]*")
 
 
 def bundle(state: State, store: Store, out: Path, *, with_text: bool) -> str:
     """Returns the SHA-256 of the archive."""
-    if with_text and state.population.sensitive:
-        raise InputError("--with-text would publish rows that are sensitive. Bundle without --with-text.")
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Name a file to write.")
+    frozen = snapshots(store)
+    excerpts = _publishable(state, frozen) if with_text else {}
     results = report(state, store)
-    files = {name: store.read(name) for name in store.recorded if with_text or is_public(name)}
+    names = [name for name in store.recorded if is_public(name) or (with_text and _is_of_rows(name, frozen))]
+    files = {name: store.read(name) for name in names if name not in excerpts}
     if with_text:
         loose = (store.root / PROTOCOL, *(store.root / OPERATOR).glob("[!.]*"))
         files |= {path.relative_to(store.root).as_posix(): path.read_bytes() for path in loose}
-    files |= {
-        LEDGER: store.fetch(LEDGER) or b"",
-        MARKER: encode_document(Marker(FORMAT, with_text)),
-        SKELETON: skeleton(),  # Not the author's own copy, in which anything may be written.
-        **_description(results, store.entries[-1].hash, with_text=with_text),
-    }
+        files |= {EXCERPTS + name: content for name, content in excerpts.items()}
+    files |= {LEDGER: store.fetch(LEDGER) or b"", **wrapping(store, results, with_text=with_text)}
     files[SUMS] = checksums({name: Stored(sha256(data), len(data)) for name, data in files.items()})
+    archive = _zipped(files)
+    if excerpts:
+        _check(archive)
+    write_output(out, archive)
+    _remark_on_licence(state)
+    return sha256(archive)
+
+
+def _zipped(files: Mapping[str, bytes]) -> bytes:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as packed:
         for name in sorted(files):
             member = zipfile.ZipInfo(name)  # Dated 1980, and marked alike on every system.
             member.create_system, member.external_attr = 3, 0o100644 << 16
             packed.writestr(member, files[name], zipfile.ZIP_DEFLATED)
-    write_output(out, archive.getvalue())
-    return sha256(archive.getvalue())
+    return archive.getvalue()
 
 
-def _description(results: Results, head: str, *, with_text: bool) -> dict[str, bytes]:
-    setting, version = results.setting, results.versions["blind-census"]
-    marks = [one.note for one in results.caveats if one.code in ("synthetic", "screening")]
-    readme = Template(_README.read_text(encoding="utf-8")).substitute(
-        title=markdown(setting.title),
-        contents=" ".join([_WITH_TEXT if with_text else _WITHHELD, *marks]),
-        version=version,
-        head=head,
+def _is_of_rows(name: str, frozen: Sequence[Snapshot]) -> bool:
+    """The list of sources names every transcript that was read. The logs go in only if all their lines are rows."""
+    if not is_optional(name):
+        return True
+    summaries = (snapshot.summary for snapshot in frozen)
+    only_rows = all(
+        s.log.rows == s.log.firings and not (s.catalogue or s.other_projects or s.logged_reads) for s in summaries
     )
-    authors = [{"name": name} for name in setting.authors or ["Anonymous"]]
-    abstract = f"The data and results of a census made with blind-census {version}. The head of its ledger is {head}."
-    citation = {
-        "cff-version": "1.2.0",
-        "message": "If you use these data, please cite them.",
-        "type": "dataset",
-        "title": setting.title,
-        "abstract": abstract,
-        "date-released": results.day,
-        "authors": authors,
-    }
-    zenodo = {
-        "upload_type": "dataset",
-        "title": setting.title,
-        "description": abstract,
-        "publication_date": results.day,
-        "creators": authors,
-    }
-    # A JSON value is a YAML value too, and needs no other escaping.
-    cff = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in citation.items())
-    return {"README.md": readme.encode(), "CITATION.cff": cff.encode(), ".zenodo.json": encode_document(zenodo)}
+    return only_rows and not name.endswith(SOURCES)
+
+
+def _publishable(state: State, frozen: Sequence[Snapshot]) -> dict[str, bytes]:
+    """The excerpts that leave out the sessions with no row. Refuses if anything that stays is sensitive."""
+    population = state.population
+    with_rows = {row.session for row in population.firings}
+    sessions = with_rows | population.sessions.keys()
+    excerpts = Excerpts(frozen, sessions)
+    if reason := next(_sensitive(state, frozen, excerpts, sessions), None):
+        raise InputError(
+            f"--with-text would publish text that is sensitive, or may be: {reason}. A row cannot be left out without "
+            "changing the results, so bundle without --with-text."
+        )
+    if others := {span.session for file in excerpts.transcripts for span in file.spans} - with_rows:
+        state.listener.note(
+            f"Warning: the bundle also holds {count(len(others), 'session')} with no row, on which results depend: "
+            "the original of a fork, a continuation, a session in the same file, or one in which a skill was typed."
+        )
+    return excerpts.files
+
+
+def _sensitive(state: State, frozen: Sequence[Snapshot], excerpts: Excerpts, sessions: set[str]) -> Iterator[str]:
+    """Why it is. The rows of an excluded snapshot count too, since the bundle holds them."""
+    population, rules = state.population, state.population.privacy
+    yield from population.withheld.values()
+    if rules == Rules() and not any(snapshot.summary.sensitive_sessions for snapshot in frozen):
+        return
+    packed = timelines(excerpts.transcripts)
+    excluded = (row for row in each_once(frozen, FIRINGS, Firing) if row.id not in population.windows)
+    beside = (firing for firing in each_once(frozen, HOOK_FIRINGS, Firing) if firing.session in sessions)
+    every = timelines(transcripts_of(frozen))
+    yield from rules.sensitive((*excluded, *beside), every).values()
+    yield from filter(None, (rules.of_session(name, timeline) for name, timeline in packed.items()))
+    entries = {entry for file in excerpts.transcripts for event in file.events for entry in _entries(event)}
+    for notes in excerpts.supplied:
+        entries |= {Described(note.name, note.about) for note in notes.notes}
+        entries |= {Described(name, text) for name, text in notes.texts.items()}
+        entries |= {Described(file.path, at.text or "") for file in notes.instructions for at in file.versions}
+    if any(map(rules.is_private_entry, entries)):
+        yield "a prompt, a note or an instruction file in a row's session matches [privacy]"
+
+
+def _entries(event: Event) -> Iterator[Described]:
+    """The names and texts that an event holds."""
+    if isinstance(event, Prompt):
+        yield Described("", event.text)
+    elif isinstance(event, Listing):
+        yield from (Described(skill.path or SKILL_PREFIX + skill.name, skill.about) for skill in event.skills)
+    elif isinstance(event, Instructions):
+        yield from (Described(file.path, file.text) for file in event.files)
+
+
+def _check(archive: bytes) -> None:
+    """Leaving sessions out must have changed nothing that a reader will recompute."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "bundle.zip").write_bytes(archive)
+        differences = verify(path).differences
+    if differences:
+        raise Stopped(
+            f"This bundle would not verify ({differences[0]}), so it was not written. "
+            "Run `census verify` on the study, or bundle without --with-text."
+        )
+
+
+def _remark_on_licence(state: State) -> None:
+    licence, remedy = (
+        state.protocol.report.licence,
+        'Set licence = "CC-BY-4.0", or another SPDX identifier, under [report].',
+    )
+    if licence is None:
+        state.listener.note(f"Warning: the protocol states no licence, so Zenodo would apply its default one. {remedy}")
+    elif not _SPDX_IDENTIFIER.fullmatch(licence):
+        state.listener.note(f"Warning: Zenodo will not recognise the licence '{licence}'. {remedy}")

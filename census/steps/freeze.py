@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from census.inputs.last_freeze import LastFreeze, SessionEvidence, last_freeze, remember
 from census.inputs.requests import Request, transcript_files
-from census.inputs.sources import LogSource, Sources, hook_log, kept_opens, known_suffix, sources_of
+from census.inputs.sources import Sources, hook_log, known_suffix, sources_of
 from census.population.privacy import rules_of
 from census.population.state import State
 from census.population.union import days_of
@@ -62,13 +61,6 @@ class Frozen:
     """Rows that repeat another row of their log exactly. Each counts as a firing."""
     copies: int = 0
     """Rows that are another log's firings without their ids or exact times. Each firing counts once."""
-
-
-def freeze(
-    state: State, store: Store, logs: Sequence[LogSource], places: Sequence[Path], *, name: str | None, **flags: bool
-) -> Frozen:
-    request = Request(logs, [*places, *kept_opens(logs)], name=name, **flags)  # type: ignore[arg-type]
-    return take(state, store, request)
 
 
 def take(state: State, store: Store, request: Request) -> Frozen:

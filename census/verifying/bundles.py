@@ -3,11 +3,12 @@
 import zipfile
 import zlib
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import Self
 
+from census.protocol.keys import PROTOCOL
 from frozen import facts, passes, snapshots
-from frozen.dataset import PAGE, SKELETON
+from frozen.dataset import OPERATOR, PAGE, SKELETON
 from frozen.draws import DRAWS
 from frozen.errors import InputError
 from frozen.ledger import LEDGER
@@ -17,6 +18,8 @@ from frozen.records import Record, decode, sha256
 from frozen.store import Fault, Files
 
 MARKER = "bundle.json"
+EXCERPTS = "excerpts/"
+"""A snapshot's file stands here, under its own path, when the lines of some sessions are left blank."""
 WRAPPING = frozenset({MARKER, LEDGER, snapshots.SUMS, "README.md", "CITATION.cff", ".zenodo.json", SKELETON})
 """What a bundle holds besides the files that the ledger records."""
 
@@ -37,9 +40,17 @@ class Marker(Record, frozen=True):
 
 
 def is_public(name: str) -> bool:
-    """A list of what is known to be text-free, so that a new kind of file is private until it is added."""
+    """Whether a recorded file is text-free. Outside reports/, a new kind of file is private until it is added here."""
     area, part = name.partition("/")[0], name.rpartition("/")[2]
-    return name in (OUTCOMES, DRAWS) or (area == "reports" and name != PAGE) or part in _PUBLIC_PARTS.get(area, ())
+    if area == "reports":
+        return not name.startswith((PAGE, OPERATOR))
+    return name in (OUTCOMES, DRAWS) or part in _PUBLIC_PARTS.get(area, ())
+
+
+def is_optional(name: str) -> bool:
+    """A private file that no check reads. Logs and sources can tell of sessions that have no row."""
+    part = name.rpartition("/")[2]
+    return name.startswith("frozen/") and (part == snapshots.SOURCES or part.startswith(snapshots.LOG_PREFIX))
 
 
 def is_bundle(path: Path) -> bool:
@@ -47,23 +58,23 @@ def is_bundle(path: Path) -> bool:
 
 
 class Bundle(Files):
+    """An archive, or the folder that it was unpacked to."""
+
     def __init__(self, path: Path) -> None:
         super().__init__()
         self._path = path
         self._zip: zipfile.ZipFile | None = None
         if path.is_dir():
-            files = (
-                one.relative_to(path).as_posix() for one in path.rglob("*") if one.is_file() and not one.is_symlink()
-            )
+            files = (f.relative_to(path).as_posix() for f in path.rglob("*") if f.is_file() and not f.is_symlink())
             self._names = {name for name in files if not name.endswith(".DS_Store")}
         else:
             self._names = self._open()
         if MARKER not in self._names or LEDGER not in self._names:
             raise self._malformed(f"it lacks {MARKER if MARKER not in self._names else LEDGER}")
-        self.with_text = decode(self.fetch(MARKER) or b"", Marker, MARKER).with_text
+        self.marker = decode(self.fetch(MARKER) or b"", Marker, MARKER)
 
     def _malformed(self, why: str) -> InputError:
-        self.__exit__()
+        self.close()
         return InputError(f"{self._path} is not a bundle that can be read: {why}. Download it again.")
 
     def _open(self) -> set[str]:
@@ -71,19 +82,19 @@ class Bundle(Files):
             self._zip = zipfile.ZipFile(self._path)
         except _ZIP_ERRORS as error:
             raise self._malformed(f"it is no whole zip archive ({error})") from None
-        members = [one for one in self._zip.infolist() if not one.is_dir()]
-        size = sum(one.file_size for one in members)
+        members = [member for member in self._zip.infolist() if not member.is_dir()]
+        size = sum(member.file_size for member in members)
         if len(members) > MAX_FILES or size > MAX_BYTES or size > max(_SMALL, _MAX_RATIO * self._path.stat().st_size):
             raise self._malformed(
                 f"it unpacks past the limit of {MAX_FILES:,} files, 4 GB or {_MAX_RATIO} times its size"
             )
-        for one in members:
-            if not stays_inside(one.filename):
-                raise self._malformed(f"it holds the unsafe name {one.filename[:80]!r}")
+        for member in members:
+            if not stays_inside(member.filename):
+                raise self._malformed(f"it holds the unsafe name {member.filename[:80]!r}")
             # Only these two are unpacked no further than the size that the archive states.
-            if one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise self._malformed(f"{one.filename[:80]} is compressed in an unusual way")
-        if len(names := {one.filename for one in members}) < len(members):
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise self._malformed(f"{member.filename[:80]} is compressed in an unusual way")
+        if len(names := {member.filename for member in members}) < len(members):
             raise self._malformed("it holds two files of one name")
         return names
 
@@ -98,25 +109,45 @@ class Bundle(Files):
         except _ZIP_ERRORS as error:
             raise InputError(f"{name} cannot be unpacked from {self._path} ({error}). Download it again.") from None
 
+    def read(self, name: str) -> bytes:
+        """An excerpt stands in for its file. `verify` checks it line by line."""
+        return (self.fetch(EXCERPTS + name) or b"") if name in self.excerpts else super().read(name)
+
+    @cached_property
+    def excerpts(self) -> set[str]:
+        """The files of which it holds only an excerpt."""
+        names = {name.removeprefix(EXCERPTS) for name in self._names if name.startswith(EXCERPTS)}
+        return {name for name in names - self._names if name.rpartition("/")[2] in facts.INDEXED}
+
+    @property
+    def with_text(self) -> bool:
+        """By what it holds as well as by what it says, so that no private file goes unchecked."""
+        held = (name for name in self.recorded if name in self._names and not is_public(name))
+        return self.marker.with_text or any(held) or bool(self.excerpts) or PROTOCOL in self._names
+
     def names(self) -> set[str]:
         """Those that the ledger must account for."""
-        loose = {name for name in self._names if name == "study.toml" or name.startswith("reports/operator/")}
-        # In an unpacked bundle, a reader may have compiled the paper.
-        compiled = set() if self._zip else {name for name in self._names if name.startswith("reports/paper.")}
-        return self._names - WRAPPING - compiled - (loose if self.with_text else set())
+        loose = {name for name in self._own_names if name == PROTOCOL or name.startswith(f"{OPERATOR}/")}
+        excerpts = {EXCERPTS + name for name in self.excerpts & self.recorded.keys()}
+        return self._own_names - WRAPPING - excerpts - (loose if self.with_text else set())
+
+    @property
+    def _own_names(self) -> set[str]:
+        """In an unpacked bundle, a reader may have compiled the paper."""
+        compiled = () if self._zip else (name for name in self._names if name.startswith("reports/paper."))
+        return self._names - (set(compiled) - {SKELETON})
 
     def faults(self) -> Iterator[tuple[str, Fault]]:
         """Against the bundle's own list of hashes, which also covers what the ledger does not."""
         if (listing := self.fetch(snapshots.SUMS)) is None:
             yield snapshots.SUMS, "missing"
-        for line in (listing or b"").decode(errors="replace").split("\n")[:-1]:
-            stated, _, name = line.partition("  ")
-            if (data := self.fetch(name)) is None or sha256(data) != stated:
-                yield name, "missing" if data is None else "changed"
+            return
+        lines = (line.partition("  ") for line in listing.decode(errors="replace").split("\n")[:-1])
+        stated = {name: content for content, _, name in lines}
+        for name in sorted(stated.keys() | self._own_names - {snapshots.SUMS}):
+            if (data := self.fetch(name)) is None or sha256(data) != stated.get(name):
+                yield name, "missing" if data is None else "changed" if name in stated else "unexpected"
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
+    def close(self) -> None:
         if self._zip is not None:
             self._zip.close()

@@ -1,80 +1,119 @@
 """The checks that need the text: from the raw replies to the verdicts, and from the events to the outcomes."""
 
+from collections import Counter
 from collections.abc import Mapping
+
+from msgspec.structs import replace
 
 from census.population.items import applicable
 from census.population.rows import public_rows
 from census.population.state import State
 from census.steps.join import compute_outcomes
 from census.verifying.findings import Verification
+from census.verifying.public import is_earlier_release
 from frozen import ledger, passes
 from frozen.dataset import ROWS, Row
 from frozen.facts import FIRINGS
-from frozen.firings import identify
+from frozen.firings import Firing, identify, row_id
 from frozen.outcomes import OUTCOMES
-from frozen.passes import Pass
+from frozen.passes import Pass, read_trials
 from frozen.records import decode_lines
-from frozen.snapshots import snapshots
-from frozen.version import VERSION
-from judging.blind import blind
-from judging.engine.exchanges import Asked, Replay, read_exchanges
+from frozen.snapshots import each_once, snapshots
+from judging.engine.audit import altered_rows
+
+_FORMAT_1_ROW = [name for name in Row.__struct_fields__[: Row.__struct_fields__.index("groups")] if name != "sensitive"]
+_MAIN_OUTCOME = ("unknown", "delivered", "opened")
 
 
-def check_firings(state: State, found: Verification) -> None:
-    for snapshot in snapshots(state.files):
-        firings = snapshot.firings()
-        agree = sorted(one.id for one in identify(firings)) == [one.id for one in firings] == snapshot.ids()
-        found.require(agree, snapshot.path(FIRINGS), "its ids are not the hashes of its rows")
+class StoredState(State):
+    """A study as the version that last joined it saw it: outcomes made under older rules are not stale."""
+
+    @property
+    def join_inputs(self) -> dict[str, str]:
+        inputs = super().join_inputs
+        if self.joined_by_earlier_release:
+            del inputs["join_rules"]
+        return inputs
+
+    @property
+    def joined_by_earlier_release(self) -> bool:
+        entry = ledger.latest(self.files.entries, "join")
+        return entry is not None and is_earlier_release(entry)
 
 
-def check_replies(state: State, found: Verification) -> None:
-    for one in state.passes:
-        if passes.path(one.name, passes.EXCHANGES) in state.files.growing:
-            found.unchecked.append(f"the newest replies of {one.name}, whose last sitting is running or was killed")
+def check_firings(state: StoredState, verification: Verification) -> None:
+    frozen = snapshots(state.files)
+    for snapshot in (snapshot for snapshot in frozen if snapshot.self_contained):
+        rows = snapshot.whole_file(FIRINGS, Firing)
+        agree = sorted(row.id for row in identify(rows)) == [row.id for row in rows] == snapshot.ids()
+        verification.require(agree, snapshot.path(FIRINGS), "its ids are not the hashes of its rows")
+    facts = frozen[0].facts
+    stored = dict(facts.records(FIRINGS, Firing))
+    ties = Counter(row.identity for row in each_once(frozen, FIRINGS, Firing))
+    for addition, numbers in facts.files(FIRINGS):
+        agree = all(
+            (row := stored[number]).id == facts.ids[number]
+            and any(row.id == row_id(row.identity, tie) for tie in range(ties[row.identity]))
+            for number in numbers
+        )
+        verification.require(agree, addition.folder + FIRINGS, "its ids are not the hashes of its rows")
+
+
+def check_replies(state: StoredState, verification: Verification) -> None:
+    every = [*state.passes, *read_trials(state.files)]
+    for pass_ in every:
+        if passes.path(pass_.name, passes.EXCHANGES) in state.files.growing:
+            verification.cannot_check(f"the replies of {pass_.name}", "it is running, or was killed")
         else:
-            _replay(state, one, found)
-    if state.passes:
-        found.checked.append("each stored request against its frozen row, and each verdict replayed from its reply")
+            _replay(state, pass_, verification)
+    if every:
+        verification.checked.append("each stored request against its frozen row, and each verdict from its raw reply")
 
 
-def _replay(state: State, one: Pass, found: Verification) -> None:
-    journal, replayed = passes.path(one.name, passes.EXCHANGES), Replay(one.plan)
-    items = {(item.id, item.seal): item for item in applicable(state, one.definition.question).items}
-    # A later version may mask more, and would then show a row otherwise than it was sent.
-    comparable = all(entry.version == VERSION for entry in state.files.entries if entry.subject == one.name)
-    altered = 0
-    for record in read_exchanges(state.files, one.name):
-        replayed.feed(record)
-        if isinstance(record, Asked) and comparable:
-            sent = ((items.get(key), row) for key, row in zip(record.keys, record.rows, strict=True))
-            altered += sum(item is not None and blind(item, one.definition).row != row for item, row in sent)
-    found.require(not altered, journal, f"{altered} rows were not sent as they are frozen")
-    _same(one.verdicts, replayed.verdicts, passes.path(one.name, passes.VERDICTS), "the stored replies", found)
-    found.require(one.tally == replayed.tally(), passes.path(one.name, passes.TALLY), "it differs from the replies")
+def _replay(state: State, pass_: Pass, verification: Verification) -> None:
+    journal, verdicts, tally = (passes.path(pass_.name, p) for p in (passes.EXCHANGES, passes.VERDICTS, passes.TALLY))
+    altered, replayed = altered_rows(state.files, pass_.plan, applicable(state, pass_.definition.question).items)
+    verification.require(not altered, journal, f"{altered} rows were not sent as they are frozen")
+    _same(pass_.verdicts, replayed.verdicts, verdicts, "the stored replies", verification)
+    verification.require(pass_.tally == replayed.tally(), tally, "it differs from the replies")
 
 
 def _same(
-    stored: Mapping[str, object], fresh: Mapping[str, object], file: str, source: str, found: Verification
+    stored: Mapping[str, object], fresh: Mapping[str, object], file: str, source: str, verification: Verification
 ) -> None:
     for row in sorted(row for row in stored.keys() | fresh.keys() if stored.get(row) != fresh.get(row)):
-        found.require(False, file, f"row {row} differs from what {source} give")
+        verification.require(False, file, f"row {row} differs from what {source} give")
 
 
-def check_outcomes(state: State, found: Verification) -> None:
+def check_outcomes(state: StoredState, verification: Verification) -> None:
+    if not state.joined and state.reported_on:
+        verification.require(False, OUTCOMES, "the report's outcomes are not of its snapshots and its protocol")
+        return
     if not state.joined:
-        found.unchecked.append("the outcomes, which are not computed from today's snapshots and rules (census join)")
+        verification.cannot_check("the outcomes", "they are not of today's snapshots and protocol (census join)")
         return
     stored, fresh = state.outcomes, {outcome.id: outcome for outcome in compute_outcomes(state)}
-    entry = ledger.latest(state.files.entries, "join")
-    if entry and entry.version != VERSION and stored != fresh:
-        changed = sum(stored.get(row) != outcome for row, outcome in fresh.items())
-        found.unchecked.append(f"{changed:,} outcomes, which version {entry.version} read otherwise than this one does")
+    if not state.joined_by_earlier_release:
+        _same(stored, fresh, OUTCOMES, "the frozen events", verification)
+        verification.checked.append(f"{len(fresh):,} outcomes, joined again from the frozen events")
         return
-    _same(stored, fresh, OUTCOMES, "the frozen events", found)
-    found.checked.append(f"{len(fresh):,} outcomes, joined again from the frozen events")
+    differing = sum(
+        row not in stored or any(getattr(stored[row], name) != getattr(outcome, name) for name in _MAIN_OUTCOME)
+        for row, outcome in fresh.items()
+    )
+    verification.checked.append(f"the opens and delivery of {len(fresh) - differing:,} rows, from the frozen events")
+    if differing:
+        why = "today's rules read the frozen events otherwise, and those of the earlier version cannot be repeated"
+        verification.cannot_check(f"{differing:,} of the outcomes, which differ from what the events give today", why)
 
 
-def check_rows(state: State, found: Verification) -> None:
-    stored = {row.id: row for row in decode_lines(state.files.read(ROWS), Row, ROWS)}
-    fresh = {row.id: row for row in public_rows(state).rows}
-    _same(stored, fresh, ROWS, "the snapshots and the protocol", found)
+def check_rows(state: StoredState, verification: Verification) -> None:
+    """Which rows are sensitive is not compared: it follows the hooks' settings of the day, and enters no estimate."""
+    earlier = is_earlier_release(state.files.entries[-1])
+
+    def compared(row: Row) -> object:
+        return [getattr(row, name) for name in _FORMAT_1_ROW] if earlier else replace(row, sensitive=False)
+
+    stored = {row.id: compared(row) for row in decode_lines(state.files.read(ROWS), Row, ROWS)}
+    fresh = {row.id: compared(row) for row in public_rows(state).rows}
+    _same(stored, fresh, ROWS, "the snapshots and the protocol", verification)

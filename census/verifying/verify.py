@@ -1,129 +1,219 @@
-"""The order of the checks. Each one runs whatever the others found, so that every difference is listed."""
+"""The order of the checks. Each one runs whatever the others found, so that every difference is listed.
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+Nothing that a bundle says of itself excuses it from a check that it could meet. What cannot be compared is named.
+"""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from census.listener import Listener
-from census.population.state import State
 from census.protocol.file import parse_protocol
 from census.protocol.keys import PROTOCOL
 from census.verifying import private, public
-from census.verifying.bundles import Bundle, is_bundle, is_public
+from census.verifying.bundles import MARKER, Bundle, is_bundle, is_optional, is_public
+from census.verifying.excerpts import check_excerpts
 from census.verifying.findings import Difference, Verification
 from frozen import ledger
-from frozen.dataset import RESULTS
-from frozen.errors import CensusError, InputError, NewerFormat
+from frozen.dataset import RESULTS, Dataset
+from frozen.errors import CensusError, InputError, NewerFormat, Stopped
+from frozen.files import write_atomic
 from frozen.ledger import LEDGER, BrokenChain
 from frozen.store import Files, Store
+
+if TYPE_CHECKING:
+    from reports.results import Results
 
 _SHORTEST_HEAD = 12
 
 
-def verify(path: Path, head: str | None = None, listener: Listener | None = None) -> Verification:
-    """`path` is a study, a bundle, or an unpacked bundle. Nothing is written."""
-    if head is not None and len(head) < _SHORTEST_HEAD:
+def verify(
+    path: Path, head: str | None = None, listener: Listener | None = None, fresh: Path | None = None
+) -> Verification:
+    """`path` is a study, a bundle, or an unpacked bundle.
+
+    Nothing is written, except that a report by today's methods goes to the folder `fresh` if the checks pass.
+    """
+    if head is not None and len(head := head.strip().lower()) < _SHORTEST_HEAD:
         raise InputError(f"--head needs at least the first {_SHORTEST_HEAD} characters of the hash.")
+    if fresh is not None and fresh.exists() and (not fresh.is_dir() or any(fresh.iterdir())):
+        raise InputError(f"{fresh} is not an empty folder. Name a new one for --fresh.")
     if is_bundle(path):
-        with Bundle(path) as bundle:
-            found = _verify(bundle, bundle.names(), head, listener, with_text=bundle.with_text)
-            if bundle.entries:
-                found.require(bundle.entries[-1].step == "report", LEDGER, "a bundle's ledger must end with its report")
-            found.differences += [
-                Difference(*fault) for fault in bundle.faults() if fault[0] not in {d.file for d in found.differences}
-            ]
-            return found
+        with closing(Bundle(path)) as bundle:
+            return _Checks(bundle, listener or Listener()).run(head, fresh)
     if not any((path / name).exists() for name in (PROTOCOL, LEDGER, "frozen")):
         raise InputError(f"{path} is neither a study nor a bundle. Check the path.")
-    store = Store(path)
-    return _verify(store, _stored_names(path), head, listener, with_text=True)
+    return _Checks(Store(path), listener or Listener()).run(head, fresh)
 
 
-def _stored_names(root: Path) -> list[str]:
+class VerifiedDataset(NamedTuple):
+    data: Dataset
+    verification: Verification
+
+
+def verified_dataset(path: Path, listener: Listener | None = None) -> VerifiedDataset:
+    """What a bundle's results were computed from, if it verifies. The archive is open for as long as that is in use."""
+    from census.verifying.results import dataset_of
+
+    if not is_bundle(path):
+        raise InputError(f"{path} is not a bundle. A study makes one with: census bundle OUT.zip")
+    bundle = Bundle(path)
+    verification = _Checks(bundle, listener or Listener()).run(None, None)
+    if not verification.ok:
+        bundle.close()
+        raise Stopped(
+            f"{path} does not verify ({verification.differences[0]}). `census verify` lists every difference."
+        )
+    return VerifiedDataset(dataset_of(bundle), verification)
+
+
+def _stored_names(root: Path) -> set[str]:
     """Of reports/, where an author compiles a paper, only the results; and no hidden file, which systems leave."""
     paths = [root / RESULTS, *(path for part in ("frozen", "judging", "joins") for path in (root / part).rglob("*"))]
-    return sorted(
-        path.relative_to(root).as_posix() for path in paths if path.is_file() and not path.name.startswith(".")
-    )
+    return {path.relative_to(root).as_posix() for path in paths if path.is_file() and not path.name.startswith(".")}
 
 
-def _verify(
-    files: Files, present: Iterable[str], head: str | None, listener: Listener | None, *, with_text: bool
-) -> Verification:
-    found, present = Verification(), set(present)
-    try:
-        files.load()
-    except BrokenChain as broken:
-        found.differences.append(Difference(LEDGER, "changed", str(broken)))
-        return found
-    if not files.entries and present:
-        found.differences.append(Difference(LEDGER, "missing"))
-        return found
-    found.head = ledger.head(files.entries)
-    found.checked.append(f"the chain of {len(files.entries)} ledger entries")
-    if head is not None:
-        anchor = next((entry for entry in files.entries if entry.hash.startswith(head.strip().lower())), None)
-        found.require(anchor, LEDGER, f"no entry has the hash {head}")
-        found.checked += [f"that the chain holds {head}, the {anchor.step} step of {anchor.time}"] if anchor else []
-    expected = {name for name in files.recorded if with_text or is_public(name)}
-    for name in sorted(expected | present):
-        if fault := files.fault(name, files.fetch(name)):
-            found.differences.append(Difference(name, fault))
-    found.checked.append(f"the hashes of {len(expected)} files")
-    if not with_text:
-        found.unchecked.append(
-            f"{len(files.recorded) - len(expected)} withheld files: the logs, the transcripts' events and the judge's "
-            "requests and replies. So the verdicts and outcomes are taken as the ledger records them"
-        )
-    if any(entry.step == "freeze" for entry in files.entries):
-        _recompute(files, found, listener or Listener(), with_text=with_text)
-    return found
+class _Checks:
+    def __init__(self, files: Store | Bundle, listener: Listener) -> None:
+        self._files, self._listener = files, listener
+        self._bundle = files if isinstance(files, Bundle) else None
+        self._verification = Verification()
 
+    def run(self, head: str | None, fresh: Path | None) -> Verification:
+        files, verification = self._files, self._verification
+        try:
+            files.load()
+        except BrokenChain as broken:
+            verification.differences.append(Difference(LEDGER, "changed", str(broken)))
+            return verification
+        present = files.names() if isinstance(files, Bundle) else _stored_names(files.root)
+        if not files.entries and (present or self._bundle):
+            verification.differences.append(Difference(LEDGER, "missing"))
+            return verification
+        verification.head = ledger.head(files.entries)
+        verification.checked.append(f"the chain of {len(files.entries)} ledger entries")
+        if head is not None:
+            self._check_head(head)
+        self._check_hashes(present)
+        public.check_ledger(files, verification)
+        results = self._recompute() if ledger.latest(files.entries, "freeze") else None
+        if self._bundle:
+            self._check_bundle(self._bundle, results)
+        if fresh is not None and verification.ok:
+            _write_fresh(files, fresh, reported=results is not None)
+        return verification
 
-def _recompute(files: Files, found: Verification, listener: Listener, *, with_text: bool) -> None:
-    reported = files.entries[-1].step == "report"
-    checks: list[Callable[[], None]] = [
-        lambda: public.check_snapshots(files, found),
-        lambda: public.check_order(files, found),
-    ]
-    if with_text:
-        checks.append(lambda: _check_text(files, found))
-    if reported:
-        checks.append(lambda: public.check_results(files, found))
-    else:
-        found.unchecked.append("the results, as there is no report of the study's present state (census report)")
-    with listener.task("Verifying", len(checks)) as advance:
-        for check in checks:
-            with _as_difference(found):
-                check()
+    @property
+    def _with_text(self) -> bool:
+        return self._bundle is None or self._bundle.with_text
+
+    def _check_head(self, head: str) -> None:
+        entries, verification = self._files.entries, self._verification
+        place = next((place for place, entry in enumerate(entries) if entry.hash.startswith(head)), None)
+        verification.require(place is not None, LEDGER, f"no entry has the hash {head}")
+        if place is None:
+            return
+        verification.checked.append(f"that the chain holds {head}, the {entries[place].step} of {entries[place].time}")
+        if later := ", ".join(dict.fromkeys(entry.step for entry in entries[place + 1 :])):
+            why = "a head vouches only for what came before it. The last entry's hash covers everything"
+            verification.cannot_check(f"the steps after that head ({later}) against any posted hash", why)
+
+    def _check_hashes(self, present: set[str]) -> None:
+        files, verification = self._files, self._verification
+        expected = {name for name in files.recorded if self._with_text or is_public(name)}
+        if self._bundle:
+            expected = {name for name in expected - self._bundle.excerpts if not is_optional(name)}
+        for name in sorted(expected | present):
+            if fault := files.fault(name, files.fetch(name)):
+                verification.differences.append(Difference(name, fault))
+        verification.checked.append(f"the hashes of {len(expected | present)} files")
+        if not self._with_text:
+            verification.cannot_check(
+                "the verdicts, outcomes and rows against the withheld text",
+                "the logs, the transcripts' events and the judge's requests and replies are not in this bundle, so "
+                "these are taken as the ledger records them",
+            )
+
+    def _recompute(self) -> "Results | None":
+        files, verification, results = self._files, self._verification, None
+        with self._listener.task("Verifying", 3) as advance:
+            for check in (public.check_snapshots, public.check_order):
+                with self._as_difference():
+                    check(files, verification)
             advance(1)
+            if self._with_text:
+                self._check_text()
+            advance(1)
+            if files.entries[-1].step == "report":
+                from census.verifying.results import check_results
+
+                with self._as_difference():
+                    results = check_results(files, verification, with_text=self._with_text)
+            else:
+                verification.cannot_check("the results", "no report is of the study as it stands (census report)")
+            advance(1)
+        return results
+
+    def _check_text(self) -> None:
+        files, verification = self._files, self._verification
+        if (protocol := files.fetch(PROTOCOL)) is None:
+            verification.differences.append(Difference(PROTOCOL, "missing"))
+            return
+        with self._as_difference(PROTOCOL):
+            state = private.StoredState(files, parse_protocol(protocol, PROTOCOL))
+            checks = [private.check_firings, private.check_replies, private.check_outcomes]
+            if state.reported_on:
+                checks.append(private.check_rows)
+            elif not state.protocol_recorded and self._bundle:
+                verification.require(False, PROTOCOL, "it is not the protocol that the ledger records")
+            elif not state.protocol_recorded:
+                verification.cannot_check(PROTOCOL, "it has changed since the ledger recorded it (census report)")
+            if self._bundle:
+                with self._as_difference():
+                    check_excerpts(self._bundle, verification)
+                why = "they show the same results with names, and are checked by their hashes alone"
+                verification.cannot_check("report.html and the operator's tables", why)
+            for check in checks:
+                with self._as_difference():
+                    check(state, verification)
+
+    def _check_bundle(self, bundle: Bundle, results: "Results | None") -> None:
+        verification, last = self._verification, bundle.entries[-1]
+        verification.require(last.step == "report", LEDGER, "a bundle's ledger must end with its report")
+        verification.require(results or not verification.ok, LEDGER, "it records no snapshot to recompute from")
+        verification.require(not bundle.growing, LEDGER, "it leaves files open to change, as no bundle's ledger does")
+        true_of_itself = (bundle.marker.format, bundle.marker.with_text) == (last.format, bundle.with_text)
+        verification.require(true_of_itself, MARKER, "it misstates the bundle's format, or whether it holds text")
+        if results and not public.is_earlier_release(last):
+            from census.verifying.wrapping import wrapping
+
+            for name, content in wrapping(bundle, results, with_text=bundle.with_text).items():
+                verification.require(bundle.fetch(name) == content, name, "it is not what the ledger and results give")
+        named = {difference.file for difference in verification.differences}
+        verification.differences += [Difference(*fault) for fault in bundle.faults() if fault[0] not in named]
+
+    @contextmanager
+    def _as_difference(self, file: str = LEDGER) -> Iterator[None]:
+        """Files that match their hashes can still contradict each other, and a stranger's may do so in any way."""
+        try:
+            yield
+        except NewerFormat:
+            raise
+        except (CensusError, ArithmeticError, AssertionError, LookupError, TypeError, ValueError) as error:
+            cause = str(error) if isinstance(error, CensusError) else f"the data contradict each other ({error!r})"
+            if self._verification.ok:
+                self._verification.require(False, file, cause)
+            else:
+                self._verification.cannot_check("whatever rests on the files named here", "they cannot be read")
 
 
-def _check_text(files: Files, found: Verification) -> None:
-    if (data := files.fetch(PROTOCOL)) is None:
-        found.differences.append(Difference(PROTOCOL, "missing"))
-        return
-    state = State(files, parse_protocol(data, PROTOCOL))
-    checks = [private.check_firings, private.check_replies, private.check_outcomes]
-    if state.reported_on:
-        checks.append(private.check_rows)
-    elif not state.protocol_recorded:
-        found.unchecked.append(f"{PROTOCOL}, which has changed since the ledger recorded it (census report)")
-    for check in checks:
-        with _as_difference(found):
-            check(state, found)
+def _write_fresh(files: Files, folder: Path, *, reported: bool) -> None:
+    if not reported:
+        raise InputError("--fresh needs a report to recompute, and this study has none as it stands: census report")
+    from census.verifying.results import dataset_of
+    from reports.estimates.compute import compute
+    from reports.render.files import public_files
 
-
-@contextmanager
-def _as_difference(found: Verification) -> Iterator[None]:
-    """Files that match their hashes can still contradict each other, and a stranger's may do so in any way."""
-    try:
-        yield
-    except NewerFormat:
-        raise
-    except (CensusError, ArithmeticError, AssertionError, LookupError, TypeError, ValueError) as error:
-        cause = str(error) if isinstance(error, CensusError) else f"the stored data contradict each other ({error!r})"
-        if found.ok:
-            found.differences.append(Difference(LEDGER, "inconsistent", cause))
-        elif (skipped := "whatever rests on the files named here") not in found.unchecked:
-            found.unchecked.append(skipped)
+    for name, content in public_files(compute(dataset_of(files))).items():
+        write_atomic(folder / name.removeprefix("reports/"), content)

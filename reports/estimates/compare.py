@@ -1,87 +1,135 @@
-"""Stored results against recomputed ones: counts exactly, formulas to 1e-9, simulated limits within a tolerance."""
+"""Stored results against recomputed ones. Nothing in the stored ones decides what is compared."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from math import isclose
-from typing import Any
+from typing import Any, TypeVar, cast
 
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from frozen.records import digest
+from reports.results import Results
 from reports.stats.interval import DIRICHLET
+
+T = TypeVar("T")
 
 FORMULA = 1e-9
 SIMULATED = 0.02
 SIMULATED_RELATIVE = 0.05
 """For a ratio's limits, which can be large."""
 
-_PROSE = frozenset({"note", "obstacle", "versions"})
-_FROM_THE_METHOD = frozenset({"method", "low", "high"})
+_SENTENCES = frozenset({"note", "obstacle"})
 _IDENTITY = ("id", "window", "a", "b", "code", "name")
-# These follow from a method's choices, and a later version may choose better.
-_DERIVED = frozenset({"caveats", "more_labels", "needed", "sessions_needed", "outcome", "could_fail", "finding"})
+_KNOWN_DRAWS = "0213d545b56a0696"
 
 
-@dataclass
-class Comparison:
-    same_version: bool
-    same_libraries: bool
-    differences: list[str] = field(default_factory=list)
-    unchecked: list[str] = field(default_factory=list)
+@cache
+def draws_as_released() -> bool:
+    """Whether the numpy that is installed here draws the same random numbers as the one that we were released with."""
+    rng = np.random.default_rng(7)
+    whole = rng.integers(0, 1000, 8), rng.binomial(500, 0.3, 8), rng.multinomial(50, [0.2, 0.3, 0.5])
+    real = rng.standard_gamma(0.5, 8), rng.standard_gamma(30, 8), rng.beta(0.5, 4, 8), rng.beta(9, 4, 8)
+    return digest([[f"{value:.6g}" for value in draws.tolist()] for draws in (*whole, *real)], 16) == _KNOWN_DRAWS
 
-    def walk(self, stored: Any, fresh: Any, where: str, simulated: bool) -> None:
+
+@dataclass(frozen=True)
+class _Comparison:
+    wording: bool
+    """Whether sentences, and the order of entries that have names, are compared too."""
+    tolerant: bool
+    """Whether simulated limits may differ."""
+
+    def differences(self, stored: Any, fresh: Any, where: str, *, simulated: bool = False) -> Iterator[str]:
         if isinstance(stored, dict) and isinstance(fresh, dict):
-            self._objects(stored, fresh, where, simulated)
+            yield from self._objects(stored, fresh, where, simulated=simulated)
         elif isinstance(stored, list) and isinstance(fresh, list):
-            if any(map(_identity, (*stored, *fresh))):
-                self._objects(_by_identity(stored), _by_identity(fresh), where, simulated)
-                if len(_by_identity(stored)) < len(stored):
-                    self.differences.append(f"{where}: an entry stands twice")
-            elif len(stored) != len(fresh):
-                self.differences.append(f"{where}: {len(stored)} entries stored, {len(fresh)} recomputed")
-            else:
-                for at, pair in enumerate(zip(stored, fresh, strict=True)):
-                    self.walk(pair[0], pair[1], f"{where}[{at}]", simulated)
-        elif not self._equal(stored, fresh, simulated):
-            self.differences.append(f"{where}: stored {str(stored)[:80]}, recomputed {str(fresh)[:80]}")
+            yield from self._lists(stored, fresh, where, simulated=simulated)
+        elif not self._equal(stored, fresh, simulated=simulated):
+            yield f"{where}: stored {str(stored)[:80]}, recomputed {str(fresh)[:80]}"
 
-    def _objects(self, stored: dict[str, Any], fresh: dict[str, Any], where: str, simulated: bool) -> None:
-        corrected = stored.get("basis") == "corrected"
-        skipped = set(_PROSE)
-        if not self.same_version and stored.get("method") != fresh.get("method"):
-            self.unchecked.append(f"the limits of {where}, made by a method that this version has replaced")
-            skipped |= _FROM_THE_METHOD | ({"value"} if corrected else set())
-        for key in (key for key in {**stored, **fresh} if key not in skipped):
+    def _objects(self, stored: dict[str, Any], fresh: dict[str, Any], where: str, *, simulated: bool) -> Iterator[str]:
+        drawn = fresh.get("basis") == "corrected" or DIRICHLET in str(fresh.get("method"))
+        for key in {**stored, **fresh}:
             place = f"{where}.{key}" if where else key
-            if key in stored and key in fresh:
-                limits = key in ("low", "high") and (corrected or DIRICHLET in str(stored.get("method")))
-                before = len(self.differences)
-                self.walk(stored[key], fresh[key], place, simulated or limits or key == "bootstrap")
-                if key in _DERIVED and not self.same_version and self.differences[before:]:
-                    del self.differences[before:]
-                    self.unchecked.append(f"{place}, which this version derives in another way")
-            elif self.same_version or key in stored:
-                self.differences.append(f"{place}: {'not recomputed' if key in stored else 'left out'}")
+            if key not in stored or key not in fresh:
+                yield f"{place}: {'not recomputed' if key in stored else 'left out'}"
+            elif self.wording or key not in _SENTENCES or not isinstance(fresh[key], str):
+                is_limit = key == "bootstrap" or (drawn and key in ("low", "high"))
+                yield from self.differences(stored[key], fresh[key], place, simulated=simulated or is_limit)
 
-    def _equal(self, stored: Any, fresh: Any, simulated: bool) -> bool:
-        if not (isinstance(fresh, float) and isinstance(stored, int | float)):
-            return bool(stored == fresh)
-        if simulated and not self.same_libraries:
+    def _lists(self, stored: list[Any], fresh: list[Any], where: str, *, simulated: bool) -> Iterator[str]:
+        names, wanted = list(map(_identity, stored)), list(map(_identity, fresh))
+        if names == wanted:
+            for at, name in enumerate(names):
+                place = f"{where}({name})" if name else f"{where}[{at}]"
+                yield from self.differences(stored[at], fresh[at], place, simulated=simulated)
+        elif (
+            len(set(names)) < len(names)
+            or len(set(wanted)) < len(wanted)
+            or (self.wording and set(names) == set(wanted))
+        ):
+            lacking = ", ".join(dict.fromkeys(name for name in wanted if name not in names))[:200]
+            counts = f"{len(stored)} entries stored and {len(fresh)} recomputed"
+            yield f"{where}: {counts}, {f'which include {lacking}' if lacking else 'or in another order'}"
+        else:
+            by_name = [{f"({_identity(item)})": item for item in items} for items in (stored, fresh)]
+            yield from self._objects(by_name[0], by_name[1], where, simulated=simulated)
+
+    def _equal(self, stored: Any, fresh: Any, *, simulated: bool) -> bool:
+        if float not in (type(stored), type(fresh)) or not {type(stored), type(fresh)} <= {int, float}:
+            return type(stored) is type(fresh) and bool(stored == fresh)
+        if simulated and self.tolerant:
             return isclose(stored, fresh, rel_tol=SIMULATED_RELATIVE, abs_tol=SIMULATED)
         return isclose(stored, fresh, rel_tol=FORMULA, abs_tol=FORMULA)
 
 
 def _identity(item: Any) -> str:
-    if not isinstance(item, dict) or "estimate" in item:
-        return ""
-    return " / ".join(str(item[key]) for key in _IDENTITY if key in item)
+    return " / ".join(str(item[key]) for key in _IDENTITY if key in item) if isinstance(item, dict) else ""
 
 
-def _by_identity(items: list[Any]) -> dict[str, Any]:
-    return {f"({_identity(item)})": item for item in items}
+def _with_defaults(stored: Any, filled: Any) -> Any:
+    """What is stored, with each field that its version did not have at its default."""
+    if isinstance(stored, dict) and isinstance(filled, dict):
+        return filled | {key: _with_defaults(value, filled.get(key)) for key, value in stored.items()}
+    if isinstance(stored, list) and isinstance(filled, list) and len(stored) == len(filled):
+        return list(map(_with_defaults, stored, filled))
+    return stored
 
 
-def compare(stored: Any, fresh: dict[str, Any]) -> Comparison:
-    versions = stored.get("versions") if isinstance(stored, dict) else None
-    versions = versions if isinstance(versions, dict) else fresh["versions"]
-    comparison = Comparison(
-        versions.get("blind-census") == fresh["versions"]["blind-census"], versions == fresh["versions"]
-    )
-    comparison.walk(stored, fresh, "", False)
-    return comparison
+def _plain(results: Results) -> dict[str, Any]:
+    plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(results))
+    return plain
+
+
+def compare(stored: dict[str, Any], fresh: Results, *, earlier_release: bool) -> list[str]:
+    """Every difference but in `versions`: counts and codes exactly, and other numbers to 1e-9.
+
+    The results of an earlier release lack the newer fields, and are worded and ordered in another way.
+    """
+    if earlier_release:
+        with suppress(msgspec.ValidationError):
+            stored = _with_defaults(stored, _plain(msgspec.convert(stored, Results)))
+    comparison = _Comparison(wording=not earlier_release, tolerant=not draws_as_released())
+    return list(comparison.differences(stored | {"versions": {}}, _plain(fresh) | {"versions": {}}, ""))
+
+
+def with_stored_digits(fresh: T, stored: Any) -> T:
+    """Recomputed results with the stored fractions, for results in which `compare` found no difference.
+
+    The last digits vary between machines, and decide how a number on the edge is rounded in a table.
+    """
+    grafted: Any = fresh
+    if isinstance(fresh, msgspec.Struct):
+        names = (name for name in fresh.__struct_fields__ if name in stored)
+        grafted = replace(fresh, **{name: with_stored_digits(getattr(fresh, name), stored[name]) for name in names})
+    elif isinstance(fresh, dict):
+        grafted = {key: with_stored_digits(value, stored[str(key)]) for key, value in fresh.items()}
+    elif isinstance(fresh, list | tuple):
+        grafted = (list if isinstance(fresh, list) else tuple)(map(with_stored_digits, fresh, stored))
+    elif isinstance(fresh, float) and stored is not None:
+        grafted = float(stored)
+    return cast(T, grafted)

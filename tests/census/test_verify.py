@@ -109,7 +109,6 @@ def test_a_stale_report_is_said_to_be_unchecked_and_derived_files_come_back(done
     assert any("study.toml" in line for line in done.verify().unchecked)
 
 
-@pytest.mark.figures
 def test_a_second_run_changes_nothing_and_a_bundle_has_the_same_bytes_each_time(done, tmp_path, server):
     first, before = done.bundle(tmp_path / "a.zip"), contents(done.path)
     done.run(tmp_path / "log.jsonl", tmp_path / "transcripts", remote(server))

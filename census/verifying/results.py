@@ -1,0 +1,145 @@
+"""Recompute the results from the text-free files, and write the tables, figures and page again. It needs no text."""
+
+import json
+import re
+from typing import Any, TypeGuard
+
+from msgspec.structs import replace
+
+from census.verifying.findings import Verification
+from census.verifying.pdfs import drawn_alike
+from census.verifying.public import EARLIER_RELEASES, is_earlier_release
+from frozen import ledger
+from frozen.dataset import PAGE, RESULTS, ROWS, Dataset, Row, read_outcomes
+from frozen.ledger import LEDGER
+from frozen.outcomes import JOIN_RULES
+from frozen.passes import read_passes
+from frozen.records import FORMAT, decode_lines, newer_format
+from frozen.snapshots import Snapshot
+from frozen.store import Files
+from frozen.version import VERSION
+from reports.estimates.compare import SIMULATED, compare, draws_as_released, with_stored_digits
+from reports.estimates.compute import compute
+from reports.render.files import public_files
+from reports.results import Results
+
+_PACKAGES = frozenset({"blind-census", "numpy", "scipy", "scikit-learn"})
+_VERSION = re.compile(r"\d[0-9A-Za-z.+!]{0,60}")
+
+
+def dataset_of(files: Files) -> Dataset:
+    """What the last report was computed from."""
+    return Dataset.of(files, decode_lines(files.read(ROWS), Row, ROWS), read_outcomes(files), read_passes(files))
+
+
+def check_results(files: Files, verification: Verification, *, with_text: bool) -> Results | None:
+    """For a ledger that ends with a report. Returns the results, if they could be recomputed."""
+    report, data = files.entries[-1], dataset_of(files)
+    earlier = is_earlier_release(report)
+    if not all(0 <= row.session < len(data.rows) for row in data.rows):
+        verification.require(False, ROWS, "its sessions are not numbered from zero")
+        return None
+    _check_population(data, verification, with_text=with_text)
+    _check_join(data, verification, earlier=earlier)
+    verification.require(
+        report.inputs.get("ledger") == ledger.head(data.entries), LEDGER, "the report is of another ledger"
+    )
+    if (stored := _stored(files, verification)) is None:
+        return None
+    results = compute(data, report.format)
+    differences = compare(stored, results, earlier_release=earlier)
+    versions = stored.get("versions")
+    if not _are_versions(versions) or versions.get("blind-census") != report.version:
+        differences.append(f"versions: they are not those of {report.version}, which the ledger says wrote it")
+    for detail in differences:
+        verification.require(False, RESULTS, detail)
+    verification.checked.append(
+        f"{len(results.estimates)} estimates and every other number, recomputed from {len(data.rows):,} rows"
+    )
+    if not draws_as_released():
+        why = "the numpy that is installed here draws other random numbers"
+        verification.cannot_check(f"simulated limits, beyond {SIMULATED}", why)
+    if earlier:
+        verification.earlier_release = report.version
+        why = "this version words and lays them out in another way. Every number in results.json was recomputed"
+        verification.cannot_check(f"the tables, figures, pages and sentences that version {report.version} wrote", why)
+        return results
+    if not differences:
+        results = replace(with_stored_digits(replace(results, versions={}), stored), versions=stored["versions"])
+    _check_rendered(files, results, verification)
+    if not verification.ok and report.version not in (VERSION, *EARLIER_RELEASES):
+        why = f"it says that version {report.version} wrote it, and this is {VERSION}. If that one is later, upgrade"
+        verification.cannot_check("whether another version would agree", why)
+    return results
+
+
+def _are_versions(stated: object) -> TypeGuard[dict[str, str]]:
+    """They cannot be recomputed, and the methods quote them, so they may hold nothing but version numbers."""
+    return isinstance(stated, dict) and all(
+        name in _PACKAGES and isinstance(version, str) and _VERSION.fullmatch(version)
+        for name, version in stated.items()
+    )
+
+
+def _stored(files: Files, verification: Verification) -> dict[str, Any] | None:
+    """results.json as it is, whatever its hash, so that an edit is shown number by number."""
+    try:
+        stored = json.loads(files.fetch(RESULTS) or b"", object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError):
+        stored = None
+    if not isinstance(stored, dict):
+        verification.require(False, RESULTS, "it is not a JSON object that has each key once")
+        return None
+    if isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
+        raise newer_format(RESULTS, stored["format"])
+    return stored
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Parsers differ on which of two values a repeated key has, so a reader could be shown the one not checked."""
+    if len(by_key := dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return by_key
+
+
+def _included(data: Dataset) -> list[Snapshot]:
+    return [snapshot for snapshot in data.snapshots if snapshot.name not in data.design.exclude]
+
+
+def _check_population(data: Dataset, verification: Verification, *, with_text: bool) -> None:
+    ids = {row.id for row in data.rows}
+    joined = len(ids) == len(data.rows) and ids == data.outcomes.keys()
+    verification.require(joined, ROWS, "its rows are not those that were joined")
+    included, logged, rebuilt = _included(data), set[str](), set[str]()
+    for snapshot in included:
+        (rebuilt if snapshot.summary.rebuilt else logged).update(snapshot.ids())
+    # A row that was made from a transcript yields to another snapshot's row for the same event. No other may be lost.
+    superseded = rebuilt - logged - ids if len(included) > 1 else set()
+    verification.require(ids == (logged | rebuilt) - superseded, ROWS, "its rows are not those that were frozen")
+    if superseded and not with_text:
+        why = "they are said to be copies of another snapshot's rows, which only the text can show"
+        verification.cannot_check(f"the leaving out of {len(superseded):,} of the frozen rows", why)
+
+
+def _check_join(data: Dataset, verification: Verification, *, earlier: bool) -> None:
+    join = ledger.latest(data.entries, "join")
+    sources = {name: value for name, value in (join.inputs if join else {}).items() if name.startswith("frozen/")}
+    of_these = sources == {f"frozen/{snapshot.name}": snapshot.hash for snapshot in _included(data)}
+    verification.require(of_these, LEDGER, "the outcomes are not those of the snapshots that were reported")
+    current = earlier or (join is not None and join.inputs.get("join_rules") == str(JOIN_RULES))
+    verification.require(current, LEDGER, "the outcomes were not joined under this version's rules")
+
+
+def _check_rendered(files: Files, results: Results, verification: Verification) -> None:
+    fresh = public_files(results)
+    del fresh[RESULTS]
+    for name, content in fresh.items():
+        if name in files.recorded:
+            same = files.fault(name, content) is None
+            same = same or (name.endswith(".pdf") and drawn_alike(files.fetch(name) or b"", content))
+            verification.require(same, name, "it is not what the recomputed results give")
+        else:
+            verification.require(False, name, "the results give this file, and the ledger does not record it")
+    for name in sorted(files.recorded.keys() - fresh.keys() - {RESULTS, ROWS, PAGE}):
+        verification.require(not name.startswith("reports/"), name, "the results give no such file")
+    verification.checked.append(f"{len(fresh)} tables, figures, pages and texts, written again from those numbers")
