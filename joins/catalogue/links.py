@@ -51,7 +51,9 @@ def references(text: str) -> References:
     """Code blocks, comments, web addresses and patterns such as `docs/*.md` point to no file."""
     pointers: list[Pointer] = []
     imports: list[str] = []
-    for heading, inlines in _lines(_FRONT_MATTER.sub("", text.removeprefix("\ufeff").replace("\r\n", "\n"))):
+    # Text that was pasted from a web page has no-break spaces, after which a bullet would start no item.
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")
+    for heading, inlines in _lines(_FRONT_MATTER.sub("", text)):
         line = " | ".join(" ".join(inline.content.split()) for inline in inlines)
         targets: dict[str, bool] = {}
         for target, how in (named for inline in inlines for named in _named_in(inline)):

@@ -20,7 +20,7 @@ from reports.estimates.catalogue_ids import (
 from reports.estimates.catalogue_pairs import Ints, Pairs
 from reports.estimates.frame import Frame, Judgement, Share, column
 from reports.estimates.measures import Measure
-from reports.results.catalogue import CatalogueNote, CatalogueResults
+from reports.results.catalogue import CatalogueNote, CatalogueResults, TypedSkill
 from reports.stats import rates
 from reports.stats.counts import Bools, Counts
 
@@ -93,13 +93,14 @@ class CatalogueEstimates:
         judged = {
             window: self._pairs(frame.judgement_in(window)).judged & held for window, held in frame.windows.items()
         }
+        typed = [TypedSkill(note=note, times=facts.typed) for note, facts in enumerate(frame.data.notes) if facts.typed]
         return CatalogueResults(
             prompts=len(rows),
             sessions={window: len(np.unique(frame.session[held])) for window, held in judged.items()},
             without_notes=sum(not row.notes for row in rows),
             unknown=dict(sorted(Counter(source for row in rows for source in row.unknown).items())),
             supplied=dict(sorted(Counter(source for row in rows for source in row.supplied).items())),
-            typed={note: facts.typed for note, facts in enumerate(frame.data.notes) if facts.typed},
+            typed=sorted(typed, key=lambda skill: -skill.times),
             notes=[note for window, held in judged.items() for note in self._notes(window, held)],
         )
 

@@ -39,6 +39,15 @@ class CatalogueNote(Part, frozen=True, kw_only=True):
     """Of `needed`, those for which a hook ran and did not name it."""
 
 
+class TypedSkill(Part, frozen=True, kw_only=True):
+    """A skill that a person ran as a slash command. Such a prompt is in no rate."""
+
+    note: int
+    """The skill's number. Its name is private."""
+    times: int
+    """How often it was typed, over the whole study."""
+
+
 class CatalogueResults(Part, frozen=True, kw_only=True):
     """The rows of a catalogue study, and its notes. The rates are among the estimates."""
 
@@ -52,7 +61,7 @@ class CatalogueResults(Part, frozen=True, kw_only=True):
     """For `skills` and for `instructions`, the prompts at which neither the transcript nor `--notes` gives them."""
     supplied: dict[str, int]
     """For the same two, the prompts at which `--notes` gave them."""
-    typed: dict[int, int]
-    """By a skill's number, how often a person ran it as a slash command, over the whole study. Those are no rows."""
+    typed: list[TypedSkill]
+    """The listed skills that a person ran as slash commands, the most often typed first."""
     notes: list[CatalogueNote]
     """Every note in force at a judged prompt, for each window and for `all`. The most missed come first."""

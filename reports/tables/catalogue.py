@@ -152,16 +152,13 @@ def _unnamed(results: Results, names: Names) -> Table:
 
 
 def _typed(results: Results, names: Names) -> Table:
-    typed = results.catalogue.typed if results.catalogue else {}
+    typed = results.catalogue.typed if results.catalogue else []
     later = {note.note: note.seen_typed for note in notes_in(results, results.setting.order[-1])}
     return Table(
         "skills-typed",
         "Skills that a person ran by typing their names. Those prompts are in no rate.",
         ("Skill", "Typed", "Needed, and seen because it had been typed"),
         "prr",
-        [
-            [names.note(note), f"{typed[note]:,}", f"{later.get(note, 0):,}"]
-            for note in sorted(typed, key=lambda note: (-typed[note], note))
-        ],
+        [[names.note(skill.note), f"{skill.times:,}", f"{later.get(skill.note, 0):,}"] for skill in typed],
         named=True,
     )

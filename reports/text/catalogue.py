@@ -1,9 +1,8 @@
 """A catalogue study in sentences: its answer, what to mend, and its methods."""
 
-import shlex
 from collections.abc import Iterator
 
-from frozen.catalogue import CHARACTERS_PER_TOKEN, NOTE_KINDS, NoteKind
+from frozen.catalogue import CHARACTERS_PER_TOKEN, NOTE_KINDS, SKILL_PREFIX, NoteKind
 from reports.estimates import catalogue_ids as ids
 from reports.names import Names
 from reports.results import Estimate, Results
@@ -11,6 +10,7 @@ from reports.results.catalogue import CatalogueNote, CatalogueResults
 from reports.selection import Linked, Selection
 from reports.text import wording as words
 from reports.text.answer_model import Answer, Fix
+from reports.text.certainty import too_few
 
 KINDS: dict[NoteKind, tuple[str, str]] = {
     "skill": ("skill", "skills"),
@@ -18,7 +18,7 @@ KINDS: dict[NoteKind, tuple[str, str]] = {
     "link": ("linked file", "linked files"),
 }
 PROMPT_ALONE = 'The judge has the prompt alone, so a prompt such as "yes, go on" needs nothing.'
-SUPPLY_THEM = "Name them with --notes: CLAUDE.md or AGENTS.md, a memory index, or a folder of skills."
+SUPPLY_THEM = "Name them with --notes: a project's folder, an instruction file, a memory index or a folder of skills."
 
 _RATES = {
     ids.NEEDED: "Prompts that needed a note",
@@ -35,7 +35,7 @@ LABELS = {
     ids.NAMING_DIFFERENCE: "Seen when named, less seen when not",
 }
 _IF_MISSED: dict[NoteKind, str] = {
-    "skill": "Reword its description with the words of the prompts that needed it, or have a hook name it.",
+    "skill": "If the skill is yours, describe it in the words of the prompts that needed it. Or have a hook name it.",
     "memory": "Make its line in the index say when to read it, or have a hook name it.",
     "link": "Say in the instruction file exactly when to read it, or import it with @ so that it is always loaded.",
 }
@@ -67,9 +67,8 @@ def _times(number: int) -> str:
 
 def _rate(estimate: Estimate) -> str:
     """A corrected rate's counts are those of the labels, and would not give its value."""
-    if estimate.basis == "corrected":
-        return f"{words.value(estimate)} (corrected by labels)"
-    return f"{estimate.k:,} of {estimate.n:,} ({words.value(estimate)})"
+    source = "corrected by labels" if estimate.basis == "corrected" else f"{estimate.k:,} of {estimate.n:,}"
+    return f"{words.whole_percent(estimate.value or 0)} ({source})"
 
 
 def answer(results: Results, names: Names) -> Answer:
@@ -77,20 +76,19 @@ def answer(results: Results, names: Names) -> Answer:
     seen = results.best(ids.NEEDED_SEEN, window)
     return Answer(
         measured=(
-            "For each prompt that a person typed: which skills, memory entries and linked files it needed, and "
-            f"whether their text was in front of the model by the end of that turn. {PROMPT_ALONE}"
+            "For each prompt that a person typed: which notes it needed (skills, memory entries, linked files), and "
+            f"whether the model saw their text by the end of that turn. {PROMPT_ALONE}"
         ),
         headline=_headline(results, window),
         estimate=seen if seen and seen.n else None,
         details=list(_details(results, window)),
         fixes=[_fix(note, names) for note in notes_in(results, window) if note.missed],
-        period=f"the window '{window}'" if window in results.setting.windows else "",
     )
 
 
 def _headline(results: Results, window: str) -> str:
     catalogue = _catalogue(results)
-    needed, seen = results.find(ids.NEEDED, window), results.best(ids.NEEDED_SEEN, window)
+    needed, judged = results.find(ids.NEEDED, window), results.find(ids.NEEDED_SEEN, window)
     if catalogue.without_notes == catalogue.prompts:
         return (
             "There is no answer yet: no skill, memory entry or linked file is known to have been in force at any of "
@@ -98,13 +96,16 @@ def _headline(results: Results, window: str) -> str:
         )
     if needed is None or not needed.n:
         return "There is no answer yet: no prompt has been judged. Run: census judge"
-    if seen is None or not seen.n:
-        if needed.k:
-            return f"{_rate(needed)} prompts needed a note. Whether the model saw it is not known."
+    if not needed.k:
         return f"None of the {words.count(needed.n, 'judged prompt')} needed a note."
-    if seen.basis == "corrected":
-        return f"When a prompt needed a note, the model saw its text {words.value(seen)} of the time."
-    return f"When a prompt needed a note, the model saw its text in {_rate(seen)} cases."
+    if judged is None or not judged.n:
+        return f"{words.capitalised(_rate(needed))} of prompts needed a note. Whether the model saw it is not known."
+    seen = results.best(ids.NEEDED_SEEN, window) or judged
+    if too_few(seen):
+        return f"Too few to tell. So far, the model saw {judged.k:,} of the {words.count(judged.n, 'needed note')}."
+    counts = "" if seen.basis == "corrected" else f" ({seen.k:,} of {seen.n:,})"
+    share = words.whole_percent(seen.value or 0)
+    return f"When a prompt needed a note, the model saw its text {share} of the time{counts}."
 
 
 def _details(results: Results, window: str) -> Iterator[str]:
@@ -115,40 +116,43 @@ def _details(results: Results, window: str) -> Iterator[str]:
     catalogue = _catalogue(results)
     by_kind = {kind: rate for kind in NOTE_KINDS if (rate := measured(ids.of_kind(ids.NEEDED_SEEN, kind)))}
     if len(by_kind) > 1:
-        yield f"Seen when needed: {'; '.join(f'{KINDS[kind][1]} {_rate(rate)}' for kind, rate in by_kind.items())}."
+        yield f"By kind: {', '.join(f'{KINDS[kind][1]} {_rate(rate)}' for kind, rate in by_kind.items())}."
     if by_kind and (needed := measured(ids.NEEDED)):
         yield f"Prompts that needed a note: {_rate(needed)}."
     if unneeded := measured(ids.LOADED_UNNEEDED):
-        yield f"Notes that the agent loaded when the prompt alone did not need them: {_rate(unneeded)} loads."
+        yield f"Loads of a note that the prompt alone did not need: {_rate(unneeded)}."
     if recall := measured(ids.NEEDED_NAMED):
-        yield f"The hook named {_rate(recall)} of the notes that were needed."
+        yield f"Needed notes that the hook named: {_rate(recall)}."
     if (named := measured(ids.SEEN_IF_NAMED)) and (unnamed := measured(ids.SEEN_IF_UNNAMED)):
         yield (
-            f"A needed note was seen in {_rate(named)} cases when the hook named it, and {_rate(unnamed)} when it did "
-            "not. That is an association: the hook names the notes that are easiest to match."
+            f"Of the needed notes that the hook named, the model saw {_rate(named)}; of the others, {_rate(unnamed)}. "
+            "That is an association: the hook names the notes that are easiest to match."
         )
     if catalogue.typed:
-        untyped = measured(ids.SEEN_UNTYPED)
-        yield (
-            f"Skills were typed as slash commands {_times(sum(catalogue.typed.values()))}; those prompts are no rows."
-            + (f" Without the skills that had been typed, {_rate(untyped)} needed notes were seen." if untyped else "")
+        times, untyped = _times(sum(skill.times for skill in catalogue.typed)), measured(ids.SEEN_UNTYPED)
+        yield f"A person typed a skill as a slash command {times}. Those prompts are in no rate." + (
+            f" Leaving out the needs that a typed skill met, the model saw {_rate(untyped)}." if untyped else ""
         )
     if unused := never_needed(results, window):
         tokens = sum(note.tokens * note.sessions for note in unused) / catalogue.sessions[window]
-        yield (
-            f"Never needed: {len(unused):,} of {words.count(len(notes_in(results, window)), 'note')}. "
-            f"Listing those costs about {words.count(round(tokens), 'token')} a session."
-        )
+        cost = f", which cost about {words.count(round(tokens), 'token')} a session to list" if round(tokens) else ""
+        yield f"Never needed: {len(unused):,} of {words.count(len(notes_in(results, window)), 'note')}{cost}."
+
+
+def _short_name(name: str, names: Names) -> str:
+    """A file with its own folder, and with as many more as tell it from the other notes."""
+    parts = name.split("/")
+    endings = ("/".join(parts[-count:]) for count in range(2, len(parts)))
+    own = (end for end in endings if sum(other == end or other.endswith(f"/{end}") for other in names.notes) == 1)
+    return name if name.startswith(SKILL_PREFIX) else next(own, name)
 
 
 def _fix(note: CatalogueNote, names: Names) -> Fix:
-    name, where = names.note(note.note), "relevant and not seen"
-    problem = f"needed {_times(note.seen + note.missed)}, seen {_times(note.seen) if note.seen else 'never'}"
+    problem = f"needed {_times(note.seen + note.missed)}, {f'seen {_times(note.seen)}' if note.seen else 'never seen'}"
     return Fix(
-        name,
-        Linked(problem, Selection(f"human and {where}", note.window, note.note)),
+        _short_name(names.note(note.note), names),
+        Linked(problem, Selection("relevant and not seen", note.window, note.note)),
         _IF_NAMED_AND_MISSED if note.named > note.seen + note.unnamed else _IF_MISSED[note.kind],
-        "" if names.withheld else f'census export --where "{where}" --note {shlex.quote(name)}',
     )
 
 

@@ -109,7 +109,7 @@ def test_a_typed_skill_is_no_row_and_is_counted_apart(tmp_path, server):
     chat = Told().types("totals").say().ask("totals again").say().ask("slides now").say()
     results = results_of(study_of(tmp_path, chat), server)
     assert (counts(results, "needed_seen"), counts(results, "needed_seen.untyped")) == ((1, 2), (0, 1))
-    assert list(results.catalogue.typed.values()) == [1]
+    assert [skill.times for skill in results.catalogue.typed] == [1]
 
 
 def test_a_worktrees_sessions_share_their_projects_notes(tmp_path, server):
