@@ -1,7 +1,7 @@
 """The written rules of a catalogue study, and the seeded sample of turns that are judged against them."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 
 from census.population.union import Population
@@ -98,13 +98,20 @@ class WrittenRules:
 
     @cached_property
     def numbered(self) -> list[WrittenRule]:
-        """Every rule, by its number in the study. The user's own rules, which projects share, are numbered once."""
-        return list({_key(rule): rule for book in self.books.values() for rule in book.rules}.values())
+        """Every rule, by its number in the study. One that projects share is as the latest of them has it."""
+        return list(self._by_key.values())
+
+    @cached_property
+    def _by_key(self) -> dict[tuple[str, str], WrittenRule]:
+        by_last_use = sorted(self.books, key=lambda project: self._rows[project][-1].time)
+        return {_key(rule, project): rule for project in by_last_use for rule in self.books[project].rules}
 
     @cached_property
     def _numbers(self) -> dict[str, tuple[int, ...]]:
-        number = {_key(rule): at for at, rule in enumerate(self.numbered)}
-        return {project: tuple(number[_key(rule)] for rule in book.rules) for project, book in self.books.items()}
+        number = {key: at for at, key in enumerate(self._by_key)}
+        return {
+            project: tuple(number[_key(rule, project)] for rule in book.rules) for project, book in self.books.items()
+        }
 
     @cached_property
     def public(self) -> RuleStudy:
@@ -135,8 +142,9 @@ class WrittenRules:
             yield RuleTurn(row.id, number, tuple(sorted(absent)), tuple(sorted(own_edits)))
 
 
-def _key(rule: WrittenRule) -> Sequence[str]:
-    return rule.file, rule.name
+def _key(rule: WrittenRule, project: str) -> tuple[str, str]:
+    """The same words in the same file are one rule, in each checkout of a repository and in the user's own file."""
+    return rule.file.removeprefix(f"{project}/"), rule.name
 
 
 def _within(path: str, project: str) -> str:

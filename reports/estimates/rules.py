@@ -163,20 +163,34 @@ def _rate(name: str, counts: Counts, said: Judgement) -> Estimate:
 
 def _change(measurer: Measurer, turns: _Turns, rule: int, present: Counts, absent: Counts, tested: int) -> RuleChange:
     """`tested` is the number of rules that are tested, or zero where this one is not among them."""
-    said, at_level = measurer.frame.judgement_on(RULES), partial(contrasts.difference, present, absent)
+    said, judged = measurer.frame.judgement_on(RULES), contrasts.difference(present, absent)
     difference = replace(
-        described(RULE_CHANGE, ALL, at_level(LEVEL), present.hits, present.total, said.source, "judged"),
+        described(RULE_CHANGE, ALL, judged, present.hits, present.total, said.source, "judged"),
         scale="difference",
         against=(absent.hits, absent.total),
         sessions=int(np.count_nonzero(present.n + absent.n)),
     )
     corrected = _corrected_change(measurer, turns, rule) if tested else None
+    at_level = corrected[1] if corrected else partial(_cautious_difference, present, absent)
     return RuleChange(
         absent=_rate(RULE_FOLLOWED_ABSENT, absent, said),
         difference=difference,
         corrected=corrected[0] if corrected else None,
-        finding=finding(corrected[1] if corrected else at_level, tested) if tested else "too_few",
+        finding=finding(at_level, tested) if tested else "too_few",
     )
+
+
+def _cautious_difference(present: Counts, absent: Counts, level: float) -> Interval:
+    """The jackknife's interval is symmetric, which far out in the tails is too bold for rates near 0 or 1.
+
+    So it is widened to hold the limits that each side's own interval gives.
+    """
+    jackknife = contrasts.difference(present, absent, level)
+    assert jackknife.low is not None and jackknife.high is not None
+    low, high = contrasts.mover_difference(
+        *(contrasts.Limits.of(rates.rate(side, level)) for side in (present, absent))
+    )
+    return Interval(jackknife.value, min(low, jackknife.low), max(high, jackknife.high), jackknife.method)
 
 
 def _corrected_change(
