@@ -9,6 +9,7 @@ from census.steps.freeze import Frozen
 from census.steps.join import Joined
 from census.steps.judge_plan import Judged
 from census.steps.labels import Labels
+from census.steps.pool import Pool
 from census.steps.rules import ListedRule
 from census.steps.status import PassStatus, Status
 from census.steps.trial import TrialOptions, TrialPlan
@@ -27,7 +28,7 @@ from reports.results.estimate import Estimate
 from reports.results.experiment import Arm, BestArms, Experiment, Finding
 from reports.results.funnel import Funnel, NoteCount, NoteTally, Ranking, Step
 from reports.results.groups import Breakdown, Group
-from reports.results.history import Change, PassRecord, Setting, SnapshotRecord
+from reports.results.history import Change, PassRecord, Setting, SnapshotRecord, TrialRecord
 from reports.results.plan import ExperimentPlan
 from reports.results.pool import PooledBundle
 from reports.results.rules import RuleChange, RuleCount, RuleResults
@@ -69,6 +70,7 @@ __all__ = [
     "NoteTally",
     "PassRecord",
     "PassStatus",
+    "Pool",
     "PooledBundle",
     "ProjectCatalogue",
     "Ran",
@@ -88,6 +90,7 @@ __all__ = [
     "Tally",
     "TrialOptions",
     "TrialPlan",
+    "TrialRecord",
     "TrialRow",
     "Tried",
     "Usage",

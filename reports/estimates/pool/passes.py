@@ -109,7 +109,9 @@ def judge_name(definition: Definition) -> str:
 def _definition(parts: Sequence[Part]) -> Definition:
     """It is a screening pass if any part is, and a model's if any part is."""
     order = sorted((part.source.definition for part in parts), key=lambda own: (not own.screening, own.by != "model"))
-    judges = " + ".join(dict.fromkeys(map(judge_name, order)))
+    first, *others = dict.fromkeys(map(judge_name, order))
+    # Whether a pass only screens is read from what stands before the first colon.
+    judges = " + ".join([f"{first}:default" if others and order[0].screening and ":" not in first else first, *others])
     return replace(order[0], judge=judges, effort=None, cut_alike=all(own.cut_alike for own in order))
 
 
