@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -35,7 +36,10 @@ def try_(
     as_json: AsJson = False,
     project: Project = None,
 ) -> None:
-    """Show the notes that a prompt would be given, and why, and the hook rules that it would fire. Nothing is logged.
+    """Show what the hook would do with a prompt.
+
+    It gives the notes that would be named, with their scores and the words that matched, and the hook rules that would
+    fire. Nothing is logged.
 
     Example: census hook try "Draft the March invoice"
     """
@@ -57,7 +61,10 @@ def try_(
         say(json.dumps(asdict(tried), indent=1))
     else:
         show_tried(tried, setting.config)
-    next_step("census hook replay   # scores a setting on all your past prompts")
+    given = {"--min-score": min_score, "--max-notes": max_notes, "--settings": settings, "--project": project}
+    options = [*(("--index", path) for path in index or ()), *(item for item in given.items() if item[1] is not None)]
+    same = [str(word) for option in options for word in option] + ["--memory"] * memory
+    next_step(f"{shlex.join(['census', 'hook', 'replay', *same])}   # scores this setting on your past prompts")
 
 
 def replay(
@@ -82,7 +89,9 @@ def replay(
     project: Project = None,
     study: StudyPath = None,
 ) -> None:
-    """Score the hook, or a change to it, on a judged catalogue study, and backtest hook rules. Nothing is sent.
+    """Score the hook, or a change to it, on past prompts.
+
+    Notes are scored against a judged catalogue study, and hook rules are backtested. Nothing is sent or edited.
 
     Example: census hook replay --index notes/MEMORY.draft.md --min-score 0.9
     """

@@ -14,7 +14,7 @@ from census.hooks.replay.one_prompt import Scored, Tried
 from frozen.files import write_output
 
 if TYPE_CHECKING:
-    from census.hooks.replay.backtest import RuleBacktest
+    from census.hooks.replay.backtest import Backtest, RuleBacktest
     from census.hooks.replay.notes import NotesReplay
     from census.hooks.replay.replaying import Replay
     from census.hooks.replay.scoring import Changed, Comparison, Score, Share
@@ -55,7 +55,8 @@ def as_document(done: Replay) -> dict[str, object]:
     if done.notes and done.notes.sweep:
         curves = {limit: [point._asdict() for point in curve] for limit, curve in done.notes.sweep.curves.items()}
         document["sweep"] |= {"curves": curves, "lines": _config_lines(done.notes.replayed, done)}
-    return {**document.pop("replayed", {}), **document, "hook_rules": list(map(asdict, done.hook_rules))}
+    hook_rules = [asdict(rule) for rule in done.backtest.rules] if done.backtest else []
+    return {**document.pop("replayed", {}), **document, "hook_rules": hook_rules}
 
 
 def show_replay(done: Replay, examples: int) -> None:
@@ -69,17 +70,18 @@ def show_replay(done: Replay, examples: int) -> None:
             say("\n".join(f"{count:7,}  {note}" for note, count in missed))
         if notes.sweep:
             _show_proposal(notes, done)
-    for at, rule in enumerate(done.hook_rules):
-        say(("\n" if at or notes else "") + _rule_line(rule))
-        for example in rule.examples:
-            say(f"  {example.time[:10]}  {example.tool or 'prompt'}: {example.text}")
+    if done.backtest:
+        _show_backtest(done.backtest, done.project, gap=notes is not None)
 
 
 def what_next(done: Replay) -> str:
     if done.notes is None:
         return f"keep the hook rules that fire where they should in {done.config_path}"
     if done.notes.difference is None:
-        return "reword a missed note's line in a copy of the index, and replay with --index COPY; or add --sweep."
+        options = "--index COPY" if done.installed_index else "--against ORIGINAL --index COPY"
+        return f"reword a missed note's line in a copy of the index, and replay with {options}; or add --sweep."
+    if done.notes.sweep and not done.notes.sweep.better:
+        return "keep the present limits and reword the missed notes' lines; sweep again when there are more sessions."
     if not done.installed_index:
         return "if the change is a gain, deploy it with `census hook install --index PATH`, and measure again."
     return f"if the change is a gain, make it in {done.config_path} or the index, and measure again."
@@ -90,12 +92,13 @@ def write_figure(notes: NotesReplay, path: Path) -> None:
     from reports.render import pdf, svg
 
     assert notes.sweep and notes.present
-    curves = {
-        f"max_notes {limit}": [(point.recall, point.precision) for point in curve]
-        for limit, curve in notes.sweep.curves.items()
-    }
+    # Limits that no prompt reaches have the same curve, and would hide each other.
+    limits: dict[tuple[tuple[float, float], ...], list[str]] = {}
+    for limit, curve in notes.sweep.curves.items():
+        limits.setdefault(tuple((point.recall, point.precision) for point in curve), []).append(str(limit))
+    curves = {f"max_notes {', '.join(alike)}, on the choosing half": points for points, alike in limits.items()}
     marks = {
-        f"{name}, held out": (score.recall.value, score.precision.value)
+        f"{name}, on the other half": (score.recall.value, score.precision.value)
         for name, score in (("Present", notes.present), ("Proposed", notes.replayed))
         if score.recall.value is not None and score.precision.value is not None
     }
@@ -118,6 +121,7 @@ def _show_scores(notes: NotesReplay) -> None:
     rows = [
         ["", "Present", "Proposed"][: 1 + len(sides)],
         ["min_score, max_notes", *(f"{side.min_score:g}, {side.max_notes}" for side in sides)],
+        ["Notes with verdicts", *(_notes_known(side) for side in sides)],
         ["Precision", *(_share(side.precision) for side in sides)],
         ["Recall", *(_share(side.recall) for side in sides)],
         ["Prompts given a note", *(f"{side.fired.k:,}" for side in sides)],
@@ -130,6 +134,10 @@ def _show_scores(notes: NotesReplay) -> None:
     explain("\nPrecision is needed, of named. Recall is named, of the needed notes that the index holds.")
     if notes.difference and any(side.recall.n != notes.difference.recall_n for side in sides):
         explain(f"The change in recall is over the {notes.difference.recall_n:,} that either index holds.")
+
+
+def _notes_known(score: Score) -> str:
+    return f"{sum(label is not None for label in score.notes.values()):,} of the index's {len(score.notes):,}"
 
 
 def _share(share: Share) -> str:
@@ -149,41 +157,56 @@ def _points(difference: Interval) -> str:
     return f"{'+' * (difference.value > 0)}{percent(difference.value)} points ({interval})"
 
 
-def _show_changes(difference: Comparison, examples: int) -> None:
+def _show_changes(difference: Comparison, most: int) -> None:
+    from census.hooks.replay.scoring import examples
+
     if not difference.prompts_changed:
         say("\nEvery prompt would be given the same notes.")
         return
     say(f"\n{difference.prompts_changed:,} prompt(s) would change. Paired differences, with 95% intervals:")
     say(f"  Precision  {_points(difference.precision)}\n  Recall     {_points(difference.recall)}")
-    say(f"  Tokens     {difference.tokens_added:+,}")
+    say(f"  F1         {_points(difference.f1)}\n  Tokens     {difference.tokens_added:+,}")
     for verb, prompts in (("gain", difference.gained), ("lose", difference.lost)):
-        say(f"{len(prompts):,} prompt(s) would {verb} a needed note{':' if prompts[:examples] else '.'}")
-        for changed in prompts[:examples]:
+        shown = examples(prompts, most)
+        say(f"{len(prompts):,} prompt(s) would {verb} a needed note{', such as:' if shown else '.'}")
+        for changed in shown:
             say(f"  {_changed_line(changed)}")
 
 
 def _changed_line(changed: Changed) -> str:
-    prompt = " ".join(changed.prompt.split())
+    prompt = " ".join((changed.prompt or "").split())
     cut = prompt if len(prompt) <= PROMPT_CHARACTERS else f"{prompt[: PROMPT_CHARACTERS - 1]}…"
     return f"{', '.join(note.rpartition('/')[2] for note in changed.notes)}: {cut}"
 
 
 def _show_proposal(notes: NotesReplay, done: Replay) -> None:
-    assert notes.sweep
+    assert notes.sweep and notes.difference
+    if not notes.difference.prompts_changed:
+        explain("\nThe sweep found nothing that differs from the present setting on the other half.")
+        return
     if notes.sweep.better:
-        explain("\nThis setting had the best F1 where it was chosen, and beats the present one on the other half too.")
+        verdict = "it beats the present one too"
+    elif (notes.difference.f1.value or 0) > 0:
+        verdict = "its gain could be chance"
     else:
-        explain(
-            "\nThis setting does not beat the present one's F1 on the other half, so there is no case for a change."
-        )
-    say(
-        "\n".join([f"Its lines for {done.config_path}, above any [heading]:", "", *_config_lines(notes.replayed, done)])
-    )
+        verdict = "it does not beat the present one, so there is no case for a change"
+    explain(f"\nThis setting had the best F1 where it was chosen. On the other half {verdict}.")
+    say(f"Its lines for {done.config_path}, above any [heading]:\n")
+    say("\n".join(_config_lines(notes.replayed, done)))
 
 
 def _config_lines(score: Score, done: Replay) -> list[str]:
     index = [index_line(score.index)] if score.index != done.installed_index else []
     return [*index, f"min_score = {score.min_score!r}", f"max_notes = {score.max_notes}"]
+
+
+def _show_backtest(backtest: Backtest, project: str, *, gap: bool) -> None:
+    whose = f"of {project}" if backtest.own_project else f"of any project, as none is known to be of {project}"
+    explain("\n" * gap + f"Backtested on {backtest.sessions:,} session(s) {whose}.")
+    for rule in backtest.rules:
+        say(_rule_line(rule))
+        for example in rule.examples:
+            say(f"  {example.time[:10]}  {example.tool or 'prompt'}: {example.text}")
 
 
 def _rule_line(rule: RuleBacktest) -> str:

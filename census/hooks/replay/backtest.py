@@ -51,36 +51,47 @@ class RuleBacktest:
     """Each a different text, and none from a sensitive session."""
 
 
-def backtest_study(state: State, project: str, setting: Setting, examples: int) -> list[RuleBacktest]:
+@dataclass(frozen=True)
+class Backtest:
+    sessions: int
+    own_project: bool
+    """False where no session is of the hook's project, so that all were taken."""
+    rules: list[RuleBacktest]
+
+
+def backtest_study(state: State, project: str, setting: Setting, examples: int) -> Backtest:
     population = state.population
     firings, sensitive = population.firings, population.sensitive
-    sessions = _of_project(population.sessions, project)
+    own = _of_project(population.sessions, project)
+    sessions = own or population.sessions
     private = {firing.session for firing in firings if firing.id in sensitive}
     # With no transcript, the hook's log still has the prompts on which it named a note.
-    logged = (
+    logged = [
         Occasion(prompt_payload(firing.prompt, firing.session), firing.time, whole=not firing.cut)
         for firing in firings
         if firing.session not in population.sessions
-    )
+    ]
     is_private = _privacy(setting, sessions)
     past = chain(occasions(sessions), logged)
-    return _backtest(setting, past, examples, lambda session: session in private or is_private(session))
+    rules = _backtest(setting, past, examples, lambda session: session in private or is_private(session))
+    return Backtest(len(sessions) + len({occasion.payload.session for occasion in logged}), bool(own), rules)
 
 
-def backtest_transcripts(given: Sequence[str], project: str, setting: Setting, examples: int) -> list[RuleBacktest]:
+def backtest_transcripts(given: Sequence[str], project: str, setting: Setting, examples: int) -> Backtest:
     paths = find_transcripts(transcript_places(given))
-    sessions = _of_project(timelines(read_transcripts(paths)), project)
+    every = timelines(read_transcripts(paths))
+    own = _of_project(every, project)
+    sessions = own or every
     if not any(isinstance(event, Prompt) for timeline in sessions.values() for event in timeline.events):
         raise InputError(f"Found no session at {', '.join(given)}. Name the folder that holds the .jsonl files.")
     plain = [path for path in paths if path.suffix == ".jsonl"]
-    return _backtest(setting, occasions(sessions, plain), examples, _privacy(setting, sessions))
+    rules = _backtest(setting, occasions(sessions, plain), examples, _privacy(setting, sessions))
+    return Backtest(len(sessions), bool(own), rules)
 
 
 def _of_project(sessions: Mapping[str, Timeline], project: str) -> Mapping[str, Timeline]:
-    """The sessions of the hook's project; or all, if none is its."""
     folder = normalise(project)
-    own = {name: sessions[name] for name, place in places(sessions).items() if is_within(place.project, folder)}
-    return own or sessions
+    return {name: sessions[name] for name, place in places(sessions).items() if is_within(place.project, folder)}
 
 
 def _privacy(setting: Setting, sessions: Mapping[str, Timeline]) -> Callable[[str], bool]:

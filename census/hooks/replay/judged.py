@@ -26,6 +26,7 @@ class JudgedPrompt(NamedTuple):
     offered: frozenset[str]
     """The labels of the notes in force at this prompt. Whether it needed any other note is not known."""
     needed: frozenset[str]
+    sensitive: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def judged_prompts(state: State, project: str, indexes: Sequence[Sequence[str]])
         verdict = reported.verdict(row.id, population.seals[row.id])
         if verdict and verdict.answer != UNSURE and verdict.notes is not None:
             needed = frozenset(catalogue.notes[position].label for position in verdict.notes)
-            prompts.append(JudgedPrompt(row.id, row.session, catalogue.project, row.prompt, offered(catalogue), needed))
+            known_of_it = offered(catalogue), needed, row.id in population.sensitive
+            prompts.append(JudgedPrompt(row.id, row.session, catalogue.project, row.prompt, *known_of_it))
     if not prompts:
         raise NotJudged(f"No prompt of {', '.join(sorted(chosen))} has a verdict yet. Run: census judge")
     judge = reported.definition

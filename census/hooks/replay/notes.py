@@ -20,7 +20,7 @@ class Sweep:
     curves: "dict[int, list[Point]]"
     """For each `max_notes`, precision against recall on that half."""
     better: bool
-    """On the other half too, the chosen setting has a higher F1 than the present one."""
+    """On the other half, the whole interval of the gain in F1 is above zero."""
 
 
 @dataclass(frozen=True)
@@ -40,27 +40,28 @@ class NotesReplay:
 
 def replay_notes(state: State, project: str, present: Setting, proposed: Setting | None, *, sweep: bool) -> NotesReplay:
     judged = judged_prompts(state, project, [setting.index.notes for setting in (present, proposed) if setting])
-    if not sweep:
-        return _report(judged, judged.prompts, present, proposed)
-    from census.hooks.replay.sweep import choose, f1
+    if sweep:
+        return sweep_notes(judged, present, proposed or present, state.protocol.design.seed)
+    return _report(judged, judged.prompts, present, proposed)
 
-    choice = choose(proposed or present, judged, state.protocol.design.seed)
+
+def sweep_notes(judged: Judged, present: Setting, start: Setting, seed: int) -> NotesReplay:
+    """Choose limits for the index of `start` on half of the sessions, and compare with `present` on the rest."""
+    from census.hooks.replay.sweep import choose
+
+    choice = choose(start, judged, seed)
     report = _report(judged, choice.held_out, present, choice.setting)
-    assert report.present and report.difference
-    old, new = (
-        f1(side.precision.value, side.recall.k / report.difference.recall_n)
-        for side in (report.present, report.replayed)
-    )
-    return replace(report, sweep=Sweep(choice.choosing_sessions, choice.curves, new > old))
+    better = report.difference is not None and (report.difference.f1.low or 0) > 0
+    return replace(report, sweep=Sweep(choice.choosing_sessions, choice.curves, better))
 
 
 def _report(judged: Judged, prompts: Sequence[JudgedPrompt], present: Setting, proposed: Setting | None) -> NotesReplay:
     old_rows = replay(present, judged, prompts)
-    old = new = score(present, old_rows)
+    old = new = score(present, judged, old_rows)
     difference = None
     if proposed:
         new_rows = replay(proposed, judged, prompts)
-        new = score(proposed, new_rows)
+        new = score(proposed, judged, new_rows)
         difference = compare(old_rows, new_rows, new.tokens_added - old.tokens_added)
     return NotesReplay(
         projects=sorted(judged.labels),

@@ -1,14 +1,16 @@
 """One run of `census hook replay`: the notes where there are verdicts for them, and the hook rules if there are any."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from census.hooks.data.folder import HookData
-from census.hooks.replay.backtest import RuleBacktest, backtest_study, backtest_transcripts
+from census.hooks.replay.backtest import Backtest, backtest_study, backtest_transcripts
 from census.hooks.replay.judged import NotJudged
 from census.hooks.replay.notes import NotesReplay, replay_notes
+from census.hooks.replay.scoring import examples
 from census.hooks.replay.setting import Change, Setting, check_usable, read_config, read_setting
 from census.population.state import State
 from census.steps.shown import mark_shown
@@ -37,8 +39,9 @@ class Asked:
 @dataclass(frozen=True)
 class Replay:
     notes: NotesReplay | None
-    hook_rules: list[RuleBacktest]
+    backtest: Backtest | None
     warnings: list[str]
+    project: str
     config_path: str
     installed_index: list[str]
     """The sources that hooks.toml names today."""
@@ -59,17 +62,24 @@ def replay_hook(hook_data: HookData, open_study: Callable[[], State], asked: Ask
             if asked.about_notes or not proposed.rules:
                 raise
             warnings.append(f"Only the hook rules were replayed. {error}")
+    if notes and "content" in proposed.config.arms and not all(map(os.path.isfile, proposed.index.notes)):
+        warnings.append(
+            "Some notes of the index are missing, so the tokens that the content arm would add leave their text out. "
+            "Keep a copy of an index in the folder of the original."
+        )
+    backtest = None
     if asked.transcripts:
-        rules = backtest_transcripts(asked.transcripts, hook_data.project, proposed, asked.examples)
-    else:
-        rules = backtest_study(open_study(), hook_data.project, proposed, asked.examples) if proposed.rules else []
+        backtest = backtest_transcripts(asked.transcripts, hook_data.project, proposed, asked.examples)
+    elif proposed.rules:
+        backtest = backtest_study(open_study(), hook_data.project, proposed, asked.examples)
+    rules = backtest.rules if backtest else []
     warnings += [rule.stopped for rule in rules if rule.stopped]
     if not asked.transcripts and any(rule.unknown or not rule.checked for rule in rules):
         warnings.append(
             "A study keeps a tool call's command and path, and not its other input or its output. To backtest the "
             "hook rules on all of it, add --transcripts claude."
         )
-    return Replay(notes, rules, warnings, hook_data.path(CONFIG), read_config(hook_data).index)
+    return Replay(notes, backtest, warnings, hook_data.project, hook_data.path(CONFIG), read_config(hook_data).index)
 
 
 def _replay_notes(hook_data: HookData, state: State, proposed: Setting, asked: Asked) -> NotesReplay:
@@ -80,7 +90,7 @@ def _replay_notes(hook_data: HookData, state: State, proposed: Setting, asked: A
     differs = asked.change.settings is not None or present.naming != proposed.naming
     notes = replay_notes(state, hook_data.project, present, proposed if differs else None, sweep=asked.sweep)
     if notes.difference:
-        most = None if asked.all_prompts else asked.examples
-        shown = [*notes.difference.gained[:most], *notes.difference.lost[:most]]
-        mark_shown(state, "replay", {prompt.id for prompt in shown}, RELEVANCE)
+        lists = (notes.difference.gained, notes.difference.lost)
+        shown = (changed if asked.all_prompts else examples(changed, asked.examples) for changed in lists)
+        mark_shown(state, "replay", {prompt.id for changed in shown for prompt in changed}, RELEVANCE)
     return notes

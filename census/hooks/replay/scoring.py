@@ -49,6 +49,8 @@ class Score:
     index: list[str]
     min_score: float
     max_notes: int
+    notes: dict[str, str | None]
+    """For each note of the index, the note of the study that it was taken for; None if the judge never had it."""
     precision: Share
     """Needed, of the named notes that the judge was offered."""
     recall: Share
@@ -69,7 +71,8 @@ class Changed:
     """A prompt that one setting gives a needed note and the other does not."""
 
     id: str
-    prompt: str
+    prompt: str | None
+    """None where the study holds it to be sensitive."""
     notes: list[str]
 
 
@@ -81,10 +84,21 @@ class Comparison:
     recall: Interval
     """Over the needed notes that either index holds, so that dropping a hard note from the index is no gain."""
     recall_n: int
+    f1: Interval
+    """The harmonic mean of precision and that recall."""
     tokens_added: int
     prompts_changed: int
     gained: list[Changed]
     lost: list[Changed]
+
+
+def examples(changed: Iterable[Changed], most: int) -> list[Changed]:
+    """The first that can be shown, each with a different text."""
+    by_text: dict[str, Changed] = {}
+    for change in changed:
+        if change.prompt is not None:
+            by_text.setdefault(change.prompt, change)
+    return list(by_text.values())[:most]
 
 
 def replay(setting: Setting, judged: Judged, prompts: Iterable[JudgedPrompt]) -> list[Replayed]:
@@ -98,13 +112,15 @@ def replay(setting: Setting, judged: Judged, prompts: Iterable[JudgedPrompt]) ->
     return replayed
 
 
-def score(setting: Setting, rows: Sequence[Replayed]) -> Score:
+def score(setting: Setting, judged: Judged, rows: Sequence[Replayed]) -> Score:
+    labels = {path: label for links in judged.links(setting.index.notes).values() for path, label in links.items()}
     missed = Counter(label for row in rows for label in row.wanted - row.hits)
     characters = sum(len(setting.added_text(row.prompt.session, list(row.named))) for row in rows)
     return Score(
         setting.config.index,
         setting.config.min_score,
         setting.config.max_notes,
+        notes={path: labels.get(path) for path in setting.index.notes},
         precision=_share(_precision(rows)),
         recall=_share(_recall(rows, [len(row.wanted) for row in rows])),
         fired=_share(_by_session(rows, [bool(row.named) for row in rows], [1] * len(rows))),
@@ -122,6 +138,7 @@ def compare(present: Sequence[Replayed], proposed: Sequence[Replayed], tokens_ad
         precision=difference(_precision(proposed), _precision(present)),
         recall=difference(_recall(proposed, either), _recall(present, either)),
         recall_n=sum(either),
+        f1=difference(_f1(proposed, either), _f1(present, either)),
         tokens_added=tokens_added,
         prompts_changed=sum(_notes(old) != _notes(new) for old, new in pairs),
         gained=_only_in(proposed, present),
@@ -135,7 +152,7 @@ def _notes(row: Replayed) -> set[str]:
 
 def _only_in(rows: Sequence[Replayed], others: Sequence[Replayed]) -> list[Changed]:
     return [
-        Changed(row.prompt.id, row.prompt.text, sorted(notes))
+        Changed(row.prompt.id, None if row.prompt.sensitive else row.prompt.text, sorted(notes))
         for row, other in zip(rows, others, strict=True)
         if (notes := row.hits - other.hits)
     ]
@@ -149,6 +166,12 @@ def _precision(rows: Sequence[Replayed]) -> Counts:
 
 def _recall(rows: Sequence[Replayed], needed: Sequence[int]) -> Counts:
     return _by_session(rows, [len(row.hits) for row in rows], needed)
+
+
+def _f1(rows: Sequence[Replayed], needed: Sequence[int]) -> Counts:
+    """F1 is twice the hits, over the notes named plus the notes needed. So it is a ratio of sums, like a rate."""
+    precision, recall = _precision(rows), _recall(rows, needed)
+    return Counts(2 * precision.k, precision.n + recall.n)
 
 
 def _by_session(rows: Sequence[Replayed], k: Sequence[int], n: Sequence[int]) -> Counts:

@@ -47,20 +47,20 @@ def choose(start: Setting, judged: Judged, seed: int) -> Choice:
     curves = {limit: _curve(half, limit) for limit in limits}
 
     reached = [point for point in curves[start.config.max_notes] if point.min_score >= start.config.min_score]
-    best, best_f1 = start, f1(reached[0].precision, reached[0].recall) if reached else 0.0
+    best, best_f1 = start, _f1(reached[0].precision, reached[0].recall) if reached else 0.0
     # Of equally good settings, the first is the one that names least.
     for limit, curve in curves.items():
         for at in reversed(range(len(curve))):
-            if (value := f1(curve[at].precision, curve[at].recall)) > best_f1 + 1e-12:
+            if (value := _f1(curve[at].precision, curve[at].recall)) > best_f1 + 1e-12:
                 below = curve[at - 1].min_score if at else 0.0
                 best, best_f1 = start.with_limits(_short_between(below, curve[at].min_score), limit), value
     thinned = {limit: curve[:: len(curve) // MOST_POINTS + 1] for limit, curve in curves.items()}
     return Choice(best, len(choosing), [row.prompt for row in rows if row.prompt.session not in choosing], thinned)
 
 
-def f1(precision: float | None, recall: float | None) -> float:
+def _f1(precision: float, recall: float) -> float:
     """The harmonic mean of the two."""
-    return 2 * precision * recall / (precision + recall) if precision and recall else 0.0
+    return 2 * precision * recall / (precision + recall) if recall else 0.0
 
 
 def _choosing_half(rows: Sequence[Replayed], seed: int) -> set[str]:

@@ -1,11 +1,13 @@
 import random
 import tomllib
+from collections import Counter
 from datetime import timedelta
 
 import pytest
 
 from census.hooks.replay.judged import Judged, JudgedPrompt
 from census.hooks.replay.linking import link
+from census.hooks.replay.notes import sweep_notes
 from census.hooks.replay.scoring import replay, score
 from census.hooks.replay.setting import Change, read_setting
 from census.hooks.replay.sweep import choose
@@ -66,7 +68,23 @@ def test_a_reworded_copy_of_the_index_shows_the_prompts_gained_and_lost(project,
     assert [row["prompt"] for row in change["lost"]] == ["Draft the invoice"] * 6
     # Six gained and six lost, of 18: leaving the invoices out of the index is no gain in recall.
     assert (change["recall"]["value"], change["recall_n"]) == (0, 18)
-    assert "travel.md: Get me a ticket to Lima" in project.command("replay", "--study", study.path, "--index", draft)
+    assert got["notes"][(tmp_path / "new.md").as_posix()] is None
+    said = project.command("replay", "--study", study.path, "--index", draft)
+    assert (said.count("travel.md: Get me a ticket to Lima"), "2 of the index's 3" in said) == (1, True)
+
+
+def test_a_sensitive_prompt_is_counted_and_never_shown(project, study):
+    (study.path / "study.toml").write_text("[privacy]\nprompts = ['Draft the']")
+    command = ("replay", "--study", study.path, "--min-score", 99)
+    lost = project.command(*command, "--json")["difference"]["lost"]
+    assert Counter(row["prompt"] for row in lost) == {None: 6, "Book trains or planes": 6}
+    assert "Draft the" not in project.command(*command)
+
+
+def test_notes_that_the_content_arm_could_not_read_are_said_to_be_left_out_of_the_tokens(project, study):
+    assert "missing" not in project.command("replay", "--study", study.path)
+    project.configure("arms = ['content']")
+    assert "Some notes of the index are missing" in project.command("replay", "--study", study.path)
 
 
 def test_with_no_hook_another_limit_is_compared_with_the_defaults(project, study):
@@ -76,6 +94,7 @@ def test_with_no_hook_another_limit_is_compared_with_the_defaults(project, study
     )
     assert (fraction(got["present"]["recall"]), fraction(got["recall"])) == ((12, 18), (0, 18))
     assert got["difference"]["recall"]["value"] == pytest.approx(-2 / 3)
+    assert got["difference"]["f1"]["value"] == pytest.approx(-2 * 12 / (18 + 18))
     assert got["difference"]["tokens_added"] == -got["present"]["tokens_added"] < 0
     with pytest.raises(InputError, match="--index PATH or --memory"):
         project.command("replay", "--study", study.path)
@@ -120,6 +139,17 @@ def test_the_sweep_never_looks_at_the_half_that_scores_it(project):
     assert chosen(set("abcdefgh") - held_out)[0] <= 1
 
 
+@pytest.mark.parametrize(("gaining", "better"), [(1, False), (40, True)])
+def test_a_sweep_promises_a_gain_only_if_the_other_half_shows_it_beyond_chance(project, gaining, better):
+    setting, sessions = read_setting(project.hook_data, Change()), [f"s{n}" for n in range(40)]
+    cases = [(session, "the invoice", ["invoices.md"]) for session in sessions]
+    held_out = {prompt.session for prompt in choose(setting, judged_as(project, cases), seed=7).held_out}
+    weak = [*sorted(set(sessions) - held_out), *sorted(held_out)[:gaining]]
+    judged = judged_as(project, cases + [(session, "planes", ["travel.md"]) for session in weak])
+    replayed = sweep_notes(judged, setting, setting, seed=7)
+    assert (replayed.difference.f1.value > 0, replayed.sweep.better) == (True, better)
+
+
 def test_a_sweep_of_too_few_sessions_is_refused(project):
     judged = judged_as(project, [(session, "invoice", ["invoices.md"]) for session in "abc"])
     with pytest.raises(InputError, match="The study has 3"):
@@ -155,7 +185,7 @@ def test_replay_names_exactly_what_the_live_hook_would(project, seed):
     assert 5 < len(live) < len(cases)
     replayed = {row.prompt.session: [(note, round(value, 3)) for note, value in row.named.items()] for row in rows}
     assert {session: named for session, named in replayed.items() if named} == live
-    assert score(setting, rows).tokens_added == round(sum(map(len, told)) / 4)
+    assert score(setting, judged, rows).tokens_added == round(sum(map(len, told)) / 4)
 
 
 @pytest.mark.parametrize(
