@@ -102,7 +102,7 @@ class NoteIndex:
         self._answers: dict[tuple[Target, bool], list[str]] = {}
 
     def notes_of(self, target: Target) -> Sequence[str]:
-        """A pattern gives only notes whose names have a folder: `docs/*.md` fits a bare `a.md` wherever that lives."""
+        """A pattern with a folder gives no note that has none, or `docs/*.md` would fit `a.md` wherever it lives."""
         key = target, bool(target.paths) and isinstance(target.paths[0], Glob)
         if (notes := self._answers.get(key)) is None:
             by_skill = (note for skill in target.skills for note in self._by_skill.get(skill, ()))
@@ -114,7 +114,9 @@ class NoteIndex:
         if not isinstance(path, Glob):
             yield from (note for note in self._by_file.get(file_key(path), ()) if is_file(note, path))
             return
-        yield from (note for note in self._candidates(path) if "/" in normalise(note) and is_file(note, path))
+        anywhere = path.startswith("**/")
+        placed = (note for note in self._candidates(path) if anywhere or "/" in normalise(note))
+        yield from (note for note in placed if is_file(note, path))
         if path.lower().endswith("/skill.md"):
             skills = (skill for skill in self._by_skill if matches(f"skills/{skill}/SKILL.md", path))
             yield from (note for skill in skills for note in self._by_skill[skill] if "/" not in note)

@@ -23,6 +23,8 @@ class Aligned(NamedTuple):
     presence: Presence
     announced: bool = False
     """An echo that comes straight before the file was printed, so the command got as far as reading it."""
+    whole: bool = True
+    """The client cut nothing out of its stretch."""
 
 
 def align(screen: Stream, output: Output) -> Iterator[Aligned]:
@@ -41,7 +43,7 @@ def align(screen: Stream, output: Output) -> Iterator[Aligned]:
         for at in (at for at in long if _is_file(items[at])):
             first = at == long[0] and earliest.get(before) == latest.get(before)
             presence = "absent" if at in fallen_back else _presence(stretch, first=first, last=at == long[-1])
-            yield Aligned(items[at], presence, at == long[0] and before >= 0)
+            yield Aligned(items[at], presence, at == long[0] and before >= 0, None not in stretch)
 
 
 def _items(screen: Stream) -> list[str]:
@@ -59,7 +61,7 @@ def _is_echo(item: str) -> bool:
 
 
 def _is_long(item: str) -> bool:
-    return item == marks.UNKNOWN or _is_file(item)
+    return item == marks.UNKNOWN or item.startswith(marks.SOME_OF) or _is_file(item)
 
 
 def _matched(items: Sequence[str], parts: Sequence[object], order: Sequence[int], lines: range) -> dict[int, int]:

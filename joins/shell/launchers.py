@@ -45,6 +45,8 @@ def launch(words: list[str], stdin: Stream, shell: Shell, out: Stream) -> None:
             _xargs(rest, stdin, shell, out)
         elif program == "find":
             _find(rest, shell, out)
+        elif INTERPRETER.fullmatch(program) and rest[:2] == ["-m", "json.tool"]:
+            out += output("jq", [".", *rest[2:]], stdin, shell)
         elif INTERPRETER.fullmatch(program):
             out += script_output(rest, stdin, shell)
             shell.risks += 1
@@ -129,23 +131,26 @@ def _xargs(words: list[str], stdin: Stream, shell: Shell, out: Stream) -> None:
 
 
 def _find(words: list[str], shell: Shell, out: Stream) -> None:
-    """Only a search by name, whose results a pattern can stand for."""
+    """A pattern stands for the results of a search by name, and holds those of any other search."""
     folders = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words))
     rest = iter(words[len(folders) :])
-    tests, commands = {}, []
+    tests, commands, by_name = {}, [], True
     for word in rest:
         if word in ("-name", "-type", "-maxdepth") and word not in tests:
             tests[word] = marks.literal(next(rest, ""))
         elif word == "-exec":
             commands.append(list(takewhile(lambda part: part not in (";", "+"), rest)))
         elif word not in ("-print", "-print0"):
-            out.append(marks.UNKNOWN)
-            return
+            by_name = False
+    if "-name" in tests and ("-o" in words or words[words.index("-name") - 1] in ("!", "-not")):
+        del tests["-name"]
     between = "" if tests.get("-maxdepth") == "1" else "**/"
     pattern = f"{between}{tests.get('-name', '*')}".translate(marks.PATTERN)
     names = [f"{folder}/{pattern}" for folder in folders or ["."]]
-    if tests.get("-type", "f") != "f" or (between and "-maxdepth" in tests and marks.is_pattern(pattern[3:])):
+    if tests.get("-type", "f") != "f":
         names = [marks.UNKNOWN]
+    elif not by_name or (between and "-maxdepth" in tests and marks.is_pattern(pattern[3:])):
+        names = [marks.SOME_OF + name for name in names]
     for command in commands:
         _for_each(names, "{}", command, shell, out)
     if not commands:

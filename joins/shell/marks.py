@@ -9,6 +9,8 @@ UNKNOWN = "\x00"
 """Text that only running the command would tell."""
 BRIEF = UNKNOWN * 2
 """Unknown text that is a few lines at most."""
+SOME_OF = UNKNOWN + "\x13"
+"""Starts a pattern that stands for some of the files that fit it, as after `find | head`. Which ones is not known."""
 FALLBACK = "\x12"
 """Starts the text of an `|| echo`, which is printed only if the step before it failed."""
 STAR, QUESTION, OPEN_CLASS, CLOSE_CLASS = "\x01", "\x02", "\x03", "\x04"
@@ -27,7 +29,7 @@ WILDCARDS = str.maketrans("*?", STAR + QUESTION)
 PATTERN = str.maketrans("*?[]", _WILD)
 
 _LITERAL = str.maketrans(_WILD + _BRACES + SPLIT, "*?[]{,} ")
-_MARK = re.compile("[\x00-\x06\x0e-\x12]")
+_MARK = re.compile("[\x00-\x06\x0e-\x13]")
 _AROUND_CONTENT = re.compile("(\x05[0-9]+\x06)")
 _WILDCARD = re.compile(f"[{STAR}{QUESTION}]|{OPEN_CLASS}[^/{OPEN_CLASS}]+{CLOSE_CLASS}")
 
@@ -38,6 +40,13 @@ def literal(word: str) -> str:
 
 def is_pattern(word: str) -> bool:
     return _WILDCARD.search(word) is not None
+
+
+def some_of(names: list[str]) -> list[str]:
+    """What is left of a list of files' names after a filter. Empty where these are not all patterns."""
+    if all(is_pattern(name) and not CONTENT.search(name) for name in names):
+        return [SOME_OF + name.removeprefix(SOME_OF) for name in names]
+    return []
 
 
 def content(number: int) -> str:

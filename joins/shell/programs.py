@@ -2,6 +2,7 @@
 
 import re
 
+from joins.paths import Glob
 from joins.shell import marks
 from joins.shell.options import Arguments, sort_arguments
 from joins.shell.state import Shell, Stream
@@ -51,6 +52,9 @@ _AWK_PRINT = re.compile(r"\{\s*+(?:print\s*+[;}]|printf?\b[^{}]*\$0)")
 _LONGEST_SCRIPT = 2000
 _FORMAT = re.compile(r"%[-\d.]*[a-z]|\\[nt]")
 _LINE_LIMIT = re.compile(r"(?:-(?:n ?)?([0-9]{1,9}))?")
+_LISTING_OPTION = re.compile(r"-[1dtrS]+")
+_TEMPORARY = "/tmp/tmp.XXXXXXXXXX"
+"""Stands for a name that `mktemp` made up, which is no note's."""
 _NO_REVISION = re.compile(r"fatal: (?:invalid object name|not a git repository)", re.IGNORECASE)
 
 
@@ -68,6 +72,11 @@ def output(program: str, words: list[str], stdin: Stream, shell: Shell) -> Strea
         return [] if arguments.has("o output help version") else _text_of(arguments.operands, stdin, shell)
     if program in _FILTERS:
         return stdin if program == "sort" and not words else _text_of([], stdin, shell)
+    if program in ("jq", "yq"):
+        shell.risks += 1
+        arguments = sort_arguments(words, "indent arg argjson")
+        whole = arguments.operands[:1] in ([], ["."]) and not arguments.has("n i f null-input inplace from-file")
+        return _text_of(arguments.operands[1:], stdin, shell) if whole else [marks.UNKNOWN]
     match program:
         case "sed":
             return _sed(sort_arguments(words, "e f l expression file line-length"), stdin, shell)
@@ -82,9 +91,11 @@ def output(program: str, words: list[str], stdin: Stream, shell: Shell) -> Strea
             return [word for word in words if word not in ("-n", "-e")]
         case "printf" if words[:1] != ["-v"]:
             return words[1:] if words[:1] in (["%s\\n"], ["%s"]) else _printf(words)
+        case "mktemp":
+            return [_TEMPORARY]
         case "pwd" if shell.cwd:
             return [shell.cwd]
-        case "ls" if words and all(marks.is_pattern(word) or word in ("-1", "-d") for word in words):
+        case "ls" if any(map(marks.is_pattern, words)) and all(map(_only_lists, words)):
             return [word for word in words if marks.is_pattern(word)]
     if program not in _BRIEF:
         shell.risks += 1
@@ -92,6 +103,10 @@ def output(program: str, words: list[str], stdin: Stream, shell: Shell) -> Strea
     if [word for word in words if shell.is_missing(word)]:
         shell.fail()
     return [marks.BRIEF]
+
+
+def _only_lists(word: str) -> bool:
+    return marks.is_pattern(word) or _LISTING_OPTION.fullmatch(word) is not None
 
 
 def _printf(words: list[str]) -> Stream:
@@ -107,8 +122,10 @@ def _trimmed(program: str, words: list[str], stdin: Stream, shell: Shell) -> Str
     shell.step(len(stdin))
     texts, limit = marks.contents(stdin), _LINE_LIMIT.fullmatch(" ".join(words))
     if shell.lines_printed and not (limit and shell.lines_printed < int(limit[1] or 10)):
-        shell.doubt(texts[1:] if program == "head" else texts[:-1])
-    return texts or [marks.BRIEF]
+        nearest = texts[:1] if program == "head" else texts[-1:]
+        sure = {text for text in nearest if not isinstance(shell.reading(text).path, Glob)}
+        shell.doubt([text for text in texts if text not in sure])
+    return texts or marks.some_of(stdin) or [marks.BRIEF]
 
 
 def _git(arguments: Arguments, shell: Shell) -> Stream:
@@ -129,12 +146,12 @@ def _git(arguments: Arguments, shell: Shell) -> Stream:
 
 
 def _text_of(files: list[str], stdin: Stream, shell: Shell) -> Stream:
-    """A reader may drop some of its input, so a list of names is no longer known after it. A file's text still is."""
+    """A reader may drop some of its input, so a list of names is only partly known after it."""
     text: Stream = []
     for file in files or ["-"]:
         if file in ("-", "/dev/stdin"):
             shell.step(len(stdin))
-            text += marks.contents(stdin)
+            text += marks.contents(stdin) or marks.some_of(stdin)
         else:
             text += marks.contents([file]) if file.startswith("<(") else shell.read(file)
     return text or [marks.UNKNOWN]
@@ -180,4 +197,7 @@ def _grep(arguments: Arguments, stdin: Stream, shell: Shell) -> Stream:
         patterns, files = [marks.literal(word) for word in files[:1]], files[1:]
     if any(pattern in _EVERY_LINE for pattern in patterns) and not arguments.has(f"{_GREP_SILENT} files"):
         return _text_of(files, stdin, shell)
-    return [marks.UNKNOWN]
+    if arguments.has("l L files-with-matches files-without-match") and files:
+        below = f"/{marks.STAR * 2}/{marks.STAR}"
+        return marks.some_of([file if marks.is_pattern(file) else file + below for file in files])
+    return (not files and marks.some_of(stdin)) or [marks.UNKNOWN]

@@ -6,10 +6,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from frozen.events import Output
+from joins.paths import Glob
 from joins.shell import marks
 from joins.shell.alignment import Aligned, Presence, align
 from joins.shell.bash import run_bash
 from joins.shell.cmd import run_cmd
+from joins.shell.headings import announced_files
 from joins.shell.launchers import ALIASES
 from joins.shell.powershell import run_powershell
 from joins.shell.programs import CONVERTERS, READERS
@@ -26,6 +28,7 @@ _WORD = re.compile(r"[a-z]+")
 _TRIMMING = re.compile(r"\| ?(?:head|tail)(?: -n)?(?: -?[0-9]+)? ?(?=$|[;&|)\n])")
 _OTHER_READ = re.compile(
     r"""<(?!<)|\bgit\b.{0,200}?\bshow\b|(?:grep|rg)\b.{0,80}?[ e](?:""|''|["']?[.^$][.*$]*["']?(?!\S))"""
+    r"""|\b[jy]q (?:-\w+ )*["']?\.["']? +[^\s|;&]|json\.tool +[^\s|;&]"""
 )
 
 
@@ -62,8 +65,11 @@ def command_reads(
     unchecked = (Aligned(mark, "shown") for mark in marks.contents(shell.screen))
     paths: dict[Presence, dict[tuple[type, str], str]] = {"shown": {}, "perhaps": {}, "cut": {}, "absent": {}}
     for aligned in align(shell.screen, output) if output else unchecked:
-        path = shell.reading(aligned.mark).path
-        paths[_presence(aligned, shell, failed=failed)][type(path), path] = path
+        reading, presence = shell.reading(aligned.mark), _presence(aligned, shell, failed=failed)
+        if presence == "perhaps" and output and (named := announced_files(reading, output, command)):
+            paths["shown"] |= {(str, path): path for path in named}
+        else:
+            paths[presence][type(reading.path), reading.path] = reading.path
     shown, perhaps, cut, _ = (list(distinct.values()) for distinct in paths.values())
     return CommandReads(shown, perhaps, cut, followed)
 
@@ -81,7 +87,8 @@ def _presence(aligned: Aligned, shell: Shell, *, failed: bool) -> Presence:
     if failed and shell.risks == reading.risks_before:
         return "perhaps" if shell.hides_errors and len(shell.readings) > 1 else "absent"
     reached = not reading.conditional or aligned.announced or shell.risks_at_last_error > reading.risks_before
-    return "perhaps" if reading.doubtful or (failed and not reached) else "shown"
+    partly = isinstance(reading.path, Glob) and not aligned.whole
+    return "perhaps" if reading.doubtful or partly or (failed and not reached) else "shown"
 
 
 def may_read(command: str, *, powershell: bool = False) -> bool:

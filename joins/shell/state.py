@@ -30,11 +30,12 @@ class Reading:
     """One time that the command reads a file."""
 
     path: str
+    cwd: str | None
     risks_before: int
     conditional: bool
     """It runs only if an earlier step, whose result is not known, succeeded."""
     doubtful: bool = False
-    """Its text may not have come through."""
+    """Its text may not have come through, or `path` is a pattern that holds other files than the one read."""
 
 
 class Shell:
@@ -129,13 +130,17 @@ class Shell:
 
     def read(self, word: str) -> Stream:
         """The text of the file that `word` names."""
+        vague = marks.SOME_OF in word
+        word = word.replace(marks.SOME_OF, "")
         if (path := self._resolve(word)) is None:
+            vague, path = True, self._candidates(word)
+        if path is None:
             return [marks.UNKNOWN]
         if self.errors.name_file(word, path, self.cwd):
             self.fail()
             return []
         conditional = self.conditional or (self.stops_at_failure and self.risks > 0)
-        self.readings.append(Reading(path, self.risks, conditional))
+        self.readings.append(Reading(path, self.cwd, self.risks, conditional, vague))
         return [marks.content(len(self.readings) - 1)]
 
     def change_folder(self, word: str) -> None:
@@ -153,6 +158,19 @@ class Shell:
 
     def go_back(self) -> None:
         self.cwd = self.previous.pop() if self.previous else None
+
+    def _candidates(self, word: str) -> str | None:
+        """A pattern for a file whose own name is not known, as in `docs/$topic.md`."""
+        word = marks.CONTENT.sub(marks.UNKNOWN, word).replace("\\", "/")
+        if marks.UNKNOWN not in word or len(word) > MAX_PATH:
+            return None
+        folder, slash, name = word.rpartition("/")
+        name = marks.STAR.join(name.replace(marks.BRIEF, marks.UNKNOWN).split(marks.UNKNOWN)) or marks.STAR
+        if word.startswith(marks.UNKNOWN) and not slash:
+            folder, slash = marks.UNKNOWN, "/"
+        if marks.UNKNOWN in folder and "/" not in folder.rpartition(marks.UNKNOWN)[2]:
+            return Glob(f"**/{marks.literal(escape(name))}")
+        return self._resolve(folder + slash + name)
 
     def _resolve(self, word: str) -> str | None:
         self.step(1 + (len(word) + len(self.cwd or "")) // 200)
