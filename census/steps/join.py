@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from census.population.state import State
 from frozen.dataset import read_outcomes
-from frozen.outcomes import JOIN_RULES, OUTCOMES, JoinFacts, Outcome, JoinChange, Unknown, join_facts
+from frozen.outcomes import JOIN_RULES, OUTCOMES, JoinChange, JoinFacts, Outcome, Unknown, join_facts
 from frozen.records import encode_lines
 from frozen.store import Store
 from joins.outcomes.credit import Rules

@@ -8,7 +8,7 @@ from frozen.firings import Evidence, Firing
 from joins.outcomes.anchors import Anchors
 from joins.outcomes.names import mentions
 from joins.outcomes.opens import shown_by
-from joins.outcomes.placing import place, why_unknown
+from joins.outcomes.placing import place, why_unknown, with_own_copies
 from joins.outcomes.targets import NoteIndex, SkillNames, Target, is_file
 from joins.paths import normalise
 from joins.sessions.timelines import Timeline
@@ -19,6 +19,7 @@ _HOLD_TEXT = FILE_READERS | SKILL_LOADERS
 
 def gather(firings: Sequence[Firing], timeline: Timeline, kept_text: Callable[[str], str | None]) -> Iterator[Evidence]:
     """For one session, from a detailed scan. `kept_text` gives a note's text by the hash that the hook logged."""
+    timeline = with_own_copies(timeline, firings)
     has_replies = any(isinstance(event, Reply) for event in timeline.events)
     as_read = _NoteTexts(firings, timeline)
     for placed in place(firings, timeline, Anchors(timeline)):

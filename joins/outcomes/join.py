@@ -6,7 +6,7 @@ from frozen.firings import Firing, LoggedRead
 from frozen.outcomes import ONE_CREDIT, READ_TOOL, Outcome, horizon_name, horizons
 from joins.outcomes.anchors import Anchors
 from joins.outcomes.credit import Credits, Rules
-from joins.outcomes.placing import Placed, Standing, place, why_unknown
+from joins.outcomes.placing import Placed, Standing, place, why_unknown, with_own_copies
 from joins.outcomes.rebuild import by_session
 from joins.outcomes.showings import Showings
 from joins.outcomes.targets import is_file
@@ -28,7 +28,7 @@ def outcomes(
     for read in logged_reads:
         reads.setdefault(read.session, []).append(read)
     for session, group in by_session(firings).items():
-        timeline = with_continuation(session, sessions)
+        timeline = with_own_copies(with_continuation(session, sessions), group)
         joined = _SessionJoin(group, timeline, rules, Standing(timeline, frozen_at.get(session, 0)))
         log = _ReadLog(reads.get(session, ()))
         yield from (joined.outcome(placed, log.read_after(placed.firing)) for placed in joined.placed)

@@ -8,8 +8,9 @@ from frozen.events import Call
 from joins.outcomes.opens import shown_in
 from joins.outcomes.targets import NoteIndex, SkillNames, Target, is_file
 from joins.tools import BUILT_IN, SHELLS, SKILL_LOADERS, possible_paths
-from joins.transcripts.claude.calls import command_output, shows_no_text, skill_called
+from joins.transcripts.claude.calls import shows_no_text, skill_called
 from joins.transcripts.fields import string
+from joins.transcripts.output import summarise
 
 
 def opens_a_note(
@@ -19,14 +20,13 @@ def opens_a_note(
     cwd: str | None,
     notes: Sequence[str],
     *,
-    error: str | None = None,
     same_file: Callable[[str, str], bool] = lambda note, path: False,
 ) -> bool:
-    """From a hook's `tool_name`, `tool_input` and `tool_response`, or its `error` where the call failed.
+    """From a hook's `tool_name`, `tool_input` and `tool_response`, for a call that succeeded.
 
     Whatever the census could count is accepted: also a stub, and a file of which the output does not tell.
     """
-    shown = shown_in(_call(tool, given, response if isinstance(response, dict) else {}, cwd, error))
+    shown = shown_in(_call(tool, given, response if isinstance(response, dict) else {}, cwd))
     paths, skills = [*shown.paths, *shown.perhaps], SkillNames({})
     targets = [Target((path,), skills.of_file(path)) for path in paths]
     targets += [Target((), skills.of_call(shown.skill))] if shown.skill else []
@@ -36,11 +36,9 @@ def opens_a_note(
     )
 
 
-def _call(
-    tool: str, given: Mapping[str, object], response: Mapping[str, object], cwd: str | None, error: str | None
-) -> Call:
+def _call(tool: str, given: Mapping[str, object], response: Mapping[str, object], cwd: str | None) -> Call:
     path = string(given.get("file_path") or given.get("notebook_path"))
-    call = Call("", "", 0, 0, tool, error is None, path, cwd=cwd or None)
+    call = Call("", "", 0, 0, tool, True, path, cwd=cwd or None)
     if tool in SKILL_LOADERS:
         return replace(
             call,
@@ -50,6 +48,6 @@ def _call(
         return replace(call, paths=possible_paths(given))
     if tool not in SHELLS or (command := string(given.get("command"))) is None:
         return replace(call, ok=False) if shows_no_text(response) else call
-    printed = error or ("stdout" in response and f"{response['stdout']}\n{response.get('stderr', '')}")
-    output = None if printed is False else command_output(command, printed, failed=error is not None)
+    printed = f"{response.get('stdout')}\n{response.get('stderr', '')}"
+    output = summarise(command, printed) if "stdout" in response else None
     return replace(call, command=command, background=given.get("run_in_background") is True, output=output)

@@ -2,6 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import accumulate
 from typing import NamedTuple
 
 from frozen.events import Prompt, Span
@@ -48,6 +50,21 @@ def turn_starts(timeline: Timeline) -> list[int]:
     """The position of each turn's prompt, and then the end of the events."""
     starts = (at for at, event in enumerate(timeline.events) if type(event) is Prompt and not event.queued)
     return [*starts, len(timeline.events)]
+
+
+def with_own_copies(timeline: Timeline, firings: Sequence[Firing]) -> Timeline:
+    """The timeline with the events that it was taken to have copied, if the log says that one of them fired here.
+
+    Of two files that start alike, nothing in them may tell which is the original.
+    """
+    if not timeline.inherited:
+        return timeline
+    events = [*timeline.inherited, *timeline.events]
+    whole = replace(timeline, events=events, clock=list(accumulate((e.time for e in events), max)), inherited=[])
+    own, anchors = Anchors(timeline), Anchors(whole)
+    logged = (firing for firing in firings if firing.rebuilt_from is None and own.find(firing) is None)
+    near = ((firing, anchors.find(firing)) for firing in logged)
+    return whole if any(anchor and anchor.distance(firing.time) <= AT_ONCE for firing, anchor in near) else timeline
 
 
 def place(firings: Iterable[Firing], timeline: Timeline, anchors: Anchors) -> list[Placed]:

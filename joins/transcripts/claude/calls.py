@@ -108,7 +108,7 @@ class Calls:
         amend(call, ok=not block.is_error)
         if call.command is not None:
             if not call.background and may_read(call.command, powershell=call.tool == "PowerShell"):
-                amend(call, output=command_output(call.command, text_of(block.content), failed=not call.ok))
+                amend(call, output=_command_output(call.command, text_of(block.content), failed=not call.ok))
         elif block.is_error:
             return
         elif call.tool == "Read":
@@ -173,7 +173,7 @@ class Calls:
         return calls
 
 
-def command_output(command: str, text: str, *, failed: bool) -> Output | None:
+def _command_output(command: str, text: str, *, failed: bool) -> Output | None:
     """None for a command that was refused, and so never ran."""
     if not failed:
         return summarise(command, text)

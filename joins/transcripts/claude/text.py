@@ -19,6 +19,7 @@ _NOT_PROMPTS = (
     "Unknown slash command: ",
 )
 _ADDED_BY_THE_CLIENT = ("<ide_", "<system-reminder>")
+_EDITOR_STATE_ENDS = re.compile(r"</ide_\w+>\Z")
 _OWN_COMMANDS = frozenset({"/clear", "/compact", "/exit", "/model", "/resume", "/cost", "/context", "/status"})
 """These are the client's own even where the transcript holds no answer to them."""
 _SKILL_FOLDER = re.compile(r"Base directory for this skill: (.+)\n*")
@@ -45,12 +46,17 @@ class Typed(NamedTuple):
 
 def as_prompt(text: str) -> Typed | None:
     """None for the text of a row that is no prompt."""
-    if text.startswith(_NOT_PROMPTS):
+    if text.startswith(_NOT_PROMPTS) or (text.startswith("<ide_") and _is_only_editor_state(text)):
         return None
     if text.startswith("<command-") and (name := _COMMAND_NAME.search(text)):
         arguments, own = _COMMAND_ARGUMENTS.search(text), f"/{name[1]}" in _OWN_COMMANDS
         return Typed(f"/{name[1]} {arguments[1] if arguments else ''}".rstrip(), own, None if own else name[1])
     return Typed(text, text.startswith("<bash-input>"))
+
+
+def _is_only_editor_state(text: str) -> bool:
+    """An IDE can store its open file or selection as a row of its own, beside the prompt's."""
+    return _EDITOR_STATE_ENDS.search(text.rstrip()[-100:]) is not None
 
 
 def part_shown(text: str) -> str | None:
