@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import compress
+from sys import intern
 
 import msgspec
 
@@ -131,7 +132,7 @@ class Facts:
     def ids(self) -> list[str]:
         """By the numbers of the rows."""
         files = self.files(FIRINGS)
-        return [line.decode() for addition, numbers in files for line in _split(addition, IDS, len(numbers))]
+        return [intern(line.decode()) for addition, numbers in files for line in _split(addition, IDS, len(numbers))]
 
     @cached_property
     def index(self) -> Index:

@@ -1,10 +1,12 @@
 """The base of every stored record, and the one way that records become bytes and hashes."""
 
 import hashlib
-from collections.abc import Iterable
-from typing import TypeVar
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import force_setattr
 
 from frozen.errors import InputError, NewerFormat
 
@@ -53,6 +55,22 @@ def decode_lines(data: bytes, kind: type[T], name: str) -> list[T]:
         return msgspec.json.Decoder(kind).decode_lines(data)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise damaged(name, error) from None
+
+
+def share(records: Sequence[Record], *fields: str) -> None:
+    """Make equal values of these fields one object, which halves the memory of a million decoded records.
+
+    A string is also shared with other files' records, as a row's id is. A dictionary is shared only if it is empty.
+    """
+    for field in fields:
+        seen: dict[object, Any] = {}
+        for record in records:
+            if type(value := getattr(record, field)) is str:
+                force_setattr(record, field, sys.intern(value))
+            elif type(value) is not dict:
+                force_setattr(record, field, seen.setdefault(value, value))
+            elif not value:
+                force_setattr(record, field, seen.setdefault(None, value))
 
 
 def newer_format(name: str, stated: int) -> NewerFormat:

@@ -29,7 +29,7 @@ from frozen.facts import (
 from frozen.firings import Evidence, Firing, LoggedRead, LogTally
 from frozen.ledger import Entry, Stored
 from frozen.packing import Unpacker
-from frozen.records import Record, T, decode, decode_lines
+from frozen.records import Record, T, decode, decode_lines, share
 from frozen.runs import Runs, merged, numbers_in
 from frozen.store import Files
 
@@ -225,6 +225,8 @@ def firings_by_snapshot(frozen: Sequence[Snapshot], part: str = FIRINGS) -> list
     for own, following in zip(runs, [*runs[1:], ()], strict=False):
         if merged((*own, *following)) != following:
             sources.append([stored[number] for number in numbers_in(own) if number in stored])
+    for source in sources:
+        share(source, "id", "session", "notes", "columns")
     return sources
 
 

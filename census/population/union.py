@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 from functools import cached_property
 from operator import attrgetter
+from sys import intern
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -155,7 +156,8 @@ class Population:
         if self.of_catalogue:
             in_force = self.catalogues.of
             return {row.id: digest((row.session, row.time, row.prompt, in_force(row).seal), 12) for row in self.firings}
-        return {row.id: digest((row.session, row.time, row.prompt), 12) for row in self.firings}
+        # Interned, since each verdict holds its row's seal too.
+        return {row.id: intern(digest((row.session, row.time, row.prompt), 12)) for row in self.firings}
 
     @cached_property
     def _spans(self) -> _SpanFacts:
