@@ -10,9 +10,9 @@ from reports.figures.shapes import Figure
 from reports.figures.weekly import weekly_figure
 from reports.names import WITHHELD, Names
 from reports.results import Results
-from reports.tables import audit, catalogue, checks, experiments, funnel, rates
+from reports.tables import audit, catalogue, checks, experiments, funnel, groups, pool, rates, rules
 from reports.tables.model import Table
-from reports.text import differences
+from reports.text import differences, rules_answer
 from reports.text import wording as words
 from reports.text.experiments import effects
 from reports.text.flow import shown_funnels
@@ -108,11 +108,13 @@ def _audit(results: Results) -> Section:
 
 
 def sections(results: Results, names: Names) -> list[Section]:
+    on_notes = [_experiments(results), _funnels(results), _notes(results, names)]
+    on_rules = _section("rules", "Written rules", rules.tables(results, names))
     every = [
-        _experiments(results),
-        _funnels(results),
-        _notes(results, names),
+        _section("pool", "The bundles", pool.tables(results)),
+        *([on_rules, *on_notes] if rules_answer.leads(results) else [*on_notes, on_rules]),
         _rates(results),
+        _section("groups", "By group", groups.tables(results, names)),
         _judge_checks(results),
         _section("robustness", "Robustness", [rates.sensitivity(results), rates.intervals(results)]),
         _audit(results),
@@ -143,4 +145,6 @@ def numbering(parts: Sequence[Section]) -> dict[tuple[str, str], str]:
 
 def main_table(results: Results) -> Table:
     """The one table to show where there is room for one."""
+    if rules_answer.leads(results) and (on_rules := rules.tables(results, WITHHELD)):
+        return on_rules[0]
     return catalogue.rates(results) if results.setting.catalogue else rates.main_rates(results)

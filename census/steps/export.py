@@ -27,7 +27,7 @@ class SeenNote(Struct, frozen=True, gc=False):
     note: str
     """The note's name."""
     route: Route
-    """`read`, `search`, `shell`, `skill` and `mcp` are the agent's own calls; the others put the text there for it."""
+    """`read`, `shell`, `skill` and `mcp` are the agent's own calls; the others put the text there for it."""
     seconds: int
     """After the row's own time; below zero where the text was there already."""
     subagent: bool

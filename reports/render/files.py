@@ -87,7 +87,7 @@ def _operator_files(results: Results, parts: Sequence[Section], names: Names) ->
     files, first_screen = _table_files(OPERATOR, named, numbering(parts)), opening(results, names)
     answer, title = first_screen.answer, "For the operator"
     lead = [
-        " ".join([f"Of {answer.period}.", answer.headline, *answer.details]),
+        " ".join([f"Of {answer.period}.", answer.headline, *answer.details, *first_screen.rules]),
         *(f"{fix.subject}: {fix.problem}. {fix.remedy}" for fix in first_screen.fixes),
     ]
     in_markdown, in_latex = ([files[f"{OPERATOR}/{table.name}.{kind}"] for table in named] for kind in ("md", "tex"))

@@ -14,7 +14,7 @@ def _answer(results: Results) -> list[str]:
     first_screen = opening(results, WITHHELD)
     answer = first_screen.answer
     lines = [f"{results.setting.title}: {answer.period}", answer.headline, first_screen.certainty, *answer.details]
-    return [printable(line) for line in (*lines, words.mark(results)) if line]
+    return [printable(line) for line in (*lines, *first_screen.rules, words.mark(results)) if line]
 
 
 def brief(results: Results) -> str:

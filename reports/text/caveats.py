@@ -63,7 +63,7 @@ class _Facts:
 
 def _unjudged(facts: _Facts) -> str:
     if not facts.numbers:
-        return "No row has a verdict yet."
+        return "No row has a verdict on its notes yet."
     return f"The judged rates leave out {facts.count('human prompt')} with no verdict."
 
 

@@ -66,6 +66,8 @@ def _pass(record: PassRecord) -> Iterator[str]:
         f"Rows were sorted by a SHA-256 hash under the seed {record.seed} and sent in batches of {batches}, in "
         f"{words.count(record.rounds, 'round')}, without their window, time, session, id, arm or outcome."
     )
+    if record.effort:
+        yield f"The model's effort was set to {record.effort}."
     cut = (
         "to their first 60 characters" if record.cut_alike else f"in the middle, past {record.max_prompt:,} characters"
     )
@@ -77,14 +79,24 @@ def _pass(record: PassRecord) -> Iterator[str]:
     yield "The report uses this pass." if record.reported else "The report does not use this pass."
 
 
-def judging(results: Results) -> Iterator[str]:
-    if not results.passes:
+def passes(records: Sequence[PassRecord]) -> Iterator[str]:
+    if not records:
         yield "No row has been judged."
-    for record in results.passes:
+    for record in records:
         yield from _pass(record)
+
+
+def judging(results: Results) -> Iterator[str]:
+    yield from passes(results.passes)
     if any(record.question == RELEVANCE and not record.imported for record in results.passes):
         yield "A reply counted only if it gave each row one verdict, with no name that was not offered."
     if samples := results.setting.samples:
         draws = words.listed(f"{size:,} of {pool:,}" for size, pool in samples)
         strata = ", as strata weighted by their pools" if len(samples) > 1 else ""
         yield f"The sample is the first {draws} human prompts in a seeded order, with no quotas{strata}."
+    for trial in results.trials:
+        yield (
+            f"In trials on {trial.question}, the last on {trial.day}, {words.count(trial.variants, 'variant')} of the "
+            f"judge or its wording {'was' if trial.variants == 1 else 'were'} compared with labels on "
+            f"{words.count(trial.rows, 'row')}. Those rows were drawn apart from the sample that corrects the judge."
+        )

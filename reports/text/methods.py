@@ -1,16 +1,16 @@
 """The methods and limits, written from the results, so that they are true of this study and no other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reports.estimates.accounting import ENDS
-from reports.results import Experiment, Results
+from reports.results import Change, Experiment, Results
 from reports.stats.interval import JACKKNIFE
-from reports.text import catalogue, experiments
+from reports.text import catalogue, experiments, pool, rules
 from reports.text import references as works
 from reports.text import wording as words
 from reports.text.corrections import labels_wanted, used_corrections, what_the_judge_bought
-from reports.text.judging import judging
+from reports.text.judging import judging, passes
 from reports.text.references import Reference, cited_in
 
 _SCOPE = (
@@ -45,8 +45,9 @@ class Methods:
 def methods(results: Results) -> Methods:
     parts = [
         _population(results),
-        judging(results),
+        *(_bundles(results) if results.pool else [judging(results)]),
         _outcomes(results),
+        rules.methods(results),
         _intervals(results),
         _correction(results),
         *(_experiment(results, experiment) for experiment in results.experiments),
@@ -62,7 +63,7 @@ def _population(results: Results) -> Iterator[str]:
     yield f"The design follows a published census of reminders ({works.CENSUS})."
     if setting.synthetic:
         yield "The data are synthetic."
-    yield from _snapshots(results)
+    yield from pool.methods(results) if results.pool else _snapshots(results)
     ends = list(ENDS)
     counted = sum(results.accounting[name] for name in ends[ends.index("machine") :])
     where = ""
@@ -98,6 +99,13 @@ def _snapshots(results: Results) -> Iterator[str]:
             f"{words.count(snapshot.transcripts, 'transcript file')} (SHA-256 {snapshot.hash})"
             f"{', and the protocol excludes it' * snapshot.excluded}."
         )
+
+
+def _bundles(results: Results) -> Iterator[list[str]]:
+    """A paragraph for each, since each had its own judges and its own protocol."""
+    for place, bundle in enumerate(results.pool):
+        opening = f"{words.capitalised(pool.bundle_name(place))} has the ledger head {bundle.head}."
+        yield [opening, *passes(bundle.passes), *_changes(bundle.changes)]
 
 
 def _outcomes(results: Results) -> Iterator[str]:
@@ -199,15 +207,20 @@ def _experiment(results: Results, experiment: Experiment) -> Iterator[str]:
         )
 
 
-def _trail(results: Results) -> Iterator[str]:
-    if not results.changes:
+def _changes(changes: Sequence[Change]) -> Iterator[str]:
+    if not changes:
         yield "The protocol has not changed since the first freeze."
-    for change in results.changes:
+    for change in changes:
         existing = " and ".join(["verdicts"] * change.after_verdicts + ["outcomes"] * change.after_outcomes)
         when = f"after {existing} existed" if existing else "before any verdict or outcome existed"
         yield f"On {change.day}, {when}, the protocol's {change.key} changed from '{change.was}' to '{change.now}'."
-    yield (
-        f"Each step is an entry in a hash chain, whose head before this report was {results.head}. The chain shows "
-        "that the files are consistent, not when they were made. The numbers come from blind-census "
-        f"{results.versions['blind-census']}."
-    )
+
+
+def _trail(results: Results) -> Iterator[str]:
+    if not results.pool:
+        yield from _changes(results.changes)
+        yield (
+            f"Each step is an entry in a hash chain, whose head before this report was {results.head}. The chain shows "
+            "that the files are consistent, not when they were made."
+        )
+    yield f"The numbers come from blind-census {results.versions['blind-census']}."

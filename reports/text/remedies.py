@@ -46,11 +46,16 @@ _OTHERS = {
     "ratio_horizon": Remedy("Quote the same-turn ratio."),
     "running": Remedy("Freeze again once those sessions have ended."),
 }
+_OF_NOTES_ALONE = ("unjudged", "unknown", "seen_unknown", "catalogue_unknown", "few_sessions", "difference_horizon")
+"""These say nothing about written rules."""
 
 
-def remedy(caveat: Caveat) -> Remedy | None:
+def remedy(caveat: Caveat, results: Results) -> Remedy | None:
+    """A pool has no study in which a command could be run."""
     code, _, question = caveat.code.partition(":")
     advice = _PRESSING.get(code) or _OTHERS.get(code)
+    if advice and advice.command and results.pool:
+        return Remedy("")
     if advice and question and advice.command.startswith(_LABEL):
         return replace(advice, command=f"{advice.command} --question {question}")
     return advice
@@ -74,7 +79,8 @@ def _matters_now(caveat: Caveat, results: Results) -> bool:
     return True
 
 
-def pressing(results: Results) -> list[tuple[Caveat, Remedy]]:
-    by_urgency = (caveat for code in _PRESSING for caveat in results.caveats if caveat.code.partition(":")[0] == code)
-    chosen = [(caveat, advice) for caveat in by_urgency if _matters_now(caveat, results) and (advice := remedy(caveat))]
-    return chosen[:_MOST_PRESSING]
+def pressing(results: Results, *, notes_matter: bool) -> list[tuple[Caveat, Remedy]]:
+    caveats = [caveat for caveat in results.caveats if notes_matter or caveat.code not in _OF_NOTES_ALONE]
+    by_urgency = (caveat for code in _PRESSING for caveat in caveats if caveat.code.partition(":")[0] == code)
+    chosen = [caveat for caveat in by_urgency if _matters_now(caveat, results)]
+    return [(caveat, advice) for caveat in chosen[:_MOST_PRESSING] if (advice := remedy(caveat, results))]

@@ -4,7 +4,6 @@ from frozen.outcomes import Route
 
 _ROUTES: dict[Route, str] = {
     "read": "opened with the Read tool",
-    "search": "shown by a search",
     "shell": "shown by a shell command",
     "skill": "loaded as a skill",
     "mcp": "opened with an MCP tool",

@@ -145,7 +145,6 @@ def test_awkward_names_stay_text_in_markdown_and_csv(awkward):
         assert (first[0][:2], len(first)) == ("'=", len(header))
 
 
-@pytest.mark.figures
 def test_the_page_loads_nothing_runs_nothing_and_fits_a_phone(awkward, browser):
     page, asked = browser.new_page(viewport={"width": 375, "height": 700}), []
     page.on("request", lambda request: asked.append(request.url.partition(":")[0]))
@@ -156,7 +155,6 @@ def test_the_page_loads_nothing_runs_nothing_and_fits_a_phone(awkward, browser):
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
-@pytest.mark.figures
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_skeleton_compiles_with_awkward_names_and_an_authors_edits_are_kept(awkward):
     paper = awkward.path / "reports/paper.tex"

@@ -41,7 +41,7 @@ def _line(text: str) -> None:
 def _command(command: str, flag: str) -> None:
     """Never wrapped, so that it can be pasted."""
     if command:
-        say(printable(f"     {command}{'' if command.startswith('census hook') else flag}"))
+        say(printable(f"     {command}{'' if command.startswith('census hook try') else flag}"))
 
 
 def _fixes(fixes: Sequence[Fix], flag: str) -> None:
@@ -66,8 +66,12 @@ def answer(results: Results, names: Names | None = None, flag: str = "") -> None
     _line(f"{capitalised(told.period)}{', on synthetic data' * results.setting.synthetic}:")
     for sentence in filter(None, (told.headline, first_screen.certainty, *told.details)):
         _line(sentence)
+    if first_screen.rules:
+        say("")
+        _line(" ".join(first_screen.rules))
     if first_screen.fixes:
-        say("\nFix first, in that period:")
+        say("")
+        _line(f"Fix first, in {'that period' if first_screen.ranked_over == told.period else first_screen.ranked_over}:")
         _fixes(first_screen.fixes, flag)
     if first_screen.warnings:
         say("\nBefore you act on this:")
