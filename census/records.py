@@ -23,7 +23,7 @@ from frozen.snapshots import Summary
 from judging.asking import DryRun
 from reports.results import Caveat, Results
 from reports.results.agreement import Agreement, Correction, NoteAgreement, Raters
-from reports.results.catalogue import CatalogueNote, CatalogueResults
+from reports.results.catalogue import CatalogueNote, CatalogueResults, TypedSkill
 from reports.results.estimate import Estimate
 from reports.results.experiment import Arm, BestArms, Experiment, Finding
 from reports.results.funnel import Funnel, NoteCount, NoteTally, Ranking, Step
@@ -93,6 +93,7 @@ __all__ = [
     "TrialRecord",
     "TrialRow",
     "Tried",
+    "TypedSkill",
     "Usage",
     "Variant",
     "Verification",
