@@ -13,7 +13,7 @@ from frozen.firings import Assignment
 from frozen.ledger import Entry
 from frozen.outcomes import OUTCOMES, Outcome
 from frozen.passes import Pass
-from frozen.records import Record, decode_lines
+from frozen.records import Record, decode_lines, share
 from frozen.rules import RuleStudy
 from frozen.snapshots import Snapshot, snapshots
 from frozen.store import Files
@@ -103,4 +103,6 @@ def with_notes(rows: list[Row]) -> list[Row]:
 
 
 def read_outcomes(files: Files) -> dict[str, Outcome]:
-    return {outcome.id: outcome for outcome in decode_lines(files.read(OUTCOMES), Outcome, OUTCOMES)}
+    outcomes = decode_lines(files.read(OUTCOMES), Outcome, OUTCOMES)
+    share(outcomes, "id", "opened", "otherwise", "read_before", "seen")
+    return {outcome.id: outcome for outcome in outcomes}

@@ -39,7 +39,7 @@ def _rates(results: Results, rules: RuleResults) -> Table:
 
 def _rule(count: RuleCount, names: Names) -> list[str]:
     marks = ["removed"] * (not count.current) + ["reworded"] * count.reworded + ["path-scoped"] * count.scoped
-    place = "/".join(names.rule_place(count.rule).split("/")[-2:])
+    place = ", line ".join("/".join(names.rule_place(count.rule).split("/")[-2:]).rsplit(":", 1))
     return [short_text(names, count.rule), ", ".join(filter(None, (place, *marks))) or words.NONE]
 
 
@@ -79,7 +79,8 @@ def _changes(rules: RuleResults, names: Names) -> Table:
         EXPECTED_BY_CHANCE,
         f"A finding needs {FEWEST_SESSIONS} sessions on each side, and allows for the number of rules tested "
         f"({rules.tested:,}). It is the judge's unless it is marked as corrected by a person's labels.",
-        "A session that edited a rule is on neither side. Without a reworded rule, its other wording may have stood.",
+        "A session that edited a rule is on neither side. Where a rule was reworded, its other wording may have been "
+        "in force in the turns without it.",
     ]
     return Table(
         "written-rules-changes",

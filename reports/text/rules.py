@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from frozen.catalogue import CHARACTERS_PER_TOKEN
 from frozen.design import ALL
+from frozen.passes import RULES
 from reports.names import Names
 from reports.results import Estimate, Results
 from reports.results.rules import FEWEST_SESSIONS, RULE_FOLLOWED, RuleChange, RuleCount, RuleResults
@@ -63,7 +64,7 @@ def _findings(results: Results, rules: RuleResults, names: Names) -> Iterator[st
     changed = [(count, count.change) for count in rules.rules if count.change]
     clear = [(count, change) for count, change in changed if change.finding in ("better", "worse")]
     for count, change in clear[:_CHANGES_TOLD]:
-        yield _change(count, change, names)
+        yield _change(count, change, names, _author(results))
     if len(clear) > _CHANGES_TOLD:
         yield f"The table of changes shows {words.count(len(clear) - _CHANGES_TOLD, 'more such rule')}."
     if clear:
@@ -84,14 +85,21 @@ def _limits(estimate: Estimate) -> str:
     return f"95% interval {words.interval(estimate)}%"
 
 
-def _change(count: RuleCount, change: RuleChange, names: Names) -> str:
+def _author(results: Results) -> str:
+    by = next(record.by for record in results.passes if record.question == RULES and record.reported)
+    return "the judge alone" if by == "model" else words.AUTHORS[by]
+
+
+def _change(count: RuleCount, change: RuleChange, names: Names, author: str) -> str:
     assert count.followed is not None
     difference = change.corrected or change.difference
-    basis = "corrected by labels" if change.corrected else "by the judge alone"
+    basis = "corrected by labels" if change.corrected else f"by {author}"
     subject = words.capitalised(names.rule(count.rule)) if names.withheld else f'"{short_text(names, count.rule)}"'
     return (
         f"{subject} was followed in {_percent(count.followed)} of turns while in force, and {_percent(change.absent)} "
         f"while not: {words.value(difference)} points ({words.interval(difference)}), {basis}."
+        + " Another wording of it may have been in force then."
+        * count.reworded
     )
 
 
