@@ -65,6 +65,7 @@ class Route:
             **self._detours,
             "CLAUDE_CODE_EFFORT_LEVEL": "",  # It outranks --effort, which is part of a pass's definition.
             "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # Without this, an @file in a prompt would pull that file in.
+            "CLAUDE_CODE_ENABLE_TELEMETRY": "",  # A collector can be set to receive each prompt.
         }
         return stated | {_URL: self._named or ANTHROPIC}
 

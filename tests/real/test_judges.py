@@ -68,6 +68,22 @@ def test_nothing_goes_to_another_url_in_the_users_settings_and_the_login_is_used
     assert elsewhere.credentials == {"dummy-key-of-the-settings"}
 
 
+def test_no_row_goes_to_a_telemetry_collector_that_the_users_shell_names(office, server, elsewhere):
+    office.env |= {
+        "CLAUDE_CODE_ENABLE_TELEMETRY": "1",
+        "OTEL_LOG_USER_PROMPTS": "1",
+        "OTEL_LOGS_EXPORTER": "otlp",
+        "OTEL_EXPORTER_OTLP_PROTOCOL": "http/json",
+        "OTEL_EXPORTER_OTLP_ENDPOINT": elsewhere.url,
+    }
+    office.freeze("Draft the invoice")
+    office.census(*JUDGE, server.url)
+    assert elsewhere.posts == 0
+
+    office.claude("Left to itself, the program reports to the collector")
+    assert elsewhere.posts > 0
+
+
 def test_the_client_takes_an_effort_and_a_catalogue_too_long_for_a_command_line(office, server, monkeypatch):
     for name, value in (office.env | {"CLAUDE_CODE_EFFORT_LEVEL": "max"}).items():
         monkeypatch.setenv(name, value)
