@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from sys import intern
 from typing import Literal
 
 from msgspec.structs import replace
 
-from frozen.records import Record, decode, decode_lines
+from frozen.records import Record, decode, decode_lines, share
 from frozen.snapshots import snapshots
 from frozen.store import Files
 
@@ -194,9 +195,16 @@ def _last_growth(files: Files) -> int:
     return last
 
 
+def _with_shared_keys(round_: Round) -> Round:
+    """Its ids and seals are those of the verdicts, and in a large study a second copy would take hundreds of MB."""
+    return replace(round_, rows=tuple((intern(row), intern(seal)) for row, seal in round_.rows))
+
+
 def read_pass(files: Files, name: str) -> Pass:
     verdicts = decode_lines(files.read(path(name, VERDICTS)), Verdict, path(name, VERDICTS))
+    share(verdicts, "id", "seal", "answer", "notes", "day", "model", "batch")
     plan = decode(files.read(path(name, PLAN)), Plan, path(name, PLAN))
+    plan = replace(plan, rounds=tuple(map(_with_shared_keys, plan.rounds)))
     ends = [at for at, entry in enumerate(files.entries) if entry.subject == name and entry.facts.get("finished")]
     # A judge can be asked for rows that come later. Labels cannot, and are a whole pass only until such rows come.
     since = _last_growth(files) if ends and plan.definition.imported else -1
