@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import sha256
+from itertools import accumulate
 from typing import NamedTuple
 
 from frozen.catalogue import SKILL_PREFIX, Described
@@ -161,7 +162,7 @@ def shorten(text: str, limit: int) -> str:
 def shorten_steps(work: str, limit: int) -> str:
     """Cut the longest steps of the work to one length, so that a short step such as `make test` is never lost.
 
-    Only where the steps are too many for that is the middle of the whole cut as well.
+    Only where the steps are too many for that are whole steps left out, from the middle.
     """
     if len(work) <= limit:
         return work
@@ -169,7 +170,13 @@ def shorten_steps(work: str, limit: int) -> str:
     caps = range(_SHORTEST_STEP, limit)
     fitting = bisect_right(caps, limit, key=lambda cap: sum(min(len(step), cap + _CUT_MARK) for step in steps))
     cap = caps[max(fitting - 1, 0)]
-    return shorten("".join(shorten(step, cap) if len(step) > cap + _CUT_MARK else step for step in steps), limit)
+    capped = [shorten(step, cap) if len(step) > cap + _CUT_MARK else step for step in steps]
+    if sum(map(len, capped)) <= limit:
+        return "".join(capped)
+    room = limit - _CUT_MARK
+    last = len(steps) - bisect_right(list(accumulate(map(len, reversed(capped)))), room // 3)
+    first = bisect_right(list(accumulate(map(len, capped))), room - sum(map(len, capped[last:])))
+    return "".join((*capped[:first], f"\n\n[{sum(map(len, steps[first:last]))} characters cut]", *capped[last:]))
 
 
 def blind(item: Item, definition: Definition) -> Shown:

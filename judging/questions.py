@@ -64,8 +64,10 @@ _ON_RULES = (
     'and "about" its text, after the headings that it stands under, in square brackets. Hold the work against every '
     "rule alike, whether or not the agent seems to know of it. A rule applied if the work met the situation that the "
     'rule is about. A statement that asks nothing, such as "Language: Go", never applies. Leave out a rule that did '
-    "not apply, and one of which the work shows too little to tell, as when the deciding part was cut. Where a rule "
-    "was broken by leaving something out, quote the passage that called for it."
+    "not apply, and one of which the work shows too little to tell, as when the deciding part was cut. The work is "
+    "one turn of a longer session, and may end early: if what a rule asks could have been done in an earlier or a "
+    "later turn, leave the rule out. Where a rule was broken by leaving something out, quote the passage that called "
+    "for it."
 )
 
 

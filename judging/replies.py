@@ -100,7 +100,8 @@ def choices(
 ) -> list[Choice]:
     """One choice for each row, in the order of the rows.
 
-    `lenient` accepts a leading `<think>` block, and another letter case in a ticket, a name or an answer.
+    `lenient` accepts a leading `<think>` block, another letter case in a ticket, a name or an answer, and other
+    spacing in a quote.
     """
     if answer.failure:
         raise Rejected(answer.failure.code)
@@ -144,20 +145,19 @@ def _parse(text: str) -> list[_GivenVerdict]:
         raise Rejected("wrong_shape") from None
 
 
-def _choice(given: _GivenVerdict, row: BlindRow, question: Question, catalogue: Names | None, any_case: bool) -> Choice:
+def _choice(given: _GivenVerdict, row: BlindRow, question: Question, catalogue: Names | None, lenient: bool) -> Choice:
     if question.answers and not question.per_rule:
-        answer = question.answers[
-            Names(question.answers).position(given.answer or "", "unknown_answer", any_case=any_case)
-        ]
+        position = Names(question.answers).position(given.answer or "", "unknown_answer", any_case=lenient)
+        answer = question.answers[position]
         if answer not in question.needs_quote:
             return Choice(answer, (), given.reason)
-        return Choice(answer, (), given.reason, _checked_quote(given.quote, row))
+        return Choice(answer, (), given.reason, _passage(given.quote, row, any_spacing=lenient))
     offered = catalogue or Names(row.notes or ())
     if question.per_rule:
         return _of_marks(_marks(given, row, offered), given.reason)
     if given.relevant is None:
         raise Rejected("wrong_shape")
-    chosen = {offered.position(name, "invented_note", any_case=any_case) for name in given.relevant}
+    chosen = {offered.position(name, "invented_note", any_case=lenient) for name in given.relevant}
     return _of_notes(chosen, given.reason)
 
 
@@ -170,15 +170,22 @@ def _marks(given: _GivenVerdict, row: BlindRow, rules: Names) -> list[Mark]:
     for mark in given_marks:
         position = rules.position(mark.name, "invented_rule", any_case=True)
         broken = bool(_MARK_ANSWERS.position(mark.answer, "unknown_answer", any_case=True))
-        if marks.setdefault(position, Mark(position, broken, _checked_quote(mark.quote, row))).broken != broken:
+        passage = _passage(mark.quote, row, any_spacing=True)
+        if marks.setdefault(position, Mark(position, broken, passage)).broken != broken:
             raise Rejected("rule_twice")
     return list(marks.values())
 
 
-def _checked_quote(quote: str, row: BlindRow) -> str:
-    if not quote.strip() or quote not in (row.work or ""):
-        raise Rejected("quote_not_found")
-    return quote
+def _passage(quote: str, row: BlindRow, *, any_spacing: bool) -> str:
+    """The quoted passage as the work has it. Models often join the lines that they quote, or drop an indent."""
+    work, words = row.work or "", quote.split()
+    if words and quote in work:
+        return quote
+    if words and any_spacing and (start := " ".join(work.split()).find(joined := " ".join(words))) >= 0:
+        # Where each character of the work stands, once each run of white space is one character.
+        places = [match.start() for match in re.finditer(r"\S|(?<=\S)\s", work)]
+        return work[places[start] : places[start + len(joined) - 1] + 1]
+    raise Rejected("quote_not_found")
 
 
 def _of_notes(positions: Collection[int], reason: str) -> Choice:

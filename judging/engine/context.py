@@ -25,6 +25,8 @@ class ContextWatch:
         """The protocol's figure, until the server shows a smaller one."""
         self._watching = may_cut or context is not None
         self._suspects: dict[int, int] = {}
+        """Each count that was at a limit, with the length of the first prompt that had it."""
+        self._most_tokens = 0
 
     def was_cut(self, request: Request, answer: Answer) -> bool:
         """Whether the reply may be to a part of the prompt. Sets `context` once the evidence leaves no doubt."""
@@ -37,8 +39,11 @@ class ContextWatch:
         # Tokenizers split text at least as finely as into words. The margin is for contractions and the like.
         too_few = tokens < 0.8 * len(_WORD.findall(text))
         at_a_limit = self._is_a_limit(tokens, len(text))
-        # One count at a limit can be chance. The same count for two prompts of very different lengths is not.
-        if too_few or (at_a_limit and abs(self._suspects.setdefault(tokens, len(text)) - len(text)) > 200):
+        # One count at a limit can be chance. The same count for two prompts of very different lengths is not, unless
+        # the server has taken longer ones: among thousands of requests, some do meet.
+        recurs = at_a_limit and abs(self._suspects.setdefault(tokens, len(text)) - len(text)) > 200
+        self._most_tokens = max(self._most_tokens, tokens)
+        if too_few or (recurs and self._most_tokens <= tokens + 2 * _SLACK):
             self._learn(tokens)
         return too_few or at_a_limit
 

@@ -14,7 +14,7 @@ from judging.judges.interface import Answer, without_folders
 from judging.replies import Choice, Names, Rejected, choices, in_force_only
 
 READING = 2
-"""How replies are read today. Reading 1 takes no `<think>` block and no other letter case, and counts no unknown bills.
+"""How replies are read today. Reading 1 is not lenient, in the sense of `choices`, and counts no unknown bills.
 
 Each run records its reading, so that a reply which was rejected then is still rejected when the journal is replayed.
 """

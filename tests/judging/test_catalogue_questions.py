@@ -193,6 +193,13 @@ def test_long_work_on_rules_loses_no_short_step():
     assert "[ran]\nmake test" in shown.row.work and shown.row.work.count("[wrote file") == 6
 
 
+def test_work_of_too_many_steps_loses_whole_steps_from_its_middle():
+    steps = [f"[ran]\nmake {number:04}".ljust(98, ".") for number in range(1000)]
+    shown = blind(row(0, "Ship", RULES, work="\n\n".join(steps)), Definition(WRITTEN_RULES, "", 7, 6000))
+    # Each step takes 100 characters with the blank line before it.
+    assert shown.shortened and shown.row.work.split("\n\n") == [*steps[:133], "[80100 characters cut]", *steps[-66:]]
+
+
 def test_the_local_judge_compares_the_prompt_with_descriptions_and_embeds_each_once(bench, monkeypatch):
     embed, texts = local.Encoder.__call__, []
     monkeypatch.setattr(local.Encoder, "__call__", lambda encoder, text: texts.append(text) or embed(encoder, text))

@@ -83,8 +83,12 @@ def test_a_count_at_a_usual_limit_is_doubted_and_is_believed_only_when_it_recurs
         return watch.was_cut(Request("", "字" * characters, {}, 1), Answer(input_tokens=tokens))
 
     assert [was_cut(4000, 4000), was_cut(4100, 4096), was_cut(4100, 4096), watch.context] == [False, True, True, None]
-    assert [was_cut(30_000, 6000), was_cut(30_000, 6100), watch.context] == [True, False, None]
     assert [was_cut(9000, 4096), watch.context] == [True, 4096]
+
+    watch = ContextWatch(None, may_cut=True)
+    assert [was_cut(30_000, 6000), was_cut(30_000, 6100), watch.context] == [True, False, None]
+    # A server that has taken 6,100 tokens has no limit of 4,096, however often that count comes by chance.
+    assert [was_cut(4100, 4096), was_cut(9000, 4096), watch.context] == [True, True, None]
 
 
 @pytest.mark.parametrize(
@@ -117,6 +121,18 @@ def test_an_answer_in_another_case_is_stored_as_the_question_spells_it_and_still
     assert applied("sized") == "followed"
     with pytest.raises(Rejected, match="quote_not_found"):
         applied("SIZED")
+
+
+@pytest.mark.parametrize(
+    ("quote", "passage"),
+    [("if x: run()", "if x:\n\t  run()"), (" x:  ru\n", "x:\n\t  ru"), ("if x:run()", None), ("if run()", None)],
+)
+def test_a_quote_may_differ_in_spacing_and_is_kept_as_the_work_has_it(quote, passage):
+    reply = Answer(json.dumps({"verdicts": [{"row": "bcd", "answer": "followed", "quote": quote}]}))
+    rows = [BlindRow("bcd", work=" \n[wrote  a.py]\nif x:\n\t  run()\n")]
+    with pytest.raises(Rejected, match="quote_not_found"):
+        choices(reply, rows, BUILT_IN["applied"], lenient=passage is None)
+    assert passage is None or choices(reply, rows, BUILT_IN["applied"])[0].quote == passage
 
 
 @pytest.mark.parametrize(("reading", "rejection"), [(1, "not_json"), (READING, None)])
