@@ -102,6 +102,11 @@ class Asking:
     def lacking(self) -> list[Item]:
         return [item for item in self._items if not self.state.has(item.id, item.seal)]
 
+    def submitted_rows(self) -> int:
+        """Rows that wait in a provider batch which an earlier run did not collect."""
+        numbers = (number for submission in self.state.outstanding() for number in submission.numbers)
+        return sum(len(asked.keys) for number in numbers if (asked := self.state.unanswered.get(number)))
+
     def _catalogue_of(self, item: Item) -> BlindCatalogue | None:
         return self._catalogue_by_row.get(item.id)
 

@@ -1,6 +1,7 @@
 """Prices, estimates, and a budget that counts requests in flight at their worst."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import NamedTuple
 
 from frozen.passes import Question
@@ -77,10 +78,11 @@ def worst_cost(request: Request, price: Price) -> float:
 def with_retries(worst_costs: Sequence[float]) -> float:
     """The most that a run may spend: its planned requests at their worst, and as much again for retries.
 
-    A pass of very few requests gets enough to retry the dearest of them a few times.
+    A pass of very few requests gets enough to retry the dearest of them a few times. The sum is rounded up to a whole
+    cent, so that it is still a bound when it is printed.
     """
     planned = sum(worst_costs)
-    return planned + max(planned, _LEAST_RETRIES * max(worst_costs, default=0))
+    return ceil(100 * (planned + max(planned, _LEAST_RETRIES * max(worst_costs, default=0)))) / 100
 
 
 def charge(request: Request, answer: Answer, price: Price) -> float:

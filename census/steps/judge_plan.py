@@ -184,6 +184,11 @@ class PlannedPass:
         """What a dry run says too."""
         if remark := self._on_paying_again():
             yield remark
+        if submitted := self._asking.submitted_rows():
+            yield (
+                f"An earlier run submitted {count(submitted, 'row')} of these in a provider batch. Its results are "
+                "collected first and count as this run's cost, and only rows that it left unjudged are sent."
+            )
         catalogues = self._asking.catalogues
         if shortened := sum(catalogue.shortened for catalogue in catalogues):
             yield f"Catalogue entries that are cut to {MAX_ABOUT:,} characters: {shortened:,}."
@@ -195,18 +200,28 @@ class PlannedPass:
         if definition.repeats or definition.trial or not (lacking := self._lacking()):
             return None
         reported = self._state.reported(question)
-        if reported is None or reported.name == self._plan.name or reported.definition.imported:
+        if reported is None or reported.name == self._plan.name:
             return None
-        if reported.definition.screening and not definition.screening:
-            return None  # The expected next step, and the report moves to it by itself.
+        # After labels or a screening pass, a real judge is the expected next step, and nothing is paid for twice.
+        earlier = [
+            pass_
+            for pass_ in (reported, *reversed(self._state.passes))
+            if pass_.verdicts
+            and pass_.definition.question.name == question
+            and not (pass_.name == self._plan.name or pass_.definition.repeats or pass_.definition.imported)
+            and (pass_.definition.remote or definition.screening)
+        ]
+        if not earlier:
+            return None
+        rows = f"{count(lacking, 'row')} will be {'judged' if definition.screening else 'paid for'}"
+        begun = self._stored is not None and bool(self._stored.verdicts)
         key = "judge.pass" if question == RELEVANCE else f"questions.{question}.pass"
         named = question in self._state.protocol.design.reported_passes
         stays = named or (reported.finished_at is not None and not reported.definition.screening)
-        differences = listed(definition.differences(reported.definition))
         return (
-            f"Warning: {self._plan.name} differs from {reported.name} in {differences}, "
-            f"so it is another pass: no verdict is reused, and {count(lacking, 'row')} will be "
-            f"{'judged' if definition.screening else 'paid for'} again."
+            f"Warning: {self._plan.name} differs from {earlier[0].name} in "
+            f"{listed(definition.differences(earlier[0].definition))}, so it is another pass, and shares no verdict "
+            f"with it: {rows}{'' if begun else ' again'}."
             + (f' The report stays on {reported.name} until you set {key} = "{self._plan.name}".' if stays else "")
         )
 

@@ -78,6 +78,8 @@ class Scheduler:
         self._watch, self._limits, self._advance = watch, limits, feedback.advance
         self._priced, self._price = price is not None, price or NOMINAL_PRICE
         self._budgets = (limits.worst_case, limits.budget) if self._priced else (limits.worst_case,)
+        self._overrun = 1.0
+        """The most that the service has billed for a request, as a multiple of what its limits allowed."""
 
     def add(self, batches: Iterable[Batch]) -> None:
         """Rows that earlier runs gave up on come last, the least tried first, so that they hold up no others."""
@@ -91,7 +93,7 @@ class Scheduler:
             request = self.builder.request(self.queue[0].batch)
             if room is not None and (room := room - request.wire_size()) < 0 and flights:
                 break
-            worst = worst_cost(request, self._price)
+            worst = self._worst(request)
             if not all(budget.allows(worst) for budget in self._budgets):
                 break
             for budget in self._budgets:
@@ -101,6 +103,17 @@ class Scheduler:
             )
         self.recorder.write(*self._records_of(flights), sync=False)
         return flights
+
+    def _worst(self, request: Request) -> float:
+        return worst_cost(request, self._price) * self._overrun
+
+    def _allow_for_overrun(self, request: Request, cost: float) -> None:
+        if self._overrun == 1:
+            self.tell(
+                f"Warning: a reply cost ${cost:,.4f}, more than its max_tokens allowed. Later requests are expected "
+                "to do the same, but with this service the worst case and --max-cost can be passed."
+            )
+        self._overrun = max(self._overrun, cost / worst_cost(request, self._price))
 
     def _records_of(self, flights: Sequence[Flight]) -> Iterator[Exchange]:
         now, state = times.iso(times.now()), self.recorder.state
@@ -120,6 +133,8 @@ class Scheduler:
             cost = charge(flight.request, answer, self._price)
             for budget in self._budgets:
                 budget.settle(flight.held, cost)
+            if self._priced and cost > flight.held > 0:
+                self._allow_for_overrun(flight.request, cost)
             stored = replace(answer, stop=PROMPT_CUT) if self._watch.was_cut(flight.request, answer) else answer
             replies.append(Replied(now, flight.number, stored, cost if self._priced else None))
         for (flight, answer), rejection in zip(arrivals, self.recorder.write(*replies), strict=True):
@@ -177,16 +192,21 @@ class Scheduler:
         It raises, unless every row that is left has already failed alone. Such rows stay unjudged, and are counted.
         """
         state, budget = self.recorder.state, self._limits.budget
-        worst = worst_cost(self.builder.request(self.queue[0].batch), self._price)
+        worst = self._worst(self.builder.request(self.queue[0].batch))
         if not self.stalled and self._priced and not budget.allows(worst):
             raise Stopped(
                 f"Stopped at ${budget.spent:.4f}: the next request could cost ${worst:.4f}, and so pass --max-cost "
                 f"{budget.limit:g}. Every reply is stored. To go on, run the command again with more than that."
             )
+        bound = f" of ${self._limits.worst_case.limit:,.2f}" if self._priced else ""
+        if not self.stalled and (self._overrun > 1 or not state.last_rejection):
+            raise Stopped(
+                f"The replies have cost so much that one more could pass this run's worst case{bound}. Every reply "
+                "is stored. To go on, run the command again."
+            )
         if self.stalled:
             why = f"The judge has given {self.unusable_in_a_row} unusable replies in a row, and not one verdict"
         else:
-            bound = f" of ${self._limits.worst_case.limit:,.2f}" if self._priced else ""
             why = f"So many requests had to be repeated that one more could pass this run's worst case{bound}"
         code = state.last_rejection.partition(" ")[0]
         advice = _ADVICE.get(code, "Mend that, and run the command again." if "http" in code else _OTHER_ADVICE)

@@ -80,10 +80,9 @@ def _answer(data: bytes | str) -> Answer:
         message.model,
         input_tokens=usage.input_tokens + read + written,
         output_tokens=usage.output_tokens,
-        bill_known=message.usage is not None,
         cache_read_tokens=read,
         cache_write_tokens=written,
-    )
+    ).with_checked_bill()
 
 
 def _system(request: Request) -> str | list[dict[str, Any]]:

@@ -123,8 +123,7 @@ class ClaudeCliJudge(Judge):
             "+".join(sorted(result.models)),
             usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens,
             usage.output_tokens,
-            bill_known=usage != _Usage(),
-        )
+        ).with_checked_bill()
 
     def _failed(self, said: str, status: int | None, *, ran: bool) -> Answer:
         said = http.scrubbed(said.strip(), os.environ.get(_KEY, ""))

@@ -10,6 +10,8 @@ from judging.secrets import MASK, masked
 
 _SPEND_LIMIT = re.compile(r"(?:spend|usage)_limit_(?:reached|exceeded)|specified (?:\w+ )?API usage limits", re.I)
 _NO_CREDIT = re.compile(r"insufficient_quota|credit.balance", re.I)
+_GATEWAY_ERRORS = (502, 504, 520, 524)
+"""A proxy gave up on the service behind it, which may still have served the request and billed it."""
 # As vLLM, OpenAI and llama.cpp word it.
 _CONTEXT = re.compile(r'(?:maximum context length is |max_model_len=|"n_ctx": ?|context size \()(\d{3,8})')
 
@@ -74,7 +76,7 @@ def refused(status: int, said: str, headers: Mapping[str, str], *, model: str, v
     else:
         context = _CONTEXT.search(said)
         failure = Failure(code, "split", said, context=int(context[1]) if context else None)
-    return Answer(failure=failure)
+    return Answer(failure=failure, bill_known=status not in _GATEWAY_ERRORS)
 
 
 def lost(said: str, *, connected: bool) -> Answer:

@@ -68,6 +68,13 @@ class Answer(Record, frozen=True):
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
 
+    def with_checked_bill(self) -> "Answer":
+        """For a reply that was served. No prompt is empty, so zeros stand for a server that does not count."""
+        counts = self.output_tokens, self.cache_read_tokens, self.cache_write_tokens
+        if self.input_tokens > 0 and min(counts) >= 0 and (self.output_tokens or not self.text):
+            return self
+        return Answer(self.text, self.stop, self.model, max(self.input_tokens, 0), bill_known=False)
+
 
 class NotCreated(Exception):
     """The provider refused a batch outright, so none exists."""

@@ -33,6 +33,7 @@ class _Choice(Record, frozen=True):
 class _Usage(Record, frozen=True):
     prompt_tokens: int
     completion_tokens: int
+    total_tokens: int | None = None
 
 
 class _Completion(Record, frozen=True):
@@ -113,6 +114,6 @@ class OpenAIJudge(Judge):
             "refusal" if choice.message.refusal else _STOPS.get(choice.finish_reason or "", "not_finished"),
             completion.model,
             usage.prompt_tokens,
-            usage.completion_tokens,
-            bill_known=bool(completion.usage),
-        )
+            # Some services bill reasoning that they count in the total alone.
+            max(usage.completion_tokens, (usage.total_tokens or 0) - usage.prompt_tokens),
+        ).with_checked_bill()

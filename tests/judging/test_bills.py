@@ -95,11 +95,13 @@ def test_many_rows_that_are_always_refused_do_not_keep_the_pass_from_finishing(l
     assert {row["prompt"] for row in server.rows} == refused
 
 
-@pytest.mark.parametrize("lost", [{"usage": None}, "hang up"])
-def test_an_unknown_bill_is_never_taken_as_free(frozen, server, lost):
+@pytest.mark.parametrize("lost", [{"usage": None}, {"usage": (0, 0)}, {"usage": (900, -1)}, "hang up", 504])
+@pytest.mark.parametrize("spec", ["anthropic:x", "openai:x"])
+def test_an_unknown_bill_is_never_taken_as_free(frozen, server, lost, spec):
+    amend(frozen, f"[judge.prices]\n'{spec}' = [2, 10]")
     server.tamper = lambda *reply: lost
     with pytest.raises(Stopped, match="--max-cost"):
-        frozen.judge(remote(server, max_cost=0.25, concurrency=1))
+        frozen.judge(remote(server, spec, max_cost=0.25, concurrency=1))
     # A reply to 25 rows may have 9,096 tokens, at $10 a million, so a third request could pass the limit.
     (usage,) = frozen.status().passes[0].tally.models.values()
     assert (len(server.requests), usage.unknown_bills) == (2, 2)
@@ -111,7 +113,24 @@ def test_an_unknown_bill_in_a_provider_batch_of_an_earlier_run_is_not_free_eithe
     server.lose_creation, server.tamper = "after", lambda *reply: {"usage": None}
     with pytest.raises(Stopped, match="may or may not"):
         frozen.judge(remote(server, batch_api=True))
+    notes = heard(frozen)
     assert frozen.judge().spent > (4 * 4096 + 80 * 200) * 5 / 1e6
+    assert any("submitted 80 rows of these" in note for note in notes)
+
+
+def test_reasoning_that_is_counted_only_in_the_total_is_charged(frozen, server):
+    amend(frozen, "[judge.prices]\n'openai:x' = [0, 1]")
+    server.tamper = lambda *reply: {"usage": (1000, 100, 3100)}
+    assert frozen.judge(remote(server, "openai:x")).spent == pytest.approx(4 * 2100 / 1e6)
+
+
+def test_a_service_that_ignores_max_tokens_is_named_and_expected_to_do_so_again(frozen, server):
+    notes, server.tamper = heard(frozen), lambda *reply: {"usage": (1000, 39_800)}
+    with pytest.raises(Stopped, match="replies have cost so much"):
+        frozen.judge(remote(server, concurrency=1))
+    # Each costs $0.40, so a second would pass the worst case of $0.76.
+    assert len(server.requests) == 1
+    assert sum("more than its max_tokens allowed" in note for note in notes) == 1
 
 
 def test_a_long_prompt_is_charged_at_its_models_higher_tier_cached_or_not():
@@ -191,6 +210,16 @@ def test_a_changed_setting_is_said_to_pay_for_a_new_pass(judged, server, change,
     judged.dry_run()
     (warning,) = notes
     assert said in warning and "80 rows will be paid for" in warning and 'judge.pass = "relevance-2"' in warning
+
+
+def test_an_edit_is_said_to_pay_again_while_the_report_rests_on_labels(judged, server, tmp_path):
+    labels = "".join(f"{row.id},yes\n" for row in judged.export())
+    (tmp_path / "labels.csv").write_text(f"id,relevant\n{labels}")
+    judged.import_labels(tmp_path / "labels.csv", name="someone", by="model")
+    amend(judged, f"[judge]\nquestion = 'Use?'\npass = 'someone'\n{WINDOWS}")
+    notes = heard(judged)
+    judged.dry_run(remote(server))
+    assert "from relevance-1 in the question's wording" in notes[0] and "stays on someone" in notes[0]
 
 
 def test_an_edited_further_question_is_said_to_pay_for_a_new_pass_before_it_is_sent(judged, server):

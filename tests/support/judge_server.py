@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SPEC = "anthropic:claude-sonnet-5-6"
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_OPENAI_USAGE = ("prompt_tokens", "completion_tokens", "total_tokens")
 
 
 def rows_in(request):
@@ -49,7 +50,8 @@ class JudgeServer(ThreadingHTTPServer):
         self.decide = by_stem
         self.tamper = lambda rows, verdicts: None
         """May return a status, a status and its error object, "hang up", or fields of the reply to replace: text, stop,
-        model, and usage (tokens in, out, read from the cache and written to it; or None)."""
+        model, and usage (tokens in, out, read from the cache and written to it; on the OpenAI route, in, out and in
+        all; or None)."""
         self.requests, self.headers = [], []
         self.batches, self.batches_end, self.lose_creation = {}, True, False
         self.batch_result = lambda rows: None
@@ -109,7 +111,7 @@ def _completion(reply):
     return {
         "model": reply["model"],
         "choices": [{"message": {"content": reply["text"]}, "finish_reason": finish}],
-        "usage": reply["usage"] and dict(zip(("prompt_tokens", "completion_tokens"), reply["usage"], strict=False)),
+        "usage": reply["usage"] and dict(zip(_OPENAI_USAGE, reply["usage"], strict=False)),
     }
 
 
