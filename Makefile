@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint bench stress
+.PHONY: demo test lint bench stress mutation platforms
 
 demo: .venv/installed
 	$(BIN)/census demo
@@ -22,6 +22,13 @@ bench: .venv/installed-dev
 stress: .venv/installed-dev
 	CENSUS_TEST_KILLS=50 CENSUS_TEST_MUTATIONS=200000 $(BIN)/python -m pytest -q -rP --numprocesses auto \
 		--durations 20 tests/test_crashes.py tests/test_fuzz.py
+
+mutation: .venv/installed-dev
+	$(INSTALL) '.[dev,mutation]'
+	$(BIN)/python -m benchmarks.mutation $(or $(ARGS),--sample 40)
+
+platforms: .venv/installed-dev
+	$(BIN)/python -m benchmarks.platforms
 
 $(BIN)/pip:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,21 +12,24 @@ from pathlib import Path
 import httpx2
 import openpyxl
 import pytest
-import typer
 
 from census import Study, cli
+from census.demo.no_hook import generate_sessions
+from census.demo.project import project_files
 from census.demo.world import generate
 from census.hooks.install import project_data
 from census.hooks.settings import command_line
 from census.protocol.file import parse_protocol
 from census.protocol.keys import Protocol
+from tests.support import offered
 from tests.support.claude import Chat
 from tests.support.judge_server import SPEC
 from tests.support.studies import remote
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
-STARTS_JUDGED = ("commands.md", "labels.md", "publishing.md")
+STARTS_JUDGED = ("commands.md", "improving.md", "labels.md", "publishing.md", "team.md")
+WITH_NO_HOOK = ("README.md", "improving.md", "rules.md")
 
 CLAUDE = """
 import json, sys
@@ -45,6 +49,12 @@ def commands(text):
 
 
 def answer(row):
+    if row["catalogue"]:
+        return (
+            {"rules": []}
+            if "work" in row
+            else {"relevant": list(row["catalogue"])[-1 : None if len(row["prompt"]) % 2 else 0]}
+        )
     if "work" in row:
         return {"answer": "cannot tell"}
     return {"relevant": row["notes"][: len(row["prompt"]) % 2], "answer": "other"}
@@ -76,6 +86,15 @@ def project(tmp_path, server, monkeypatch):
     return tmp_path
 
 
+def take_the_hook_away(project):
+    shutil.rmtree(project / "client/projects")
+    notes = {name.replace("memory/", "notes/"): text.encode() for name, text in project_files().items()}
+    transcripts = {f"client/projects/{name}": data for name, data in generate_sessions().transcripts.items()}
+    for name, data in (notes | transcripts).items():
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_bytes(data)
+
+
 def work_a_session(project):
     """What the client does between the install and the next command."""
     transcript = project / "client/projects/s.jsonl"
@@ -100,8 +119,10 @@ def fill_in(path):
 @pytest.mark.skipif(os.name == "nt", reason="the stand-in for `claude` is a script")
 @pytest.mark.parametrize("page", [name for name, text in PAGES.items() if commands(text)])
 def test_the_documented_commands_run(page, project, server, monkeypatch, capfd):
+    if page in WITH_NO_HOOK:
+        take_the_hook_away(project)
     if page in (*STARTS_JUDGED, "judges.md"):
-        Study().freeze("firings.jsonl", "claude")
+        Study().freeze(() if page in WITH_NO_HOOK else "firings.jsonl", "claude")
     if page in STARTS_JUDGED:
         Study().judge(remote(server))
     for words in commands(PAGES[page]):
@@ -130,15 +151,8 @@ def test_the_documented_protocols_are_valid(page):
         assert parse_protocol(block.encode(), page) != Protocol()
 
 
-def every_command(group, path="census"):
-    for name, command in group.commands.items():
-        yield from (
-            every_command(command, f"{path} {name}") if hasattr(command, "commands") else [(f"{path} {name}", command)]
-        )
-
-
 def test_every_command_is_documented_and_has_an_example():
-    for name, command in every_command(typer.main.get_command(cli.app)):
+    for name, command in offered.commands():
         assert f"`{name}" in PAGES["commands.md"]
         assert f"Example: {name}" in command.help
 
