@@ -61,7 +61,10 @@ class Study:
         if not protocol.exists():
             if (self.path / LEDGER).exists():
                 raise InputError(f"{protocol} is missing. Restore it; the ledger holds what it last said.")
-            raise InputError(f"There is no study at {self.path}. Name one with --study, or start one: census run LOG")
+            raise InputError(
+                f"There is no study at {self.path}. Name one with --study, or start one: "
+                "census run --transcripts claude"
+            )
         store = Store(self.path)
         refuse_stray_snapshots(store)
         return State(store, parse_protocol(read_input(protocol, "protocol"), str(protocol)), self.listener), store
@@ -320,7 +323,7 @@ class Study:
         """
         from census.verifying.verify import verify
 
-        return verify(self.path, head, self.listener, *([] if fresh is None else [Path(fresh)]))
+        return verify(self.path, head, self.listener, None if fresh is None else Path(fresh))
 
     def bundle(self, out: Place, *, with_text: bool = False) -> str:
         """Pack the study for publication, reporting first if need be. Returns the archive's SHA-256."""

@@ -49,12 +49,10 @@ def commands(text):
 
 
 def answer(row):
+    if row["catalogue"] and "work" in row:
+        return {"rules": []}
     if row["catalogue"]:
-        return (
-            {"rules": []}
-            if "work" in row
-            else {"relevant": list(row["catalogue"])[-1 : None if len(row["prompt"]) % 2 else 0]}
-        )
+        return {"relevant": ["march_incident.md"] if len(row["prompt"]) % 2 else []}
     if "work" in row:
         return {"answer": "cannot tell"}
     return {"relevant": row["notes"][: len(row["prompt"]) % 2], "answer": "other"}
@@ -140,6 +138,7 @@ def test_the_documented_commands_run(page, project, server, monkeypatch, capfd):
 
 
 def test_the_documented_python_runs(project, capsys):
+    Study().freeze("firings.jsonl", "claude")
     for code in (code for text in PAGES.values() for code in blocks(text, "python")):
         exec(code, {})
     assert Study("my-study").status().passes[0].judge == SPEC
