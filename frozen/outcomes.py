@@ -86,6 +86,7 @@ class JoinChange(Record, frozen=True):
     """What differed when outcomes that were made under older join rules were made again. The counts are of rows."""
 
     earlier_rules: int
+    """The version of the rules under which the stored outcomes had been made."""
     compared: int
     """Rows that have an outcome under both."""
     newly_opened: int = 0
@@ -93,10 +94,13 @@ class JoinChange(Record, frozen=True):
     no_longer_opened: int = 0
     """Unopened now."""
     newly_known: int = 0
+    """Unknown before, and now opened or unopened."""
     newly_unknown: int = 0
+    """Opened or unopened before, and now unknown."""
     other_notes: int = 0
     """Opened under both, but not the same notes."""
     delivery_changed: int = 0
+    """Delivered, not delivered or unknown under one, and something else under the other."""
 
 
 class JoinFacts(Record, frozen=True):

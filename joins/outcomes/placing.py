@@ -41,9 +41,13 @@ class Standing:
 def why_unknown(firing: Firing, spans: Sequence[Span]) -> Unknown | None:
     if not spans:
         return "no_transcript"
-    if not (covering := [span for span in spans if span.last >= firing.time]):
-        return "ends_before"
-    return None if all(span.understood for span in covering) else "unrecognised"
+    reason: Unknown | None = "ends_before"
+    for span in spans:
+        if span.last >= firing.time:
+            if not span.understood:
+                return "unrecognised"
+            reason = None
+    return reason
 
 
 def turn_starts(timeline: Timeline) -> list[int]:

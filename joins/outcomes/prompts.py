@@ -128,7 +128,9 @@ class _Turns:
         in_turn = self._between(position, end)
         opened = _first_of_each((showing for showing in in_turn if showing.route in OPENING_ROUTES), catalogue)
         typed = [showing for showing in in_turn if showing.route == "typed"]
-        seen = _first_of_each([*typed, *self._already(prompt, position), *in_turn], catalogue) | opened
+        # A skill that the person typed met the need by itself, even if the agent then read its file too.
+        seen = _first_of_each([*self._already(prompt, position), *in_turn], catalogue) | opened
+        seen |= _first_of_each(typed, catalogue)
         if self._in_doubt(position, end, catalogue, seen):
             return Outcome(row.id, "unrecognised", named=named)
         return Outcome(

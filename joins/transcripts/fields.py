@@ -28,8 +28,7 @@ def texts(raw: Raw) -> list[str]:
     if isinstance(value, str):
         return [value]
     items = value if isinstance(value, list) else [value]
-    candidates = (item.get("text") if isinstance(item, dict) else item for item in items)
-    return [text for text in candidates if isinstance(text, str)]
+    return [text for item in items if isinstance(text := item.get("text") if isinstance(item, dict) else item, str)]
 
 
 def text_of(raw: Raw) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from frozen.events import Event, Prompt, Sender
+from frozen.events import Prompt, Sender
 from frozen.hook_data import MACHINE_MARKERS
 
 _TAGS: dict[str, Sender] = {
@@ -28,5 +28,5 @@ def is_unmarked_machine(prompt: Prompt) -> bool:
     return not prompt.by_person and not prompt.text.lstrip().startswith(MACHINE_MARKERS)
 
 
-def unmarked_machine_prompts(events: Iterable[Event], session: str) -> int:
-    return sum(type(event) is Prompt and event.session == session and is_unmarked_machine(event) for event in events)
+def unmarked_machine_prompts(prompts: Iterable[Prompt]) -> int:
+    return sum(is_unmarked_machine(prompt) for prompt in prompts if prompt.sender or prompt.command)

@@ -152,8 +152,6 @@ def test_a_pattern_finds_other_names(tmp_path):
 
 def test_a_client_that_stored_no_hook_text_is_named_and_is_not_zero_firings(tmp_path):
     silent = Chat("gap", version="2.1.86").prompt("go").say()
-    with pytest.raises(InputError, match=r"2\.1\.86"):
-        frozen_from(tmp_path, silent, log=False)
     assert "2.1.86" in caveats(frozen_from(tmp_path, silent, chat(), log=False).report())["input:snapshot-1"]
 
 

@@ -49,13 +49,13 @@ def context_events(attachment: Attachment, place: Place, prompt: str | None) -> 
 
 
 def deliveries(attachment: Attachment, place: Place, prompt: str | None) -> Iterator[Delivery]:
-    if attachment.type in _FAILURES:
+    if attachment.type in ("hook_success", "hook_additional_context"):
+        for number, said in enumerate(texts(attachment.content)):
+            yield shown(_numbered(place, number), prompt, said, attachment.stdout)
+    elif attachment.type in _FAILURES:
         yield Delivery(*place, prompt, _FAILURES[attachment.type], unseen=text_of(attachment.stdout))
     elif attachment.type == "hook_system_message":
         yield Delivery(*place, prompt, "person_only", unseen=text_of(attachment.content))
-    elif attachment.type in ("hook_success", "hook_additional_context"):
-        for number, said in enumerate(texts(attachment.content)):
-            yield shown(_numbered(place, number), prompt, said, attachment.stdout)
 
 
 def shown(place: Place, prompt: str | None, said: str, printed: Raw = ABSENT) -> Delivery:

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from frozen.events import Call, Event, Output
 from joins.shell.reads import may_read
@@ -105,21 +106,22 @@ class Calls:
             return
         if call.ok is not None:
             return
-        amend(call, ok=not block.is_error)
+        force_setattr(call, "ok", not block.is_error)
         if call.command is not None:
             if not call.background and may_read(call.command, powershell=call.tool == "PowerShell"):
                 amend(call, output=_command_output(call.command, text_of(block.content), failed=not call.ok))
         elif block.is_error:
             return
         elif call.tool == "Read":
-            self._read(call, row, block)
+            if self._detail or len(block.content) < _LONGEST_NOTICE:
+                self._read(call, row, block)
         elif call.tool in SKILL_LOADERS:
             self._launched(call, row)
 
     def _read(self, call: Call, row: ClaudeRow, block: Block) -> None:
         if len(block.content) < _LONGEST_NOTICE:
             said = text_of(block.content)
-            if said.startswith("File unchanged since") or _UNCHANGED.search(bytes(row.tool_use_result)[:200]):
+            if said.startswith("File unchanged since") or _UNCHANGED.search(bytes(row.tool_use_result), 0, 200):
                 amend(call, unchanged=True)
                 return
             if _NO_TEXT.match(said):

@@ -61,9 +61,10 @@ class _Reader:
         self._index = RowIndex()
 
     def read(self) -> None:
+        conversation = self._conversation
         for line, row in _ROWS.read(self.lines):
             if row.type in _CONVERSATION:
-                self._conversation(row, line)
+                conversation(row, line)
             elif row.type not in _BOOKKEEPING:
                 self._other_row(row, line)
         for session in self.sessions.values():
@@ -138,7 +139,7 @@ class _Reader:
                 thread.replied(message)
             if self.detail:
                 self._replies.take(message, place_of(row, line), subagent=thread is None)
-        for position, block in enumerate(() if isinstance(message.content, str) else message.content):
+        for position, block in enumerate(message.content if type(message.content) is list else ()):
             if block.type == "tool_use":
                 self._calls.made(row, block, line, position, message.id)
             elif block.type != "text":
@@ -150,6 +151,9 @@ class _Reader:
         text: str | None
         if isinstance(message.content, str):
             text = message.content
+        elif len(message.content) == 1 and message.content[0].type == "tool_result":  # Most rows are this.
+            text = None
+            self._calls.answered(row, message.content[0], line)
         else:
             parts, results = [], False
             for position, block in enumerate(message.content):
@@ -200,7 +204,7 @@ def read(lines: Lines, source: str, detail: bool) -> Transcript:
             entrypoint=text_of(session.opening.entrypoint) or None,
             worktrees=reader.worktrees,
             continued_in=reader.continued_in.get(name),
-            unmarked_machine_prompts=unmarked_machine_prompts(reader.events, name),
+            unmarked_machine_prompts=unmarked_machine_prompts(session.thread.prompts),
         )
         for name, session in reader.sessions.items()
         if name not in copied

@@ -1,5 +1,7 @@
 """The main thread of one session: its prompts, what follows from each, and where it branches or is compacted."""
 
+from msgspec.structs import force_setattr
+
 from frozen.events import (
     Attached,
     Call,
@@ -45,6 +47,7 @@ class RowIndex:
 class Thread:
     def __init__(self, events: list[Event], calls: Calls, index: RowIndex, detail: bool) -> None:
         self._events, self._calls, self._index, self._detail = events, calls, index, detail
+        self.prompts: list[Prompt] = []
         self.unanswered: list[Prompt] = []
         self.start_hooks: list[Delivery] = []
         """Output of SessionStart hooks that no reply has followed yet."""
@@ -57,10 +60,13 @@ class Thread:
         """A slash command that neither its text nor the client's own answer has followed yet."""
 
     def replied(self, message: Message) -> None:
-        answered = [prompt for prompt in self.unanswered if not prompt.command]
-        for prompt in answered:
-            amend(prompt, model=message.model or "", reply_id=(message.id or "") if prompt is answered[-1] else "")
-        owner = answered[-1] if answered else self._turn
+        latest = None
+        for prompt in self.unanswered:
+            if not prompt.command:
+                force_setattr(latest := prompt, "model", message.model or "")
+        if latest:
+            force_setattr(latest, "reply_id", message.id or "")
+        owner = latest or self._turn
         for delivery in self.start_hooks:
             amend(delivery, prompt=owner.id if owner else None)
         self._to_expand = None
@@ -72,16 +78,20 @@ class Thread:
             said = text.removeprefix(wording.HOOK_OPENS).removesuffix(wording.HOOK_CLOSES)
             self._events.append(attachments.shown(place_of(row, line), self._owner(row), said))
             return
-        sender = _sender(row.origin, row.turn_origin, row.prompt_source)
+        labelled = row.origin or row.turn_origin or row.prompt_source
+        sender = _sender(row.origin, row.turn_origin, row.prompt_source) if labelled else None
         if (not row.is_meta or sender not in (None, "person")) and (typed := wording.as_prompt(text)):
             sender = "client" if typed.own else sender or sender_by_text(text)
             self._start_turn(
                 row, Prompt(*place_of(row, line), typed.text, row.version, False, typed.own, sender, typed.skill)
             )
-        elif text.startswith(wording.OWN_ANSWER):
+            self._chained = self._chained or bool(row.parent_uuid)
+            return
+        if text.startswith(wording.OWN_ANSWER):
             self._answered_by_client()
         elif row.is_meta and not self._calls.take_skill_text(row, text):
             self._expansion(place_of(row, line), text)
+        self._owner(row)
         self._follow(row)
 
     def aside(self, row: ClaudeRow, line: int) -> None:
@@ -125,6 +135,7 @@ class Thread:
 
     def _add_prompt(self, prompt: Prompt) -> None:
         self._events.append(prompt)
+        self.prompts.append(prompt)
         self.unanswered.append(prompt)
         self._index.prompt_of[prompt.id] = prompt.id
         self._index.events_through[prompt.id] = len(self._events)
@@ -137,12 +148,11 @@ class Thread:
 
     def _follow(self, row: ClaudeRow) -> None:
         """A row that hangs from an abandoned point passes that point on to the prompt that follows it."""
-        self._owner(row)
         through = self._index.events_through
         held = through.get(row.parent_uuid, len(self._events))
-        is_prompt = bool(self.unanswered) and self.unanswered[-1].id == row.uuid
         if row.uuid:
-            through[row.uuid] = held if held <= self._turn_starts_at and not is_prompt else len(self._events)
+            abandoned = held <= self._turn_starts_at and not (self.unanswered and self.unanswered[-1].id == row.uuid)
+            through[row.uuid] = held if abandoned else len(self._events)
         self._chained = self._chained or bool(row.parent_uuid)
 
     def chained(self, row: ClaudeRow) -> None:

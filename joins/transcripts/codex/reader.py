@@ -247,7 +247,7 @@ def read(lines: Lines, source: str, detail: bool) -> Transcript:
         cwd=reader.meta.cwd,
         branch=string(git.get("branch")),
         entrypoint=reader.meta.originator,
-        unmarked_machine_prompts=unmarked_machine_prompts(events, reader.session),
+        unmarked_machine_prompts=unmarked_machine_prompts([event for event in events if type(event) is Prompt]),
         forked_from=reader.forked_from,
     )
     replayed = sum(event.line <= reader.replayed_lines for event in events)
