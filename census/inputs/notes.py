@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from glob import glob
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,7 +17,9 @@ from frozen.files import read_input
 from frozen.note_index import describe_note, front_matter, listed_notes
 from joins.catalogue.entries import MAX_ABOUT, linked_notes, memory_notes, project_folder_of, skill_note
 from joins.catalogue.links import references
+from joins.catalogue.projects import folder_name
 from joins.paths import normalise
+from joins.transcripts.clients import CLIENTS
 
 MAX_FILE_BYTES = 1_000_000
 MAX_FILES = 5_000
@@ -33,6 +36,21 @@ def read_notes(paths: Sequence[str | Path], *, with_texts: bool) -> list[Supplie
     """`with_texts` also keeps each note's whole text, against which a judge can hold the agent's work."""
     sources = dict.fromkeys(Path(os.path.abspath(os.path.expanduser(path))) for path in paths)
     return [_Reader(source, with_texts).read() for source in sorted(sources)]
+
+
+def notes_at_hand(project: str, transcript_places: Sequence[Path]) -> list[str]:
+    """Paths on this machine that `--notes` could name for a project. No file is read to find them."""
+    settings = [place.parent for place in transcript_places if place.name == "projects"]
+    candidates = [
+        *(
+            (Path(project), name)
+            for name in ("CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/skills/*/SKILL.md")
+        ),
+        *((place / folder_name(project) / "memory", "MEMORY.md") for place in transcript_places),
+        *((folder, name) for folder in settings for name in ("CLAUDE.md", "skills/*/SKILL.md")),
+    ]
+    found = (folder for folder, pattern in candidates if glob(pattern, root_dir=folder))
+    return list(dict.fromkeys(map(str, found)))
 
 
 def _text(path: Path) -> str:
@@ -61,12 +79,16 @@ def _files_in(folder: Path) -> list[Path]:
     return files
 
 
+def _personal_folders() -> list[Path]:
+    """Where the clients keep what the user has written for every project."""
+    settings = filter(None, (os.environ.get(client.home_variable) for client in CLIENTS))
+    return [folder.resolve() for folder in (*(Path.home() / name for name in _CLIENT_FOLDERS), *map(Path, settings))]
+
+
 def _project_root(source: Path) -> Path | None:
     """The repository that holds it, or else the folder that it speaks from. None for the user's own."""
     folder = (source if source.is_dir() else source.parent).resolve()
-    settings = (os.environ.get("CLAUDE_CONFIG_DIR"), os.environ.get("CODEX_HOME"))
-    personal = [*(Path.home() / name for name in _CLIENT_FOLDERS), *map(Path, filter(None, settings))]
-    if any(folder.is_relative_to(own.resolve()) for own in personal):
+    if any(map(folder.is_relative_to, _personal_folders())):
         return None
     home = Path.home().resolve()
     repository = next((up for up in (folder, *folder.parents) if up != home and (up / ".git").exists()), None)
@@ -86,6 +108,7 @@ class _Reader:
         self._folder: Path | None = None
         self._memory_of: str | None = None
         self._notes: list[Note] = []
+        self._skills: set[str] = set()
         self._instructions: dict[str, SuppliedFile] = {}
         self._texts: dict[str, str] = {}
 
@@ -125,8 +148,12 @@ class _Reader:
             self._add_index(index, _text(index))
         elif folder.name == "rules" and folder.parent.name in _CLIENT_FOLDERS:
             self._add_rules(folder)
-        elif folder.name in _CLIENT_FOLDERS or any(
-            _INSTRUCTION_NAME.fullmatch(path.name) or path.name in _CLIENT_FOLDERS for path in inside
+        elif folder.name == "commands" and folder.parent.name == ".claude":
+            self._add_commands(folder)
+        elif (
+            folder.name in _CLIENT_FOLDERS
+            or folder in _personal_folders()
+            or any(_INSTRUCTION_NAME.fullmatch(path.name) or path.name in _CLIENT_FOLDERS for path in inside)
         ):
             self._add_project(folder)
         elif not self._add_skills(files := _files_in(folder)):
@@ -136,9 +163,12 @@ class _Reader:
         """What a client would load at the start of a session in this folder."""
         for place in filter(Path.is_dir, (folder, *(folder / name for name in _CLIENT_FOLDERS))):
             self._add_instructions(path for path in sorted(place.iterdir()) if _INSTRUCTION_NAME.fullmatch(path.name))
-            if place.name in _CLIENT_FOLDERS:
+            # The user's own folder has another name where CLAUDE_CONFIG_DIR or CODEX_HOME gives one.
+            is_personal = self._root is None and place == folder
+            if place.name in _CLIENT_FOLDERS or is_personal:
                 self._add_skills(_files_in(place / "skills"))
-            if place.name == ".claude":
+            if place.name == ".claude" or (is_personal and place.name not in _CLIENT_FOLDERS):
+                self._add_commands(place / "commands")
                 self._add_rules(place / "rules")
 
     def _add_rules(self, folder: Path) -> None:
@@ -146,15 +176,26 @@ class _Reader:
         self._add_instructions(path for path in _files_in(folder) if "paths" not in front_matter(_text(path))[0])
 
     def _add_skills(self, files: Iterable[Path]) -> bool:
-        """Whether any of the files is a skill. One that only a person may run is never listed to the model."""
+        """Whether any of the files is a skill."""
         skills = [path for path in files if path.name.lower() == "skill.md"]
         for path in skills:
-            description = describe_note(text := _text(path))
-            if description.listed and text.strip():
-                note = skill_note(ListedSkill(path.parent.name, description.summary))
-                self._notes.append(replace(note, origin=normalise(str(path))))
-                self._keep_text(note.name, text)
+            self._add_skill(path.parent.name, path)
         return bool(skills)
+
+    def _add_commands(self, folder: Path) -> None:
+        """Claude Code lists a custom command as a skill. The one in `git/push.md` is called `git:push`."""
+        for path in _files_in(folder):
+            if path.suffix.lower() == ".md":
+                self._add_skill(":".join(path.relative_to(folder).with_suffix("").parts), path)
+
+    def _add_skill(self, name: str, path: Path) -> None:
+        """The first of a name is kept. One that only a person may run is never listed to the model."""
+        description = describe_note(text := _text(path))
+        if description.listed and text.strip() and name not in self._skills:
+            self._skills.add(name)
+            note = skill_note(ListedSkill(name, description.summary))
+            self._notes.append(replace(note, origin=normalise(str(path))))
+            self._keep_text(note.name, text)
 
     def _add_index(self, path: Path, text: str) -> None:
         self._folder = folder = path.parent

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from census.protocol.keys import Protocol
 from frozen.catalogue import SKILL_PREFIX, Described, Note, Supplied
-from frozen.events import InstructionFile, Prompt
+from frozen.events import Call, InstructionFile, Prompt
 from frozen.firings import Firing
 from frozen.patterns import matcher
 from frozen.snapshots import Snapshot
@@ -45,6 +45,12 @@ class Catalogues:
             if isinstance(event, Prompt) and event.skill and event.by_person and is_slash_command(event)
         )
         """How often a person ran each skill as a slash command."""
+        self.loaded_skills: dict[str, set[str]] = {}
+        """By project, the names of the skills that the agent loaded with the Skill tool."""
+        for session, timeline in sessions.items():
+            calls = (event for event in timeline.events if isinstance(event, Call) and event.tool == "Skill")
+            skills = self.loaded_skills.setdefault(self.places[session].project, set())
+            skills.update(call.subject for call in calls if call.ok and call.subject)
         self._is_excluded = matcher(protocol.catalogue.exclude, "catalogue.exclude")
         self._is_private_path = matcher(protocol.privacy.paths, "privacy.paths")
         self._is_private_text = matcher(protocol.privacy.prompts, "privacy.prompts")

@@ -1,12 +1,15 @@
 """What a catalogue study holds, project by project."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+from census.inputs.notes import notes_at_hand
+from census.inputs.sources import sources_of
 from census.population.catalogue import Catalogues
 from census.population.state import State
-from frozen.catalogue import NOTE_KINDS, NoteKind, Source
+from frozen.catalogue import NOTE_KINDS, SKILL_PREFIX, NoteKind, Source
 from frozen.firings import Firing
 
 
@@ -30,6 +33,10 @@ class ProjectCatalogue:
     """For the same two, the prompts at which `--notes` gave them."""
     left_out: list[str]
     """The notes that `catalogue.exclude` or the protocol's `[privacy]` table keeps out of the catalogue."""
+    unlisted_skills: list[str]
+    """Where `--notes` gave the skills: those that the agent loaded and that it lacks, such as a plugin's."""
+    notes_at_hand: list[str]
+    """Where something is unknown: paths on this machine that `--notes` could name."""
 
 
 def projects(state: State) -> list[ProjectCatalogue]:
@@ -40,20 +47,33 @@ def projects(state: State) -> list[ProjectCatalogue]:
     by_project: dict[str, list[Firing]] = {}
     for row in population.firings:
         by_project.setdefault(population.catalogues.of(row).project, []).append(row)
-    described = (_describe(project, rows, population.catalogues) for project, rows in by_project.items())
+    places = list(dict.fromkeys(Path(place) for held in population.snapshots for place in sources_of(held).places))
+    described = (_describe(project, rows, population.catalogues, places) for project, rows in by_project.items())
     return sorted(described, key=lambda project: (-project.prompts, project.project))
 
 
-def _describe(project: str, rows: Sequence[Firing], catalogues: Catalogues) -> ProjectCatalogue:
+def _describe(project: str, rows: Sequence[Firing], catalogues: Catalogues, places: Sequence[Path]) -> ProjectCatalogue:
     distinct = catalogues.by_last_use(rows)
     kinds = {note.label: note.kind for catalogue in distinct for note in catalogue.notes}
+    left_out = sorted({label for catalogue in distinct for label in catalogue.left_out})
+    unknown = Counter(source for row in rows for source in catalogues.of(row).unknown)
+    supplied = Counter(source for row in rows for source in catalogues.of(row).supplied)
+    loaded = catalogues.loaded_skills.get(project, set()) if supplied["skills"] else set()
     return ProjectCatalogue(
-        project,
-        len({row.session for row in rows}),
-        len(rows),
-        {kind: sorted(label for label in kinds if kinds[label] == kind) for kind in NOTE_KINDS},
-        sum(not row.notes for row in rows),
-        dict(Counter(source for row in rows for source in catalogues.of(row).unknown)),
-        dict(Counter(source for row in rows for source in catalogues.of(row).supplied)),
-        sorted({label for catalogue in distinct for label in catalogue.left_out}),
+        project=project,
+        sessions=len({row.session for row in rows}),
+        prompts=len(rows),
+        notes={kind: sorted(label for label in kinds if kinds[label] == kind) for kind in NOTE_KINDS},
+        without_notes=sum(not row.notes for row in rows),
+        unknown=dict(unknown),
+        supplied=dict(supplied),
+        left_out=left_out,
+        unlisted_skills=_not_listed(loaded, [*kinds, *left_out]),
+        notes_at_hand=notes_at_hand(project, places) if unknown else [],
     )
+
+
+def _not_listed(skills: Iterable[str], labels: Iterable[str]) -> list[str]:
+    """A supplied folder does not say which plugin it is, so `name` stands for a loaded `plugin:name` too."""
+    listed = {label.removeprefix(SKILL_PREFIX) for label in labels if label.startswith(SKILL_PREFIX)}
+    return sorted(skill for skill in skills if listed.isdisjoint((skill, skill.rpartition(":")[2])))

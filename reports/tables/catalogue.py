@@ -152,13 +152,14 @@ def _unnamed(results: Results, names: Names) -> Table:
 
 
 def _typed(results: Results, names: Names) -> Table:
-    typed = results.catalogue.typed if results.catalogue else []
-    later = {note.note: note.seen_typed for note in notes_in(results, results.setting.order[-1])}
+    """In Codex a typed skill is a word of an ordinary prompt, so it can meet a need and never be a slash command."""
+    commands = {skill.note: skill.times for skill in results.catalogue.typed} if results.catalogue else {}
+    met = {note.note: note.seen_typed for note in notes_in(results, results.setting.order[-1]) if note.seen_typed}
     return Table(
         "skills-typed",
-        "Skills that a person ran by typing their names. Those prompts are in no rate.",
-        ("Skill", "Typed", "Needed, and seen because it had been typed"),
+        "Skills that a person ran by typing their names. A slash command is in no rate.",
+        ("Skill", "Slash commands", "Needed, and seen because it had been typed"),
         "prr",
-        [[names.note(skill.note), f"{skill.times:,}", f"{later.get(skill.note, 0):,}"] for skill in typed],
+        [[names.note(note), f"{commands.get(note, 0):,}", f"{met.get(note, 0):,}"] for note in commands | met],
         named=True,
     )

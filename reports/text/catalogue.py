@@ -128,11 +128,10 @@ def _details(results: Results, window: str) -> Iterator[str]:
             f"Of the needed notes that the hook named, the model saw {_rate(named)}; of the others, {_rate(unnamed)}. "
             "That is an association: the hook names the notes that are easiest to match."
         )
-    if catalogue.typed:
-        times, untyped = _times(sum(skill.times for skill in catalogue.typed)), measured(ids.SEEN_UNTYPED)
-        yield f"A person typed a skill as a slash command {times}. Those prompts are in no rate." + (
-            f" Leaving out the needs that a typed skill met, the model saw {_rate(untyped)}." if untyped else ""
-        )
+    if times := sum(skill.times for skill in catalogue.typed):
+        yield f"A person typed a skill as a slash command {_times(times)}. Those prompts are in no rate."
+    if any(note.seen_typed for note in notes_in(results, window)) and (untyped := measured(ids.SEEN_UNTYPED)):
+        yield f"Leaving out the needs that a typed skill met, the model saw {_rate(untyped)}."
     if unused := never_needed(results, window):
         tokens = sum(note.tokens * note.sessions for note in unused) / catalogue.sessions[window]
         cost = f", which cost about {words.count(round(tokens), 'token')} a session to list" if round(tokens) else ""

@@ -1,9 +1,14 @@
 import json
+import re
+import shlex
 import zipfile
 
 import pytest
 
 from census import Study
+from census.population.rows import public_rows
+from reports.names import Names
+from reports.text.catalogue import answer
 from tests.support.catalogues import INDEX, MEMORY, Told, old_client
 from tests.support.judge_server import catalogue_in
 from tests.support.studies import caveats, census, counts, frozen_from, remote
@@ -18,14 +23,8 @@ def results_of(study, server):
 
 
 def by_name(study, results, *fields):
-    names = _note_names(study)
+    names = [name.rpartition("/")[2] for name in public_rows(study.state()).note_names]
     return {names[note.note]: tuple(getattr(note, field) for field in fields) for note in results.catalogue.notes}
-
-
-def _note_names(study):
-    from census.population.rows import public_rows
-
-    return [name.rpartition("/")[2] for name in public_rows(study._open()[0]).note_names]
 
 
 def notes_at(study):
@@ -245,7 +244,7 @@ def test_the_first_run_says_what_it_found_and_ends_with_the_command_for_a_real_j
         chat.save(tmp_path / "t")
     done = census("run", "--transcripts", "t", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "/work: 6 prompts in 2 sessions\n    2 skills, 1 memory entry, 1 linked file" in done.stdout
+    assert "/work: 6 prompts in 2 sessions; 2 skills, 1 memory entry, 1 linked file" in done.stdout
     assert ("--notes" in done.stderr, "yes, go on" in done.stdout) == (True, True)
     assert done.stderr.splitlines()[-1].startswith("Next: census run --judge ")
     assert "6 prompts in 1 request" in done.stderr.splitlines()[-1]
@@ -260,3 +259,38 @@ def test_nothing_from_a_supplied_folder_with_a_sensitive_path_enters_the_catalog
     chat = old_client().ask("deploy").say()
     study = study_of(tmp_path, chat, notes=[clone, clone / "docs"], protocol="[privacy]\npaths = ['/clone/']")
     assert notes_at(study) == {"deploy": []}
+
+
+def test_a_loaded_skill_that_the_supplied_notes_lack_is_reported(tmp_path, clone):
+    chat = old_client().ask("go").loads("office:totals").loads("office:slides").say()
+    study = study_of(tmp_path, chat, notes=[clone])
+    study.join()
+    assert (study.catalogue()[0].unlisted_skills, study.export()[0].seen_notes) == (["office:slides"], ["skill:totals"])
+
+
+def test_a_run_that_lacks_the_catalogue_gives_flags_that_supply_it(tmp_path, clone):
+    kept = tmp_path / "own/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(clone))
+    old_client(cwd=str(clone)).ask("port").say().save(kept)
+    (kept / "memory").mkdir()
+    (kept / "memory/MEMORY.md").write_text(INDEX)
+    said = census("run", "--transcripts", tmp_path / "own/projects", cwd=tmp_path).stdout
+    flags = shlex.split(said.partition("on this machine, add: ")[2].splitlines()[0])
+    assert flags == ["--notes", str(clone), "--notes", str(kept / "memory")]
+    assert "2 skills, 1 memory entry, 1 linked file" in census("run", *flags, cwd=tmp_path).stdout
+
+
+def test_the_answer_gives_a_share_only_where_it_is_sure_enough(tmp_path, server):
+    few = results_of(study_of(tmp_path / "few", *office()), server)
+    assert answer(few, Names()).headline == "Too few to tell. So far, the model saw 3 of the 6 needed notes."
+    chats = [Told(f"s{day}", day).ask(f"totals {day}") for day in range(20)]
+    chats = [(chat.loads("totals") if day % 4 else chat).say() for day, chat in enumerate(chats)]
+    many = results_of(study_of(tmp_path / "many", *chats), server)
+    assert "the model saw its text 75% of the time (15 of 20)" in answer(many, Names()).headline
+
+
+def test_a_note_to_fix_is_named_by_as_many_folders_as_tell_it_from_the_others(tmp_path, server):
+    index = "- [a](a/ops/port.md)\n- [b](b/ops/port.md)\n"
+    server.decide = lambda row: {"relevant": [name for name in catalogue_in(server.requests[-1]) if ".md" in name]}
+    study = study_of(tmp_path, Told(index=index).ask("all").say())
+    fixes = answer(results_of(study, server), Names(public_rows(study.state()).note_names)).fixes
+    assert sorted(fix.subject for fix in fixes) == ["a/ops/port.md", "b/ops/port.md", "docs/deploy.md"]

@@ -103,3 +103,24 @@ def test_an_instruction_file_in_git_comes_with_its_versions(tmp_path):
 def test_a_path_that_supplies_nothing_is_refused_with_the_cause(tmp_path, files, name, said):
     with pytest.raises(InputError, match=said):
         read(write(tmp_path, files) / name)
+
+
+def test_custom_commands_are_skills_and_a_skill_wins_over_a_command_of_its_name(tmp_path):
+    files = {
+        ".claude/skills/totals/SKILL.md": SKILL,
+        ".claude/commands/totals.md": "Older.",
+        ".claude/commands/git/push.md": "Push the branch.",
+        ".claude/commands/by-hand.md": BY_HAND,
+    }
+    supplied = read(write(tmp_path, files))
+    assert [(note.name, note.about) for note in supplied.notes] == [
+        ("skill:totals", "Add up an invoice"),
+        ("skill:git:push", "Push the branch."),
+    ]
+
+
+def test_the_users_own_folder_is_read_as_the_client_reads_it_whatever_its_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
+    files = {"skills/totals/SKILL.md": SKILL, "commands/ship.md": "Ship it.", "plugins/off/x/SKILL.md": SKILL}
+    supplied = read(write(tmp_path, files))
+    assert (list(described(supplied)), supplied.root) == (["skill:totals", "skill:ship"], None)
