@@ -49,7 +49,8 @@ def kappa(table: ArrayLike, rng: np.random.Generator, draws: int = DRAWS) -> Int
 def session_kappa(session: Ints, a: Ints, b: Ints, rng: np.random.Generator, draws: int = DRAWS) -> Interval:
     """`kappa` for rows that cluster in sessions: the table is first shrunk to the independent rows that it is worth.
 
-    Choose it where sessions hold several rows each. With one row a session it gives the limits of `kappa`.
+    With one row a session it gives the limits of `kappa`. With a rare class they are too narrow, so reports use
+    `rare_classes.guarded_kappa`.
     """
     session, a, b = rated_rows(session, a, b)
     classes = np.union1d(a, b)
@@ -145,14 +146,15 @@ def _dirichlet_limits(cells: Floats, value: float, rng: np.random.Generator, dra
     classes = len(cells)
     shape = cells + np.where(np.eye(classes, dtype=bool), 1 / classes, 1 / (classes * (classes - 1)))
     step = max(1, CHUNK // shape.size)
-    kappas = np.concatenate([_kappas(shape, rng, min(step, draws - start)) for start in range(0, draws, step)])
+    sizes = (min(step, draws - start) for start in range(0, draws, step))
+    kappas = np.concatenate([kappas_of(rng.standard_gamma(shape[:, :, None], (*shape.shape, size))) for size in sizes])
     low, high = np.quantile(kappas, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     # No draw is perfect, so with perfect agreement the limits have to be stretched to the value.
     return min(float(low), value), max(float(high), value)
 
 
-def _kappas(shape: Floats, rng: np.random.Generator, draws: int) -> Floats:
-    cells = rng.standard_gamma(shape[:, :, None], (*shape.shape, draws))
+def kappas_of(cells: Floats) -> Floats:
+    """The kappa of each table in `cells[first rater, second rater, table]`."""
     first, second = cells.sum(axis=1), cells.sum(axis=0)
     rows, chance = first.sum(axis=0), (first * second).sum(axis=0)
     kappas: Floats = (rows * np.trace(cells) - chance) / (rows * rows - chance)

@@ -10,6 +10,7 @@ EFFECTIVE_WILSON = "effective Wilson"
 MOVER = "MOVER"
 DIRICHLET = "Dirichlet"
 SESSION_DIRICHLET = "session Dirichlet"
+DIRICHLET_AND_SESSIONS = "session Dirichlet and Bayesian bootstrap"
 STRATIFIED = "stratified Jeffreys"
 PERSON_ONLY = "person only"
 PSEUDO_OUTCOMES = "pseudo-outcome jackknife"
@@ -30,9 +31,13 @@ class Interval:
     """
 
     value: float | None
+    """The estimate."""
     low: float | None
+    """The lower limit."""
     high: float | None
+    """The upper limit."""
     method: str
+    """How the limits were made, or why there are none."""
 
 
 def undefined(reason: str) -> Interval:

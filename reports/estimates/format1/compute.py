@@ -18,6 +18,7 @@ from reports.estimates.measures import Measurer
 from reports.estimates.notes import Namings
 from reports.estimates.questions import further_measures
 from reports.results import Caveat, Experiment, Results
+from reports.stats.agreement import session_kappa
 from reports.stats.arms import Comparison
 from reports.stats.experiment import arm_differences, sessions_needed
 from reports.stats.interval import LEVEL
@@ -41,7 +42,7 @@ def estimated(frame: Frame, results: Results) -> Results:
             *(rate for measure in further_measures(frame) for rate in measurer.rates(measure)),
             *hook_rates.sensitivity(measurer, resample=True),
         ],
-        agreement=[corrections.weighted(pair) for pair in agreements(frame, format=1)],
+        agreement=[corrections.weighted(pair) for pair in agreements(frame, session_kappa)],
         correction=corrections.summary,
         differences=[difference for measure in published for difference in measurer.differences(measure)],
         weekly=[rate for measure in published if measure.id in _WEEKLY for rate in measurer.weekly(measure)],
