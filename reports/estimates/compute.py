@@ -83,7 +83,7 @@ def _estimated(frame: Frame, results: Results) -> Results:
         setting=setting.with_periods(frame, results.setting),
         estimates=[
             *(rate for measure in measures for rate in measurer.rates(measure)),
-            *corrections.from_labels_alone(measurer, relevant),
+            *corrections.labels_only_by_window(measurer, relevant),
         ],
         agreement=[corrections.with_weighted_accuracy(measurer, relevant, pair) for pair in agreements(frame)],
         correction=next((summary for summary in summaries if summary.question == RELEVANCE), None),

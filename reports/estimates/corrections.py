@@ -16,18 +16,22 @@ from reports.results import Agreement, Correction, Estimate
 from reports.stats import pseudo_outcomes
 from reports.stats.conditionals import ENOUGH_LABELS, fewest_labels
 from reports.stats.contrasts import Limits
-from reports.stats.counts import Counts
+from reports.stats.counts import Bools, Counts
 from reports.stats.interval import Interval, undefined
 from reports.stats.labelled import Labelled
 from reports.stats.pseudo_outcomes import Checked, labels_alone
 from reports.stats.rates import weighted_rate
 
 
-def from_labels_alone(measurer: Measurer, measure: Measure) -> Iterator[Estimate]:
-    """The rate in each window by the labelled rows alone, in which the judge has no part."""
-    for window, rows in measurer.frame.windows.items() if measurer.corrects(measure) else ():
-        at_level = partial(_alone, measurer.checked(measure, window, rows))
-        yield replace(measurer.from_labels(f"{measure.id}_person", window, at_level, (measure, rows)), basis="judged")
+def labels_only_by_window(measurer: Measurer, measure: Measure) -> Iterator[Estimate]:
+    if measurer.corrects(measure):
+        yield from (labels_only(measurer, measure, window, rows) for window, rows in measurer.frame.windows.items())
+
+
+def labels_only(measurer: Measurer, measure: Measure, window: str, rows: Bools) -> Estimate:
+    """The rate by the labelled rows alone, in which the judge has no part."""
+    at_level = partial(_alone, measurer.checked(measure, window, rows))
+    return replace(measurer.from_labels(f"{measure.id}_person", window, at_level, (measure, rows)), basis="judged")
 
 
 def _alone(checked: Checked | str, level: float) -> Interval:

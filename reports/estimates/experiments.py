@@ -17,8 +17,9 @@ from reports.estimates.ids import difference
 from reports.estimates.measures import Measure, Measurer
 from reports.estimates.sealing import protocols_since_known
 from reports.results import Arm, BestArms, Doubt, Estimate, Experiment
-from reports.stats.arms import ArmRates, Comparison, compare, comparison_level
+from reports.stats.arms import ArmRates, Comparison, compare
 from reports.stats.counts import Bools
+from reports.stats.looks import Stage, level_at
 from reports.stats.planning import planned_sessions
 
 PLANNED_EFFECT = 0.10
@@ -31,9 +32,10 @@ def experiments(measurer: Measurer) -> Iterator[Experiment]:
         sealed = planned is not None and all(design_in(entry).planned_sessions == planned for entry in protocols)
         final_rows = _rows_at_size(frame, whole.rows, planned) if sealed and planned else None
         assigned = whole if final_rows is None else dataclasses.replace(whole, rows=final_rows)
+        stage: Stage = "endless" if not sealed else "before_the_end" if final_rows is None else "final"
         yield replace(
-            _compared(measurer, assigned, final=final_rows is not None),
-            look="interim" if final_rows is None else "final",
+            _compared(measurer, assigned, stage),
+            look="final" if stage == "final" else "interim",
             planned_sessions=planned,
             plan_sealed=sealed,
             later_sessions=frame.sessions_in(whole.rows) - frame.sessions_in(assigned.rows),
@@ -52,9 +54,9 @@ def _rows_at_size(frame: Frame, rows: Bools, sessions: int) -> Bools | None:
     return None
 
 
-def _compared(measurer: Measurer, assigned: Assigned, *, final: bool) -> Experiment:
+def _compared(measurer: Measurer, assigned: Assigned, stage: Stage) -> Experiment:
     frame, followed, members = measurer.frame, followed_measure(measurer.frame), assigned.arms
-    level = partial(comparison_level, sessions=frame.sessions_in(assigned.rows), final=final)
+    level = partial(level_at, stage, frame.sessions_in(assigned.rows))
     reference, *others = arms = [uncompared_arm(measurer, followed, name, rows) for name, rows in members.items()]
     against_reference = level(sum(1 for arm in others if arm.applied.n))
     pooled = _Comparer(measurer, followed, members)

@@ -15,29 +15,29 @@ from reports.results import Estimate, Finding, Results, Ruling
 from reports.stats import contrasts
 from reports.stats.claims import could_fail
 from reports.stats.counts import Counts
-from reports.stats.interval import LEVEL
-from reports.stats.looks import every_look_level
+from reports.stats.looks import Stage, level_at
 
 
 def findings(frame: Frame, estimator: Estimator, results: Results) -> Iterator[Finding]:
     for claim in frame.design.claims:
-        tested, growing = results.best(claim.estimate, claim.window), _can_grow(frame, claim)
+        tested, stage = results.best(claim.estimate, claim.window), _stage(frame, claim)
         workings = estimator.workings.get((tested.id, tested.window)) if tested else None
-        level = every_look_level(tested.sessions) if tested and growing else LEVEL
-        if tested and workings and growing:
+        level = level_at(stage, tested.sessions if tested else 0)
+        if tested and workings and stage != "final":
             tested = with_limits(tested, workings.at_level(level))
         broken = sealing.broken_terms(frame, claim)
         finding = ruled(claim, tested, workings.sides if workings else (), level, sealed=not broken)
-        yield replace(finding, tested=tested, look="interim" if growing else "final", unsealed_by=broken)
+        yield replace(finding, tested=tested, look="final" if stage == "final" else "interim", unsealed_by=broken)
 
 
-def _can_grow(frame: Frame, claim: Claim) -> bool:
-    """Whether a later freeze could add rows, so that its author could stop at a report that they like."""
+def _stage(frame: Frame, claim: Claim) -> Stage:
+    """While a later freeze could add rows, the claim's author could stop at a report that they like."""
     windows = sealing.windows_among(frame.design, sealing.window_names(frame.design, claim))
+    ends = [window.end for window in windows if window.end is not None]
+    if not ends or len(ends) < len(windows):
+        return "endless"
     freeze = latest(frame.data.entries, "freeze")
-    if not windows or freeze is None:
-        return True
-    return any(window.end is None or window.end > parse_iso(freeze.time) for window in windows)
+    return "final" if freeze and parse_iso(freeze.time) >= max(ends) else "before_the_end"
 
 
 def ruled(claim: Claim, estimate: Estimate | None, sides: Sequence[Counts], level: float, *, sealed: bool) -> Finding:

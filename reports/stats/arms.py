@@ -5,9 +5,7 @@ from typing import Literal
 
 from reports.stats.contrasts import difference
 from reports.stats.counts import Counts
-from reports.stats.experiment import joint_level
 from reports.stats.interval import Interval
-from reports.stats.looks import every_look_level
 from reports.stats.pseudo_outcomes import Corrected, corrected_difference
 
 Rate = Counts | Corrected
@@ -41,11 +39,6 @@ class Comparison:
     def effect(self) -> Literal[-1, 0, 1]:
         """The same, but 0 unless the worst case lies on that side too."""
         return self.apparent if self.worst_case and _side(*self.worst_case) == self.apparent else 0
-
-
-def comparison_level(comparisons: int, sessions: int, *, final: bool) -> float:
-    """The level for each of several comparisons, so that one 5% risk covers them all, at every look unless `final`."""
-    return joint_level(comparisons) if final else every_look_level(sessions, joint_level(comparisons))
 
 
 def compare(a: ArmRates, b: ArmRates, level: float) -> Comparison:

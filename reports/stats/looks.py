@@ -1,6 +1,7 @@
 """Intervals that hold however often a growing study is looked at."""
 
 import math
+from typing import Literal
 
 from scipy.special import stdtr
 
@@ -9,6 +10,17 @@ from reports.stats.jackknife import normal, student
 
 # The number of sessions at which the sequence is narrowest. It is fixed, so that nobody can tune it to a result.
 TUNED_TO_SESSIONS = 100
+# The final look uses up the whole 5% risk, so the looks before it may add almost none (Haybittle 1971).
+BEFORE_THE_END = 0.99
+
+Stage = Literal["endless", "before_the_end", "final"]
+"""A study that has no planned end, one that has not reached it, and one that has."""
+
+
+def level_at(stage: Stage, sessions: int, comparisons: int = 1) -> float:
+    """The level for each of several comparisons, so that a risk of about 5% covers them all at every look."""
+    level = float((BEFORE_THE_END if stage == "before_the_end" else LEVEL) ** (1 / max(1, comparisons)))
+    return level if stage == "final" else every_look_level(sessions, level)
 
 
 def every_look_level(sessions: int, level: float = LEVEL) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reports.estimates import ids
-from reports.results import Caveat, Estimate, Results
+from reports.results import Arm, Caveat, Estimate, Results
 
 UNLIKE_LENGTHS = 1.3
 """Windows whose sessions differ in mean length by this factor leave unlike time for a later open."""
@@ -24,7 +24,7 @@ def of_horizons(results: Results) -> Iterator[Caveat]:
             and _side(contrast) not in (0, _side(same_turn))
         ]
         if doubted:
-            names = {"estimates": [one.id for one in doubted], "windows": [one.window for one in doubted]}
+            names = {"estimates": [each.id for each in doubted], "windows": [each.window for each in doubted]}
             yield Caveat(code=code, names=names)
 
 
@@ -54,7 +54,7 @@ def of_experiments(results: Results) -> Iterator[Caveat]:
         yield Caveat(code="arms_judged", owed=True)
     if undecided := [arm.name for arm in arms if arm.doubt == "undecided_rows"]:
         yield Caveat(code="arms_undecided_rows", names={"arms": undecided})
-    if prompted := [arm.name for arm in arms if _outside(arm.difference, arm.first_firing)]:
+    if prompted := [arm.name for arm in arms if _first_firing_differs(arm)]:
         yield Caveat(code="first_firing_differs", names={"arms": prompted})
     if interim := next((experiment for experiment in results.experiments if experiment.look == "interim"), None):
         numbers: dict[str, float] = {"sessions": sum(arm.sessions for arm in interim.arms)}
@@ -64,7 +64,10 @@ def of_experiments(results: Results) -> Iterator[Caveat]:
         yield Caveat(code="plan_unsealed" if unsealed else "arms_interim", numbers=numbers)
 
 
-def _outside(pooled: Estimate | None, first: Estimate | None) -> bool:
+def _first_firing_differs(arm: Arm) -> bool:
+    """Too few labels can leave the first firings uncorrected, and they are then held against the judged difference."""
+    first = arm.first_firing
+    pooled = arm.difference if first and first.basis == "corrected" else arm.judged_difference or arm.difference
     if pooled is None or first is None or pooled.value is None or first.low is None or first.high is None:
         return False
     return not first.low <= pooled.value <= first.high
