@@ -12,7 +12,7 @@ import numpy as np
 from scipy.stats import bootstrap
 from sklearn.metrics import cohen_kappa_score
 
-from benchmarks.coverage import SEED, session_rates, session_sizes
+from benchmarks.coverage.studies import SEED, session_rates, session_sizes
 from reports.stats.bootstrap import DRAWS, bootstrap_kappa
 from reports.stats.counts import Ints
 

@@ -1,84 +1,104 @@
-"""Seeded synthetic experiments: is a planted effect recovered, and is one claimed where none was planted?
+"""Synthetic experiments at their planned look, compared by the code that compares a report's arms."""
 
-python -m benchmarks.experiment
-"""
-
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.coverage import CORRELATIONS, SEED, holds, session_rates
-from reports.stats.counts import Counts
-from reports.stats.experiment import arm_differences, sessions_needed
-from reports.stats.interval import Interval
+from benchmarks.coverage.studies import SEED, Sessions, heading, holds, line, scaled
+from frozen.passes import APPLIED, FOLLOWED
+from reports.estimates.experiments import experiments
+from reports.results import Experiment
+from reports.stats.counts import Bools
+from tests.support.datasets import Synthetic
 
-BASELINE = 0.3
-MEAN_ROWS = 6
-REPLICATES = 2000
-PILOTS, PILOT_SESSIONS = 200, 60
-
-
-def experiment(rates: Sequence[float], per_arm: int, correlation: float, rng: np.random.Generator) -> list[Counts]:
-    """Sessions of log-normal size, each assigned to an arm by its own throw, so the arms are equal only on average."""
-    sessions = per_arm * len(rates)
-    n = 1 + rng.poisson((MEAN_ROWS - 1) * rng.lognormal(-0.5, 1, sessions))
-    assigned = rng.integers(len(rates), size=sessions)
-    sizes = [n * (assigned == arm) for arm in range(len(rates))]
-    return [
-        Counts(rng.binomial(size, session_rates(rate, correlation, sessions, rng)), size)
-        for rate, size in zip(rates, sizes, strict=True)
-    ]
+BASELINE = 0.4
+ROWS_A_SESSION = 5
+ARMS = ("names", "content", "gate", "holdout")
+"""The first is the reference, and the second gets whatever a scenario plants."""
 
 
-def compare(effects: Sequence[float], per_arm: int, correlation: float) -> list[list[Interval]]:
-    rng = np.random.default_rng([SEED, len(effects), per_arm, round(1000 * correlation)])
-    rates = [BASELINE, *(BASELINE + effect for effect in effects)]
-    trials = (experiment(rates, per_arm, correlation, rng) for _ in range(REPLICATES))
-    return [arm_differences(arms, reference) for reference, *arms in trials]
+@dataclass(frozen=True)
+class Scenario:
+    title: str
+    sessions: int = 120
+    arms: int = 2
+    effect: float = 0.0
+    lenient: bool = False
+    """The judge says "followed" for 25% of failures and 95% of successes in one arm, and 5% and 75% in the other."""
+    undecided: float = 0.0
+    """The share of the reference's successes that come back as "cannot tell"."""
+    labels: int = 0
+    prompted: bool = False
+    """Every failure on a session's first firing draws three more prompts, which succeed nine times in ten."""
 
 
-def claimed(found: Interval) -> bool:
-    return found.low is not None and not holds(found, 0.0)
+NO_EFFECT = (
+    Scenario("A perfect judge"),
+    Scenario("The same, 15 sessions an arm", sessions=30),
+    Scenario("The same, four arms", arms=4),
+    Scenario("The judge is more lenient in one arm; 100 labels", lenient=True, labels=100),
+    Scenario("The same, 300 labels", lenient=True, labels=300),
+    Scenario("40% of one arm's successes become “cannot tell”", undecided=0.4),
+    Scenario("The same, 100 labels", undecided=0.4, labels=100),
+)
+EFFECTS = (
+    Scenario("+20 points", effect=0.2),
+    Scenario("+20 points, a lenient judge, 300 labels", effect=0.2, lenient=True, labels=300),
+    Scenario("+20 points, and failures draw correcting prompts", effect=0.2, prompted=True),
+)
 
 
-def false_claims() -> None:
-    sizes = (5, 15, 40, 120)
-    print(f"| No effect planted: any claimed | {sizes[0]} sessions an arm | {' | '.join(map(str, sizes[1:]))} |")
-    print("|---" * (1 + len(sizes)) + "|")
-    for arms, correlation in product((2, 4), CORRELATIONS):
-        trials = (compare([0.0] * (arms - 1), size, correlation) for size in sizes)
-        shares = (np.mean([any(map(claimed, found)) for found in trial]) for trial in trials)
-        print(f"| {arms} arms, correlation {correlation} | {' | '.join(f'{share:.1%}' for share in shares)} |")
+def _answers(followed: Bools) -> np.ndarray:
+    return np.where(followed, FOLLOWED, "not followed").astype(object)
 
 
-def planted_effects() -> None:
-    print("\n| Planted | Sessions an arm | Mean estimate | Coverage | Detected |\n|---|---|---|---|---|")
-    for effect, size in product((0.2, -0.1), (40, 120)):
-        found = [first for (first,) in compare([effect], size, CORRELATIONS[0])]
-        mean = np.mean([one.value for one in found if one.value is not None])
-        covered = np.mean([holds(one, effect) for one in found])
-        detected = np.mean([claimed(one) and (one.value or 0) * effect > 0 for one in found])
-        print(f"| {effect:+.2f} | {size} | {mean:+.3f} | {covered:.1%} | {detected:.1%} |")
+def trial(scenario: Scenario, rng: np.random.Generator) -> Experiment:
+    sessions = Sessions.drawn(scenario.sessions, 0.1, rng, ROWS_A_SESSION * scenario.sessions)
+    session, arm_of_session = sessions.of_row, rng.integers(scenario.arms, size=scenario.sessions)
+    treated = arm_of_session[session] == 1
+    truth = np.where(treated, sessions.outcome(BASELINE + scenario.effect), sessions.outcome(BASELINE))
+    judged = truth
+    if scenario.lenient:
+        judged = sessions.chance(0.05 + 0.7 * truth + 0.2 * treated)
+    answers = _answers(judged)
+    answers[truth & ~treated & sessions.chance(scenario.undecided)] = "cannot tell"
+    if scenario.prompted:
+        failed = np.flatnonzero(~truth[np.unique(session, return_index=True)[1]]).repeat(3)
+        session, answers = np.append(session, failed), np.append(answers, _answers(rng.random(len(failed)) < 0.9))
+    study = Synthetic(f"[experiment]\nsessions = {scenario.sessions}")
+    study.freeze(session, arm=np.array(ARMS)[arm_of_session[session]], arms=ARMS[: scenario.arms])
+    study.judge(True).judge(answers, APPLIED)
+    if scenario.labels:
+        study.label(study.draw(scenario.labels, rng, APPLIED), _answers(truth), APPLIED)
+    return next(experiments(study.measurer()))
 
 
-def planned_power() -> None:
-    print("\n| Planning for 80% power | Sessions an arm: median (middle 80% of pilots) | Power at the median |")
-    print("|---|---|---|")
-    rng = np.random.default_rng(SEED)
-    for arms, correlation in product((2, 4), CORRELATIONS):
-        pilots = (experiment([BASELINE] * arms, PILOT_SESSIONS, correlation, rng) for _ in range(PILOTS))
-        plans = [plan for plan in map(sessions_needed, pilots) if plan is not None]
-        low, median, high = (round(plan) for plan in np.quantile(plans, [0.1, 0.5, 0.9]))
-        power = np.mean([claimed(found[0]) for found in compare([0.1] + [0.0] * (arms - 2), median, correlation)])
-        print(f"| {arms} arms, correlation {correlation} | {median} ({low}–{high}) | {power:.1%} |")
+def _trials(scenario: Scenario, count: int) -> Iterator[Experiment]:
+    rng = np.random.default_rng([SEED, *scenario.title.encode()])
+    return (trial(scenario, rng) for _ in range(count))
 
 
-def main() -> None:
-    false_claims()
-    planted_effects()
-    planned_power()
+def _judged_alone_excludes_zero(experiment: Experiment) -> bool:
+    differences = (arm.judged_difference or arm.difference for arm in experiment.arms[1:])
+    return any(difference.low is not None and not holds(difference, 0) for difference in differences)
 
 
-if __name__ == "__main__":
-    main()
+def table(effort: float) -> Iterator[str]:
+    yield heading("With no true effect", "The judged difference excludes zero", "An effect is claimed")
+    for scenario in NO_EFFECT:
+        trials = list(_trials(scenario, scaled(1500, effort)))
+        claimed = np.mean([any(arm.finding in ("better", "worse") for arm in each.arms) for each in trials])
+        yield line(scenario.title, f"{np.mean(list(map(_judged_alone_excludes_zero, trials))):.1%}", f"{claimed:.1%}")
+    yield ""
+    yield heading("Planted", "Mean difference", "Its coverage", "Found", "Mean on first firings", "Its coverage")
+    for scenario in EFFECTS:
+        arms = [experiment.arms[1] for experiment in _trials(scenario, scaled(500, effort))]
+        pooled, first = (
+            (
+                f"{100 * np.mean([estimate.value for estimate in estimates]):+.1f}",
+                f"{np.mean([holds(estimate, scenario.effect) for estimate in estimates]):.0%}",
+            )
+            for estimates in ([arm.difference for arm in arms], [arm.first_firing for arm in arms])
+        )
+        yield line(scenario.title, *pooled, f"{np.mean([arm.finding == 'better' for arm in arms]):.0%}", *first)

@@ -1,7 +1,8 @@
 """Builds the text-free dataset of a synthetic study in memory, step by step, with no files and no judge."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from unittest.mock import patch
 
 import msgspec
 import numpy as np
@@ -55,7 +56,8 @@ class Synthetic:
     """Rows are known by their place, from zero. Each firing names two notes, and only the first is ever relevant."""
 
     def __init__(self, protocol=""):
-        self.entries, self.snapshots, self.rows, self.outcomes, self.passes, self.draws = [], [], [], {}, {}, []
+        self.entries, self.snapshots, self.rows, self.draws = [], [], [], []
+        self.outcomes, self.passes = {}, {}
         self.today = "2026-03-02"
         self.amend(protocol)
 
@@ -79,7 +81,17 @@ class Synthetic:
         assignments = {name: Assignment(name, arms, 1) for name in arms}
         columns = zip(ids, session, *(_each(part, rows) for part in (window, machine, arm)), strict=True)
         self.rows += [
-            Row(id, own, (0, 1), self.today, period, by_machine, assignment=assignments.get(name), place=at, seals=_SEALS)
+            Row(
+                id,
+                own,
+                (0, 1),
+                self.today,
+                period,
+                by_machine,
+                assignment=assignments.get(name),
+                place=at,
+                seals=_SEALS,
+            )
             for at, (id, own, period, by_machine, name) in enumerate(columns, first)
         ]
         shown = [(0,) if yes else () for yes in _each(opened, rows)]
@@ -97,7 +109,9 @@ class Synthetic:
     def draw(self, size, rng, question=RELEVANCE):
         """Sample the rows that no draw holds yet. Returns the question's whole sample, in a rater's order."""
         drawn = {row for draw in self.draws if draw.question == question for row in draw.pool}
-        pool = [row.id for row in self.rows if row.id not in drawn and not row.machine]
+        judged = self.passes.get(f"judge-{APPLIED}") if question == APPLIED else None
+        asked = (row.id for row in self.rows if not row.machine and (judged is None or row.id in judged.verdicts))
+        pool = [row for row in asked if row not in drawn]
         sample = tuple(pool[at] for at in rng.choice(len(pool), size, replace=False))
         self.draws.append(Draw(question, 1, tuple(pool), sample, (size,)))
         return list(map(int, labelling_order(self.draws, question)))
@@ -117,7 +131,9 @@ class Synthetic:
         self.step("plan" if by == "model" else "label", name, outputs=written)
         definition = Definition(BUILT_IN[question], name, self.design.seed, 0, by=by, imported=by != "model")
         finished = self.passes[name].finished_at if name in self.passes else len(self.entries)
-        self.passes[name] = Pass(Plan(2, name, definition), verdicts, Tally(), finished if by == "model" else None, True)
+        self.passes[name] = Pass(
+            Plan(2, name, definition), verdicts, Tally(), finished if by == "model" else None, True
+        )
         return self
 
     @property
@@ -126,7 +142,9 @@ class Synthetic:
         return Dataset(self.design, self.entries, self.snapshots, self.rows, self.outcomes, passes, self.draws)
 
     def results(self):
-        return compute(self.dataset)
+        """Without the bootstrap intervals, which would take most of the time."""
+        with patch("reports.estimates.compute.Estimator", partial(Estimator, resample=False)):
+            return compute(self.dataset)
 
     def measurer(self):
         """For a simulation that needs a few of the estimates many times."""

@@ -2,10 +2,20 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.experiment import claimed, experiment
+from benchmarks.coverage.studies import Sessions
 from reports.stats.contrasts import difference
 from reports.stats.counts import Counts
 from reports.stats.experiment import arm_differences, sessions_needed, split_p
+
+
+def experiment(rates, per_arm, correlation, rng):
+    sessions = Sessions.drawn(per_arm * len(rates), correlation, rng, rows=6 * per_arm * len(rates))
+    arm = rng.integers(len(rates), size=sessions.count)[sessions.of_row]
+    return [sessions.counts(sessions.outcome(rate), arm == number) for number, rate in enumerate(rates)]
+
+
+def claimed(interval):
+    return not interval.low <= 0 <= interval.high
 
 
 def test_the_split_is_tested_as_scipy_tests_it():

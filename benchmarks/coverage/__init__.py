@@ -1,0 +1,1 @@
+"""Seeded simulations of the statistics. They print the tables of docs/statistics.md."""
