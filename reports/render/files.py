@@ -11,6 +11,7 @@ from reports.render import latex, markdown, pdf, sheet, svg
 from reports.render.macros import macros
 from reports.render.page import STATIC, Private, page
 from reports.results import Results
+from reports.tables.funnel import note_lists
 from reports.tables.model import Table
 from reports.text.answer import opening
 from reports.text.methods import Methods, methods
@@ -93,6 +94,7 @@ def _operator_files(results: Results, parts: Sequence[Section], names: Names) ->
     in_markdown, in_latex = ([files[f"{OPERATOR}/{table.name}.{kind}"] for table in named] for kind in ("md", "tex"))
     files[f"{OPERATOR}/tables.md"] = markdown.section(title, lead, in_markdown)
     files[f"{OPERATOR}/tables.tex"] = "".join([latex.section(title, lead), *in_latex])
+    files |= {f"{OPERATOR}/{table.name}.csv": sheet.table(table) for table in note_lists(results, names) if table.rows}
     return _encoded(files)
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from frozen.plain import printable
 from reports.contents import Section
@@ -34,6 +35,7 @@ _ROWS_IN_A_FLOAT = 34
 _BIBTEX_ACCENTS = str.maketrans({"Š": r"{\v S}", "á": r"{\'a}", "ä": r"{\"a}"})
 
 
+@cache
 def _character(char: str) -> str:
     if char in _SPECIAL:
         return _SPECIAL[char]

@@ -48,11 +48,16 @@ class _Links:
         self._results, self._private = results, private
         self._numbers: dict[Selection, int] = {}
 
-    def html(self, text: str) -> Markup:
+    def address(self, text: str) -> str:
+        """Empty where the text leads to no rows."""
         if self._private is None or not isinstance(text, Linked):
-            return escape(printable(text))
-        number = self._numbers.setdefault(text.selection, len(self._numbers))
-        return Markup('<a href="#rows-{}">{}</a>').format(number, printable(text))
+            return ""
+        return f"#rows-{self._numbers.setdefault(text.selection, len(self._numbers))}"
+
+    def html(self, text: str) -> str:
+        """Plain text is left for the template to escape."""
+        address, shown = self.address(text), printable(text)
+        return Markup(f'<a href="{address}">{escape(shown)}</a>') if address else shown
 
     def data(self) -> Markup:
         """As JSON for the page's script, once every link has been written."""
@@ -116,7 +121,7 @@ def page(results: Results, sections: Sequence[Section], methods: Methods, privat
         unlabelled=any(caveat.code == "no_person" for caveat in results.caveats),
         private=private,
         links=links,
-        svg=lambda figure: Markup(svg.inline(figure, links.html)),
+        svg=lambda figure: Markup(svg.inline(figure, links.address)),
         rows_data=links.data,
         style=Markup((STATIC / "page.css").read_text(encoding="utf-8")),
         script=Markup(script),

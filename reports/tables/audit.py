@@ -8,16 +8,28 @@ from reports.results import PassRecord, Results
 from reports.tables.model import Table, screening_note
 from reports.text import wording as words
 
+_CATALOGUE_ENDS = {
+    "superseded": "Frozen before, from another copy of the transcript",
+    "unjudged": "No verdict, or no note in force",
+    "relevant_opened": "Needed a note; some note loaded in that turn",
+    "relevant_unopened": "Needed a note; nothing loaded in that turn",
+    "irrelevant_opened": "Needed none; some note loaded in that turn",
+    "irrelevant_unopened": "Needed none; nothing loaded in that turn",
+}
+
+
+def _taken_in(results: Results) -> str:
+    logged, rebuilt = results.accounting[LOGGED], results.accounting[REBUILT]
+    from_transcripts = f"{words.count(rebuilt, words.row_noun(results))} from the transcripts"
+    parts = [words.count(logged, "logged row")] * bool(logged or not rebuilt) + [from_transcripts] * bool(rebuilt)
+    return words.listed(parts)
+
 
 def accounting(results: Results) -> Table:
-    counts = results.accounting
-    rows = [[text, f"{counts[name]:,}"] for name, text in ENDS.items() if counts[name]]
+    counts, ends = results.accounting, ENDS | _CATALOGUE_ENDS if results.setting.catalogue else ENDS
+    rows = [[text, f"{counts[name]:,}"] for name, text in ends.items() if counts[name]]
     rows.append(["Total", f"{sum(counts[name] for name in ENDS):,}"])
-    rebuilt = f" and {words.count(counts[REBUILT], 'rebuilt firing')}" if counts[REBUILT] else ""
-    caption = (
-        f"Where each of the {words.count(counts[LOGGED], 'logged row')}{rebuilt} ended. A row stands in the first "
-        "line that fits it."
-    )
+    caption = f"Where each of the {_taken_in(results)} ended. A row stands in the first line that fits it."
     return Table("accounting", caption, ("End", "Rows"), "pr", rows, screening_note(results))
 
 

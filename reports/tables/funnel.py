@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from reports.names import Names
-from reports.results import NoteTally, Results
+from reports.results import NoteCount, NoteTally, Results
 from reports.selection import Linked, Selection, linked_count
 from reports.tables.model import Table, notes_on, screening_note
 from reports.text import wording as words
@@ -42,9 +42,9 @@ def funnel(results: Results) -> Table:
     every = [stage for flow in flows.values() for stage in flow]
     notes = [
         "Those that entered a link passed it, were lost, or were set aside because it is unknown for them or does not "
-        "apply. The rate is of those known to have passed or been lost, uncorrected, with its 95% interval.",
+        "apply. The rate is of those for which it is known, uncorrected, with its 95% interval.",
         *(
-            f"{window}, link {stage.label}: {stage.remark}"
+            f"{stage.label} ({window}): {stage.remark}"
             for window in flows
             for stage in flows[window]
             if stage.remark
@@ -84,3 +84,18 @@ def hook_notes(results: Results, names: Names) -> Table:
     columns = ("Note", "Named", "Not relevant", "Relevant", "Never seen", "Seen", "Opened", "Remedy")
     caption = "Every note that the hook named for a human prompt, the first to mend first."
     return Table("notes", caption, columns, "prrrrrrl", rows, notes, "Window", named=True)
+
+
+def note_lists(results: Results, names: Names) -> list[Table]:
+    """Two short forms of `hook_notes`, over all windows, under the file names that 1.0.0 gave them."""
+
+    def table(name: str, caption: str, columns: tuple[str, str], counts: Sequence[NoteCount]) -> Table:
+        rows = [[names.note(count.note), f"{count.k:,}", f"{count.n:,}"] for count in counts]
+        return Table(name, caption, ("Note", *columns), "prr", rows, screening_note(results), named=True)
+
+    unopened = "The notes most often relevant and not opened. A note may have been seen without being opened."
+    irrelevant = "The notes most often named and not relevant."
+    return [
+        table("left-unopened", unopened, ("Left unopened", "Times right"), results.left_unopened),
+        table("named-wrongly", irrelevant, ("Named wrongly", "Times named"), results.named_wrongly),
+    ]

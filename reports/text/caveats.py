@@ -68,8 +68,8 @@ def _unjudged(facts: _Facts) -> str:
 
 
 def _screening(facts: _Facts) -> str:
-    limit = SCREENING_LIMIT if facts.listed("judge") == "local" else "It only compares words."
-    return f"The verdicts are screening ones, from the local judge, and are not fit to publish. {limit}"
+    limit = f" {SCREENING_LIMIT}" if facts.listed("judge") == "local" else ""
+    return f"These verdicts are screening: the local judge only compares words, so they are not fit to publish.{limit}"
 
 
 def _other_passes(facts: _Facts) -> str:
@@ -137,16 +137,16 @@ def _unknown(facts: _Facts) -> str:
 
 def _rejoined(facts: _Facts) -> str:
     changes = {
-        "newly_opened": "were unopened and are opened",
-        "no_longer_opened": "were opened and are unopened",
-        "newly_known": "were unknown and are known",
-        "newly_unknown": "were known and are unknown",
-        "other_notes": "have other notes opened",
-        "delivery_changed": "have another delivery",
+        "newly_opened": "went from unopened to opened",
+        "no_longer_opened": "went from opened to unopened",
+        "newly_known": "went from unknown to known",
+        "newly_unknown": "went from known to unknown",
+        "other_notes": "changed in which notes were opened",
+        "delivery_changed": "changed in whether the name was delivered",
     }
     changed = [f"{facts.whole[name]:,} {text}" for name, text in changes.items() if facts.whole.get(name)]
     return (
-        "The outcomes were made again under this version's rules of joining. "
+        "An earlier version worked out what was opened, and this one did so again by its own rules. "
         f"Of {facts.count('row', 'compared')}, {listed(changed) if changed else 'none changed'}."
     )
 

@@ -8,7 +8,7 @@ from reports.text import wording as words
 from reports.text.certainty import FEWEST_SESSIONS
 
 _HOOK = {
-    "machine": "machine prompts",
+    "machine": "the share of prompts that no person typed",
     "delivered": "delivery",
     "relevant": "relevance",
     "relevant_seen": "relevant notes seen",
@@ -17,7 +17,7 @@ _HOOK = {
 _CATALOGUE = {"needed": "prompts that needed a note", "needed_seen": "needed notes seen"}
 
 
-def _is_clear(change: Estimate) -> bool:
+def is_clear(change: Estimate) -> bool:
     return change.low is not None and change.high is not None and not change.low <= 0 <= change.high
 
 
@@ -51,12 +51,12 @@ def between(results: Results, earlier: str, later: str) -> str:
     }
     if not changes:
         return f"{opening}, there are too few sessions to tell whether anything changed."
-    moved = [_movement(subjects[id_], change) for id_, change in changes.items() if _is_clear(change)]
-    steady = [subjects[id_] for id_, change in changes.items() if id_ != "machine" and not _is_clear(change)]
-    no_change = f"no clear change in {words.listed(steady or [subjects.get('machine', '')], 'or')}"
+    moved = [_movement(subjects[id_], change) for id_, change in changes.items() if is_clear(change)]
+    unclear = [id_ for id_, change in changes.items() if not is_clear(change)]
+    steady = [subjects[id_] for id_ in unclear if id_ != "machine" or len(changes) == 1]
     if not moved:
-        return f"{opening}, there is {no_change}."
-    rest = f", with {no_change}" if steady else ""
+        return f"{opening}, there is no clear change in {words.listed(steady, 'or')}."
+    rest = f", with no clear change in {words.listed(steady, 'or')}" if steady else ""
     return f"{opening}, {words.listed(moved)}{rest}. Anything else that changed then could account for it."
 
 

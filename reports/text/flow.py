@@ -43,11 +43,11 @@ class _Wording(NamedTuple):
 
 
 _ENDS: dict[End, _Wording] = {
-    "machine": _Wording("machine", "machine prompts"),
+    "machine": _Wording("machine", "machine prompts: no person typed them"),
     "holdout": _Wording("holdout", "holdout arm: nothing sent"),
     "undelivered": _Wording("undelivered", "never delivered"),
     "withheld": _Wording("withheld", "sensitive: sent to no judge"),
-    "unjudged": _Wording("unknown(relevant)", "no verdict"),
+    "unjudged": _Wording("unknown(relevant)", "no verdict", "no verdict, or no note in force"),
     "irrelevant": _Wording("irrelevant", "no named note was relevant", "needed no note"),
     "outcome_unknown": _Wording("unknown(opened)", "unknown: no usable transcript"),
     "seen_unknown": _Wording("unknown(relevant_seen)", "unknown what was seen"),
@@ -93,11 +93,11 @@ def stages(results: Results, funnel: Funnel) -> list[Stage]:
             if rows := step.lost if lost else step.set_aside.get(end, 0):
                 # A row that is known to have failed a judged link cannot also be one for which it is unknown.
                 others = [] if lost and link.condition else not_earlier
-                exits.append(Exit(label(wording), rows, rows_where(*reached, *others, wording.condition), lost))
+                selection = rows_where(*reached, *others, wording.condition)
+                # A prompt that needs no note is no failure.
+                exits.append(Exit(label(wording), rows, selection, lost and not (catalogue and end == "irrelevant")))
                 not_earlier.append(f"not {wording.condition}")
         reached += [link.condition] if link.condition else not_earlier
-        if catalogue and step.link == "delivered" and not exits:
-            continue
         remark = f"Includes {step.assumed:,} for which no transcript shows it either way." if step.assumed else ""
         flow.append(Stage(label(link), step.passed, rows_where(*reached), exits, step.rate, remark))
     return flow

@@ -11,8 +11,8 @@ from reports.text.certainty import too_few
 from reports.text.flow import delivered_condition
 
 _MEASURED = (
-    "Each time a hook names notes for a prompt is a firing. It helps only if every link holds: the name is "
-    "delivered, a named note is relevant, the model sees its text, and the note is applied."
+    "Each time a hook names notes for a prompt is a firing. One on a person's prompt helps only if every link holds: "
+    "the name is delivered, a named note is relevant, the model sees its text, and the note is applied."
 )
 _LINK_NAMES: dict[Link, str] = {
     "delivered": "delivery",
@@ -78,14 +78,12 @@ def _fix(results: Results, tally: NoteTally, names: Names) -> Fix:
     if tally.fault == "missed":
         text = f"relevant and never seen in {tally.missed:,} of {words.count(tally.missed + tally.seen, 'firing')}"
         where = f"{delivered_condition(results)} and relevant and not seen"
-        remedy = 'Have the hook deliver the text, not only the name: arms = ["content"] in .census/hooks.toml.'
-        command = ""
+        remedy = 'Have the hook deliver its text, not only its name. In .census/hooks.toml that is arms = ["content"].'
     else:
         judged = words.count(tally.relevant + tally.irrelevant, "firing")
         text, where = f"named and not relevant in {tally.irrelevant:,} of {judged}", "human and irrelevant"
-        remedy = "Reword its line in the index, and try it on a prompt that it should not match."
-        command = 'census hook try "PROMPT"'
-    return Fix(name, Linked(text, Selection(where, tally.window, tally.note)), remedy, command)
+        remedy = "Narrow its line in the index, so that these prompts no longer match. `census hook try` tests a line."
+    return Fix(name, Linked(text, Selection(where, tally.window, tally.note)), remedy)
 
 
 def answer(results: Results, names: Names) -> Answer:

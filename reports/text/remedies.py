@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from reports.estimates.ids import RELEVANT_SEEN
 from reports.results import Caveat, Results
+from reports.text.differences import is_clear
 
 _MOST_PRESSING = 3
 _MANY = 0.2
@@ -21,17 +23,18 @@ _LABEL = "census label --name YOU"
 _PRESSING = {
     "lookalikes": Remedy("Name one of the two under `exclude` in study.toml."),
     "off_clock": Remedy("Check the log's time zone."),
-    "catalogue_unknown": Remedy("Supply what they lack:", "census run --notes CLAUDE.md"),
+    "catalogue_unknown": Remedy("Supply them from the project's folder:", "census run --notes PROJECT"),
     "unjudged": Remedy("Judge them:", "census judge"),
     "unknown": Remedy("Freeze the transcripts, before they expire:", "census freeze --transcripts claude"),
     "seen_unknown": Remedy("Freeze the same transcripts again:", "census freeze --transcripts claude"),
     "uneven_cut": Remedy(""),
     "earlier_protocol": Remedy(""),
-    "screening": Remedy("See what a real judge costs:", "census judge --judge anthropic:claude-sonnet-5-6 --dry-run"),
+    "screening": Remedy("Run again with --judge. To list the judges that this machine can use:", "census init"),
     "arms_judged": Remedy("Correct each arm with your own labels:", f"{_LABEL} --question applied"),
     "no_person": Remedy("Label a sample, before you read any verdict:", _LABEL),
     "no_correction": Remedy("Answer the drawn rows in order:", _LABEL),
     "difference_horizon": Remedy("Quote the same-turn difference."),
+    "session_lengths": Remedy(""),
     "few_sessions": Remedy("Keep working, and run the census again later:", "census run"),
 }
 """These change what the reader should do. The most urgent comes first."""
@@ -43,6 +46,7 @@ _OTHERS = {
     "few_labels": Remedy("Label more:", f"{_LABEL} --sample 120"),
     "labels_after_verdicts": Remedy("Have someone who has seen no verdict label the sample:", _LABEL),
     "arms_undecided_rows": Remedy("Read those rows:", 'census export --where "relevant and unknown(applied)"'),
+    "arms_interim": Remedy("For the size that an effect of ten points needs:", "census plan --effect 0.1"),
     "ratio_horizon": Remedy("Quote the same-turn ratio."),
     "running": Remedy("Freeze again once those sessions have ended."),
 }
@@ -66,12 +70,17 @@ def _matters_now(caveat: Caveat, results: Results) -> bool:
     funnel = next((funnel for funnel in results.funnels if funnel.window == results.setting.focus), None)
     opened = results.find("opened", results.setting.focus)
     match caveat.code:
+        case "unknown" if results.catalogue:
+            unknown = sum(rows for reason, rows in caveat.numbers.items() if reason != "no_catalogue")
+            return unknown > _MANY * results.catalogue.prompts
         case "unknown" if opened:
             return opened.missing > _MANY * (opened.n + opened.missing)
         case "unknown" | "seen_unknown" if funnel:
             return funnel.ends.get("seen_unknown", 0) + funnel.ends.get("outcome_unknown", 0) > _MANY * funnel.firings
         case "catalogue_unknown" if results.catalogue:
             return max(caveat.numbers.values()) > _MANY * results.catalogue.prompts
+        case "session_lengths":
+            return any(change.id.startswith(RELEVANT_SEEN) and is_clear(change) for change in results.differences)
         case "uneven_cut":
             return caveat.owed
         case "no_person":
@@ -80,6 +89,8 @@ def _matters_now(caveat: Caveat, results: Results) -> bool:
 
 
 def pressing(results: Results, *, notes_matter: bool) -> list[tuple[Caveat, Remedy]]:
+    if notes_matter and results.catalogue and results.catalogue.without_notes == results.catalogue.prompts:
+        return []  # The headline names the one thing to do.
     caveats = [caveat for caveat in results.caveats if notes_matter or caveat.code not in _OF_NOTES_ALONE]
     by_urgency = (caveat for code in _PRESSING for caveat in caveats if caveat.code.partition(":")[0] == code)
     chosen = [caveat for caveat in by_urgency if _matters_now(caveat, results)]

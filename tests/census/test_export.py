@@ -68,7 +68,8 @@ def test_every_count_on_the_page_is_the_number_of_rows_that_its_command_gives(tm
         arm = {"arm": "holdout", "arms": ["holdout"], "arm_seed": 7} if number == 0 else {}
         chat.fire("use a", "a.md", "z.md", **arm).read("/work/a.md").say().fire("<task-notification>", "a.md").say()
         chat.fire("a and b", "a.md", "b.md").say().fire("use c", "c.md").say().fire("nothing", "z.md").say()
-        chat.prompt("use b").logged("use b", "b.md").say().fire("a secret" if number else "c again", "c.md")
+        chat.prompt("use b").logged("use b", "b.md").attach("hook_cancelled").say()
+        chat.fire("a secret" if number else "c again", "c.md")
 
     gone = Chat("gone").logged("use a", "a.md").logged("nothing", "b.md")
     protocol = "[windows]\nfirst = { to = 2026-03-03 }\nsecond = { from = 2026-03-04, to = 2026-03-05 }\n"

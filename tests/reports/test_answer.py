@@ -80,7 +80,7 @@ def test_the_public_page_gives_the_same_answer_and_says_that_names_are_withheld(
     public = text(study, "public.html")
     assert "(16 of 64)" in first_screen(study, "public.html")
     assert "Names are withheld" in public
-    assert [word for word in ("b.md", "b again", "day-3", "<script", "#rows-") if word in public] == []
+    assert [word for word in ("b.md", "b again", "day-3", "<script", 'href="#rows-') if word in public] == []
 
 
 def test_the_terminal_is_brief_and_gives_the_tables_on_request(tmp_path, server):

@@ -126,4 +126,4 @@ def test_a_large_study_holds_the_newest_rows_of_each_count_and_says_so(judged, b
     cards = open_rows(page, page.locator("#figure-funnel a").first)
     newest = [row.prompt for row in judged.export("human")[::-1][:5]]
     assert cards.locator(".prompt").all_text_contents() == newest
-    assert page.inner_text("#rows-left-out").startswith("This page holds the newest 5 of these 74")
+    assert page.inner_text("#rows-left-out").startswith("This page holds the newest 5 of these 60")

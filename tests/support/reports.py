@@ -24,7 +24,7 @@ def rows_data(study):
 def linked_counts(study):
     """Each number on the page that is a link, with the page's entry for its rows."""
     counts = rows_data(study)["counts"]
-    links = re.findall(r'<a href="#rows-(\d+)">−?([\d,]+)</a>', text(study, "report.html"))
+    links = re.findall(r'<a href="#rows-(\d+)">(?:<rect[^>]*><text[^>]*>)?−?([\d,]+)<', text(study, "report.html"))
     return [(int(shown.replace(",", "")), counts[int(number)]) for number, shown in links]
 
 

@@ -41,15 +41,20 @@ def _line(text: str) -> None:
 def _command(command: str, flag: str) -> None:
     """Never wrapped, so that it can be pasted."""
     if command:
-        say(printable(f"     {command}{'' if command.startswith('census hook try') else flag}"))
+        say(printable(f"     {command}{flag}"))
 
 
 def _fixes(fixes: Sequence[Fix], flag: str) -> None:
+    """What the entry above has said is not said again."""
+    above = None
     for number, fix in enumerate(fixes, 1):
-        _line(f"  {number}. {fix.subject}: {fix.problem}")
-        if number == 1 or fix.remedy != fixes[number - 2].remedy:
+        same_remedy = above is not None and fix.remedy == above.remedy
+        _line(f"  {number}. {fix.subject.removesuffix('.')}: {fix.problem}.{' The same remedy.' * same_remedy}")
+        if not same_remedy:
             _line(f"     {fix.remedy}")
+        if above is None or fix.command != above.command:
             _command(fix.command, flag)
+        above = fix
 
 
 def answer(results: Results, names: Names | None = None, flag: str = "") -> None:
