@@ -102,12 +102,11 @@ _RULE: dict[str, Kind] = {
 
 
 def parse(data: bytes, name: str) -> dict[str, Any]:
+    text = decode(data)
     try:
-        table = tomllib.loads(decode(data))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{name} is not valid TOML: {error}. Correct it; patterns and Windows paths need 'single quotes'."
-        ) from None
+        table = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{name} is not valid TOML: {error}. {_remedy(text, str(error))}") from None
     if type(stated := table.get("format")) is int and stated > FORMAT:
         raise InputError(f"{name} is in format {stated}, which version {VERSION} cannot read. Upgrade blind-census.")
     _check(table, _TOP, name)
@@ -137,6 +136,19 @@ def check_options(options: dict[str, Any]) -> None:
         wanted, fits = _TOP[key]
         if not fits(value):
             raise InputError(f"--{key.replace('_', '-')} must be {wanted}; it is {value!r:.80}.")
+
+
+def _remedy(text: str, error: str) -> str:
+    """Text that was pasted from a web page holds characters that look right and are not."""
+    place = re.search(r"line (\d+)", error)
+    line = text.split("\n")[int(place[1]) - 1] if place else ""
+    if "\xa0" in line:
+        return "That line has a no-break space. Type its spaces again."
+    if re.search("[\u2018\u2019\u201c\u201d]", line):
+        return "That line has curly quotes. Text goes in straight ones."
+    if line.startswith("```"):
+        return "Remove the lines of backticks."
+    return "Correct it; patterns and Windows paths need 'single quotes'."
 
 
 def _check(table: dict[str, Any], kinds: dict[str, Kind], where: str) -> None:

@@ -108,3 +108,12 @@ def test_hook_rules_stop_before_the_clients_timeout_would_take_the_firing(projec
 def test_a_mistake_in_the_settings_is_named(text, said):
     with pytest.raises(InputError, match=said):
         parse(text.encode(), "hooks.toml")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("seed =\xa07", "no-break space"), ("arms = [\u201cgate\u201d]", "curly quotes"), ("```", "backticks")],
+)
+def test_settings_pasted_from_a_web_page_are_refused_with_the_cause(project, line, cause):
+    project.configure(line)
+    assert cause in project.send("UserPromptSubmit", prompt="Draft the invoice")["systemMessage"]
