@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from census.hooks.month.proposals import Proposals
-from census.hooks.month.summary import HIGH_CORRECTIONS, HIGH_ERRORS, HIGH_RULES, Month, Share
+from census.hooks.month.summary import HIGH_CORRECTIONS, HIGH_ERRORS, HIGH_RULES, Month, Share, total_name
 from frozen.plain import markdown
 
 
@@ -60,11 +60,10 @@ def _cautions(month: Month) -> list[str]:
 def _totals(month: Month) -> list[str]:
     floors = "Corrections are prompts that match a pattern. Tokens are floors: compaction leaves no count."
     if month.change is None:
-        rows = [(name.replace("_", " "), count) for name, count in month.totals.items()]
+        rows = [(total_name(name), count) for name, count in month.totals.items()]
         return [_table(("Total", month.month), rows), f"{month.previous_month} has no records to compare with.", floors]
     changes = [
-        (change.total.replace("_", " "), change.now, change.before, f"{change.difference:+,}")
-        for change in month.change
+        (total_name(change.total), change.now, change.before, f"{change.difference:+,}") for change in month.change
     ]
     partial = "The change compares records, so a month that was recorded only in part looks smaller."
     return [_table(("Total", month.month, month.previous_month, "Change"), changes), partial, floors]

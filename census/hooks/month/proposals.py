@@ -4,7 +4,7 @@ from collections import Counter
 
 import msgspec
 
-from census.hooks.month.summary import MOST_IN_A_SESSION, Month
+from census.hooks.month.summary import MOST_IN_A_SESSION, Month, total_name
 from frozen.errors import InputError, Stopped
 from frozen.records import FORMAT, Record, encode
 from judging.judges.interface import WHOLE, Judge, Request
@@ -59,7 +59,7 @@ def signals(month: Month) -> list[Signal]:
     """No prompt, sample, file name or session id is among them."""
     repeats = Counter(repeat.rule for repeat in month.repeated_rules)
     kinds = [
-        ["Totals: " + ", ".join(f"{name} {count}" for name, count in month.totals.items())],
+        ["Totals: " + ", ".join(f"{total_name(name)} {count}" for name, count in month.totals.items())],
         [f"Model {model.name} gave {model.k} of {model.n} replies" for model in month.models],
         [f"Files in {area.name} were edited in {area.k} of {area.n} sessions" for area in month.areas],
         [f"Hook rule {rule.rule} fired {rule.fired} times in {rule.sessions} sessions" for rule in month.rules],
@@ -75,7 +75,7 @@ def signals(month: Month) -> list[Signal]:
     ]
     texts = [text for kind in kinds for text in kind[:MOST_OF_A_KIND]]
     texts += [
-        f"{change.total} went from {change.before} last month to {change.now}"
+        f"{total_name(change.total)} went from {change.before} last month to {change.now}"
         for change in month.change or ()
         if change.difference
     ]

@@ -122,6 +122,11 @@ def _shares(counts: Counter[str], n: int) -> list[Share]:
     return [Share(name, k, n) for name, k in sorted(counts.items(), key=lambda item: (-item[1], item[0]))]
 
 
+def total_name(key: str) -> str:
+    """A key of `Month.totals`, in words."""
+    return "hook rules fired" if key == "rules_fired" else key.replace("_", " ")
+
+
 def _rules(records: Sequence[SessionRecord]) -> list[RuleCount]:
     fired: Counter[str] = sum((Counter(record.scars_fired) for record in records), Counter())
     counts = [RuleCount(rule, k, sum(rule in record.scars_fired for record in records)) for rule, k in fired.items()]
