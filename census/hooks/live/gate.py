@@ -10,7 +10,7 @@ from census.hooks.live.payload import Output, Payload
 
 
 class _Gate:
-    def __init__(self, firing: str, notes: list[str], refusals: int, cwd: str, fired_at: int = 0) -> None:
+    def __init__(self, firing: str, notes: list[str], refusals: int, cwd: str, fired_at: int) -> None:
         self.firing, self.notes, self.refusals = firing, notes, refusals
         self.cwd = cwd
         """Where the latest shell command began. After `cd notes && cat a.md` the client states only where it ended."""
@@ -94,6 +94,8 @@ def _save(hook_data: HookData, session: str, gate: _Gate) -> None:
 
 def _load(hook_data: HookData, session: str) -> _Gate | None:
     match loads((hook_data.read(_name(session)) or b"null").decode()):
-        case [str(firing), list(notes), int(refusals), str(cwd), *fired_at]:
-            return _Gate(firing, notes, refusals, cwd, *fired_at[:1])
+        case [str(firing), list(notes), int(refusals), str(cwd), int(fired_at)]:
+            return _Gate(firing, notes, refusals, cwd, fired_at)
+        case [str(firing), list(notes), int(refusals), str(cwd)]:
+            return _Gate(firing, notes, refusals, cwd, 0)
     return None

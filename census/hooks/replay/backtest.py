@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain
 
 from census.hooks.live.payload import PROMPT
 from census.hooks.live.rules import RuleTest
 from census.hooks.replay.occasions import Occasion, occasions
-from census.hooks.replay.setting import Setting, prompt_payload
+from census.hooks.replay.project import HookProject
+from census.hooks.replay.setting import Setting
 from census.inputs.places import transcript_places
 from census.population.state import State
 from frozen.errors import InputError
@@ -17,7 +17,6 @@ from frozen.events import Prompt
 from frozen.patterns import SlowPattern, UserPattern, matcher
 from frozen.times import iso
 from joins.catalogue.projects import is_within, places
-from joins.paths import normalise
 from joins.sessions.sensitive import touches
 from joins.sessions.timelines import Timeline, timelines
 from joins.transcripts.scan import find_transcripts, read_transcripts
@@ -57,41 +56,49 @@ class Backtest:
     own_project: bool
     """False where no session is of the hook's project, so that all were taken."""
     rules: list[RuleBacktest]
+    without_transcript: int = 0
+    """Sessions known only from the hook's own records, which leave out most tool calls."""
 
 
-def backtest_study(state: State, project: str, setting: Setting, examples: int) -> Backtest:
+def backtest_study(state: State, project: HookProject, setting: Setting, examples: int) -> Backtest:
     population = state.population
     firings, sensitive = population.firings, population.sensitive
     own = _of_project(population.sessions, project)
     sessions = own or population.sessions
     private = {firing.session for firing in firings if firing.id in sensitive}
-    # With no transcript, the hook's log still has the prompts on which it named a note.
-    logged = [
-        Occasion(prompt_payload(firing.prompt, firing.session), firing.time, whole=not firing.cut)
-        for firing in firings
-        if firing.session not in population.sessions
-    ]
+    logged = [firing for firing in firings if firing.session in sessions or firing.session not in population.sessions]
     is_private = _privacy(setting, sessions)
-    past = chain(occasions(sessions), logged)
+    past = occasions(sessions, logged=logged)
     rules = _backtest(setting, past, examples, lambda session: session in private or is_private(session))
-    return Backtest(len(sessions) + len({occasion.payload.session for occasion in logged}), bool(own), rules)
+    every = {*sessions, *(firing.session for firing in logged)}
+    return Backtest(len(every), bool(own), rules, len(every) - sum(map(_has_text, sessions.values())))
 
 
-def backtest_transcripts(given: Sequence[str], project: str, setting: Setting, examples: int) -> Backtest:
+def backtest_transcripts(given: Sequence[str], project: HookProject, setting: Setting, examples: int) -> Backtest:
     paths = find_transcripts(transcript_places(given))
     every = timelines(read_transcripts(paths))
     own = _of_project(every, project)
     sessions = own or every
-    if not any(isinstance(event, Prompt) for timeline in sessions.values() for event in timeline.events):
+    if not any(map(_has_text, sessions.values())):
         raise InputError(f"Found no session at {', '.join(given)}. Name the folder that holds the .jsonl files.")
     plain = [path for path in paths if path.suffix == ".jsonl"]
     rules = _backtest(setting, occasions(sessions, plain), examples, _privacy(setting, sessions))
     return Backtest(len(sessions), bool(own), rules)
 
 
-def _of_project(sessions: Mapping[str, Timeline], project: str) -> Mapping[str, Timeline]:
-    folder = normalise(project)
-    return {name: sessions[name] for name, place in places(sessions).items() if is_within(place.project, folder)}
+def _has_text(timeline: Timeline) -> bool:
+    return any(isinstance(event, Prompt) and event.text for event in timeline.events)
+
+
+def _of_project(sessions: Mapping[str, Timeline], project: HookProject) -> Mapping[str, Timeline]:
+    """Those in the project's folder, or in one where its hook has run."""
+    folders = {name: place.project for name, place in places(sessions).items()}
+    earlier = {folder for name, folder in folders.items() if name in project.sessions}
+    return {
+        name: sessions[name]
+        for name, folder in folders.items()
+        if folder in earlier or is_within(folder, project.folder)
+    }
 
 
 def _privacy(setting: Setting, sessions: Mapping[str, Timeline]) -> Callable[[str], bool]:

@@ -6,12 +6,12 @@ from functools import cache
 from typing import NamedTuple
 
 from census.hooks.replay.linking import link
+from census.hooks.replay.project import HookProject
 from census.population.state import State
 from frozen.errors import InputError
 from frozen.passes import UNSURE
 from joins.catalogue.in_force import InForce
 from joins.catalogue.projects import is_within
-from joins.paths import normalise
 
 
 class NotJudged(InputError):
@@ -44,7 +44,7 @@ class Judged:
         return {project: link(paths, labels) for project, labels in self.labels.items()}
 
 
-def judged_prompts(state: State, project: str, indexes: Sequence[Sequence[str]]) -> Judged:
+def judged_prompts(state: State, project: HookProject, indexes: Sequence[Sequence[str]]) -> Judged:
     """Those of the hook's project. `indexes` has the paths of each index that will be replayed."""
     population = state.population
     if not state.of_catalogue:
@@ -66,7 +66,8 @@ def judged_prompts(state: State, project: str, indexes: Sequence[Sequence[str]])
     known = {
         name: {label for paths in indexes for label in link(paths, held).values()} for name, held in labels.items()
     }
-    chosen = _projects({name: len(notes) for name, notes in known.items()}, normalise(project))
+    ran_in = {catalogue.project for row, catalogue in rows if row.session in project.sessions}
+    chosen = _projects({name: len(notes) for name, notes in known.items()}, project.folder, ran_in)
     rows = [(row, catalogue) for row, catalogue in rows if catalogue.project in chosen]
     prompts = []
     for row, catalogue in rows:
@@ -83,14 +84,15 @@ def judged_prompts(state: State, project: str, indexes: Sequence[Sequence[str]])
     )
 
 
-def _projects(notes_known: dict[str, int], hook_project: str) -> Collection[str]:
-    """The hook's own project if the study has it. If it has moved, or has no hook yet, those that know most notes."""
+def _projects(notes_known: dict[str, int], folder: str, ran_in: Collection[str]) -> Collection[str]:
+    """The hook's own project, in each folder where it has run. If the study lacks it, those that know most notes."""
     if not any(notes_known.values()):
         raise NotJudged(
             "The judge was offered none of this index's notes, so nothing can be scored. Name an index of the notes "
             "that the study knows, or add these to it: census run --transcripts claude --notes PATH"
         )
-    if own := [name for name, count in notes_known.items() if count and is_within(hook_project, name)]:
-        return [max(own, key=len)]
+    around = sorted((name for name, count in notes_known.items() if count and is_within(folder, name)), key=len)
+    if own := {*around[-1:], *(name for name in ran_in if notes_known[name])}:
+        return own
     most = max(notes_known.values())
     return sorted(name for name, count in notes_known.items() if count == most)

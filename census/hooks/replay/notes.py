@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from census.hooks.replay.judged import Judged, JudgedPrompt, judged_prompts
+from census.hooks.replay.project import HookProject
 from census.hooks.replay.scoring import Comparison, Score, compare, replay, score
 from census.hooks.replay.setting import Setting
 from census.population.state import State
@@ -38,7 +39,9 @@ class NotesReplay:
     sweep: Sweep | None
 
 
-def replay_notes(state: State, project: str, present: Setting, proposed: Setting | None, *, sweep: bool) -> NotesReplay:
+def replay_notes(
+    state: State, project: HookProject, present: Setting, proposed: Setting | None, *, sweep: bool
+) -> NotesReplay:
     judged = judged_prompts(state, project, [setting.index.notes for setting in (present, proposed) if setting])
     if sweep:
         return sweep_notes(judged, present, proposed or present, state.protocol.design.seed)

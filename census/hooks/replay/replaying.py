@@ -10,6 +10,7 @@ from census.hooks.data.folder import HookData
 from census.hooks.replay.backtest import Backtest, backtest_study, backtest_transcripts
 from census.hooks.replay.judged import NotJudged
 from census.hooks.replay.notes import NotesReplay, replay_notes
+from census.hooks.replay.project import HookProject, hook_project
 from census.hooks.replay.scoring import examples
 from census.hooks.replay.setting import Change, Setting, check_usable, read_config, read_setting
 from census.population.state import State
@@ -54,10 +55,10 @@ def replay_hook(hook_data: HookData, open_study: Callable[[], State], asked: Ask
         raise InputError(
             "--transcripts is for hook rules, and there is none. Add one, or name a draft with --settings."
         )
-    notes, warnings = None, []
+    project, notes, warnings = hook_project(hook_data), None, []
     if proposed.config.index and (asked.about_notes or not asked.transcripts):
         try:
-            notes = _replay_notes(hook_data, open_study(), proposed, asked)
+            notes = _replay_notes(hook_data, project, open_study(), proposed, asked)
         except NotJudged as error:
             if asked.about_notes or not proposed.rules:
                 raise
@@ -67,28 +68,39 @@ def replay_hook(hook_data: HookData, open_study: Callable[[], State], asked: Ask
             "Some notes of the index are missing, so the tokens that the content arm would add leave their text out. "
             "Keep a copy of an index in the folder of the original."
         )
+    # A draft that holds only hook rules must not bring a sensitive session's text into the examples.
+    installed = read_config(hook_data)
+    proposed.config.private_paths = [*proposed.config.private_paths, *installed.private_paths]
     backtest = None
     if asked.transcripts:
-        backtest = backtest_transcripts(asked.transcripts, hook_data.project, proposed, asked.examples)
+        backtest = backtest_transcripts(asked.transcripts, project, proposed, asked.examples)
     elif proposed.rules:
-        backtest = backtest_study(open_study(), hook_data.project, proposed, asked.examples)
-    rules = backtest.rules if backtest else []
-    warnings += [rule.stopped for rule in rules if rule.stopped]
-    if not asked.transcripts and any(rule.unknown or not rule.checked for rule in rules):
-        warnings.append(
-            "A study keeps a tool call's command and path, and not its other input or its output. To backtest the "
-            "hook rules on all of it, add --transcripts claude."
-        )
-    return Replay(notes, backtest, warnings, hook_data.project, hook_data.path(CONFIG), read_config(hook_data).index)
+        backtest = backtest_study(open_study(), project, proposed, asked.examples)
+        warnings += _study_lacks(open_study(), backtest)
+    warnings += [rule.stopped for rule in (backtest.rules if backtest else ()) if rule.stopped]
+    return Replay(notes, backtest, warnings, hook_data.project, hook_data.path(CONFIG), installed.index)
 
 
-def _replay_notes(hook_data: HookData, state: State, proposed: Setting, asked: Asked) -> NotesReplay:
+def _study_lacks(state: State, backtest: Backtest) -> list[str]:
+    lacks = [] if state.of_catalogue else ["the sessions in which no note was named"]
+    if backtest.without_transcript:
+        lacks.append(f"the transcripts of {backtest.without_transcript:,} session(s)")
+    if any(rule.unknown for rule in backtest.rules if not rule.stopped):
+        lacks.append("some of the text that these hook rules search")
+    return [f"The study lacks {', and '.join(lacks)}. To backtest on everything, add --transcripts claude."] * bool(
+        lacks
+    )
+
+
+def _replay_notes(
+    hook_data: HookData, project: HookProject, state: State, proposed: Setting, asked: Asked
+) -> NotesReplay:
     present = read_setting(hook_data, Change(indexes=asked.against))
     if not present.config.index:
         # With no hook yet, other limits are compared with the defaults on the same index.
         present = present.with_index_of(proposed)
     differs = asked.change.settings is not None or present.naming != proposed.naming
-    notes = replay_notes(state, hook_data.project, present, proposed if differs else None, sweep=asked.sweep)
+    notes = replay_notes(state, project, present, proposed if differs else None, sweep=asked.sweep)
     if notes.difference:
         lists = (notes.difference.gained, notes.difference.lost)
         shown = (changed if asked.all_prompts else examples(changed, asked.examples) for changed in lists)
