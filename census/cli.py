@@ -1,5 +1,6 @@
 """The `census` command. It imports little, so that help is quick, and it never shows a traceback for bad input."""
 
+import atexit
 import gc
 import io
 import sys
@@ -64,6 +65,7 @@ app.add_typer(hook.app, name="hook")
 def main() -> None:
     # A study is many small records with no cycles among them, which the collector would walk again and again.
     gc.set_threshold(200_000, 20, 100)
+    atexit.register(gc.freeze)  # Or the interpreter's exit would walk every object of the libraries once more.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
