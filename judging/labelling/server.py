@@ -119,7 +119,7 @@ def create_app(desk: Desk, finish: Callable[[], None], token: str) -> flask.Flas
     @app.put("/rows/<int:at>")
     def answer_by_position(at: int) -> tuple[str, int]:
         """For a program that reads /rows and answers at once. A browser's tab may be showing another server's rows."""
-        if "Sec-Fetch-Mode" in flask.request.headers:
+        if "Sec-Fetch-Site" in flask.request.headers:  # Only browsers send it.
             flask.abort(403)
         with desk.saving:
             _save(desk, at, _body(Given))

@@ -51,7 +51,7 @@ def test_only_the_page_itself_is_answered_and_only_for_its_own_rater_and_rows(ju
             assert client.put("/answers", json=good, headers=headers).status_code == 403
         for wrong in ({"rater": "bo"}, {"row": "another"}):
             assert client.put("/answers", json=good | wrong).status_code == 403
-        assert client.put("/rows/0", json=good["given"], headers={"Sec-Fetch-Mode": "cors"}).status_code == 403
+        assert client.put("/rows/0", json=good["given"], headers={"Sec-Fetch-Site": "same-origin"}).status_code == 403
         for given in ({"answer": "yes"}, {"answer": "yes", "notes": [2]}, {"answer": "no", "notes": [0]}, []):
             assert client.put("/answers", json=good | {"given": given}).status_code == 400
         assert client.put("/rows/60", json=good["given"]).status_code == 400

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.claude import Chat
-from tests.support.raters import answer_rows, client_of, label_process, saved, serving
+from tests.support.raters import answer_rows, catalogue_study, client_of, label_process, saved, serving, stored_choices
 from tests.support.studies import frozen_from, remote
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -267,3 +267,79 @@ def test_a_question_with_fixed_answers_explains_cannot_tell_and_resumes_as_itsel
         page.keyboard.press("q")
         expect(page.locator("#resume")).to_contain_text("census label --name ana --question applied")
         assert saved(client) == [{"answer": "cannot tell"}, None]
+
+
+def test_leaving_a_row_with_an_unsaved_choice_takes_a_second_press_and_no_button_moves_meanwhile(tmp_path, tab):
+    chat = Chat()
+    for number in range(1, 5):
+        chat.fire("Prompt", *(f"{note}.md" for note in range(number)))
+    with serving(frozen_from(tmp_path, chat)) as (url, client):
+        page = tab(url)
+        place = page.locator("#forward").bounding_box()
+        press(page, "1", "f", then="Row 1")
+        expect(page.locator("#problem")).to_contain_text("not saved")
+        assert page.locator("#forward").bounding_box() == place
+        press(page, "f", then="Row 2")
+        expect(page.locator("#problem")).to_be_hidden()
+        assert page.locator("#forward").bounding_box() == place
+        press(page, "1", "Enter", then="Row 3")
+        press(page, "b", "1", "q", then="Row 2")
+        expect(page.locator("#saved")).to_have_text("Still saved: 0.md")
+        assert saved(client) == [None, YES_FIRST, None, None]
+
+
+def answer_each(page, answers):
+    """`answers` holds, for each prompt, the keys to press. The rows come in a seeded order."""
+    for number in range(1, len(answers) + 1):
+        press(page, *answers[page.locator("pre").first.inner_text()], then=f"{number} answered")
+        expect(page.locator("#count")).not_to_contain_text(f"Row {number} ")
+
+
+def test_notes_are_chosen_among_hundreds_by_typing_with_no_sign_of_the_judge_or_of_what_was_in_force(
+    tmp_path, server, tab
+):
+    study = catalogue_study(tmp_path, more_skills=300)
+    with serving(study, "bo", question="needed") as (_, client):
+        unjudged = client.get("/rows").json()
+    study.judge(remote(server))
+    with serving(study, "bo", question="needed") as (url, client):
+        assert client.get("/rows").json() == unjudged
+        assert ({tuple(row) for row in unjudged["rows"]}, unjudged["catalogue_of"]) == ({("row", "prompt")}, [0] * 3)
+        page = tab(url)
+        expect(page.locator("#listed")).to_have_text("303 notes")
+        # N and U are typed here, and are no commands. Enter on a search with no match saves nothing.
+        keys = [*"anadir", "Enter", *"unknown", "Enter", "Escape", *"299 number", "Enter", "Enter"]
+        answer_each(page, {"Some totals": keys, "Go on": [*"deck", "Enter", "Enter"], "Now slides": ["Alt+n"]})
+        before = saved(client)
+    assert stored_choices(study, "bo") == {
+        "Some totals": ("yes", ["skill:skill-299", "skill:totals"], []),
+        "Go on": ("no", [], []),
+        "Now slides": ("no", [], []),
+    }
+    # The choice of `slides` was set aside, and the rater is not told so.
+    with serving(study, "bo") as (_, client):
+        assert saved(client) == before
+
+
+def test_rules_are_marked_by_key_and_by_tap_and_come_back_as_they_were_marked(tmp_path, server, tab):
+    study = catalogue_study(tmp_path)
+    study.judge(remote(server), question="rules")
+    with serving(study, question="rules") as (url, client):
+        page = tab(url)
+        assert (page.locator("#choices [aria-pressed=true]").count(), page.locator("#choices b").count()) == (0, 0)
+        both = [*"tests", "Enter", *"changelog", "Shift+Enter", "Enter"]
+        answer_each(page, {"Some totals": both, "Go on": ["Alt+n"], "Now slides": ["Alt+u"]})
+        phone = tab(url, **PHONE)
+        phone.tap("#settle")
+        phone.locator(".rule", has_text="ruff").get_by_text("Broken").tap()
+        expect(phone.locator("#save")).to_be_in_viewport(ratio=1)
+        phone.tap("#save")
+        expect(phone.locator("#ending")).to_have_text("Every row has an answer")
+        before = saved(client)
+    assert stored_choices(study, "rules-ana") == {
+        "Some totals": ("broken", ["changelog.", "tests."], ["changelog."]),
+        "Go on": ("none applied", [], []),
+        "Now slides": ("broken", ["b>."], ["b>."]),
+    }
+    with serving(study, question="rules") as (_, client):
+        assert saved(client) == before

@@ -10,6 +10,40 @@ from contextlib import contextmanager, suppress
 
 import httpx2
 
+from census.population.items import applicable
+from census.steps.agree import side_of
+from tests.support.catalogues import Told
+from tests.support.studies import frozen_from
+
+RULES = "# Shop\n\n- Always run the tests.\n- Write the changelog.\n- Format with <b>ruff</b>.\n"
+
+
+def catalogue_study(folder, more_skills=0):
+    """Three prompts. The skill `slides` is in force only at the last, "Now slides"."""
+    skills = {f"skill-{number}": f"Job number {number}" for number in range(more_skills)}
+    skills["totals"] = "Añadir up an invoice"
+    first = Told("a", skills=skills, text=RULES).ask("Some totals").loads("totals").say("I ran the tests.")
+    first.ask("Go on").say("I did not changelog it.")
+    second = Told("b", 1, skills=skills | {"slides": "Make a deck"}, text=RULES).ask("Now slides").say("Done.")
+    return frozen_from(folder, first, second, log=False, evidence=True)
+
+
+def stored_choices(study, name):
+    """By prompt, a pass's answer, and the ends of the names or the texts of the rules that it chose or found broken."""
+    state = study.state()
+    pass_ = state.named_pass(name)
+    question = pass_.definition.question
+    items = (item for item in applicable(state, question).items if pass_.verdict(item.id, item.seal))
+    sides = {item.prompt: side_of(item, pass_.verdicts[item.id], question, None) for item in items}
+    return {
+        prompt: (side.answer, sorted(map(_ending, side.notes)), sorted(map(_ending, side.broken or ())))
+        for prompt, side in sides.items()
+    }
+
+
+def _ending(name):
+    return name.split()[-1].rpartition("/")[2]
+
 
 @contextmanager
 def client_of(url):

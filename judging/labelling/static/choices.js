@@ -1,9 +1,10 @@
 // The list from which a rater chooses notes, or in which they mark rules. It holds one row's unsaved choice.
 
-import { element, part } from "./dom.js";
+import { count, element, part } from "./dom.js";
 import { CHOICE_KEYS } from "./keys.js";
 
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+const HEADINGS_AND_RULE = /^(?:\[(.+?)\] )?([^]*)$/;
 const inOrder = (places) => [...places].sort((a, b) => a - b);
 
 export class Choices {
@@ -42,6 +43,8 @@ export class Choices {
     this.#listed = [...matching.filter(first), ...matching.filter((place) => !first(place))];
     const lines = this.#listed.map((place) => this.#line(place));
     part("choices").replaceChildren(...(lines.length ? lines : [element("p", "", "Nothing matches.")]));
+    const all = count(this.#entries.length, this.#rules ? "rule" : "note");
+    part("listed").textContent = words.length ? `${lines.length} of ${all}` : all;
     part("choices").scrollTop = 0;
     this.#highlight(words.length ? 0 : -1);
   }
@@ -87,7 +90,9 @@ export class Choices {
     if (this.#rules) {
       const marks = [element("button", "followed", "Followed"), element("button", "broken", "Broken")];
       marks.forEach((button, at) => (button.onclick = () => this.toggle(place, at === 1)));
-      line = element("div", "choice rule", element("bdi", "", about ?? name), ...marks);
+      const [, headings, rule] = HEADINGS_AND_RULE.exec(about ?? name);
+      const text = element("bdi", "", element("small", "", headings ?? ""), element("span", rule.includes("```") ? "code" : "", rule));
+      line = element("div", "choice rule", text, element("span", "marks", ...marks));
     } else {
       const box = Object.assign(element("input", ""), { type: "checkbox", onchange: () => this.toggle(place) });
       const key = this.#keyed ? [element("kbd", "", CHOICE_KEYS[place])] : [];

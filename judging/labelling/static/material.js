@@ -2,7 +2,7 @@
 
 import { element } from "./dom.js";
 
-const STEP = /^\[(ran|wrote|edited|changed|deleted)\b.*\]$/;
+const STEP = /^\[(ran|wrote|edited|applied|read|loaded|used)\b.*\]$/;
 const DIFF_BEGINS = /^(@@|diff --git |\[edited )/;
 
 /** Each line, with the steps of the agent's work in bold, and a diff's added and removed lines marked. */

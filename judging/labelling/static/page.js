@@ -10,6 +10,7 @@ import { Problem, call } from "./server.js";
 const SHOW_SAVED_MS = 250;
 const SLOW_REPLY_MS = 1500;
 const SLOW_REPLY = "census label is not answering, so this page is waiting. If it is suspended, type fg in its terminal.";
+const UNSAVED = "Your choice is not saved. Answer this row, or press that again to leave without saving.";
 
 const KINDS = {
   notes: { heading: "Choose each note that is relevant", none: "None is relevant", nothing: "no" },
@@ -27,11 +28,14 @@ let choices = null;
 /** Whether the list is searched by typing. Commands then need Alt, so that no typed letter is taken for one. */
 let typing = false;
 let busy = false;
+/** Whether the rater has been told that leaving this row would drop the choice on the screen. */
+let cautioned = false;
 
 const onRow = () => !part("row").hidden;
 const isUnanswered = (given) => given === null;
 const isUnsure = (given) => given?.answer === "unsure";
 const same = (a, b) => ["answer", "notes", "broken"].every((key) => String(a?.[key] ?? "") === String(b?.[key] ?? ""));
+const isUnsaved = () => (choices?.given ? !same(choices.given, desk.given[at]) : Boolean(desk.given[at]?.notes));
 const offered = () => desk.catalogues[desk.catalogue_of[at]] ?? desk.rows[at].notes.map((name) => ({ name }));
 
 // What is shown.
@@ -39,6 +43,11 @@ const offered = () => desk.catalogues[desk.catalogue_of[at]] ?? desk.rows[at].no
 function warn(...message) {
   part("problem").replaceChildren(...message);
   part("problem").hidden = !message.length;
+}
+
+function withdrawCaution() {
+  if (cautioned) warn();
+  cautioned = false;
 }
 
 function inWords(given) {
@@ -65,8 +74,9 @@ function showProgress() {
 function showAnswer() {
   const saved = desk.given[at], draft = choices?.given;
   // Taking every mark away from a saved choice saves nothing, so the line goes on saying what is saved.
-  const unsaved = draft && !same(draft, saved);
-  part("saved").textContent = unsaved ? `Not saved yet: ${inWords(draft)}` : saved ? `Saved: ${inWords(saved)}` : "";
+  const stored = saved ? `${isUnsaved() ? "Still saved" : "Saved"}: ${inWords(saved)}` : "";
+  part("saved").textContent = draft && isUnsaved() ? `Not saved yet: ${inWords(draft)}` : stored;
+  withdrawCaution();
   part("save").disabled = !draft;
   part("none").setAttribute("aria-pressed", !draft && saved?.answer === KINDS[desk.kind].nothing);
   part("unsure").setAttribute("aria-pressed", !draft && isUnsure(saved));
@@ -112,6 +122,7 @@ function showRow(next) {
 }
 
 function showSummary() {
+  withdrawCaution();
   const open = desk.given.filter(isUnanswered).length, unsure = desk.given.filter(isUnsure).length;
   const left = [open && `${count(open, "row")} unanswered`, unsure && `${count(unsure, "row")} unsure`].filter(Boolean);
   part("ending").textContent = left.length ? `You have ${left.join(" and ")}` : "Every row has an answer";
@@ -142,6 +153,7 @@ const goTo = (row) => (desk.rows[row] ? showRow(row) : showSummary());
 async function attempt(failure, action) {
   if (busy) return;
   busy = true;
+  withdrawCaution();
   const slow = setTimeout(() => warn(SLOW_REPLY), SLOW_REPLY_MS);
   try {
     await action(() => (clearTimeout(slow), warn()));
@@ -173,18 +185,26 @@ const finish = () => attempt("This page could not finish", async (replied) => {
   part("ending").textContent = "Finished. You can close this page.";
 });
 
+/** Forward is easily taken for "save and go on". So a choice that is not saved holds the rater back once. */
+const leaving = (move) => () => {
+  if (cautioned || !isUnsaved()) return move();
+  warn(UNSAVED);
+  cautioned = true;
+};
+
 const ACTIONS = {
   save: () => save(choices.given),
   none: () => save({ answer: KINDS[desk.kind].nothing }),
   unsure: () => save({ answer: "unsure" }),
-  back: () => showRow(at - 1),
-  forward: () => goTo(at + 1),
+  back: leaving(() => showRow(at - 1)),
+  forward: leaving(() => goTo(at + 1)),
+  "next-open": leaving(() => goTo(following(isUnanswered))),
+  "next-unsure": leaving(() => goTo(following(isUnsure))),
+  stop: leaving(showSummary),
+  // On the summary.
   review: () => showRow(at),
-  "next-open": () => goTo(following(isUnanswered)),
   "go-on": () => goTo(following(isUnanswered)),
-  "next-unsure": () => goTo(following(isUnsure)),
   settle: () => goTo(following(isUnsure)),
-  stop: showSummary,
   finish,
 };
 
@@ -229,7 +249,8 @@ function obey(event) {
 }
 
 function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.isComposing) return;
+  // Safari marks the Enter that ends an input method's word only by the code 229.
+  if (event.ctrlKey || event.metaKey || event.isComposing || (event.key === "Enter" && event.keyCode === 229)) return;
   const edits = event.target === part("search") && event.key !== "Enter" && !event.altKey;
   const scrolls = /^(Arrow(Up|Down)|Page|Home|End|Tab|F\d)/.test(event.key) || (event.key === " " && event.target === part("reading"));
   // A key that is held down, or pressed while an answer is on its way, answers nothing.
@@ -251,13 +272,16 @@ function setUp() {
   const kind = KINDS[desk.kind], rules = desk.kind === "rules", most = desk.worth.most_unsure;
   typing = desk.catalogues.length > 0 || (desk.kind === "notes" && desk.rows.some((row) => row.notes.length > CHOICE_KEYS.length));
   document.title = part("whose").textContent = `Labelling as ${desk.rater}${desk.trial ? ", for a trial" : ""}`;
-  part("question").textContent = desk.question;
+  const [, asked, instructions] = /^([^]+?(?:\?\s|$))([^]*)$/.exec(desk.question);
+  part("question").textContent = asked;
+  part("instructions").textContent = instructions;
+  document.body.dataset.layout = typing ? "list" : desk.kind;
   part("choose").textContent = kind.heading;
   part("none").textContent = kind.none ?? "";
   part("resume").textContent = desk.resume;
   part("save").hidden = part("none").hidden = desk.kind === "answers";
-  part("search").hidden = part("search-keys").hidden = !typing;
-  part("search").placeholder = rules ? "Type words of a rule" : "Type words of a name or a description";
+  part("searching").hidden = part("search-keys").hidden = !typing;
+  part("search").placeholder = rules ? "Search the rules" : "Search names and descriptions";
   part("search-keys").textContent = rules
     ? "↑ ↓ move. Enter marks a rule as followed, and Shift+Enter as broken. With no rule outlined, Enter saves."
     : "↑ ↓ move. Enter chooses a note. With no note outlined, Enter saves.";
