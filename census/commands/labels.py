@@ -135,6 +135,7 @@ def agree(
     import msgspec
 
     from census.commands.summaries import labels as summary
+    from census.steps.labels import has_labels
 
     opened = study_at(study)
     compared = opened.agree(a, b)
@@ -143,12 +144,9 @@ def agree(
         say(json.dumps(msgspec.to_builtins(measured) | {"disagreements": msgspec.to_builtins(compared.disagreements)}))
         return
     summary.agreement(compared)
-    if measured.question and measured.kind == "rejudge":
-        then(
-            opened,
-            f"census label --name RATER{arg.question_flag(measured.question)}",
-            "by someone who has not read this",
-        )
+    if measured.question and not has_labels(opened.state(), measured.question):
+        flag = arg.question_flag(measured.question)
+        then(opened, f"census label --name RATER{flag}", "by someone who has not read this")
     elif measured.question:
         then(opened, "census report")
     else:

@@ -20,7 +20,8 @@ from frozen.records import Record
 _KEY = ("id", "row", "ticket")
 _ANSWER = ("relevant", "label", "answer")
 _LISTS = ("relevantnotes", "followed", "broken")
-_WANTED = Wanted((frozenset(_KEY), frozenset(_ANSWER)), frozenset(_LISTS), short_rows=True)
+_CONTEXT = ("question", "fingerprint")
+_WANTED = Wanted((frozenset(_KEY), frozenset(_ANSWER)), frozenset(_LISTS + _CONTEXT), short_rows=True)
 
 UNSURE_WORDS = frozenset({UNSURE, "?", "not sure", "skip", "no sé", "no se", "dudoso"})
 
@@ -46,6 +47,10 @@ class LabelRow(Record, frozen=True):
     """None where the cell is blank or there is no such column. So too for the next two."""
     followed: tuple[str, ...] | None = None
     broken: tuple[str, ...] | None = None
+    question: str = ""
+    """What an exported sheet asked."""
+    fingerprint: str = ""
+    """Of what an exported sheet showed of this row."""
 
     @property
     def blank(self) -> bool:
@@ -108,8 +113,13 @@ def _label(line: int, cells: Cells | Broken) -> LabelRow:
     if (key := as_id(_undefused(key), "id")) is None:
         raise BadValue("it has no id")
     text = "" if answer is None or answer != answer else unspoilt(as_text(answer, "answer").strip(), "answer")
-    lists = (None if is_blank(cell) else note_names(_undefused(cell)) for cell in map(by_name.get, _LISTS))
-    return LabelRow(line, key, without_zero_decimals(text.casefold()), *lists)
+    notes, followed, broken = (
+        None if is_blank(cell) else note_names(_undefused(cell)) for cell in map(by_name.get, _LISTS)
+    )
+    question, fingerprint = (
+        cell.strip() if isinstance(cell := _undefused(by_name.get(column)), str) else "" for column in _CONTEXT
+    )
+    return LabelRow(line, key, without_zero_decimals(text.casefold()), notes, followed, broken, question, fingerprint)
 
 
 def _undefused(value: object) -> object:

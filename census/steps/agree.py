@@ -8,8 +8,9 @@ from census.listener import Listener
 from census.population.items import applicable
 from census.population.rows import public_rows
 from census.population.state import State
-from census.steps.labels import label_command, note_waiting
+from census.steps.labels import has_labels, label_command, note_waiting
 from census.steps.shown import mark_shown
+from frozen.dataset import with_notes
 from frozen.draws import labelling_order, read_draws
 from frozen.errors import InputError
 from frozen.files import read_input
@@ -84,7 +85,7 @@ def of_passes(state: State, first: str, second: str) -> Compared:
         raise InputError(f"{first} and {second} answer different questions, so they cannot agree or disagree.")
     if a is b:
         raise InputError(f"A pass always agrees with itself. Name two; `census rejudge` makes a second from {first}.")
-    rows = public_rows(state).rows
+    rows = with_notes(public_rows(state).rows)
     if not (pairs := shared_rows(rows, a, b)):
         raise InputError(f"{first} and {second} have answered no human prompt in common.")
     unlike = {row.id: (x, y) for row, x, y in pairs if (x.answer, x.notes, x.broken) != (y.answer, y.notes, y.broken)}
@@ -102,10 +103,8 @@ def of_passes(state: State, first: str, second: str) -> Compared:
 
 def _note_shown(state: State, question: str, rows: set[str]) -> None:
     mark_shown(state, "agree", rows, question)
-    raters = (pass_.definition for pass_ in state.passes if pass_.verdicts)
-    labelled = any(rater.by != "model" and rater.question.name == question for rater in raters)
     command = label_command("YOU", question, trial=False)
-    if not labelled and not rows.isdisjoint(labelling_order(read_draws(state.files), question)):
+    if not has_labels(state, question) and not rows.isdisjoint(labelling_order(read_draws(state.files), question)):
         state.listener.note(
             "Warning: this shows the judge's verdicts on sampled rows that nobody has labelled yet. Whoever labels "
             f"should not read on, and the methods will say that they were shown. To label: {command}"

@@ -9,13 +9,14 @@ from census.inputs.label_files import UNSURE_WORDS, LabelRow, read_labels, write
 from census.steps.labels import Labelling, Labels, store_labels
 from frozen.errors import InputError
 from frozen.files import write_output
-from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, UNSURE, YES, Author, Question
+from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, RELEVANCE, RULES, UNSURE, YES, Author, Question
 from frozen.records import sha256
 from joins.paths import matches, normalise
 from judging.blind import Catalogues, Item, short_names, ticket
 from judging.engine.exchanges import Labelled
 from judging.labelling import inbox
 from judging.labelling.form import Form, Given, Kind, Offer, form_for, kind_of
+from judging.questions import BUILT_IN
 from judging.replies import rules_answer
 
 _ANSWER_COLUMNS: dict[Kind, tuple[str, ...]] = {
@@ -35,9 +36,12 @@ _MOST_NAMES_LISTED = 12
 def export_sheet(labelling: Labelling, out: Path | None) -> bytes:
     """A workbook holds any catalogue on a second sheet. A CSV file has it in a second file beside it."""
     form, listener = form_for(labelling.rows, labelling.blinding), labelling.state.listener
-    tables = {"labels": list(_rows_table(form))} | (
-        {"catalogue": list(_catalogue_table(form))} if form.catalogues else {}
-    )
+    tables = {"labels": list(_rows_table(form))}
+    if form.catalogues or "work" in form.question.sees:  # These may grow at a later freeze, while the sheet is out.
+        fingerprints = ["fingerprint", *(_fingerprint(item, labelling) for item in labelling.rows)]
+        tables["labels"] = [[*row, cell] for row, cell in zip(tables["labels"], fingerprints, strict=True)]
+    if form.catalogues:
+        tables["catalogue"] = list(_catalogue_table(form))
     if out and out.suffix.lower() == ".xlsx":
         sheet = write_workbook(tables)
         files = {out: sheet}
@@ -54,11 +58,16 @@ def export_sheet(labelling: Labelling, out: Path | None) -> bytes:
     for path, data in files.items():
         write_output(path, data)
     if form.catalogues:
-        where = "is written only when you name a file" if not out else f"is in {list(files)[-1]}"
-        listener.note(f"The catalogue to choose from {where}.")
+        where = f"in {list(files)[-1]}" if len(files) > 1 else "the second sheet" if out else "written only with FILE"
+        listener.note(f"The catalogue to choose from is {where}.")
     if sensitive := sum(item.id in labelling.state.population.sensitive for item in labelling.rows):
         listener.note(f"Warning: sensitive rows in this sheet: {sensitive:,}. Mind who gets it.")
     return sheet
+
+
+def _fingerprint(item: Item, labelling: Labelling) -> str:
+    """In a ticket's letters, which no spreadsheet takes for a number."""
+    return ticket(item.seal, labelling.blinding)
 
 
 def _rows_table(form: Form) -> Iterator[Sequence[str]]:
@@ -92,15 +101,25 @@ def import_sheet(labelling: Labelling, data: bytes, source: str, name: str, by: 
     rater, find, catalogues = labelling.rater(name, by), _finder(labelling, source), Catalogues()
     lines: dict[str, int] = {}
     labels: list[Labelled] = []
-    for row in read_labels(data, source):
+    rows, outdated = read_labels(data, source), 0
+    _refuse_another_question(labelling, rows, source)
+    for row in rows:
         if (item := find(row)) is None:
             continue
         where = f"{source}, line {row.line}"
         if lines.setdefault(item.id, row.line) != row.line:
             raise InputError(f"{where}, labels the same row as line {lines[item.id]}. Keep one of them.")
+        if row.fingerprint.lower() not in ("", _fingerprint(item, labelling)):
+            outdated += not row.blank
+            continue
         offer = Offer(item, labelling.question, catalogues)
         if given := _answer(row, offer, labelling.question, where):
             labels.append(offer.label(given))
+    if outdated:
+        changed = f"{source} has labelled rows whose work or catalogue changed after it was exported: {outdated:,}."
+        if not labels:
+            raise InputError(f"{changed} That leaves no label to import. Export a new sheet.")
+        labelling.state.listener.note(f"Warning: {changed} They are left out.")
     if not labels:
         raise InputError(f"{source} holds no label for any row that is asked. Fill in its answers, and save it.")
     held = labelling.labels_of(rater)
@@ -114,6 +133,22 @@ def import_sheet(labelling: Labelling, data: bytes, source: str, name: str, by: 
         labelling.record_draws()
         store_labels(labelling.state, labelling.store, rater, fresh, inputs={"file": sha256(data)})
     return labelling.progress(rater, held | {label.id: label for label in fresh})
+
+
+def _refuse_another_question(labelling: Labelling, rows: Sequence[LabelRow], source: str) -> None:
+    """A row has the same ticket on every question's sheet, and two questions may take the same answers."""
+    state, name = labelling.state, labelling.question.name
+    known = (
+        *(BUILT_IN | state.protocol.design.questions).values(),
+        *map(state.question, (RELEVANCE, RULES)),
+        *(pass_.definition.question for pass_ in state.passes),
+    )
+    for cell in {row.question for row in rows}:
+        names = {question.name for question in known if cell.startswith(f"{question.text} (")}
+        if names and name not in names:
+            raise InputError(
+                f"{source} answers another question than '{name}'. Import it with --question {min(names)}."
+            )
 
 
 def _finder(labelling: Labelling, source: str) -> Callable[[LabelRow], Item | None]:

@@ -21,7 +21,7 @@ from frozen.draws import (
 )
 from frozen.errors import InputError
 from frozen.names import checked_name
-from frozen.passes import RELEVANCE, UNSURE, Author, Definition, Pass, Plan, read_trials
+from frozen.passes import RELEVANCE, UNSURE, Author, Definition, Pass, Plan, Question, read_trials
 from frozen.store import Store
 from judging.blind import Item
 from judging.engine import journal
@@ -73,10 +73,11 @@ class Labelling:
         items = applicable(state, self.question).items
         self.items = {item.id: item for item in items}
         """Every row that the question can be put to."""
+        self._of_people = self.items.keys() & state.population.human
         self.draws = sample.draws_for(state, name, items, None if trial else size)
         seed = next((draw.seed for draw in self.draws if draw.question == name), None)
-        if seed is None or state.population.human.isdisjoint(self.items):
-            raise InputError(f"No human prompt in the windows can be asked '{question}'. See: census status")
+        if seed is None or not self._of_people:
+            raise InputError(f"No human prompt in the windows can be asked '{question}'. {_remedy(self.question)}")
         self.blinding = Definition(self.question, "", seed, like.max_prompt, like.cut_alike, imported=True, trial=trial)
         """What every rater's pass has in common."""
         order = self._draw_for_trial(size) if trial else labelling_order(self.draws, name)
@@ -85,7 +86,7 @@ class Labelling:
             state.listener.note(f"There are {len(self.rows):,} rows to label, not {size:,}: {self._why_no_more()}.")
 
     def _draw_for_trial(self, size: int | None) -> list[str]:
-        name, eligible = self.question.name, self.items.keys() & self.state.population.human
+        name, eligible = self.question.name, self._of_people
         size = size or len(trial_rows(self.draws, name) & eligible) or TRIAL_ROWS
         self.draws = with_trial_rows(self.draws, name, eligible, size)
         if not (rows := trial_rows(self.draws, name) & eligible):
@@ -159,13 +160,22 @@ class Labelling:
         if self.trial:
             return Worth("A trial uses every row with an answer other than unsure.", False, None)
         answers = {row: label.answer for row, label in labels.items()}
-        asked = self.items.keys() & self.state.population.human
         most_unsure = int(MOST_SKIPPED * len(self.rows))
-        if all(answers.get(row, UNSURE) != UNSURE for row in asked):
+        if all(answers.get(row, UNSURE) != UNSURE for row in self._of_people):
             return Worth("Every row has a label.", False, most_unsure)
         labelled = sum(answers.get(item.id, UNSURE) != UNSURE for item in self.rows)
-        usable = random_labels(self.draws, self.question.name, asked, answers)
+        usable = random_labels(self.draws, self.question.name, self._of_people, answers)
         return Worth(_worth_in_words(usable, labelled), len(usable.rows) < labelled, most_unsure)
+
+
+def _remedy(question: Question) -> str:
+    """What most often leaves a question with no rows."""
+    needs = [
+        *["a judged study (census judge)"] * ("relevant" in question.applies_when),
+        *["the agent's work (census freeze --evidence)"] * ("work" in question.sees),
+        *["a known catalogue (census freeze --notes PROJECT)"] * question.has_catalogue,
+    ]
+    return f"It needs {' and '.join(needs)}." if needs else "See: census status"
 
 
 def _worth_in_words(usable: RandomLabels, labelled: int) -> str:
@@ -185,6 +195,12 @@ def _worth_in_words(usable: RandomLabels, labelled: int) -> str:
 
 def label_command(name: str, question: str, *, trial: bool) -> str:
     return f"census label --name {name}{f' --question {question}' * (question != RELEVANCE)}{' --trial' * trial}"
+
+
+def has_labels(state: State, question: str) -> bool:
+    """Whether the study holds any answer to the question that is not a model's."""
+    raters = (pass_.definition for pass_ in state.passes if pass_.verdicts)
+    return any(rater.by != "model" and rater.question.name == question for rater in raters)
 
 
 def _same_name(first: str, second: str) -> bool:

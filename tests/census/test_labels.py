@@ -1,11 +1,11 @@
 import csv
-import io
 
 import openpyxl
 import pytest
 
 from census import InputError
 from tests.support.claude import Chat, write_lines
+from tests.support.raters import hand_in_sheet, sheet
 from tests.support.studies import (
     WINDOWS,
     amend,
@@ -17,10 +17,6 @@ from tests.support.studies import (
     remote,
     write_inputs,
 )
-
-
-def sheet(study, **options):
-    return list(csv.DictReader(io.StringIO(study.export_labels(**options).decode("utf-8-sig"))))
 
 
 def true_label(row):
@@ -91,7 +87,7 @@ def misjudged(tmp_path, server):
     return study
 
 
-def test_a_persons_labels_correct_the_rate_and_leave_the_conditional_rows_as_judged(misjudged):
+def test_a_persons_labels_correct_the_rates_and_leave_the_ratio_as_judged(misjudged):
     hand_in(misjudged, truthful(misjudged))
     results = misjudged.report()
     judged, corrected = results.find("relevant", "all"), results.find("relevant_corrected", "all")
@@ -101,8 +97,8 @@ def test_a_persons_labels_correct_the_rate_and_leave_the_conditional_rows_as_jud
         "corrected",
         60,
     )
-    assert results.find("relevant_opened_any_corrected", "late") is None
-    assert "conditionals_judged" in caveats(results)
+    opened = results.find("relevant_opened_any_corrected", "late")
+    assert (opened.low < 150 / 400 < opened.high, results.find("open_ratio_corrected", "late")) == (True, None)
     (found,) = results.agreement
     assert (found.kind, found.precision.value, found.table[1][0]) == ("human", 1, 0)
     assert found.recall.k == found.table[1][1] < found.recall.n
@@ -124,32 +120,45 @@ def test_with_enough_labels_in_every_stratum_the_conditional_rows_are_corrected_
     assert misjudged.verify().ok
 
 
-@pytest.mark.parametrize(
-    ("how", "said"), [("chosen", "did not draw"), ("skipped", "were skipped"), ("by a model", None)]
-)
-def test_labels_that_are_no_random_sample_or_no_persons_give_agreement_and_no_correction(misjudged, how, said):
+def test_a_rater_who_stops_early_corrects_the_rate_with_the_rows_before_the_stop(misjudged):
+    labels = truthful(misjudged)
+    done = hand_in(misjudged, [*labels[:25], labels[50]])
+    assert (done.labelled, done.warning, done.worth[:32]) == (26, True, "Only 25 of these 26 labels can c")
+    person = misjudged.report().find("relevant_person", "all")
+    assert (person.k, person.n) == (sum(label == "yes" for _, label, _ in labels[:25]), 25)
+
+
+@pytest.mark.parametrize(("how", "why"), [("chosen", "not_sampled"), ("skipped", "skipped"), ("by a model", None)])
+def test_labels_that_are_no_random_sample_or_no_persons_give_agreement_and_no_correction(misjudged, how, why):
     chosen = [(row.source_id, "yes") for row in misjudged.export() if row.relevant][:60]
-    labels = {"chosen": chosen, "skipped": truthful(misjudged)[:45], "by a model": truthful(misjudged)}[how]
+    labels = {"chosen": chosen, "skipped": truthful(misjudged)[::2], "by a model": truthful(misjudged)}[how]
     hand_in(misjudged, labels, by="model" if how == "by a model" else "human")
     results = misjudged.report()
     assert (results.agreement[0].n, results.find("relevant_corrected", "all")) == (len(labels), None)
-    assert said in caveats(results)["no_correction"] if said else "no_person" in caveats(results)
+    assert results.correction.blocked_by == why if why else "no_person" in caveats(results)
 
 
-def test_rows_frozen_later_need_a_sample_of_their_own_which_is_weighted_as_a_stratum(misjudged, tmp_path):
+def test_rows_frozen_later_are_sampled_in_proportion_and_need_labels_too(misjudged, tmp_path):
     amend(misjudged, "")
     hand_in(misjudged, first := truthful(misjudged))
     later = Chat("later")
-    for number in range(60):
+    for number in range(185):
         later.fire(f"Nothing {number}", "x.md")
     misjudged.freeze(write_lines(tmp_path / "later.jsonl", later.log))
     misjudged.judge()
     assert misjudged.report().find("relevant_corrected", "all").value is None
-    hand_in(misjudged, truthful(misjudged))
+    assert hand_in(misjudged, truthful(misjudged)).sample == 60 + 185 * 60 // 740
     results = misjudged.report()
     share = sum(label == "yes" for _, label, _ in first) / 60
-    assert results.find("relevant_person", "all").value == pytest.approx(share * 740 / 800)
-    assert results.agreement[0].weighted_kappa != results.agreement[0].kappa
+    assert results.find("relevant_person", "all").value == pytest.approx(share * 740 / 925)
+
+
+def test_a_sheet_on_another_question_with_the_same_answers_is_refused(frozen):
+    amend(frozen, f"[questions.urgent]\ntext = 'Is it urgent?'\nanswers = ['yes', 'no']\n{WINDOWS}")
+    rows = [row | {"answer": "no"} for row in sheet(frozen, question="urgent")]
+    with pytest.raises(InputError, match="Import it with --question urgent"):
+        hand_in_sheet(frozen, rows)
+    assert hand_in_sheet(frozen, rows, question="urgent").labelled == 60
 
 
 def test_several_raters_get_an_alpha_and_are_never_merged(judged):
