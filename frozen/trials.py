@@ -18,7 +18,7 @@ class TrialFacts(Record, frozen=True):
     """A hash of the definition of each variant that is compared."""
 
 
-class TrialRecord(NamedTuple):
+class Trials(NamedTuple):
     """All the trials on one question."""
 
     day: str
@@ -30,14 +30,14 @@ class TrialRecord(NamedTuple):
     """How many different wordings, judges and thresholds were compared, the one in use included."""
 
 
-def trials(entries: Sequence[Entry]) -> list[TrialRecord]:
+def trials(entries: Sequence[Entry]) -> list[Trials]:
     by_question: dict[str, list[tuple[str, TrialFacts]]] = {}
     for entry in entries:
         if entry.step == "trial" and not entry.subject:
             facts = msgspec.convert(entry.facts, TrialFacts)
             by_question.setdefault(facts.question, []).append((entry.time[:10], facts))
     return [
-        TrialRecord(
+        Trials(
             held[-1][0],
             question,
             max(facts.rows for _, facts in held),

@@ -61,5 +61,6 @@ def trial(
     flag = arg.question_flag(tried.question)
     if len(tried.variants) > 1:
         return then(opened, f"census judge{flag} --dry-run", "once study.toml has the judge and wording that you chose")
-    another = "--threshold 0.3" if tried.variants[0].description.startswith("local") else '--wording "YOUR QUESTION"'
+    is_local = tried.variants[0].description.startswith("local")
+    another = "--threshold 0.2 --threshold 0.4" if is_local else '--wording "YOUR QUESTION"'
     return then(opened, f"census trial {another}{flag}", "or --judge SPEC")

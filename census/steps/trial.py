@@ -20,6 +20,7 @@ from frozen.records import digest
 from frozen.store import Store
 from frozen.trials import TrialFacts
 from judging.asking import DryRun
+from judging.judges.local import DEFAULT_THRESHOLD
 from judging.judges.registry import KINDS, split_spec
 
 MOST_VARIANTS = 12
@@ -69,9 +70,13 @@ class _Variant(NamedTuple):
     definition: Definition
 
 
+def _in_effect(threshold: float | None) -> float:
+    return DEFAULT_THRESHOLD if threshold is None else threshold
+
+
 def describe(definition: Definition, present: str) -> str:
     """`present` is the wording in use, which goes without saying."""
-    threshold = "" if definition.threshold is None else f" at {definition.threshold:g}"
+    threshold = f" at {_in_effect(definition.threshold):g}" if definition.screening else ""
     reworded = definition.question.text != present and not definition.screening
     return definition.judge + threshold + (f', "{definition.question.text}"' if reworded else "")
 
@@ -122,7 +127,8 @@ class Trial:
         if not named:
             who = "Nobody has" if name is None else f"'{name}' has not"
             raise InputError(f"{who} labelled the rows for a trial. {self._how_to_label()}")
-        return named[0]
+        # A change of wording begins a new pass, so one rater may have several.
+        return [rater for rater in named if (rater.judge, rater.by) == (named[0].judge, named[0].by)][-1]
 
     def _variants(self, trial: TrialOptions) -> list[_Variant]:
         """Each with its judge's public name. Planning them here refuses a bad one before any is paid for."""
@@ -146,11 +152,18 @@ class Trial:
         settings, like = self._state.protocol.judge, self._labelling.blinding
         present = replace(like, seed=self._state.protocol.seed, imported=False, effort=settings.effort)
         specs = [*filter(None, [self._options.judge]), *trial.judges]
+        remote_kinds = {kind for kind, _ in map(split_spec, specs) if not KINDS[kind].load().screening}
+        if self._options.base_url and len(remote_kinds) > 1:
+            raise InputError(
+                "--base-url would take every judge, and its key, to one address. Try the judge that is there by "
+                "itself first. Its URL is then remembered, and you can name them all without --base-url."
+            )
         for spec in specs or [spec_and_url(self._state, self._options, present)[0]]:
             options = dataclasses.replace(self._options, judge=spec, plan=None)
             if KINDS[split_spec(spec)[0]].load().screening:
                 options = dataclasses.replace(options, base_url=None, batch_api=False)
-                for threshold in (settings.threshold, *trial.thresholds):
+                others = (other for other in trial.thresholds if other != _in_effect(settings.threshold))
+                for threshold in (settings.threshold, *others):
                     yield _Variant(options, replace(present, threshold=threshold))
             else:
                 for text in (self._question.text, *map(str.strip, trial.wordings)):
