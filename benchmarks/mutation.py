@@ -37,15 +37,18 @@ AREAS = {
     "bills": Area(
         "judging/costs.py judging/batches.py judging/asking.py judging/judges/http.py "
         "judging/engine/scheduler.py judging/engine/live.py judging/engine/batched.py",
-        "judging/test_bills.py judging/test_asking.py judging/test_small_models.py judging/test_catalogue_questions.py",
+        "judging/test_costs.py judging/test_scheduler.py judging/test_bound.py judging/test_bills.py "
+        "judging/test_requests.py judging/test_asking.py judging/test_catalogue_questions.py",
     ),
     "requests": Area(
         "judging/blind.py judging/secrets.py judging/questions.py judging/judges/*_api.py judging/judges/claude_*.py",
-        "judging/test_blindness.py judging/test_catalogue_questions.py judging/test_registry.py judging/test_asking.py",
+        "judging/test_requests.py judging/test_blindness.py judging/test_catalogue_questions.py "
+        "judging/test_registry.py judging/test_asking.py",
     ),
     "verdicts": Area(
         "judging/replies.py judging/engine/context.py judging/engine/exchanges.py judging/engine/audit.py",
-        "judging/test_small_models.py judging/test_catalogue_questions.py judging/test_asking.py",
+        "judging/test_scheduler.py judging/test_small_models.py judging/test_catalogue_questions.py "
+        "judging/test_asking.py",
     ),
     "privacy": Area(
         "census/population/privacy.py census/population/relatives.py joins/sessions/sensitive.py",

@@ -9,9 +9,7 @@ from anthropic.types import OutputConfigParam
 
 from census import InputError, Stopped
 from census.protocol.keys import JudgeTable
-from judging.costs import PRICES, Price, charge, worst_cost
 from judging.engine import batched
-from judging.judges.interface import Answer, Request
 from tests.support.claude import Chat
 from tests.support.judge_server import rows_in
 from tests.support.studies import WINDOWS, amend, frozen_from, remote
@@ -131,18 +129,6 @@ def test_a_service_that_ignores_max_tokens_is_named_and_expected_to_do_so_again(
     # Each costs $0.40, so a second would pass the worst case of $0.76.
     assert len(server.requests) == 1
     assert sum("more than its max_tokens allowed" in note for note in notes) == 1
-
-
-def test_a_long_prompt_is_charged_at_its_models_higher_tier_cached_or_not():
-    haiku, request = PRICES["anthropic:claude-haiku-5-5"], Request("", "", {}, 1)
-    answers = Answer(input_tokens=100_000), Answer(input_tokens=200_000, cache_read_tokens=200_000, output_tokens=1000)
-    assert [charge(request, answer, haiku) for answer in answers] == pytest.approx([0.01, 0.01 + 0.0025])
-    assert charge(request, answers[1], haiku.halved()) == pytest.approx(0.00625)
-
-
-def test_the_worst_case_allows_for_a_token_a_byte_and_a_cache_that_always_misses():
-    request = Request("ab", "é", {}, 500, catalogue="x" * 994)
-    assert worst_cost(request, Price(2, 10)) == pytest.approx((2000 * 2.5 + 500 * 10) / 1e6)
 
 
 SPEND_LIMITS = [

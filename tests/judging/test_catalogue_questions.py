@@ -21,7 +21,7 @@ from judging.engine.explanations import read_explanations
 from judging.engine.scheduler import Feedback
 from judging.judges import local
 from judging.judges.registry import open_judge
-from judging.questions import NEEDED, WRITTEN_RULES
+from judging.questions import BUILT_IN, NEEDED, WRITTEN_RULES
 from tests.support.judge_server import SPEC, catalogue_in, rows_in
 
 OFFICE = (
@@ -133,6 +133,27 @@ def test_a_journal_that_counts_other_entries_than_those_in_force_is_found_out(be
     assert altered_rows(bench.store, bench.stored.plan, [grown])[0] == 0
     assert altered_rows(bench.store, bench.stored.plan, [replace(grown, notes=("skill:invoices",))])[0] == 1
     assert altered_rows(bench.store, bench.stored.plan, [replace(grown, prompt="another")])[0] == 1
+
+
+def test_each_row_of_a_request_is_audited_against_its_own_notes_and_only_while_its_seal_stands(bench):
+    items = [row(n, "staging", in_force=("memory/staging.md",)) for n in range(3)]
+    bench.ask([*items, row(3, "staging")])
+    moved = [replace(item, notes=("skill:invoices",)) for item in items]
+    for frozen, altered in (
+        ([*items, row(3, "staging")], 0),
+        ([items[0], moved[1], moved[2]], 2),
+        ([replace(moved[0], seal="another"), moved[1]], 1),
+    ):
+        assert altered_rows(bench.store, bench.stored.plan, frozen)[0] == altered
+
+
+def test_a_row_that_was_sent_with_a_bare_file_name_passes_the_audit(bench, monkeypatch):
+    item = Item("id", "seal", "Go", ("skills/deploy/SKILL.md",))
+    with monkeypatch.context() as as_in_the_first_release:
+        as_in_the_first_release.setattr("judging.blind.short_names", lambda notes: ("SKILL.md",))
+        bench.ask([item], BUILT_IN["relevance"])
+    others = replace(item, notes=("skills/deploy/README.md",)), replace(item, prompt="Stop")
+    assert [altered_rows(bench.store, bench.stored.plan, [frozen])[0] for frozen in (item, *others)] == [0, 1, 1]
 
 
 def test_descriptions_are_masked_before_they_are_cut():

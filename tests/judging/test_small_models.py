@@ -92,6 +92,28 @@ def test_a_count_at_a_usual_limit_is_doubted_and_is_believed_only_when_it_recurs
 
 
 @pytest.mark.parametrize(
+    ("text", "context", "tokens", "cut", "learned"),
+    [
+        ("字" * 3000, None, 2044, True, None),
+        ("字" * 3000, None, 2053, False, None),
+        ("字" * 3000, None, 1020, True, None),
+        ("字" * 3000, 2500, 2500, True, 2500),
+        ("字" * 30_000, None, 3072, True, None),
+        ("字" * 30_000, 2500, 2500, True, 2500),
+        ("字" * 12_600, None, 3000, False, None),
+        ("a " * 2000, 8000, 1599, True, 1599),
+        ("a " * 2000, None, 1600, False, None),
+        ("a " * 2000, None, 1019, False, None),
+    ],
+    ids=range(10),
+)
+def test_what_one_count_of_tokens_shows(text, context, tokens, cut, learned):
+    watch, request = ContextWatch(context, may_cut=context is None), Request("", text, {}, 1)
+    assert (watch.was_cut(request, Answer(input_tokens=tokens)), watch.context) == (cut, learned)
+    assert not ContextWatch(None, may_cut=False).was_cut(request, Answer(input_tokens=tokens))
+
+
+@pytest.mark.parametrize(
     "text",
     [
         f'<think>Not {{"verdicts": []}}, then.</think>\n\n{REPLY}',
