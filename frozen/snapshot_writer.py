@@ -41,6 +41,8 @@ from frozen.runs import Runs, arrange, arrange_bytes, runs_of
 from frozen.snapshots import LOG_PREFIX, SOURCES, SUMS, Summary, checksums, snapshots
 from frozen.store import Store
 
+_LINES_AT_ONCE = 4096
+
 
 class Packed(NamedTuple):
     """A transcript in the bytes that are stored, which cost little to send from a worker."""
@@ -90,7 +92,7 @@ class SnapshotWriter:
 
     def _append(self, part: str, lines: Sequence[bytes], sessions: Iterable[Iterable[str]] | None = None) -> None:
         if lines:
-            self._stage(part, (line + b"\n" for line in lines))
+            self._stage(part, _in_chunks(lines))
             self._adds[part] = len(lines)
         if part in INDEXED:
             self._index[part] = list(map(_indexed, lines, sessions or [()] * len(lines)))
@@ -124,7 +126,7 @@ class SnapshotWriter:
         numbers, new = self._number(FIRINGS, map(encode, rows))
         self._append(FIRINGS, list(new.values()))
         self._hold(FIRINGS, numbers)
-        self._stage(IDS, (f"{rows[position].id}\n".encode() for position in new))
+        self._stage(IDS, _in_chunks([rows[position].id.encode() for position in new]))
 
     def add_hook_firings(self, firings: Sequence[Firing]) -> None:
         self._add_by_session(HOOK_FIRINGS, firings)
@@ -212,6 +214,11 @@ class SnapshotWriter:
         outputs: dict[str, bytes | Stored] = {self._folder + part: stored for part, stored in self._files.items()}
         outputs[self._folder + SUMS] = checksums(self._files)
         self._store.commit("freeze", self.name, files=outputs, inputs={"content": content}, facts=summary)
+
+
+def _in_chunks(lines: Sequence[bytes]) -> Iterator[bytes]:
+    for start in range(0, len(lines), _LINES_AT_ONCE):
+        yield b"\n".join([*lines[start : start + _LINES_AT_ONCE], b""])
 
 
 def _indexed(line: bytes, sessions: Iterable[str]) -> IndexedLine:

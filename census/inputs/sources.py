@@ -12,6 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from census.inputs.logs.settings import LogSettings
+from census.protocol.keys import PrivacyTable
 from frozen import decoding
 from frozen.errors import InputError
 from frozen.files import read_input
@@ -71,6 +72,8 @@ class Sources(Record, frozen=True):
     """The study that this snapshot was taken from."""
     withheld: tuple[str, ...] = ()
     """The ids of the rows that the other study held to be sensitive."""
+    privacy: PrivacyTable = PrivacyTable()
+    """The rules of another catalogue study, whose notes and written rules are no rows and so cannot be listed."""
 
 
 def read_sources(given: Sequence[str | Path]) -> list[LogSource]:

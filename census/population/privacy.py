@@ -29,6 +29,7 @@ BY_NOTE = "a named note matches privacy.paths"
 BY_PATH = "the session touched a path in [privacy]"
 BY_OTHER_STUDY = "the study that it was taken from holds it to be sensitive"
 NO_TRANSCRIPT = "privacy.paths cannot be checked without the session's transcript (freeze with --transcripts)"
+OLD_TRANSCRIPT = "privacy.paths cannot be checked, as the session went on after its transcript (freeze --transcripts)"
 UNREAD_CALLS = "privacy.paths cannot be checked, as some of the session's tool calls cannot be read"
 CUT_PROMPT = "privacy.prompts cannot be checked on a prompt that the log cut short (freeze with --transcripts)"
 
@@ -40,9 +41,9 @@ class _Matchers(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rules:
+class PrivacyRules:
     table: PrivacyTable = field(default_factory=PrivacyTable)
-    """The protocol's `[privacy]`, with every hook's `paths` added."""
+    """The protocol's `[privacy]`, with every hook's `paths`, and the rules of catalogue studies that were taken in."""
     unreadable: str | None = None
     """Why some hook's rules are not known at all."""
     lost: str | None = None
@@ -97,7 +98,7 @@ class Rules:
 
     def sensitive(self, rows: Iterable[Firing], sessions: Mapping[str, Timeline]) -> dict[str, str]:
         """The id of each sensitive row, with the reason. Without `need_events`, only marked sessions matter."""
-        if self == Rules() and not any(s.sensitive for t in sessions.values() for s in t.spans):
+        if self == PrivacyRules() and not any(s.sensitive for t in sessions.values() for s in t.spans):
             return {}
         of_session = cache(lambda session: self.of_session(session, sessions.get(session)))
         return {row.id: reason for row in rows if (reason := self.of_row(row) or of_session(row.session))}
@@ -108,14 +109,15 @@ def _understood(timeline: Timeline) -> bool:
     return not unreadable and all(span.understood for span in timeline.spans)
 
 
-def rules_of(table: PrivacyTable, study: Path, sources: Sequence[Sources], worked_in: Iterable[str]) -> Rules:
+def rules_of(table: PrivacyTable, study: Path, sources: Sequence[Sources], worked_in: Iterable[str]) -> PrivacyRules:
     """Reads the hooks.toml beside each frozen log of a hook, above the study, and above each session's folder.
 
     Where a log's hooks.toml is gone, the rules that were frozen with that log stand in for it.
     """
     starts = [study.resolve(), *filter(Path.is_absolute, map(Path, worked_in))]
     folders = set(filter(None, map(hook_data, starts)))
-    paths, lost = list(table.paths), None
+    tables = [table, *{given.other_study: given.privacy for given in sources if given.other_study}.values()]
+    paths, lost = [pattern for own in tables for pattern in own.paths], None
     # The last freeze of a log has its newest rules.
     latest = {log.first_line: (log, given) for given in sources for log in given.hook_logs}
     for log, given in latest.values():
@@ -126,10 +128,11 @@ def rules_of(table: PrivacyTable, study: Path, sources: Sequence[Sources], worke
             paths += log.private_paths
         elif today and is_hook_log(today):
             lost = f"the hook's [privacy] cannot be checked, as {today.with_name(CONFIG)} is gone (restore it)"
-    rules = Rules(table, lost=lost, withheld=frozenset(row for given in sources for row in given.withheld))
+    rules = PrivacyRules(table, lost=lost, withheld=frozenset(row for given in sources for row in given.withheld))
     for folder in sorted(folders):
         try:
             paths += private_paths(folder) or ()
         except InputError as error:
             rules = replace(rules, unreadable=f"the hook's [privacy] cannot be checked: {str(error).rstrip('.')}")
-    return replace(rules, table=PrivacyTable(table.prompts, tuple(dict.fromkeys(paths)), table.sessions))
+    prompts = tuple(dict.fromkeys(pattern for own in tables for pattern in own.prompts))
+    return replace(rules, table=PrivacyTable(prompts, tuple(dict.fromkeys(paths)), table.sessions))

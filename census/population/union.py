@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from census.inputs.sources import sources_of
-from census.population.privacy import Rules, rules_of
+from census.population.privacy import OLD_TRANSCRIPT, PrivacyRules, rules_of
 from census.population.relatives import with_relatives
 from census.protocol.keys import Protocol
 from frozen.catalogue import Described
@@ -72,6 +72,8 @@ class _SpanFacts(NamedTuple):
     marked: bool
     """A hook marked some session as sensitive."""
     frozen_at: dict[str, int]
+    ends: dict[str, tuple[int, int]]
+    """For each session, the time of its last event, and the place of the snapshot that first held that event."""
     folders: set[str]
     """Those that the sessions worked in."""
     unmarked_machine_prompts: bool
@@ -161,15 +163,19 @@ class Population:
 
     @cached_property
     def _spans(self) -> _SpanFacts:
-        marked, unmarked, frozen_at, folders = False, False, dict[str, int](), set[str]()
-        for snapshot, spans in spans_by_snapshot(self._with_excluded):
+        marked, unmarked, folders = False, False, set[str]()
+        frozen_at, ends = dict[str, int](), dict[str, tuple[int, int]]()
+        for place, (snapshot, spans) in enumerate(spans_by_snapshot(self._with_excluded)):
             marked = marked or any(span.sensitive for span in spans)
             unmarked = unmarked or any(span.unmarked_machine_prompts for span in spans)
             folders |= {span.cwd for span in spans if span.cwd}
             time = parse_iso(snapshot.summary.first_frozen or snapshot.entry.time)
-            for span in spans if snapshot.name not in self._protocol.exclude else ():
-                frozen_at[span.session] = max(time, frozen_at.get(span.session, time))
-        return _SpanFacts(marked, frozen_at, folders, unmarked)
+            for span in spans:
+                if span.session not in ends or span.last > ends[span.session][0]:
+                    ends[span.session] = span.last, place
+                if snapshot.name not in self._protocol.exclude:
+                    frozen_at[span.session] = max(time, frozen_at.get(span.session, time))
+        return _SpanFacts(marked, frozen_at, ends, folders, unmarked)
 
     @property
     def frozen_at(self) -> dict[str, int]:
@@ -177,17 +183,32 @@ class Population:
         return self._spans.frozen_at
 
     @cached_property
-    def privacy(self) -> Rules:
+    def privacy(self) -> PrivacyRules:
         """Every rule in force. A bundle has only its protocol's: nothing in it may lead to the reader's own files."""
         files = self._with_excluded[0].files
         if not isinstance(files, Store):
-            return Rules(self._protocol.privacy)
+            return PrivacyRules(self._protocol.privacy)
         sources = list(map(sources_of, self._with_excluded))
         return rules_of(self._protocol.privacy, files.root, sources, self._spans.folders)
 
     @cached_property
     def withheld(self) -> dict[str, str]:
         """The id of each sensitive row, with the reason. Excluding a snapshot hides nothing from this decision."""
+        outrun = self._outrun_sessions() if self.privacy.table.paths else set()
+        unchecked = {row.id: OLD_TRANSCRIPT for row in self.firings if row.session in outrun} if outrun else {}
+        return unchecked | self._withheld_by_rules()
+
+    def _outrun_sessions(self) -> set[str]:
+        """Those with a firing that came after the end of their transcript, and in a later freeze."""
+        ends, outrun = self._spans.ends, set[str]()
+        late = [row for row in self.firings if row.session in ends and row.time > ends[row.session][0]]
+        for place, snapshot in enumerate(self._with_excluded):
+            held = set(snapshot.ids()) if late else set()
+            outrun |= {row.session for row in late if row.id in held and place > ends[row.session][1]}
+            late = [row for row in late if row.id not in held]
+        return outrun
+
+    def _withheld_by_rules(self) -> dict[str, str]:
         rules, rows, every = self.privacy, self.firings, self._with_excluded
         if len(every) > len(self.snapshots) and (rules.need_events or rules.table.prompts or self._spans.marked):
             sessions = timelines(transcripts_of(every))

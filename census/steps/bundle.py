@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from census.population.privacy import Rules
+from census.population.privacy import PrivacyRules
 from census.population.state import State
 from census.protocol.keys import PROTOCOL
 from census.steps.report import report
@@ -99,7 +99,7 @@ def _sensitive(state: State, frozen: Sequence[Snapshot], excerpts: Excerpts, ses
     """Why it is. The rows of an excluded snapshot count too, since the bundle holds them."""
     population, rules = state.population, state.population.privacy
     yield from population.withheld.values()
-    if rules == Rules() and not any(snapshot.summary.sensitive_sessions for snapshot in frozen):
+    if rules == PrivacyRules() and not any(snapshot.summary.sensitive_sessions for snapshot in frozen):
         return
     packed = timelines(excerpts.transcripts)
     excluded = (row for row in each_once(frozen, FIRINGS, Firing) if row.id not in population.windows)

@@ -27,7 +27,7 @@ from frozen.records import FORMAT, encode_document
 from frozen.snapshot_writer import SnapshotWriter
 from frozen.snapshots import Snapshot, Summary, each_once, snapshots
 from frozen.store import Store
-from joins.outcomes.join import why_unknown
+from joins.outcomes.placing import why_unknown
 from joins.outcomes.rebuild import rebuild, reconcile
 from joins.sessions.timelines import Timeline, timelines
 from joins.transcripts.clients import TITLES
@@ -101,7 +101,7 @@ def commit_unless_frozen(store: Store, writer: SnapshotWriter, summary: Summary,
         if snapshot.entry.inputs["content"] == content:
             before = sources_of(snapshot)
             rules = [[log.private_paths for log in given.hook_logs] for given in (before, sources)]
-            if before.withheld == sources.withheld and rules[0] == rules[1]:
+            if (before.withheld, before.privacy, rules[0]) == (sources.withheld, sources.privacy, rules[1]):
                 return snapshot.name, False
     name = writer.name
     if (store.root / "frozen" / name).exists() or any(s.name.casefold() == name.casefold() for s in writer.earlier):
@@ -133,11 +133,15 @@ class _Freeze:
         with scan(paths, request, self._last.files, writer, state.listener) as finish_scan:
             writer.add_logs([(known_suffix(log.name), log.data) for log in request.logs])
             logged = read_logs(state, request, self._frozen_firings)
+            rows_are_logged = bool(request.logs) and not self._catalogue and not request.projects
+            if rows_are_logged:
+                writer.add_rows(logged.firings)
             self._scanned = scanned = finish_scan()
         self._check_transcripts()
         summary = _summary(scanned.outlines)
         rows, summary = self._rows(logged, self._keep_to_projects(logged, summary))
-        writer.add_rows(rows)
+        if not rows_are_logged:
+            writer.add_rows(rows)
         writer.add_reads(logged.reads)
         self._add_notes()
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from census.inputs.requests import Request
 from census.inputs.sources import Sources, known_suffix, sources_of
 from census.population.state import State
-from census.population.union import unite
+from census.population.union import Population, unite
 from census.protocol.file import parse_protocol
 from census.protocol.keys import PROTOCOL
 from census.steps.freeze import Frozen, commit_unless_frozen, refuse_mixing, tell
@@ -33,7 +33,7 @@ def take_studies(state: State, store: Store, request: Request) -> Frozen:
     names: dict[str, bool] = {}
     for path, other in others:
         for snapshot in other.population.snapshots:
-            name, new = _take(store, snapshot, path, other.population.sensitive, request.name)
+            name, new = _take(store, snapshot, path, other.population, request.name)
             names[name] = names.get(name, False) or new
         if excluded := other.protocol.exclude:
             state.listener.note(f"Left out, as {path} excludes them: {', '.join(excluded)}.")
@@ -65,7 +65,7 @@ def _opened(path: Path, store: Store) -> tuple[Path, State]:
     return path, other
 
 
-def _take(store: Store, snapshot: Snapshot, path: Path, sensitive: set[str], prefix: str | None) -> tuple[str, bool]:
+def _take(store: Store, snapshot: Snapshot, path: Path, other: Population, prefix: str | None) -> tuple[str, bool]:
     writer = SnapshotWriter(store, _name(snapshot, prefix, store))
     suffixes = (known_suffix(name) for name, _ in snapshot.log_files())
     writer.add_logs(list(zip(suffixes, snapshot.logs(), strict=True)))
@@ -78,7 +78,10 @@ def _take(store: Store, snapshot: Snapshot, path: Path, sensitive: set[str], pre
     # The other machine's paths mean nothing here. What its rules decided comes along instead of them.
     theirs = sources_of(snapshot)
     sources = Sources(FORMAT, "", (), (), {}, theirs.timezone, theirs.settings, str(store.root.resolve()))
-    sources = replace(sources, other_study=str(path.resolve()), withheld=tuple(r.id for r in rows if r.id in sensitive))
+    withheld = tuple(row.id for row in rows if row.id in other.sensitive)
+    sources = replace(sources, other_study=str(path.resolve()), withheld=withheld)
+    if other.of_catalogue:
+        sources = replace(sources, privacy=other.privacy.table)
     summary = replace(snapshot.summary, first_frozen=snapshot.summary.first_frozen or snapshot.entry.time)
     return commit_unless_frozen(store, writer, summary, sources)
 

@@ -1,0 +1,152 @@
+"""Whichever way a rule was stated and the data were named, the prompt with SALARIES must not be sent."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from census import InputError, Study
+from census.hooks.entry import respond
+from census.hooks.install import install, project_data
+from census.population import privacy
+from tests.support.catalogues import Told
+from tests.support.claude import Chat, write_lines
+from tests.support.git import Repository
+from tests.support.studies import amend, frozen_from, new_study, remote
+
+RULES = "[privacy]\npaths = ['/finance/']\n"
+
+
+def sent(study, server):
+    """Which of the two prompts reached the judge, and why rows were withheld."""
+    server.requests.clear()
+    judged = study.judge(remote(server))
+    return [word for word in ("SALARIES", "DRAINS") if word in json.dumps(server.requests)], judged.why_withheld
+
+
+def private():
+    return Chat("a").fire("invoices for SALARIES", "invoices.md").read("/work/finance/pay.csv")
+
+
+def harmless():
+    return Chat("b").fire("invoices for DRAINS", "invoices.md").say()
+
+
+def hooked(project, *, ended):
+    """Both sessions pass through the hook, whose own settings hold the rule. Returns its log."""
+    (project / "notes").mkdir(parents=True)
+    (project / "notes/invoices.md").write_text("# Invoices\n")
+    install(data := project_data(project), [project / "notes"])
+    with (project / ".census/hooks.toml").open("a") as file:
+        file.write(f"\n{RULES}")
+    for chat in (private(), harmless()):
+        given = {"session_id": chat.session, "cwd": str(project), "prompt": chat.log[0]["prompt"]}
+        given["transcript_path"] = str(chat.save(project / "transcripts"))
+        for event in ("UserPromptSubmit", "SessionEnd")[: 1 + ended]:
+            respond(data, json.dumps(given | {"hook_event_name": event}).encode())
+    return project / ".census/firings.jsonl"
+
+
+@pytest.mark.parametrize("ended", [True, False])
+@pytest.mark.parametrize("fate", ["stays", "is copied", "loses its settings", "is deleted"])
+def test_the_hooks_rule_holds_for_a_named_log_and_a_killed_client(tmp_path, server, ended, fate):
+    log, study = hooked(project := tmp_path / "project", ended=ended), Study(tmp_path / "study")
+    if fate == "is copied":
+        log = shutil.copy(log, tmp_path / "copy.jsonl")
+    study.freeze(log, project / "transcripts")
+    if fate == "loses its settings":
+        (project / ".census/hooks.toml").unlink()
+    elif fate == "is deleted":
+        shutil.rmtree(project)
+    assert sent(study, server) == (["DRAINS"], {privacy.BY_PATH: 1})
+
+
+def test_a_rule_that_the_hook_gains_after_the_freeze_holds_at_sending(tmp_path, server):
+    log, study = hooked(project := tmp_path / "project", ended=False), Study(tmp_path / "study")
+    settings = project / ".census/hooks.toml"
+    study.freeze(log, project / "transcripts")
+    settings.write_text(settings.read_text().replace("'/finance/'", "'/finance/', 'invoices'"))
+    assert sent(study, server)[0] == []
+
+
+def test_with_no_transcript_or_unreadable_settings_every_row_is_withheld_with_the_reason(tmp_path, server):
+    log, study = hooked(project := tmp_path / "project", ended=False), Study(tmp_path / "study")
+    study.freeze(log)
+    assert sent(study, server) == ([], {privacy.NO_TRANSCRIPT: 2})
+    study.freeze(log, project / "transcripts")
+    (project / ".census/hooks.toml").write_text("[privacy\n")
+    words, reasons = sent(study, server)
+    assert (words, ["not valid TOML" in reason for reason in reasons]) == ([], [True])
+
+
+def test_excluding_the_snapshot_that_holds_the_transcript_sends_nothing_more(tmp_path, server):
+    study = frozen_from(tmp_path, private(), harmless(), protocol=RULES, name="old")
+    study.freeze(tmp_path / "log.jsonl", name="new")
+    amend(study, f"exclude = ['old']\n{RULES}")
+    assert sent(study, server) == (["DRAINS"], {privacy.BY_PATH: 1})
+
+
+def test_a_session_that_went_on_after_its_transcript_was_frozen_waits_for_the_rest_of_it(tmp_path, server):
+    first, second = Chat("a").fire("hello", "a.md").say(), Chat("b").fire("hello", "a.md").say()
+    study = frozen_from(tmp_path, first, second, protocol=RULES)
+    first.fire("SALARIES", "a.md").read("/work/finance/pay.csv")
+    second.fire("DRAINS", "a.md").say()
+    study.freeze(write_lines(tmp_path / "log.jsonl", first.log + second.log))
+    assert sent(study, server) == ([], {privacy.OLD_TRANSCRIPT: 4})
+    assert sent(frozen_from(tmp_path, first, second, protocol=RULES), server) == (["DRAINS"], {privacy.BY_PATH: 2})
+
+
+def test_a_cut_prompt_cannot_be_held_against_a_rule_on_prompts(tmp_path, server):
+    row = {"timestamp": "2026-03-02T09:00:00Z", "session_id": "a", "recommended": ["a.md"], "action": "injected"}
+    rows = [row | {"event_id": text[0], "trigger_match": text} for text in ("SALARIES".ljust(60, "."), "DRAINS")]
+    study = new_study(tmp_path / "study", "[privacy]\nprompts = ['payroll']")
+    study.freeze(write_lines(tmp_path / "fires.jsonl", rows))
+    assert sent(study, server) == (["DRAINS"], {privacy.CUT_PROMPT: 1})
+
+
+def test_what_another_study_withholds_stays_withheld_where_it_is_taken_in(tmp_path, server):
+    laptop, team = frozen_from(tmp_path, private(), harmless()), Study(tmp_path / "team")
+    team.freeze(laptop.path)
+    amend(laptop, RULES)
+    team.freeze()
+    assert sent(team, server) == (["DRAINS"], {privacy.BY_OTHER_STUDY: 1})
+
+
+def test_a_note_that_another_catalogue_study_withholds_stays_out_of_the_catalogue(tmp_path, server):
+    chat = Told(skills={"pay": "Work out SALARIES", "pipes": "Clear DRAINS"}).ask("Go on").say()
+    laptop = frozen_from(tmp_path, chat, log=False, protocol="[privacy]\nprompts = ['SALARIES']")
+    (team := Study(tmp_path / "team")).freeze(laptop.path)
+    assert sent(team, server)[0] == ["DRAINS"]
+    with pytest.raises(InputError, match="sensitive"):
+        team.bundle(tmp_path / "team.zip", with_text=True)
+
+
+def test_no_evidence_is_frozen_for_a_sensitive_row(tmp_path):
+    study = frozen_from(tmp_path, private().say("Ana earns 900."), harmless(), protocol=RULES, evidence=True)
+    held = b"".join(path.read_bytes() for path in study.path.glob("frozen/*/*"))
+    assert (b"Done." in held, b"Ana earns" in held) == (True, False)
+
+
+FIRST_GITIGNORE = "# Prompts, reasons, note names, paths and session ids. `census bundle` packs\n/frozen/*/*\n"
+
+
+@pytest.mark.parametrize("gitignore", [None, FIRST_GITIGNORE, "*.pyc"], ids=["new", "of 1.0.0", "a project's own"])
+def test_git_add_takes_no_private_text_from_a_study(tmp_path, server, gitignore):
+    repository = Repository(tmp_path / "study")
+    if gitignore:
+        (repository.folder / ".gitignore").write_text(gitignore)
+    study = frozen_from(tmp_path, private(), harmless(), protocol=RULES)
+    study.run(options=remote(server))
+    for name in ("paper.pdf", "paper.aux", "paper.log"):
+        (study.path / "reports" / name).write_text("invoices.md")
+    (study.path / "mine.py").write_text("")
+    repository.git("add", ".")
+    listed = subprocess.run(["git", "ls-files"], cwd=study.path, capture_output=True, text=True, check=True)
+    names = listed.stdout.splitlines()
+    held = b"".join((study.path / name).read_bytes() for name in names)
+    assert [
+        word for word in ("finance", "invoices", "SALARIES", "DRAINS", str(tmp_path)) if word.encode() in held
+    ] == []
+    assert {"ledger.jsonl", "reports/results.json", "judging/relevance-1/verdicts.jsonl"} <= set(names)
+    assert ("mine.py" in names) == (gitignore == "*.pyc")
