@@ -41,10 +41,9 @@ def read_logs(state: State, request: Request, frozen: Callable[[], Sequence[Firi
 
     known = list(frozen()) if tallies else []
     sources: list[Sequence[Firing]] = []
+    by_log = [log.firings for log in logs]
     # The log that says most of each firing comes first, whatever the order in which they were named.
-    for firings in (
-        sorted((log.firings for log in logs), key=_vagueness) if len(logs) > 1 else (g.firings for g in logs)
-    ):
+    for firings in sorted(by_log, key=_vagueness) if len(by_log) > 1 else by_log:
         originals = find_originals(firings, known)
         logged.copies += len(originals)
         sources.append([_as_original(firing, originals.get(firing.id)) for firing in firings] if originals else firings)
@@ -73,8 +72,8 @@ def find_originals(firings: Sequence[Firing], known: Iterable[Firing]) -> dict[s
         nearby.setdefault(_key(original, original.time), []).append(original)
     originals: dict[str, Firing] = {}
     for firing in sorted(new, key=attrgetter("time", "id")) if nearby else ():
-        # A time that was rounded up may be in the minute after its original's.
-        for candidates in (nearby.get(_key(firing, time), []) for time in (firing.time, firing.time - _SECOND)):
+        # A time that was rounded up may be in the next minute.
+        for candidates in (nearby.get(_key(firing, firing.time + shift), []) for shift in (0, -_SECOND, _SECOND)):
             if match := next((original for original in candidates if _is_copy(firing, original)), None):
                 candidates.remove(match)
                 originals[firing.id] = match
@@ -87,13 +86,16 @@ def _key(firing: Firing, time: int) -> object:
 
 
 def _is_copy(firing: Firing, original: Firing) -> bool:
-    """It has the same prompt, no other id, and the same time or that time cut to the second or the minute."""
+    """It has the same prompt, no other id, and the same time, of which either may have lost its precision."""
     if None not in (firing.source_id, original.source_id) and firing.source_id != original.source_id:
         return False
     if firing.prompt != original.prompt and not (firing.cut or original.cut):
         return False
-    exact = original.time
-    return firing.time in (exact, exact - exact % _SECOND, round(exact, -3), exact - exact % MINUTE)
+    return firing.time in _coarser(original.time) or original.time in _coarser(firing.time)
+
+
+def _coarser(time: int) -> tuple[int, ...]:
+    return time, time - time % _SECOND, round(time, -3), time - time % MINUTE
 
 
 def _as_original(firing: Firing, original: Firing | None) -> Firing:
