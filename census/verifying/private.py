@@ -9,20 +9,22 @@ from census.population.items import applicable
 from census.population.rows import public_rows
 from census.population.state import State
 from census.steps.join import compute_outcomes
+from census.verifying import first_outcomes
 from census.verifying.findings import Verification
 from census.verifying.public import is_earlier_release
 from frozen import ledger, passes
 from frozen.dataset import ROWS, Row
 from frozen.facts import FIRINGS
 from frozen.firings import Firing, identify, row_id
-from frozen.outcomes import OUTCOMES
+from frozen.outcomes import OUTCOMES, Outcome
 from frozen.passes import Pass, read_trials
 from frozen.records import decode_lines
 from frozen.snapshots import each_once, snapshots
+from joins.outcomes.credit import Rules
+from joins.sessions.timelines import Timeline
 from judging.engine.audit import altered_rows
 
 _FORMAT_1_ROW = [name for name in Row.__struct_fields__[: Row.__struct_fields__.index("groups")] if name != "sensitive"]
-_MAIN_OUTCOME = ("unknown", "delivered", "opened")
 
 
 class StoredState(State):
@@ -86,25 +88,34 @@ def _same(
 
 
 def check_outcomes(state: StoredState, verification: Verification) -> None:
+    if not state.files.intact([OUTCOMES] if OUTCOMES in state.files.recorded else []):
+        return  # Its hash has failed already.
     if not state.joined and state.reported_on:
         verification.require(False, OUTCOMES, "the report's outcomes are not of its snapshots and its protocol")
         return
     if not state.joined:
         verification.cannot_check("the outcomes", "they are not of today's snapshots and protocol (census join)")
         return
-    stored, fresh = state.outcomes, {outcome.id: outcome for outcome in compute_outcomes(state)}
-    if not state.joined_by_earlier_release:
-        _same(stored, fresh, OUTCOMES, "the frozen events", verification)
+    fresh = {outcome.id: outcome for outcome in compute_outcomes(state)}
+    if state.joined_by_earlier_release:
+        _check_first_outcomes(state, fresh, verification)
+    else:
+        _same(state.outcomes, fresh, OUTCOMES, "the frozen events", verification)
         verification.checked.append(f"{len(fresh):,} outcomes, joined again from the frozen events")
-        return
-    differing = sum(
-        row not in stored or any(getattr(stored[row], name) != getattr(outcome, name) for name in _MAIN_OUTCOME)
-        for row, outcome in fresh.items()
-    )
-    verification.checked.append(f"the opens and delivery of {len(fresh) - differing:,} rows, from the frozen events")
+
+
+def _check_first_outcomes(state: State, fresh: Mapping[str, Outcome], verification: Verification) -> None:
+    stored, population, join = state.outcomes, state.population, state.protocol.join
+    rows = [row for row in population.firings if row.id in stored]
+    differing = [row for row in rows if not first_outcomes.agree(stored[row.id], fresh[row.id])]
+    for row in differing:
+        timeline, rules = population.sessions.get(row.session, Timeline()), Rules(join.horizon, join.credit)
+        possible = first_outcomes.is_possible(stored[row.id], fresh[row.id], row, timeline, rules)
+        verification.require(possible, OUTCOMES, f"row {row.id} differs from what the frozen events give")
+    verification.checked.append(f"the opens and delivery of {len(rows) - len(differing):,} rows, from the events")
     if differing:
         why = "today's rules read the frozen events otherwise, and those of the earlier version cannot be repeated"
-        verification.cannot_check(f"{differing:,} of the outcomes, which differ from what the events give today", why)
+        verification.cannot_check(f"{len(differing):,} of the outcomes, which the events give otherwise today", why)
 
 
 def check_rows(state: StoredState, verification: Verification) -> None:

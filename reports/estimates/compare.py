@@ -23,7 +23,7 @@ SIMULATED_RELATIVE = 0.05
 """For a ratio's limits, which can be large."""
 
 _SENTENCES = frozenset({"note", "obstacle"})
-_IDENTITY = ("id", "window", "a", "b", "code", "name")
+_IDENTITY = ("id", "estimate", "window", "a", "b", "code", "name")
 _KNOWN_DRAWS = "0213d545b56a0696"
 
 

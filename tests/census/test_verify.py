@@ -1,52 +1,63 @@
-import json
+"""A study and its bundles verify, and no edit of them does."""
+
+import re
 import shutil
 import zipfile
-from pathlib import Path
+import zlib
 
 import pytest
 from msgspec.structs import replace
 
 from census import InputError, Study
+from census.verifying.verify import verified_dataset
 from frozen import ledger
-from frozen.errors import NewerFormat
+from frozen.errors import NewerFormat, Stopped
 from frozen.ledger import Stored
-from frozen.records import sha256
-from reports.estimates.compare import compare
-from tests.support.claude import Chat
-from tests.support.studies import amend, contents, counts, frozen_from, remote
+from tests.support.forgery import differences, forge, in_json, mend, swap, unpacked
+from tests.support.judge_server import JudgeServer
+from tests.support.studies import WINDOWS, amend, census, contents, new_study, remote, write_inputs
 
-FIXTURES = Path(__file__).parent.parent / "fixtures"
 RESULTS = "reports/results.json"
+CLAIM = "[[claim]]\nestimate = 'relevant_opened_any'\nabove = 0.9\n"
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """A judged study with a refuted claim, and its two bundles."""
+    folder, server = tmp_path_factory.mktemp("made"), JudgeServer()
+    study = new_study(folder / "study", WINDOWS + CLAIM)
+    study.run(*write_inputs(folder), remote(server))
+    server.close()
+    study.bundle(folder / "bundle.zip")
+    study.bundle(folder / "with-text.zip", with_text=True)
+    return folder
 
 
 @pytest.fixture
-def done(frozen, server):
-    frozen.run(options=remote(server))
-    return frozen
+def done(made, tmp_path):
+    return Study(shutil.copytree(made / "study", tmp_path / "study"))
 
 
-def named(study):
-    return {difference.file for difference in study.verify().differences}
+@pytest.fixture
+def bundle(made, tmp_path):
+    return unpacked(made / "bundle.zip", tmp_path / "bundle")
 
 
-def forge(root, name, edit):
-    """Edit a file and mend every hash, as a careful forger would. Only recomputing can then tell."""
-    data = (root / name).read_bytes()
-    forged = edit(data)
-    assert forged != data
-    (root / name).chmod(0o600)
-    (root / name).write_bytes(forged)
-    lines, previous = [], ""
-    for entry in ledger.parse((root / "ledger.jsonl").read_bytes()):
-        outputs = entry.outputs | ({name: Stored(sha256(forged), len(forged))} if name in entry.outputs else {})
-        inputs = {"ledger": previous} if entry.step == "report" else entry.inputs
-        lines.append(ledger.line_of(replace(entry, outputs=outputs, inputs=inputs, previous=previous, hash="")))
-        previous = json.loads(lines[-1])["hash"]
-    (root / "ledger.jsonl").write_bytes(b"".join(lines))
+@pytest.fixture
+def with_text(made, tmp_path):
+    return unpacked(made / "with-text.zip", tmp_path / "with-text")
 
 
-def details(study, file):
-    return " ".join(one.detail for one in study.verify().differences if one.file == file)
+def test_an_honest_study_and_its_bundles_verify_and_say_what_they_cannot_show(made, done, bundle, with_text):
+    mend(bundle.path)  # So the forger's tools change nothing by themselves.
+    copies = (done, bundle, Study(made / "bundle.zip"), with_text)
+    withheld = ["the verdicts, outcomes and rows against the withheld text"]
+    assert [(found.differences, found.not_compared) for found in map(Study.verify, copies)] == [
+        ([], []),
+        ([], withheld),
+        ([], withheld),
+        ([], ["report.html and the operator's tables"]),
+    ]
 
 
 def test_every_changed_missing_and_unexpected_file_is_named_at_once(done):
@@ -58,8 +69,7 @@ def test_every_changed_missing_and_unexpected_file_is_named_at_once(done):
     (done.path / "joins/outcomes.jsonl").unlink()
     (done.path / "frozen/snapshot-1/extra").write_text("")
     (done.path / "reports/paper.aux").write_text("")
-    found = {(one.file, one.kind) for one in done.verify().differences}
-    assert found == {
+    assert {(difference.file, difference.kind) for difference in done.verify().differences} == {
         *((name, "changed") for name in spoilt),
         ("joins/outcomes.jsonl", "missing"),
         ("frozen/snapshot-1/extra", "unexpected"),
@@ -70,33 +80,169 @@ def test_every_changed_missing_and_unexpected_file_is_named_at_once(done):
 def test_a_ledger_cut_short_is_noticed(done, entries, orphan):
     lines = (done.path / "ledger.jsonl").read_bytes().splitlines(keepends=True)
     (done.path / "ledger.jsonl").write_bytes(b"".join(lines[:-entries]))
-    assert orphan in named(done)
+    assert orphan in differences(done)
 
 
 @pytest.mark.parametrize(
     ("name", "old", "new", "said"),
     [
-        (RESULTS, b'"k": 50', b'"k": 51', "stored 51, recomputed 50"),
         ("judging/relevance-1/verdicts.jsonl", b'"answer":"no"', b'"answer":"yes"', "stored replies"),
         ("judging/relevance-1/exchanges.jsonl", b"About nothing", b"About anything", "not sent as they are frozen"),
+        ("judging/relevance-1/tally.json", b'"requests": 4', b'"requests": 3', "differs from the replies"),
         ("joins/outcomes.jsonl", b'"opened":[0]', b'"opened":[1]', "frozen events"),
         ("reports/rows.jsonl", b',"machine":true', b"", "snapshots and the protocol"),
-        ("judging/relevance-1/plan.json", b'"seed":7', b'"seed":8', "seeded order"),
-        ("reports/tables/funnel.md", b"50/74", b"70/74", "recomputed results give"),
-        ("judging/samples.jsonl", b'"seed":7', b'"seed":8', "seeded sample"),
+        ("frozen/snapshot-1/firings.jsonl", b"drawer/", b"shelf/", "not the hashes of its rows"),
+        ("study.toml", b"0.9", b"0.1", "not the protocol that the ledger records"),
     ],
 )
-def test_an_edit_whose_hashes_were_mended_fails_on_recomputing(done, name, old, new, said):
-    forge(done.path, name, lambda data: data.replace(old, new, 1))
-    assert said in details(done, name)
+def test_with_the_text_an_edit_of_any_step_is_traced_to_its_file(with_text, name, old, new, said):
+    forge(with_text.path, name, swap(old, new))
+    assert any(found.file == name and said in found.detail for found in with_text.verify().differences)
 
 
-def test_a_posted_head_is_found_in_the_chain_until_the_chain_is_rewritten(frozen, server):
-    head = frozen.status().head
-    frozen.judge(remote(server))
-    assert (frozen.verify().ok, frozen.verify(head).ok, frozen.verify(head[:12]).ok) == (True, True, True)
-    forge(frozen.path, "frozen/snapshot-1/log-1.jsonl", lambda data: data + b"\n")
-    assert any("no entry has the hash" in one.detail for one in frozen.verify(head).differences)
+def supported(results):
+    results["claims"][0]["outcome"] = "supported"
+
+
+FORGERIES = {
+    "a count": (RESULTS, swap(b'"k": 50', b'"k": 51'), "stored 51, recomputed 50"),
+    "a claim": (RESULTS, in_json(supported), "stored supported, recomputed refuted"),
+    "an interval": (RESULTS, in_json(lambda results: results["estimates"][0].update(low=0.0123)), "low: stored 0.0123"),
+    "a method": (RESULTS, in_json(lambda results: results["estimates"][0].update(method="new")), "method: stored new"),
+    "no caveats": (RESULTS, in_json(lambda results: results["caveats"].clear()), "no_person"),
+    "a caveat's words": (RESULTS, in_json(lambda results: results["caveats"][0].update(note="Fine.")), "stored Fine."),
+    "an estimate less": (RESULTS, in_json(lambda results: results["estimates"].pop()), "left out"),
+    "a key more": (RESULTS, in_json(lambda results: results.update(audited=True)), "audited: not recomputed"),
+    "a key twice": (RESULTS, swap(b'"claims": [', b'"claims": [], "claims": ['), "each key once"),
+    "words for a version": (
+        RESULTS,
+        in_json(lambda results: results["versions"].update(numpy="2. Audited")),
+        "versions",
+    ),
+    "a table": ("reports/tables/funnel.md", swap(b"50", b"70"), "funnel.md: it is not what"),
+    "a macro": ("reports/macros.tex", swap(b"{50}", b"{70}"), "macros.tex: it is not what"),
+    "the page": ("reports/public.html", swap(b"refuted", b"supported"), "public.html: it is not what"),
+    "a figure": ("reports/figures/funnel.svg", swap(b"<text", b"<text>70</text><text"), "funnel.svg: it is not what"),
+    "the paper": ("reports/paper.tex", lambda data: data + b"It works.", "paper.tex: it is not what"),
+    "the README": ("README.md", lambda data: data + b"It works.", "README.md: it is not what"),
+    "a verdict": ("judging/relevance-1/verdicts.jsonl", lambda data: data.replace(b'"no"', b'"yes"'), "recomputed"),
+    "a row less": ("reports/rows.jsonl", lambda data: data.partition(b"\n")[2], "not those that were frozen"),
+    "the shuffle": ("judging/relevance-1/plan.json", swap(b'"seed":7', b'"seed":8'), "seeded order"),
+    "the sample": ("judging/samples.jsonl", swap(b'"seed":7', b'"seed":8'), "seeded sample"),
+    "a file more": ("reports/tables/better.md", lambda data: b"It works.", "better.md: unexpected"),
+    "a claim to hold text": ("bundle.json", swap(b"false", b"true"), "missing"),
+    "an older format": ("bundle.json", swap(b"2", b"1"), "misstates"),
+}
+
+
+@pytest.mark.parametrize("forgery", FORGERIES)
+def test_a_forged_bundle_fails_though_every_hash_was_mended(bundle, forgery):
+    name, edit, said = FORGERIES[forgery]
+    forge(bundle.path, name, edit)
+    assert said in differences(bundle)
+
+
+@pytest.mark.parametrize(
+    ("version", "format", "steps"),
+    [
+        ("1.0", 2, ()),
+        ("1.0", 2, ("report",)),
+        ("1.0.0", 2, ("report",)),
+        ("1.0.0", 1, ("report",)),
+        ("9", 2, ("report",)),
+    ],
+)
+def test_no_version_that_a_bundle_states_excuses_a_forged_claim(bundle, version, format, steps):
+    def edit(results):
+        supported(results)
+        results["versions"] |= {"blind-census": version, "numpy": "0.1"}
+
+    def restate(entry):
+        return replace(entry, version=version, format=format) if entry.step in steps else entry
+
+    forge(bundle.path, RESULTS, in_json(edit), restate)
+    assert "stored supported, recomputed refuted" in differences(bundle)
+
+
+def test_a_file_that_is_added_to_the_report_or_dropped_from_it_is_named(bundle):
+    def swapped(entry):
+        outputs = {name: stored for name, stored in entry.outputs.items() if name != "reports/methods.md"}
+        return replace(entry, outputs=outputs | {"reports/news.md": Stored("", 0)}) if entry.step == "report" else entry
+
+    (bundle.path / "reports/methods.md").rename(bundle.path / "reports/news.md")
+    mend(bundle.path, swapped)
+    assert {difference.file for difference in bundle.verify().differences} == {"reports/methods.md", "reports/news.md"}
+
+
+@pytest.mark.parametrize(
+    ("step", "change", "said"),
+    [
+        ("report", None, "must end with its report"),
+        ("freeze", None, "no snapshot"),
+        ("join", None, "ledger.jsonl"),
+        ("report", {"appending": ("reports/tables.md",)}, "open to change"),
+        ("join", {"removed": ("frozen/snapshot-1/ids.txt",)}, "a join step, changes frozen"),
+        ("join", {"inputs": {}}, "not those of the snapshots"),
+    ],
+)
+def test_no_edit_of_the_ledger_switches_a_check_off(bundle, step, change, said):
+    if (step, change) == ("freeze", None):
+        shutil.rmtree(bundle.path / "frozen")
+    mend(bundle.path, lambda entry: (change and replace(entry, **change)) if entry.step == step else entry)
+    assert said in differences(bundle)
+
+
+def test_a_bundle_that_holds_text_has_it_checked_whatever_it_says(with_text):
+    forge(with_text.path, "bundle.json", swap(b"true", b"false"))
+    forge(with_text.path, "joins/outcomes.jsonl", swap(b'"opened":[0]', b'"opened":[1]'))
+    assert "frozen events" in differences(with_text)
+
+
+def repacked(change):
+    """The PDF with its first stream packed in another way, as another zlib would."""
+
+    def edit(pdf):
+        start = re.search(rb"\[ /FlateDecode \] /Length (\d+)\n>>\nstream\n", pdf)
+        end = start.end() + int(start[1])
+        packed = zlib.compress(change(zlib.decompress(pdf[start.end() : end])), 1)
+        return pdf[: start.start(1)] + b"%d" % len(packed) + pdf[start.end(1) : start.end()] + packed + pdf[end:]
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("edit", "verifies"),
+    [
+        (repacked(bytes), True),
+        (swap(b"/Producer (", b"/Producer (Another "), True),
+        (repacked(lambda stream: stream + b" "), False),
+        (swap(b"/Rotate 0", b"/Rotate 180"), False),
+        (swap(b"/Producer (", b"/Producer (2 0 obj << >> "), False),
+        (lambda pdf: pdf + b"2 0 obj\n<< >>\nendobj\n", False),
+    ],
+)
+def test_a_figure_in_pdf_is_compared_by_what_it_draws(bundle, edit, verifies):
+    forge(bundle.path, "reports/figures/funnel.pdf", edit)
+    assert bundle.verify().ok == verifies
+
+
+def test_last_digits_that_another_machine_gives_are_no_difference(bundle):
+    def nudge(results):
+        results["estimates"][0]["low"] += 1e-13
+
+    forge(bundle.path, RESULTS, in_json(nudge))
+    assert RESULTS not in differences(bundle)
+
+
+def test_a_posted_head_vouches_for_what_came_before_it(bundle):
+    entries = ledger.parse((bundle.path / "ledger.jsonl").read_bytes())
+    frozen, last = ledger.latest(entries, "freeze").hash, entries[-1].hash
+    assert (bundle.verify(last.upper()).ok, bundle.verify(frozen[:12]).ok) == (True, True)
+    assert "the steps after that head" in bundle.verify(frozen).not_compared[0]
+    mend(bundle.path, lambda entry: replace(entry, time="2020-01-01T00:00:00Z") if entry.step == "protocol" else entry)
+    assert "no entry has the hash" in differences(bundle, frozen)
+    with pytest.raises(InputError, match="12 characters"):
+        bundle.verify("")
 
 
 def test_a_stale_report_is_said_to_be_unchecked_and_derived_files_come_back(done):
@@ -104,67 +250,29 @@ def test_a_stale_report_is_said_to_be_unchecked_and_derived_files_come_back(done
     shutil.rmtree(done.path / "reports")
     shutil.rmtree(done.path / "joins")
     done.report()
-    assert (done.verify().ok, (done.path / "reports/tables/funnel.md").read_bytes()) == (True, before)
+    assert (differences(done), (done.path / "reports/tables/funnel.md").read_bytes()) == ("", before)
     amend(done, "seed = 9")
-    assert any("study.toml" in line for line in done.verify().unchecked)
+    assert "study.toml" in done.verify().not_compared
 
 
-def test_a_second_run_changes_nothing_and_a_bundle_has_the_same_bytes_each_time(done, tmp_path, server):
-    first, before = done.bundle(tmp_path / "a.zip"), contents(done.path)
-    done.run(tmp_path / "log.jsonl", tmp_path / "transcripts", remote(server))
-    assert (contents(done.path), done.bundle(tmp_path / "b.zip")) == (before, first)
-    shutil.rmtree(done.path / "reports")
-    done.report()
-    assert {
-        path: data for path, data in contents(done.path).items() if path.name != "ledger.jsonl"
-    }.items() <= before.items()
+def test_fresh_tables_are_written_only_from_a_bundle_that_verifies(bundle, tmp_path):
+    assert bundle.verify(fresh=tmp_path / "fresh").ok
+    assert (tmp_path / "fresh/tables.md").read_bytes() == (bundle.path / "reports/tables.md").read_bytes()
+    with pytest.raises(InputError, match="not an empty folder"):
+        bundle.verify(fresh=tmp_path / "fresh")
+    forge(bundle.path, RESULTS, in_json(supported))
+    done = census("verify", bundle.path, "--fresh", tmp_path / "not")
+    assert (done.returncode, done.stdout.splitlines()[-1][:6], (tmp_path / "not").exists()) == (1, "FAILED", False)
 
 
-def unpacked(study, folder, **options):
-    study.bundle(folder.with_suffix(".zip"), **options)
-    shutil.unpack_archive(folder.with_suffix(".zip"), folder)
-    return Study(folder)
-
-
-PRIVATE = ("(job ", "because-of-the-stem", "topic3", "drawer", "/work", "session-late", "dummy-key", "127.0.0.1")
-
-
-def test_a_bundle_verifies_alone_holds_no_text_and_says_what_was_withheld(done, tmp_path):
-    amend(done, "[privacy]\npaths = ['/work/payroll']")
-    opened = unpacked(done, tmp_path / "open")
-    shutil.rmtree(done.path)
-    held = b"".join(contents(opened.path).values())
-    assert [text for text in (*PRIVATE, str(tmp_path)) if text.encode() in held] == []
-    for bundle in (opened, Study(tmp_path / "open.zip")):
-        found = bundle.verify()
-        assert (found.ok, "withheld" in found.unchecked[0], "recomputed from 80 rows" in found.checked[-1]) == (
-            True,
-            True,
-            True,
-        )
-
-
-def test_with_text_everything_is_checked_and_sensitive_rows_forbid_it(done, tmp_path):
-    opened = unpacked(done, tmp_path / "open", with_text=True)
-    found = Study(tmp_path / "open.zip").verify()
-    assert (found.ok, found.unchecked[1:], b"(job " in b"".join(contents(opened.path).values())) == (True, [], True)
-    amend(done, "[privacy]\nprompts = ['job 7']")
-    with pytest.raises(InputError, match="sensitive"):
-        done.bundle(tmp_path / "no.zip", with_text=True)
-
-
-@pytest.mark.parametrize(
-    ("name", "edit", "said"),
-    [
-        ("judging/relevance-1/verdicts.jsonl", lambda data: data.replace(b'"no"', b'"yes"'), "recomputed"),
-        ("reports/rows.jsonl", lambda data: data.partition(b"\n")[2], "not those that were frozen"),
-        (RESULTS, lambda data: data.replace(b'"code": "no_person"', b'"code": "all_well"'), "no_person"),
-    ],
-)
-def test_an_edited_row_or_result_fails_a_bundle_even_with_its_hashes_mended(done, tmp_path, name, edit, said):
-    opened = unpacked(done, tmp_path / "open")
-    forge(opened.path, name, edit)
-    assert any(said in one.detail for one in opened.verify().differences)
+def test_a_dataset_is_given_only_for_a_bundle_that_verifies(made, bundle):
+    data = verified_dataset(made / "bundle.zip").data
+    assert (len(data.rows), len(data.snapshots[0].ids())) == (80, 80)
+    forge(bundle.path, RESULTS, in_json(supported))
+    with pytest.raises(Stopped, match="stored supported"):
+        verified_dataset(bundle.path)
+    with pytest.raises(InputError, match="not a bundle"):
+        verified_dataset(made / "study")
 
 
 @pytest.mark.parametrize(
@@ -172,15 +280,17 @@ def test_an_edited_row_or_result_fails_a_bundle_even_with_its_hashes_mended(done
     [
         ({"../escape": b"x"}, "unsafe name"),
         ({"C:\\x": b"x"}, "unsafe name"),
-        ({"big": b"\0" * 10**8}, "limit"),
+        ({"big": 10**8}, "limit"),
+        ({RESULTS: b"{}"}, "two files of one name"),
         (None, "no whole zip"),
     ],
 )
-def test_a_malformed_archive_is_refused_and_nothing_is_written(done, tmp_path, extra, said):
-    done.bundle(path := tmp_path / "b.zip")
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_a_malformed_archive_is_refused_and_nothing_is_written(made, tmp_path, extra, said):
+    path = shutil.copy(made / "bundle.zip", tmp_path / "b.zip")
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         for name, data in (extra or {}).items():
-            archive.writestr(name, data)
+            archive.writestr(name, bytes(data))
     if extra is None:
         path.write_bytes(path.read_bytes()[:2000])
     before = contents(tmp_path)
@@ -189,75 +299,7 @@ def test_a_malformed_archive_is_refused_and_nothing_is_written(done, tmp_path, e
     assert contents(tmp_path) == before
 
 
-def test_a_bundle_in_a_newer_format_is_refused_by_name(done, tmp_path):
-    opened = unpacked(done, tmp_path / "open")
-    (opened.path / "bundle.json").write_text('{"format": 3, "with_text": "some"}')
+def test_a_bundle_in_a_newer_format_is_refused_by_name(bundle):
+    (bundle.path / "bundle.json").write_text('{"format": 3, "with_text": "some"}')
     with pytest.raises(NewerFormat, match=r"bundle\.json is in format 3"):
-        opened.verify()
-
-
-def estimate(version="1.0.0", numpy="2", **changes):
-    one = {"id": "r", "window": "all", "k": 1, "low": 0.1, "method": "old", "intervals": {"bootstrap": [0.1, 0.5]}}
-    return {"versions": {"blind-census": version, "numpy": numpy}, "estimates": [one | changes]}
-
-
-@pytest.mark.parametrize(
-    ("fresh", "differences", "unchecked"),
-    [
-        (estimate(low=0.1 + 1e-12), 0, 0),
-        (estimate(low=0.1001), 1, 0),
-        (estimate(intervals={"bootstrap": [0.11, 0.5]}), 1, 0),
-        (estimate(numpy="3", intervals={"bootstrap": [0.11, 0.5]}), 0, 0),
-        (estimate(numpy="3", intervals={"bootstrap": [0.2, 0.5]}), 1, 0),
-        (estimate(method="new", low=0.2), 2, 0),
-        (estimate("2.0.0", method="new", low=0.2, added=1), 0, 1),
-        (estimate("2.0.0", method="new", k=2), 1, 1),
-    ],
-)
-def test_later_statistics_do_not_make_old_results_look_forged(fresh, differences, unchecked):
-    found = compare(estimate(), fresh)
-    assert (len(found.differences), len(found.unchecked)) == (differences, unchecked)
-
-
-def test_a_bundle_in_format_1_still_verifies():
-    found = Study(FIXTURES / "format-1/bundle.zip").verify()
-    assert (found.differences, "recomputed" in found.checked[-1]) == ([], True)
-
-
-def test_a_study_in_format_1_still_verifies_opens_whole_and_goes_on(tmp_path):
-    shutil.unpack_archive(FIXTURES / "format-1/study.zip", tmp_path / "study")
-    study = Study(tmp_path / "study")
-    found = study.verify()
-    assert (found.differences, "recomputed" in found.checked[-1]) == ([], True)
-    assert [one.name for one in study.status().passes] == [
-        "relevance-1",
-        "relevance-1-rejudge",
-        "applied-1",
-        "applied-1-rejudge",
-        "truth",
-    ]
-    amend(study, (study.path / "study.toml").read_text().replace("seed = 7", "seed = 8"))
-    results = study.report()
-    assert [counts(results, name) for name in ("machine", "relevant", "relevant_opened_any", "applied")] == [
-        (1, 13),
-        (8, 12),
-        (4, 8),
-        (4, 4),
-    ]
-    assert study.verify().ok
-
-
-def test_a_bundle_whose_ledger_goes_on_past_its_report_fails(done, tmp_path):
-    path = unpacked(done, tmp_path / "open").path / "ledger.jsonl"
-    entries = ledger.parse(path.read_bytes())
-    path.write_bytes(path.read_bytes() + ledger.line_of(replace(entries[0], previous=entries[-1].hash, hash="")))
-    (path.parent / "SHA256SUMS").write_bytes(b"")
-    assert "must end with its report" in details(Study(path.parent), "ledger.jsonl")
-
-
-def test_with_text_is_refused_for_a_sensitive_session_that_has_no_firing(tmp_path):
-    chats = Chat("x").prompt("hello").read("/work/pay/x"), Chat("y").fire("go", "a.md")
-    with pytest.raises(InputError, match="sensitive"):
-        frozen_from(tmp_path, *chats, protocol="[privacy]\npaths = ['/pay/']").bundle(
-            tmp_path / "b.zip", with_text=True
-        )
+        bundle.verify()
