@@ -169,6 +169,3 @@ def _try_interpreter(hook_data: HookData) -> None:
             f"{start[0]} cannot load the hooks by itself ({said}). Install blind-census with pipx, uv or pip, "
             "not through PYTHONPATH."
         )
-
-
-project_store = project_data

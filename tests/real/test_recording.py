@@ -141,3 +141,19 @@ def test_the_memory_index_that_is_found_is_the_one_that_the_client_loads(office,
     assert str(memory) in office.census("hook", "install", "--memory").stdout
     office.claude("Hello")
     assert "shy and striped" in server.sent()
+
+
+def test_a_replay_of_the_clients_own_transcripts_names_what_the_hook_named(office, server):
+    for name in ("release", "migrate"):
+        (skill := office.project / f".claude/skills/{name}/SKILL.md").parent.mkdir(parents=True)
+        skill.write_text(f"---\ndescription: How to {name}\n---\nTake care.\n")
+    office.census("hook", "install", "--index", ".claude/skills")
+    # The scripted judge finds that each prompt needs the skill that its last word names.
+    for prompt in ("Año nuevo:\n\nsee @README.md, then release", "After the release, migrate", "A joke on a release"):
+        office.claude(prompt)
+    assert [len(row["notes"]) for row in office.rows("firings.jsonl")] == [1, 2, 1]
+    office.census("freeze", "--catalogue", "--transcripts", "claude")
+    office.census("judge", "--judge", "anthropic:claude-sonnet-5-6", "--base-url", server.url)
+    got = json.loads(office.census("hook", "replay", "--json").stdout)
+    assert [(got[rate]["k"], got[rate]["n"]) for rate in ("precision", "recall")] == [(2, 4), (2, 2)]
+    assert got["tokens_added"] == round(sum(row["added_characters"] for row in office.rows("firings.jsonl")) / 4)
