@@ -6,8 +6,8 @@
     python -m benchmarks.mutation MUTANT...            # those that an earlier run missed, by their printed names
 
 mutmut does the work, in a temporary copy of the project. It changes the bodies of functions and methods, so constants
-and properties are not covered. Strings are left alone, since most are the wording of messages. A mutant that changes
-no behaviour cannot be caught, so the score is a lower bound.
+and properties are not covered. Strings are left alone, since most are the wording of messages. The score is a lower
+bound: a mutant that changes no behaviour cannot be caught, and a timeout does not count, as a busy machine causes some.
 """
 
 import argparse
@@ -76,7 +76,7 @@ AREAS = {
     "verifying": Area("census/verifying/*.py reports/estimates/compare.py", "census/test_verify*.py"),
 }
 
-_CAUGHT = ("killed", "timeout")
+_CAUGHT = "killed"
 _PLANT = "from mutmut.__main__ import copy_src_dir, create_mutants; copy_src_dir(); create_mutants(1)"
 
 
@@ -105,9 +105,11 @@ def copy_project(folder: Path, modules: list[str], tests: list[str]) -> None:
         # A process that has run tests holds threads, and cannot be forked safely.
         "process_isolation": ("forkserver",),
         "forkserver_warmup": ("import",),
-        "preload_modules": ("anthropic", "hypothesis", "numpy", "pytest", "scipy.stats"),
-        "timeout_multiplier": ("4",),
-        "timeout_constant": ("5",),
+        "preload_modules": ("anthropic", "hypothesis", "pytest", "census.study", "reports.estimates.compute"),
+        # This plugin collects garbage at the end of each run, which takes longer than most mutants' tests.
+        "pytest_add_cli_args": ("-pno:unraisableexception",),
+        "timeout_multiplier": ("3",),
+        "timeout_constant": ("20",),
         "use_git_change_detection": ("false",),
     }
     lines = (f"{key} = " + "\n    ".join(values) for key, values in settings.items())
@@ -115,7 +117,10 @@ def copy_project(folder: Path, modules: list[str], tests: list[str]) -> None:
 
 
 def python(folder: Path, *arguments: str) -> str:
-    done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, encoding="utf-8", check=False)
+    # A mutated module holds a copy of a function for each mutant, so it is slow to compile. Cache it.
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    command = [sys.executable, *arguments]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", check=False)
     if done.returncode:
         raise SystemExit(f"mutmut failed. Do the tests pass as they are?\n{done.stdout[-4000:]}{done.stderr[-4000:]}")
     return done.stdout
@@ -139,7 +144,7 @@ def run_area(name: str, modules: list[str], named: list[str], options: argparse.
         if chosen := named or every[: options.sample]:
             python(folder, "-m", "mutmut", "run", f"--max-children={options.jobs}", *chosen)
         ended = statuses(folder)
-        for mutant in sorted(mutant for mutant in chosen if ended[mutant] not in _CAUGHT):
+        for mutant in sorted(mutant for mutant in chosen if ended[mutant] != _CAUGHT):
             shown = python(folder, "-m", "mutmut", "show", mutant).splitlines()
             print(*(line for line in shown if line.startswith(("# ", "- ", "+ "))), sep="\n")
     counts = Counter(ended[mutant] for mutant in chosen)
@@ -148,8 +153,7 @@ def run_area(name: str, modules: list[str], named: list[str], options: argparse.
 
 
 def score(counts: Counter[str]) -> str:
-    """A mutant whose tests neither passed nor failed, as after a crash of the runner, counts as not caught."""
-    caught, tried = sum(counts[status] for status in _CAUGHT), counts.total()
+    caught, tried = counts[_CAUGHT], counts.total()
     statuses = ", ".join(f"{number:,} {status}" for status, number in counts.most_common())
     return f"{caught:,} of {tried:,} caught ({caught / (tried or 1):.0%}): {statuses}"
 
