@@ -21,7 +21,9 @@ class Cost(NamedTuple):
 
 def run(command: list[object], home: Path, *, watch: bool = True) -> Cost:
     """The memory is the highest sum of resident sizes, sampled 20 times a second."""
-    environment = {key: value for key, value in os.environ.items() if not key.startswith(("ANTHROPIC", "CLAUDE"))}
+    # An installed package has its bytecode, as the libraries that it is compared with do.
+    foreign = ("ANTHROPIC", "CLAUDE", "CODEX", "PYTHONDONTWRITEBYTECODE")
+    environment = {key: value for key, value in os.environ.items() if not key.startswith(foreign)}
     environment.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
     environment |= {"HOME": str(home), "CLAUDE_CONFIG_DIR": str(home), "ANTHROPIC_API_KEY": "dummy-key"}
     environment |= {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9", "NO_PROXY": "127.0.0.1"}
@@ -30,7 +32,7 @@ def run(command: list[object], home: Path, *, watch: bool = True) -> Cost:
     def sample(root: psutil.Process) -> None:
         while not ended.wait(0.05):
             with suppress(psutil.Error):
-                sizes.append(sum(one.memory_info().rss for one in (root, *root.children())))
+                sizes.append(sum(each.memory_info().rss for each in (root, *root.children())))
 
     start = time.perf_counter()
     with subprocess.Popen(
