@@ -115,8 +115,8 @@ def _fix(count: RuleCount, names: Names) -> Fix:
         short_text(names, count.rule),
         Linked(problem, Selection("broken", rule=count.rule)),
         "Enforce it with a hook rule in .census/hooks.toml, which warns or refuses at the moment of the act. "
-        "Backtest that first.",
-        "census hook replay",
+        "Backtest a draft of that file first.",
+        "census hook replay --settings DRAFT.toml",
     )
 
 
