@@ -77,5 +77,5 @@ def _advice(key: str, known: list[str], shape: inspect.Type) -> str:
 
 def _line_of(key: str, text: str) -> str:
     last = re.escape(key.rpartition(".")[2].partition("[")[0])
-    found = re.search(rf"^[^#\n]*?(?<![\w-]){last}[\"']?\s*[=\].]", text, re.MULTILINE)
-    return f", line {text.count(chr(10), 0, found.start()) + 1}" if found else ""
+    line = re.search(rf"^[^#\n]*?(?<![\w-]){last}[\"']?\s*[=\].]", text, re.MULTILINE)
+    return f", line {text.count(chr(10), 0, line.start()) + 1}" if line else ""

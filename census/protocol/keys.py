@@ -131,7 +131,7 @@ class Protocol(_Table, frozen=True, dict=True):
         kind, model = split_spec(judge.model or "local")
         if not all(marker.strip() for marker in self.machine_markers):
             raise InputError("machine_markers holds a blank marker. Remove it.")
-        named = {RELEVANCE: judge.report_pass} | {name: one.report_pass for name, one in self.questions.items()}
+        named = {RELEVANCE: judge.report_pass} | {name: table.report_pass for name, table in self.questions.items()}
         design = Design(
             seed=self.seed,
             timezone=self.zone.key,

@@ -54,25 +54,25 @@ def find_columns(present: Collection[str], settings: LogSettings) -> Columns:
         by_fold.setdefault(fold(name), []).append(name)
 
     def called(*names: str) -> list[str]:
-        return [found for name in names for found in ([name] if name in present else by_fold.get(fold(name), []))]
+        return [column for name in names for column in ([name] if name in present else by_fold.get(fold(name), []))]
 
-    found = {field: called(*_names(field, settings)) for field in _USUAL}
+    candidates = {field: called(*_names(field, settings)) for field in _USUAL}
     fscars = bool(called("scar_id", "trigger_match"))
     if fscars and settings.notes is None:
-        found["notes"] = called("recommended")
+        candidates["notes"] = called("recommended")
     trigger = called("trigger_match")
-    prompts = found["prompt"] or (trigger if settings.prompt is None else [])
+    prompts = candidates["prompt"] or (trigger if settings.prompt is None else [])
     return Columns(
-        time=_first(found["time"]),
-        session=_first(found["session"]),
+        time=_first(candidates["time"]),
+        session=_first(candidates["session"]),
         prompt=_first(prompts),
-        notes=_first(found["notes"]),
-        id=_first(found["id"]),
+        notes=_first(candidates["notes"]),
+        id=_first(candidates["id"]),
         cut=bool(trigger) and prompts == trigger,
         action=_first(called("action")) if fscars else None,
         file_path=_first(called("file_path")),
         hook={field: names[0] for field in _HOOK if (names := called(field))},
-        rivals=tuple((field, found[field][0], other) for field in _REQUIRED for other in found[field][1:]),
+        rivals=tuple((field, candidates[field][0], other) for field in _REQUIRED for other in candidates[field][1:]),
         groups={group: names[0] for group in settings.groups if (names := called(group))},
     )
 

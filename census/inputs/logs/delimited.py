@@ -9,7 +9,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from census.inputs.logs import limits
-from census.inputs.logs.table import Broken, Row, Table, Wanted, fold, header_names, under
+from census.inputs.logs.table import Broken, CellTable, NumberedRow, Wanted, fold, header_names, under
 from census.inputs.logs.text import BAD_BYTE, Decoded
 from frozen.errors import InputError
 from frozen.records import Record
@@ -28,7 +28,7 @@ class _Dialect(Record, frozen=True):
     """A space follows each separator."""
 
 
-def read_delimited(decoded: Decoded, name: str, wanted: Wanted) -> Table:
+def read_delimited(decoded: Decoded, name: str, wanted: Wanted) -> CellTable:
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_LENGTH))
     lines = decoded.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     dialect, line, cells = _find_header(lines, wanted)
@@ -41,22 +41,22 @@ def read_delimited(decoded: Decoded, name: str, wanted: Wanted) -> Table:
             records = bare
     titles = _records(lines[: line - 1], 0, dialect, name)
     above = [(number, under(header, title)) for number, title in titles if isinstance(title, list)]
-    return Table(list(_rows(records, header, wanted, decoded, len(lines))), header, above)
+    return CellTable(list(_rows(records, header, wanted, decoded, len(lines))), header, above)
 
 
 def _find_header(lines: list[str], wanted: Wanted) -> tuple[_Dialect, int, list[str]]:
     stated = _STATED_SEPARATOR.match(lines[0])
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip(f' "{_SEPARATORS}'))
-    best, found = (-1, 0), (_Dialect(","), len(lines), [""])
+    best, header = (-1, 0), (_Dialect(","), len(lines), [""])
     for number, line in islice(filled, limits.HEADER_DEPTH):
         for separator in stated[1] if stated else _SEPARATORS:
             head = line[: limits.MEGABYTE]
             cells = next(csv.reader([head], delimiter=separator, skipinitialspace=True))
             if (rank := wanted.rank(cells)) > best:
-                best, found = rank, (_Dialect(separator, padded=f"{separator} " in head), number, cells)
+                best, header = rank, (_Dialect(separator, padded=f"{separator} " in head), number, cells)
         if best[0] == len(wanted.required):
             break
-    return found
+    return header
 
 
 def _records(lines: list[str], start: int, dialect: _Dialect, name: str) -> Iterator[_Record]:
@@ -98,11 +98,11 @@ def _all_fit(records: list[_Record], header: tuple[str, ...], lines: list[str]) 
 
 def _rows(
     records: list[_Record], header: tuple[str, ...], wanted: Wanted, decoded: Decoded, last_line: int
-) -> Iterator[Row]:
+) -> Iterator[NumberedRow]:
     named = max((index + 1 for index, name in enumerate(header) if name), default=0)
     shortest = named
     if wanted.short_rows:
-        shortest = max((index + 1 for index, name in enumerate(header) if wanted.found([name])), default=0)
+        shortest = max((index + 1 for index, name in enumerate(header) if wanted.required_among([name])), default=0)
     widths = Counter(len(cells) for _, cells in records if isinstance(cells, list))
     usual = max(widths, key=lambda width: (widths[width], -width), default=0)
     folded = [fold(name) for name in header]

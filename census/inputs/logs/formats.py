@@ -10,7 +10,7 @@ from census.inputs.logs import limits
 from census.inputs.logs.delimited import read_delimited
 from census.inputs.logs.json_rows import is_json, read_json
 from census.inputs.logs.parquet import read_parquet
-from census.inputs.logs.table import Table, Wanted
+from census.inputs.logs.table import CellTable, Wanted
 from census.inputs.logs.text import decode_around_damage
 from census.inputs.logs.workbook import read_workbook
 from frozen.errors import InputError
@@ -28,7 +28,7 @@ _UNREAD = {
 
 def read_table(
     data: bytes, name: str, wanted: Wanted, *, encoding: str | None = None, sheet: str | None = None
-) -> Table:
+) -> CellTable:
     if data.startswith(b"\x1f\x8b"):
         data = _gunzip(data, name)
     if data.startswith(b"PK\x03\x04"):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from census.inputs.logs import limits
-from census.inputs.logs.table import Broken, Row, Table, Wanted
+from census.inputs.logs.table import Broken, CellTable, NumberedRow, Wanted
 from census.inputs.logs.text import BAD_BYTE, Decoded
 from frozen.errors import InputError
 
@@ -32,14 +32,14 @@ def is_json(text: str) -> bool:
     return _OBJECT_LINE.match(text, second_line) is not None
 
 
-def read_json(decoded: Decoded, name: str, wanted: Wanted) -> Table:
+def read_json(decoded: Decoded, name: str, wanted: Wanted) -> CellTable:
     start = _start(decoded.text)
     rows = list(_document(decoded, start, name)) if _DOCUMENT.match(decoded.text, start) else _lines(decoded)
-    if len(rows) == 1 and isinstance(only := rows[0][1], dict) and wanted.found(only) < len(wanted.required):
+    if len(rows) == 1 and isinstance(only := rows[0][1], dict) and wanted.required_among(only) < len(wanted.required):
         lists = [value for value in only.values() if value and isinstance(value, list) and isinstance(value[0], dict)]
         if len(lists) == 1:
-            return Table(list(enumerate(map(_checked, lists[0]), 1)), unit="record", typed=True)
-    return Table(rows, typed=True)
+            return CellTable(list(enumerate(map(_checked, lists[0]), 1)), unit="record", typed=True)
+    return CellTable(rows, typed=True)
 
 
 def _start(text: str) -> int:
@@ -47,12 +47,12 @@ def _start(text: str) -> int:
     return preamble.end() if preamble else 0
 
 
-def _lines(decoded: Decoded) -> list[Row]:
+def _lines(decoded: Decoded) -> list[NumberedRow]:
     text = decoded.text
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n")
-    rows: list[Row] = []
+    rows: list[NumberedRow] = []
     decode = _FAST.decode
     for number, line in enumerate(lines, 1):
         if len(line) <= 2 * limits.NESTING or not _may_pass_limits(line):
@@ -94,7 +94,7 @@ def _is_unfinished(line: str) -> bool:
     return line.startswith("{")
 
 
-def _document(decoded: Decoded, position: int, name: str) -> Iterator[Row]:
+def _document(decoded: Decoded, position: int, name: str) -> Iterator[NumberedRow]:
     """An array of rows, several arrays, or indented rows one after another as jq prints them."""
     text, line, counted, in_array = decoded.text, 1, 0, False
     while (between := _BETWEEN.match(text, position)) and (position := between.end()) < len(text):

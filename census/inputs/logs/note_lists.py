@@ -62,17 +62,17 @@ def _unpack(text: str, separator: str | None) -> list[object] | list[str]:
 
 def _literals(text: str) -> list[object]:
     """One string at a time: NumPy prints no commas, and Python would read its list as a single name."""
-    found, position = [], 0
+    names, position = [], 0
     try:
         with warnings.catch_warnings(action="ignore"):
             while literal := _LITERAL.match(text, position):
-                found.append(ast.literal_eval(literal[1]))
+                names.append(ast.literal_eval(literal[1]))
                 position = literal.end()
     except (SyntaxError, ValueError):
         pass
     if position < len(text):
         raise BadValue(f"the list of notes cannot be read from {quote(text[position:])} on")
-    return found
+    return names
 
 
 def _split(text: str, separator: str | None) -> list[str]:

@@ -9,7 +9,7 @@ from census.inputs.logs.columns import Columns, find_columns, holds_reads, requi
 from census.inputs.logs.formats import read_table
 from census.inputs.logs.rows import RowReader
 from census.inputs.logs.settings import LogSettings
-from census.inputs.logs.table import Broken, Table, above_header
+from census.inputs.logs.table import Broken, CellTable, above_header
 from census.inputs.logs.time_column import TimeColumn
 from frozen.errors import InputError
 from frozen.firings import Firing, LoggedRead, LogTally, identify
@@ -80,7 +80,7 @@ def _log(name: str, firings: list[Firing], tally: LogTally, reads: list[LoggedRe
     return Log(identify(firings), tally, reads, [f"{name}: {clause}." for clause in (*clauses, *_doubts(firings))])
 
 
-def _shapes(table: Table, settings: LogSettings) -> _Shapes:
+def _shapes(table: CellTable, settings: LogSettings) -> _Shapes:
     """Rows of JSON need not all have the same keys, but they have few different sets of them."""
     shapes = dict.fromkeys(tuple(cells) for _, cells in table.rows if not isinstance(cells, Broken))
     if table.header:
@@ -88,7 +88,7 @@ def _shapes(table: Table, settings: LogSettings) -> _Shapes:
     return {shape: find_columns(shape, settings) for shape in shapes}
 
 
-def _refuse_rows_above_header(table: Table, shapes: _Shapes, times: TimeColumn, name: str) -> None:
+def _refuse_rows_above_header(table: CellTable, shapes: _Shapes, times: TimeColumn, name: str) -> None:
     """A title has no time in the column of times."""
     for number, cells in table.above:
         with suppress(Ambiguous):
@@ -99,7 +99,7 @@ def _refuse_rows_above_header(table: Table, shapes: _Shapes, times: TimeColumn, 
         raise above_header(f"{name}, {table.unit} {number}")
 
 
-def _times(table: Table, shapes: _Shapes) -> Iterator[object]:
+def _times(table: CellTable, shapes: _Shapes) -> Iterator[object]:
     for _, cells in table.rows:
         if not isinstance(cells, Broken) and (column := shapes[tuple(cells)].time) is not None:
             yield cells[column]
@@ -117,7 +117,7 @@ def _no_firing(name: str, tally: LogTally, unit: str, skipped: list[tuple[int, s
     return InputError(f"{name} holds no firing: {cause}.")
 
 
-def _set_aside(table: Table, skipped: list[tuple[int, str]], torn: list[int]) -> Iterator[str]:
+def _set_aside(table: CellTable, skipped: list[tuple[int, str]], torn: list[int]) -> Iterator[str]:
     if table.guessed_encoding:
         yield f"it is not UTF-8, and was read as {table.guessed_encoding}; if accents look wrong, set log.encoding"
     if skipped:

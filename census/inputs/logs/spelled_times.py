@@ -37,25 +37,25 @@ _COMPACT = re.compile(r"(20[0-9]{2})([0-9]{2})([0-9]{2})[t_ -]?([0-9]{2})([0-9]{
 
 def readings(text: str) -> dict[Order | None, datetime]:
     """What `text` can mean: under `None` if its spelling settles that, else under each order that gives a real date."""
-    plain = _plain(text)
-    if compact := _COMPACT.fullmatch(plain):
-        plain = "{}-{}-{} {}:{}:{}{}".format(*compact.groups("00"))
-    clock = _CLOCK.search(plain)
+    simplified = _plain(text)
+    if compact := _COMPACT.fullmatch(simplified):
+        simplified = "{}-{}-{} {}:{}:{}{}".format(*compact.groups("00"))
+    clock = _CLOCK.search(simplified)
     # In `2026-07-03-03:00` the only clock is an offset.
-    if not clock or plain[: clock.start()].endswith(("-", "+")):
-        if re.fullmatch(r"[0-9]{1,4}[-/. ]+\w+[-/. ]+[0-9]{1,4}(?:z|[-+][0-9:]+)?|20[0-9]{6}", plain):
+    if not clock or simplified[: clock.start()].endswith(("-", "+")):
+        if re.fullmatch(r"[0-9]{1,4}[-/. ]+\w+[-/. ]+[0-9]{1,4}(?:z|[-+][0-9:]+)?|20[0-9]{6}", simplified):
             raise no_time_of_day(text)
         raise not_a_time(text)
-    dates = _dates(f"{plain[: clock.start()]} {plain[clock.end() :]}", text)
-    found = {}
+    dates = _dates(f"{simplified[: clock.start()]} {simplified[clock.end() :]}", text)
+    readings = {}
     for order, (year, month, day) in dates.items():
         try:
-            found[order] = _on(datetime(year, month, day), clock)
+            readings[order] = _on(datetime(year, month, day), clock)
         except (ValueError, OverflowError):
             continue
-    if not found:
+    if not readings:
         raise not_a_time(text)
-    return found
+    return readings
 
 
 def has_short_year(text: str) -> bool:

@@ -17,11 +17,11 @@ class Broken(Record, frozen=True):
 
 
 Cells = Mapping[str, object]
-Row = tuple[int, Cells | Broken]
+NumberedRow = tuple[int, Cells | Broken]
 
 
-class Table(Record, frozen=True):
-    rows: list[Row]
+class CellTable(Record, frozen=True):
+    rows: list[NumberedRow]
     header: tuple[str, ...] = ()
     """Empty for JSON, where each row names its own cells."""
     above: list[tuple[int, Cells]] = []
@@ -48,14 +48,14 @@ class Wanted(Record, frozen=True):
         folded = fold(name)
         return folded in self.optional or any(folded in names for names in self.required)
 
-    def found(self, cells: Iterable[object]) -> int:
+    def required_among(self, cells: Iterable[object]) -> int:
         folded = {fold(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
         return sum(not names.isdisjoint(folded) for names in self.required)
 
     def rank(self, cells: Sequence[object]) -> tuple[int, int]:
         """The header is the first row of the highest rank."""
-        found = self.found(cells)
-        return found, 0 if found == len(self.required) else sum(not is_blank(cell) for cell in cells)
+        required = self.required_among(cells)
+        return required, 0 if required == len(self.required) else sum(not is_blank(cell) for cell in cells)
 
 
 def fold(name: str) -> str:

@@ -101,23 +101,23 @@ class TimeColumn:
             )
         return later if self._settings.clock_change == "later" else earlier
 
-    def _choose(self, found: dict[Order | None, datetime], text: str) -> datetime:
-        if None in found:
-            return found[None]
+    def _choose(self, readings: dict[Order | None, datetime], text: str) -> datetime:
+        if None in readings:
+            return readings[None]
         if stated := self._settings.date_order:
-            if stated not in found:
+            if stated not in readings:
                 raise Ambiguous(f'{quote(text)} is no date under log.date_order = "{stated}". Correct one of them.')
-            return found[stated]
+            return readings[stated]
         if len(self._orders) > 1:
             raise Ambiguous(
                 f"{quote(text)} is one of a column whose dates are day first in some rows and month first in others. "
                 "Write them all one way, and state it in log.date_order."
             )
-        if len(self._orders) == 1 and (order := next(iter(self._orders))) in found:
+        if len(self._orders) == 1 and (order := next(iter(self._orders))) in readings:
             self.assumptions[f"dates were read {_ORDER_NAMES[order]}, the only order that fits them all"] = None
-            return found[order]
-        if len(found) == 2 and found["dmy"] == found["mdy"]:
-            return found["dmy"]
+            return readings[order]
+        if len(readings) == 2 and readings["dmy"] == readings["mdy"]:
+            return readings["dmy"]
         raise Ambiguous(f'the order of the date {quote(text)} is ambiguous. Set log.date_order to "dmy" or "mdy".')
 
     def _refuse_half_converted(self, moment: datetime) -> None:

@@ -10,7 +10,17 @@ from itertools import islice
 from typing import Any
 
 from census.inputs.logs import limits
-from census.inputs.logs.table import Row, Table, Wanted, fold, header_names, is_blank, list_names, quote, under
+from census.inputs.logs.table import (
+    CellTable,
+    NumberedRow,
+    Wanted,
+    fold,
+    header_names,
+    is_blank,
+    list_names,
+    quote,
+    under,
+)
 from frozen.errors import InputError
 
 _LAST_ROW = 2**20
@@ -19,7 +29,7 @@ _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
 _Numbered = tuple[int, list[object]]
 
 
-def read_workbook(data: bytes, name: str, wanted: Wanted, sheet: str | None) -> Table:
+def read_workbook(data: bytes, name: str, wanted: Wanted, sheet: str | None) -> CellTable:
     import openpyxl
 
     try:
@@ -38,25 +48,25 @@ def read_workbook(data: bytes, name: str, wanted: Wanted, sheet: str | None) -> 
         ) from None
 
 
-def _table(book: Any, name: str, wanted: Wanted, title: str | None) -> Table:
+def _table(book: Any, name: str, wanted: Wanted, title: str | None) -> CellTable:
     sheets = [sheet for sheet in book.worksheets if title is None or fold(sheet.title) == fold(title)]
     if title is not None and not sheets:
         raise InputError(f"{name} has no sheet {quote(title)}. Set log.sheet to one of {list_names(book.sheetnames)}.")
     headed = [(sheet, *top) for sheet in sheets if (top := _header(sheet, name, wanted))]
     if not headed:
         raise InputError(f"{name} is empty. Check that it is the right file, and that it was saved.")
-    complete = [sheet.title for sheet, _, cells in headed if wanted.found(cells) == len(wanted.required)]
+    complete = [sheet.title for sheet, _, cells in headed if wanted.required_among(cells) == len(wanted.required)]
     if len(complete) > 1:
         raise InputError(
             f"{name} has the columns on several sheets: {list_names(complete)}. "
             "Keep only one of them, or, for a log, name it in log.sheet."
         )
-    sheet, first, cells = max(headed, key=lambda found: wanted.rank(found[2]))
+    sheet, first, cells = max(headed, key=lambda candidate: wanted.rank(candidate[2]))
     header = header_names(cells, wanted, f"{name}, row {first}")
     filled = [(number, under(header, values)) for number, values in _filled_rows(sheet, name) if values != cells]
-    rows: list[Row] = [row for row in filled if row[0] > first]
+    rows: list[NumberedRow] = [row for row in filled if row[0] > first]
     above = [row for row in filled if row[0] < first]
-    return Table(rows, header, above, unit="row", from_1904=book.epoch.year == 1904)
+    return CellTable(rows, header, above, unit="row", from_1904=book.epoch.year == 1904)
 
 
 def _header(sheet: Any, name: str, wanted: Wanted) -> _Numbered | None:
