@@ -8,6 +8,7 @@ import pytest
 from anthropic.types import OutputConfigParam
 
 from census import InputError, Stopped
+from census.commands.summaries import judge as summary
 from census.protocol.keys import JudgeTable
 from judging.engine import batched
 from tests.support.claude import Chat
@@ -106,13 +107,15 @@ def test_an_unknown_bill_is_never_taken_as_free(frozen, server, lost, spec):
     assert 2 * 0.09096 < usage.cost <= 0.25
 
 
-def test_an_unknown_bill_in_a_provider_batch_of_an_earlier_run_is_not_free_either(frozen, server, monkeypatch):
+def test_an_unknown_bill_in_a_provider_batch_of_an_earlier_run_is_not_free_either(frozen, server, monkeypatch, capsys):
     monkeypatch.setattr(batched, "SETTLING", 0)
     server.lose_creation, server.tamper = "after", lambda *reply: {"usage": None}
     with pytest.raises(Stopped, match="may or may not"):
         frozen.judge(remote(server, batch_api=True))
     notes = heard(frozen)
-    assert frozen.judge().spent > (4 * 4096 + 80 * 200) * 5 / 1e6
+    summary.judged(collected := frozen.judge())
+    assert collected.spent > (4 * 4096 + 80 * 200) * 5 / 1e6
+    assert f"${collected.spent:.4f} for the provider batch" in capsys.readouterr().out
     assert any("submitted 80 rows of these" in note for note in notes)
 
 

@@ -20,9 +20,11 @@ def _withheld(reasons: dict[str, int]) -> None:
 
 def judged(pass_: Judged) -> None:
     cost = f", ${pass_.spent:,.4f}" if pass_.spent else ""
-    work = f"{count(pass_.requests, 'request')}{cost}" if pass_.requests else "nothing new to ask"
+    if cost and not pass_.requests:
+        cost += " for the provider batch of an earlier run"
+    work = count(pass_.requests, "request") if pass_.requests else "nothing new to ask"
     judge = f"{pass_.judge} (screening)" if pass_.screening else pass_.judge
-    explain(f"{pass_.name}: {count(pass_.verdicts, 'verdict')} by {judge}; {work}.")
+    explain(f"{pass_.name}: {count(pass_.verdicts, 'verdict')} by {judge}; {work}{cost}.")
     _withheld(pass_.why_withheld)
     if pass_.unaskable:
         explain(f"  Unknown, for want of a verdict, an outcome or evidence: {pass_.unaskable:,}.")
