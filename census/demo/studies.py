@@ -15,6 +15,7 @@ from frozen.draws import read_draws, trial_rows
 from frozen.errors import InputError
 from frozen.files import write_atomic
 from frozen.passes import APPLIED, BROKEN, FOLLOWED, NO, NONE_APPLIED, RELEVANCE, RULES, YES
+from frozen.snapshots import snapshots
 
 Example = Literal["project", "census", "experiment"]
 """A project with no hook, a census of a hook, and an experiment on a hook."""
@@ -102,9 +103,13 @@ def _marks(truth: Truth, names: Mapping[str, str]) -> tuple[str, str, str]:
 
 def _hook(study: Study, on_frozen: Callable[[Frozen], None], *, experiment: bool) -> Ran:
     inputs, world = study.path / "input", generate(experiment=experiment)
+    log = inputs / "firings.jsonl"
+    if log.is_file() and log.read_bytes() != world.files[log.name] and snapshots(study.state().files):
+        study.listener.note("This folder holds an earlier version's example, which is reported as it stands.")
+        return Ran(None, [], study.report())
     _write(inputs, world.files)
     study.listener.note(f"Wrote a synthetic log and its transcripts to {inputs}.")
-    frozen = study.freeze(inputs / "firings.jsonl", inputs / "transcripts", evidence=experiment)
+    frozen = study.freeze(log, inputs / "transcripts", evidence=experiment)
     on_frozen(frozen)
     judged = [] if experiment else [study.judge(), study.rejudge()]
     relevant = {row.id: world.relevant[row.source_id or ""] for row in study.state().population.firings}

@@ -200,7 +200,7 @@ class _Reader:
     def _add_index(self, path: Path, text: str) -> None:
         self._folder = folder = path.parent
         if folder.name == "memory" and folder.parent.parent.name == "projects":
-            self._memory_of = folder.parent.name
+            self._memory_of = folder_name(folder.parent.name)
             text = "\n".join(text.split("\n")[:MEMORY_LINES])
         for note in memory_notes(InstructionFile(normalise(str(path)), "memory", text), as_written=True):
             self._notes.append(note)

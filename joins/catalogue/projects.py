@@ -44,8 +44,11 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def folder_name(project: str) -> str:
-    """The name of the folder in which Claude Code keeps a project's transcripts and memory."""
-    return re.sub(r"[^A-Za-z0-9]", "-", project)
+    """The name of the folder in which Claude Code keeps a project's transcripts and memory.
+
+    A Windows drive's letter is made a capital, since the client keeps whichever case it was started with.
+    """
+    return re.sub(r"\A[a-z](?=--)", lambda drive: drive[0].upper(), re.sub(r"[^A-Za-z0-9]", "-", project))
 
 
 def places(sessions: Mapping[str, Timeline]) -> dict[str, Place]:
@@ -97,7 +100,7 @@ def _start(timeline: Timeline) -> _Start:
         for file in event.files
         if file.kind == "memory"
     )
-    memory_folder = next((index["folder"] for index in indexes if index), None)
+    memory_folder = next((folder_name(index["folder"]) for index in indexes if index), None)
     return _Start(_own_place(span, folder), span.branch not in (None, "HEAD"), memory_folder)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from frozen.catalogue import CHARACTERS_PER_TOKEN, NOTE_KINDS
 from reports.estimates import catalogue_ids as ids
+from reports.estimates.ids import APPLIED_SEEN, APPLIED_UNSEEN
 from reports.names import Names
 from reports.results import Estimate, Results, corrected_id
 from reports.results.catalogue import CatalogueNote
@@ -32,6 +33,7 @@ def rates(results: Results) -> Table:
         for kind in (None, *NOTE_KINDS)
     ]
     wanted.insert(wanted.index(ids.LOADED_UNNEEDED), ids.SEEN_UNTYPED)
+    wanted += [APPLIED_SEEN, APPLIED_UNSEEN]
     caption = "How often a note was needed, was seen by the end of that turn, and was loaded with no need."
     return _rates_table(results, "catalogue", caption, wanted, PROMPT_ALONE)
 
@@ -62,13 +64,19 @@ def _rates_table(results: Results, name: str, caption: str, wanted: Sequence[str
 
 def _cells(estimate: Estimate) -> list[str]:
     if not estimate.n:
-        return [words.NONE, "unmeasured", words.NONE, f"{estimate.missing:,}", words.NONE]
+        return [words.NONE, "not measured", words.NONE, f"{estimate.missing:,}", words.NONE]
     count = words.fraction(estimate) if estimate.scale == "rate" and estimate.basis != "corrected" else words.NONE
     return [count, words.value(estimate), words.interval(estimate), f"{estimate.missing:,}", words.basis(estimate)]
 
 
 def _count(number: int, note: CatalogueNote, where: str) -> str:
     return Linked(f"{number:,}", Selection(f"human and {where}", note.window, note.note)) if number else "0"
+
+
+def _name(note: CatalogueNote, names: Names) -> str:
+    """It leads to the rows that needed or loaded the note, if there are any."""
+    name, rows = names.note(note.note), Selection("human and relevant or human and opened", note.window, note.note)
+    return Linked(name, rows) if note.needed or note.loaded else name
 
 
 def _note_rows(
@@ -78,7 +86,7 @@ def _note_rows(
     cells: Callable[[CatalogueNote], list[str]],
 ) -> list[list[str]]:
     return [
-        [window, names.note(note.note), KINDS[note.kind][0], *cells(note)]
+        [window, _name(note, names), KINDS[note.kind][0], *cells(note)]
         for window in words.shown_windows(results)
         for note in chosen(results, window)
     ]
@@ -154,12 +162,18 @@ def _unnamed(results: Results, names: Names) -> Table:
 def _typed(results: Results, names: Names) -> Table:
     """In Codex a typed skill is a word of an ordinary prompt, so it can meet a need and never be a slash command."""
     commands = {skill.note: skill.times for skill in results.catalogue.typed} if results.catalogue else {}
-    met = {note.note: note.seen_typed for note in notes_in(results, results.setting.order[-1]) if note.seen_typed}
+    notes = {note.note: note for note in notes_in(results, results.setting.order[-1])}
+    met = {number: note.seen_typed for number, note in notes.items() if note.seen_typed}
+
+    def cells(number: int) -> list[str]:
+        name = _name(notes[number], names) if number in notes else names.note(number)
+        return [name, f"{commands.get(number, 0):,}", f"{met.get(number, 0):,}"]
+
     return Table(
         "skills-typed",
         "Skills that a person ran by typing their names. A slash command is in no rate.",
         ("Skill", "Slash commands", "Needed, and seen because it had been typed"),
         "prr",
-        [[names.note(note), f"{commands.get(note, 0):,}", f"{met.get(note, 0):,}"] for note in commands | met],
+        list(map(cells, commands | met)),
         named=True,
     )

@@ -1,9 +1,11 @@
 """A catalogue study in sentences: its answer, what to mend, and its methods."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from frozen.catalogue import CHARACTERS_PER_TOKEN, NOTE_KINDS, SKILL_PREFIX, NoteKind
 from reports.estimates import catalogue_ids as ids
+from reports.estimates.ids import APPLIED_SEEN, APPLIED_UNSEEN
 from reports.names import Names
 from reports.results import Estimate, Results
 from reports.results.catalogue import CatalogueNote, CatalogueResults
@@ -32,6 +34,8 @@ LABELS = {
     ids.SEEN_UNTYPED: "Needed notes that the model saw, without typed skills",
     ids.SEEN_IF_NAMED: "Needed and named by the hook: seen",
     ids.SEEN_IF_UNNAMED: "Needed and not named: seen",
+    APPLIED_SEEN: "A needed note was seen: applied",
+    APPLIED_UNSEEN: "No needed note was seen: applied all the same",
     ids.NAMING_DIFFERENCE: "Seen when named, less seen when not",
 }
 _IF_MISSED: dict[NoteKind, str] = {
@@ -82,7 +86,7 @@ def answer(results: Results, names: Names) -> Answer:
         headline=_headline(results, window),
         estimate=seen if seen and seen.n else None,
         details=list(_details(results, window)),
-        fixes=[_fix(note, names) for note in notes_in(results, window) if note.missed],
+        fixes=list(_fixes(notes_in(results, window), names)),
     )
 
 
@@ -102,7 +106,7 @@ def _headline(results: Results, window: str) -> str:
         return f"{words.capitalised(_rate(needed))} of prompts needed a note. Whether the model saw it is not known."
     seen = results.best(ids.NEEDED_SEEN, window) or judged
     if too_few(seen):
-        return f"Too few to tell. So far, the model saw {judged.k:,} of the {words.count(judged.n, 'needed note')}."
+        return f"Too few to tell. So far, a needed note was seen in {judged.k:,} of {words.count(judged.n, 'case')}."
     counts = "" if seen.basis == "corrected" else f" ({seen.k:,} of {seen.n:,})"
     share = words.whole_percent(seen.value or 0)
     return f"When a prompt needed a note, the model saw its text {share} of the time{counts}."
@@ -121,6 +125,8 @@ def _details(results: Results, window: str) -> Iterator[str]:
         yield f"Prompts that needed a note: {_rate(needed)}."
     if unneeded := measured(ids.LOADED_UNNEEDED):
         yield f"Loads of a note that the prompt alone did not need: {_rate(unneeded)}."
+    if (seen := measured(APPLIED_SEEN)) and (unseen := measured(APPLIED_UNSEEN)):
+        yield f"The work followed a needed note in {_rate(seen)} of turns that saw it, and {_rate(unseen)} of the rest."
     if recall := measured(ids.NEEDED_NAMED):
         yield f"Needed notes that the hook named: {_rate(recall)}."
     if (named := measured(ids.SEEN_IF_NAMED)) and (unnamed := measured(ids.SEEN_IF_UNNAMED)):
@@ -134,25 +140,27 @@ def _details(results: Results, window: str) -> Iterator[str]:
         yield f"Leaving out the needs that a typed skill met, the model saw {_rate(untyped)}."
     if unused := never_needed(results, window):
         tokens = sum(note.tokens * note.sessions for note in unused) / catalogue.sessions[window]
-        cost = f", which cost about {words.count(round(tokens), 'token')} a session to list" if round(tokens) else ""
-        yield f"Never needed: {len(unused):,} of {words.count(len(notes_in(results, window)), 'note')}{cost}."
+        cost = f" Listing those costs about {words.count(round(tokens), 'token')} a session." * bool(round(tokens))
+        yield f"Never needed: {len(unused):,} of {words.count(len(notes_in(results, window)), 'note')}.{cost}"
 
 
-def _short_name(name: str, names: Names) -> str:
-    """A file with its own folder, and with as many more as tell it from the other notes."""
-    parts = name.split("/")
-    endings = ("/".join(parts[-count:]) for count in range(2, len(parts)))
-    own = (end for end in endings if sum(other == end or other.endswith(f"/{end}") for other in names.notes) == 1)
-    return name if name.startswith(SKILL_PREFIX) else next(own, name)
+def _endings(name: str) -> list[str]:
+    """From a file with its own folder up to the whole path."""
+    parts = [name] if name.startswith(SKILL_PREFIX) else name.split("/")
+    return ["/".join(parts[-count:]) for count in range(2, len(parts))] + [name]
 
 
-def _fix(note: CatalogueNote, names: Names) -> Fix:
-    problem = f"needed {_times(note.seen + note.missed)}, {f'seen {_times(note.seen)}' if note.seen else 'never seen'}"
-    return Fix(
-        _short_name(names.note(note.note), names),
-        Linked(problem, Selection("relevant and not seen", note.window, note.note)),
-        _IF_NAMED_AND_MISSED if note.named > note.seen + note.unnamed else _IF_MISSED[note.kind],
-    )
+def _fixes(notes: Iterable[CatalogueNote], names: Names) -> Iterator[Fix]:
+    """Each missed note, under the shortest ending of its path that no other note has."""
+    sharing = Counter(ending for name in names.notes for ending in _endings(name))
+    for note in (note for note in notes if note.missed):
+        name, seen = names.note(note.note), f"seen {_times(note.seen)}" if note.seen else "never seen"
+        rows = Selection("relevant and not seen", note.window, note.note)
+        yield Fix(
+            next((ending for ending in _endings(name) if sharing[ending] == 1), name),
+            Linked(f"needed {_times(note.seen + note.missed)}, {seen}", rows),
+            _IF_NAMED_AND_MISSED if note.named > note.seen + note.unnamed else _IF_MISSED[note.kind],
+        )
 
 
 def methods(results: Results) -> list[str]:

@@ -7,6 +7,8 @@ import pytest
 
 from census import Study
 from census.population.rows import public_rows
+from frozen.errors import InputError
+from judging.blind import MAX_ENTRIES
 from reports.names import Names
 from reports.text.catalogue import answer
 from tests.support.catalogues import INDEX, MEMORY, Told, old_client
@@ -281,7 +283,7 @@ def test_a_run_that_lacks_the_catalogue_gives_flags_that_supply_it(tmp_path, clo
 
 def test_the_answer_gives_a_share_only_where_it_is_sure_enough(tmp_path, server):
     few = results_of(study_of(tmp_path / "few", *office()), server)
-    assert answer(few, Names()).headline == "Too few to tell. So far, the model saw 3 of the 6 needed notes."
+    assert answer(few, Names()).headline == "Too few to tell. So far, a needed note was seen in 3 of 6 cases."
     chats = [Told(f"s{day}", day).ask(f"totals {day}") for day in range(20)]
     chats = [(chat.loads("totals") if day % 4 else chat).say() for day, chat in enumerate(chats)]
     many = results_of(study_of(tmp_path / "many", *chats), server)
@@ -294,3 +296,29 @@ def test_a_note_to_fix_is_named_by_as_many_folders_as_tell_it_from_the_others(tm
     study = study_of(tmp_path, Told(index=index).ask("all").say())
     fixes = answer(results_of(study, server), Names(public_rows(study.state()).note_names)).fixes
     assert sorted(fix.subject for fix in fixes) == ["a/ops/port.md", "b/ops/port.md", "docs/deploy.md"]
+
+
+def test_a_hook_that_suggests_a_skill_gets_its_recall_from_the_transcripts_alone(tmp_path, server):
+    chat = Told().ask("totals please").attach("hook_additional_context", content=["Use the totals skill."]).say()
+    study = study_of(tmp_path, chat.ask("slides now").say(), catalogue=True)
+    assert counts(results_of(study, server), "needed_named.skill") == (1, 2)
+
+
+def test_labels_on_every_row_replace_a_judge_that_missed_needs(tmp_path, server):
+    chats = [Told(f"s{day}", day).ask(f"{'totals' if day < 20 else 'sums'} {day}") for day in range(30)]
+    study = study_of(tmp_path, *((chat.loads("totals") if day < 15 else chat).say() for day, chat in enumerate(chats)))
+    study.judge(remote(server))
+    sheet = tmp_path / "labels.csv"
+    sheet.write_text("id,relevant_notes\n" + "".join(f"{row.id},skill:totals\n" for row in study.export()))
+    study.import_labels(sheet, by="construction", name="truth")
+    results = study.report()
+    assert counts(results, "needed_seen") == (15, 20)
+    assert results.find("needed_seen_corrected", "all").value == pytest.approx(15 / 30)
+
+
+def test_a_catalogue_past_the_limit_is_refused_before_anything_is_sent(tmp_path, server):
+    skills = {f"skill-{number}": "x" for number in range(MAX_ENTRIES)}
+    study = study_of(tmp_path, Told(skills=skills).ask("hello").say())
+    with pytest.raises(InputError, match=r"2,000.*exclude"):
+        study.judge(remote(server))
+    assert server.requests == []

@@ -79,3 +79,15 @@ def test_the_demo_leaves_a_folder_with_other_files_alone(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     done = census("demo", ".", cwd=tmp_path)
     assert (done.returncode, [path.name for path in tmp_path.iterdir()]) == (2, ["notes.txt"])
+
+
+def test_an_earlier_versions_example_is_reported_as_it_stands_and_gains_no_rows(tmp_path):
+    protocol = "# The protocol of a synthetic census, which `census demo` wrote.\n"
+    (tmp_path / "census-demo/input").mkdir(parents=True)
+    (tmp_path / "census-demo/study.toml").write_text(protocol)
+    log = tmp_path / "census-demo/input/firings.jsonl"
+    log.write_text('{"time": "2026-09-07T08:00:00Z", "session": "s", "prompt": "Old", "notes": ["a.md"]}\n')
+    study = Study(tmp_path / "census-demo")
+    study.freeze(log)
+    done = census("demo", cwd=tmp_path)
+    assert (done.returncode, [row.prompt for row in study.export()]) == (0, ["Old"]), done.stderr

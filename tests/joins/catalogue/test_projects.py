@@ -56,3 +56,7 @@ def test_a_project_is_chosen_with_its_worktrees_and_a_wrong_one_is_answered_with
     assert (sessions_in("/code/shop/", spans), sessions_in("/code/shop/api", spans)) == ({"a", "b", "c"}, {"b"})
     with pytest.raises(InputError, match="/code/shop, /code/shop-2"):
         sessions_in("/code/shp", spans)
+
+
+def test_a_windows_project_is_found_by_its_memory_whichever_case_its_drive_has():
+    assert placed(session(r"c:\shop\api", memory="c--shop"))[0].project == "C:/shop"
