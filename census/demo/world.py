@@ -12,11 +12,12 @@ from frozen.records import digest, encode_lines, sha256
 from frozen.times import DAY, MINUTE, iso, parse_iso
 
 START = parse_iso("2026-09-07T08:00:00Z")
-FIX_DAY, LAST_DAY = 28, 76
-"""From the first of these days the hook skips machine prompts."""
+FIX_DAY = 28
+"""From this day on, the hook skips machine prompts."""
+LAST_DAY = 76
 ARM_SEED = 7
 APPLIED_IF_SEEN, APPLIED_UNSEEN = 0.8, 0.3
-OPENS_IF_RIGHT, OPENS_IF_WRONG = 0.27, 0.09
+OPENS_IF_RELEVANT, OPENS_IF_NOT = 0.27, 0.09
 
 
 @dataclass
@@ -27,61 +28,62 @@ class World:
     applied: dict[str, bool] = field(default_factory=dict)
 
 
-class _Maker:
+class _Generator:
     def __init__(self, *, experiment: bool) -> None:
         self.world, self.log = World(), list[dict[str, Any]]()
         self._chance, self._experiment = Chance(2026 + experiment), experiment
 
     def session(self, number: int) -> None:
-        day = (
-            FIX_DAY + number % (LAST_DAY - FIX_DAY + 1)
-            if self._experiment
-            else int(self._chance.fraction() * (LAST_DAY + 1))
-        )
-        session = Session(digest(("demo", number), 16), START + day * DAY + int(self._chance.fraction() * 400 * MINUTE))
+        chance = self._chance
+        if self._experiment:
+            day = FIX_DAY + number % (LAST_DAY - FIX_DAY + 1)
+        else:
+            day = int(chance.fraction() * (LAST_DAY + 1))
+        session = Session(digest(("demo", number), 16), START + day * DAY + int(chance.fraction() * 400 * MINUTE))
         arm = assign(ARM_SEED, session.name, ARMS) if self._experiment else "names"
-        keenness = 0.3 + 1.4 * self._chance.fraction()
-        for _ in range(2 + int(14 * self._chance.fraction() ** 2)):
-            self._turn(session, arm, keenness, machine=day < FIX_DAY and self._chance.happens(0.35))
+        # Sessions differ in how readily the agent opens a note, so that their rows are not independent.
+        readiness = 0.3 + 1.4 * chance.fraction()
+        for _ in range(2 + int(14 * chance.fraction() ** 2)):
+            self._turn(session, arm, readiness, machine=day < FIX_DAY and chance.happens(0.35))
         if day >= 7:  # The first week's transcripts had expired by the freeze.
             self.world.files[f"transcripts/{session.name}.jsonl"] = session.lines()
 
-    def _turn(self, session: Session, arm: str, keenness: float, *, machine: bool) -> None:
-        topic, right = self._chance.pick(TOPICS), not machine and self._chance.happens(0.66)
-        prompt = (
-            self._chance.pick(topic.prompts)
-            if right
-            else topic.false_friend
-            if self._chance.happens(0.35)
-            else self._chance.pick(CHORES)
-        )
-        if machine:
-            prompt = f"<task-notification>\nThe background job {len(self.log)} has finished.\n</task-notification>"
-        other = self._chance.pick([other for other in TOPICS if other is not topic])
-        named = sorted([topic, other]) if self._chance.happens(0.4) else [topic]
-        session.prompt(prompt, 60 + 600 * self._chance.fraction())
+    def _turn(self, session: Session, arm: str, readiness: float, *, machine: bool) -> None:
+        chance = self._chance
+        topic, is_relevant = chance.pick(TOPICS), not machine and chance.happens(0.66)
+        prompt = self._prompt(topic, is_relevant=is_relevant, machine=machine)
+        other = chance.pick([other for other in TOPICS if other is not topic])
+        named = sorted([topic, other]) if chance.happens(0.4) else [topic]
+        session.prompt(prompt, 60 + 600 * chance.fraction())
         firing = self._fire(session, prompt, named, arm)
-        self.world.relevant[firing] = [topic.note] if right else []
-        timed_out = self._chance.happens(0.02)
+        timed_out = chance.happens(0.02)
         if arm != "holdout":
             session.hook(_hook_text(named, arm), timed_out=timed_out)
-        told = arm != "holdout" and not timed_out and not machine
-        chance = {"gate": 0.9, "content": 0.03}.get(arm, keenness * (OPENS_IF_RIGHT if right else OPENS_IF_WRONG))
-        if opened := told and self._chance.happens(chance):
+
+        is_told = arm != "holdout" and not timed_out and not machine
+        by_name = readiness * (OPENS_IF_RELEVANT if is_relevant else OPENS_IF_NOT)
+        if opened := is_told and chance.happens({"gate": 0.9, "content": 0.03}.get(arm, by_name)):
             self._open(session, topic)
-        elif self._chance.happens(0.1):
+        elif chance.happens(0.1):
             session.call("Bash", {"command": f"ls -l notes/{topic.note}"}, topic.note)
-        seen = opened or (told and arm == "content")
-        followed = self.world.applied[firing] = right and self._chance.happens(
-            APPLIED_IF_SEEN if seen else APPLIED_UNSEEN
-        )
-        if right:
+        seen = opened or (is_told and arm == "content")
+        followed = is_relevant and chance.happens(APPLIED_IF_SEEN if seen else APPLIED_UNSEEN)
+        self.world.relevant[firing], self.world.applied[firing] = [topic.note] * is_relevant, followed
+
+        if is_relevant:
             WORK[topic.note].do(session, follows=followed)
             session.say(WORK[topic.note].summary)
         elif machine:
             session.say("The job ended with no errors.")
         else:
             look_around(session, prompt)
+
+    def _prompt(self, topic: Topic, *, is_relevant: bool, machine: bool) -> str:
+        if is_relevant:
+            return self._chance.pick(topic.prompts)
+        prompt = topic.false_friend if self._chance.happens(0.35) else self._chance.pick(CHORES)
+        notification = f"<task-notification>\nThe background job {len(self.log)} has finished.\n</task-notification>"
+        return notification if machine else prompt
 
     def _fire(self, session: Session, prompt: str, named: list[Topic], arm: str) -> str:
         row: dict[str, Any] = {
@@ -114,8 +116,8 @@ def _hook_text(named: list[Topic], arm: str) -> str:
 
 
 def generate(*, experiment: bool) -> World:
-    maker = _Maker(experiment=experiment)
+    generator = _Generator(experiment=experiment)
     for number in range(200 if experiment else 130):
-        maker.session(number)
-    maker.world.files["firings.jsonl"] = encode_lines(sorted(maker.log, key=lambda row: row["time"]))
-    return maker.world
+        generator.session(number)
+    generator.world.files["firings.jsonl"] = encode_lines(sorted(generator.log, key=lambda row: row["time"]))
+    return generator.world

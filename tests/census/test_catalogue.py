@@ -309,7 +309,7 @@ def test_labels_on_every_row_replace_a_judge_that_missed_needs(tmp_path, server)
     study = study_of(tmp_path, *((chat.loads("totals") if day < 15 else chat).say() for day, chat in enumerate(chats)))
     study.judge(remote(server))
     sheet = tmp_path / "labels.csv"
-    sheet.write_text("id,relevant_notes\n" + "".join(f"{row.id},skill:totals\n" for row in study.export()))
+    sheet.write_text("id,answer,relevant_notes\n" + "".join(f"{row.id},yes,skill:totals\n" for row in study.export()))
     study.import_labels(sheet, by="construction", name="truth")
     results = study.report()
     assert counts(results, "needed_seen") == (15, 20)

@@ -60,7 +60,7 @@ def _say_what_is_unknown(found: Sequence[ProjectCatalogue]) -> None:
     if at_hand := dict.fromkeys(path for project in found[:_MOST_PROJECTS_SHOWN] for path in project.notes_at_hand):
         say(f"To supply what is on this machine, add: {' '.join(option('--notes', path) for path in at_hand)}")
     if unlisted := sorted({skill for project in found for skill in project.unlisted_skills}):
-        names = ", ".join(unlisted[:_MOST_SKILLS_NAMED]) + ", ..." * (len(unlisted) > _MOST_SKILLS_NAMED)
+        names = ", ".join(unlisted[:_MOST_SKILLS_NAMED]) + " and others" * (len(unlisted) > _MOST_SKILLS_NAMED)
         warn(
             f"the agent loaded {count(len(unlisted), 'skill')} that --notes lacks, and no rate covers those: {names}. "
             "Add your own and your plugins' skills with --notes ~/.claude --notes PLUGIN/skills"
