@@ -51,6 +51,9 @@ window = "after"
 below = 0.5
 """,
     "experiment": """
+[experiment]
+sessions = 200
+
 [report]
 title = "Four ways to deliver a note, in a synthetic example"
 synthetic = true

@@ -71,7 +71,8 @@ def _step(event: Event) -> _Step | None:
     if event.tool == "Read":
         return _Step(f"[read {path}{failed}]", is_reading=True)
     if event.text:
-        return _Step(f"[wrote {path}{failed}]\n{event.text}")
+        act = "applied a patch" if event.tool == "apply_patch" else f"{'edited' if event.is_diff else 'wrote'} {path}"
+        return _Step(f"[{act}{failed}]\n{event.text}")
     return _Step(f"[used {' '.join(filter(None, (event.tool, event.subject)))}{failed}]", is_reading=True)
 
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shlex
 from collections import Counter
 
@@ -52,7 +53,7 @@ def test_a_rater_of_the_demo_is_shown_edits_and_commands(demo):
     sheet = demo[0].export_labels(question="applied").decode("utf-8-sig")
     work = [row["work"] for row in csv.DictReader(sheet.splitlines(keepends=True))]
     assert len(work) == 60
-    assert all("[wrote " in turn or "[ran]" in turn for turn in work)
+    assert all(re.search(r"\[(wrote|edited) .*\]\n.|\[ran\]\n.", turn) for turn in work)
 
 
 def test_each_change_that_the_demo_offers_can_be_tried(demo):
