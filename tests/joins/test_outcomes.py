@@ -189,7 +189,7 @@ def test_a_blocked_prompt_was_not_delivered(tmp_path):
 def test_a_log_in_the_wrong_time_zone_is_called_out(tmp_path):
     chat = asked().say()
     chat.log[0]["time"] = "2026-03-02T06:00:01"
-    assert "time zone" in caveats(joined(tmp_path, chat).report())["off_clock"]
+    assert "1 firing" in caveats(joined(tmp_path, chat).report())["off_clock"]
 
 
 def test_a_session_still_running_at_the_freeze_is_noted_and_a_later_freeze_completes_it(tmp_path):

@@ -1,0 +1,97 @@
+"""Whether ten times the prompts in one session cost ten times the time, in shapes that invite quadratic work.
+
+python -m benchmarks.shapes [PROMPTS]    # the smaller size; by default 2,000
+
+Each figure is the processor time of `freeze` and `join` inside this process, so that start-up hides nothing.
+"""
+
+import gc
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from census import Study
+from census.demo.transcript import PROJECT, Session
+from frozen.records import encode_lines
+from frozen.times import MINUTE, iso, parse_iso
+
+RUNS = 3
+MOST_GROWTH = 12
+TEXT = "# A note\nWhat it says.\n"
+
+
+def _reads_and_edits(session: Session, note: str, number: int) -> None:
+    session.call("Read", {"file_path": f"{PROJECT}/{note}"}, TEXT)
+    session.call("Edit", {"file_path": f"{PROJECT}/a.py", "old_string": "x", "new_string": f"x{number}"}, "Updated.")
+
+
+def _prints_every_note(session: Session, note: str, number: int) -> None:
+    session.call("Bash", {"command": "cat docs/*.md"}, TEXT)
+
+
+def _prints_by_prefix(session: Session, note: str, number: int) -> None:
+    session.call("Bash", {"command": f"cat {note.removesuffix('.md')}*.md"}, TEXT)
+
+
+class Shape(NamedTuple):
+    title: str
+    work: Callable[[Session, str, int], None]
+    evidence: bool = False
+    clock_error: int = 0
+    bare_names: bool = False
+
+
+SHAPES = (
+    Shape("--evidence", _reads_and_edits, evidence=True),
+    Shape("a log whose clock is three hours behind", _reads_and_edits, clock_error=-180 * MINUTE),
+    Shape("a log whose clock is three hours ahead", _reads_and_edits, clock_error=180 * MINUTE),
+    Shape("cat docs/*.md in every turn", _prints_every_note),
+    Shape("the same, with bare names in the log", _prints_every_note, bare_names=True),
+    Shape("another pattern in every turn", _prints_by_prefix),
+)
+
+
+def write_session(folder: Path, shape: Shape, prompts: int) -> None:
+    """Every prompt names a note of its own, so the notes grow with the prompts."""
+    session, log = Session("long", parse_iso("2026-01-01T00:00:00Z")), []
+    for number in range(prompts):
+        prompt, note = f"Please see to job {number}", f"docs/note-{number:06}.md"
+        session.prompt(prompt, 30)
+        name = note.removeprefix("docs/") if shape.bare_names else note
+        log.append({"time": iso(session.now + shape.clock_error), "session": "long", "prompt": prompt, "notes": [name]})
+        session.hook(f"- {note}", timed_out=False)
+        shape.work(session, note, number)
+        session.say("Done.")
+    (folder / "long.jsonl").write_bytes(session.lines())
+    (folder / "log.jsonl").write_bytes(encode_lines(log))
+
+
+def seconds(shape: Shape, prompts: int) -> float:
+    with tempfile.TemporaryDirectory() as name:
+        folder, times = Path(name), []
+        write_session(folder, shape, prompts)
+        for run in range(RUNS):
+            study = Study(folder / f"study-{run}")
+            gc.collect()
+            start = time.process_time()
+            study.freeze(folder / "log.jsonl", folder / "long.jsonl", evidence=shape.evidence)
+            joined = study.join()
+            times.append(time.process_time() - start)
+            if joined.opened < prompts // 2 and not shape.clock_error:
+                raise SystemExit(f"{shape.title}: only {joined.opened} of {prompts} notes were opened.")
+    return min(times)
+
+
+def main(prompts: int = 2000) -> None:
+    gc.set_threshold(200_000, 20, 100)  # As the command line sets it.
+    print(f"One session of {prompts:,} prompts, then of {10 * prompts:,}; the best of {RUNS} runs")
+    for shape in SHAPES:
+        small, large = seconds(shape, prompts), seconds(shape, 10 * prompts)
+        print(f"{shape.title}: {small:.2f} s, {large:.2f} s; {large / small:.1f} times (target at most {MOST_GROWTH})")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:2]))
