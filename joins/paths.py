@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from urllib.parse import unquote
 
-_CACHED = 2**16
+_CACHED = 2**18
 _DRIVE = re.compile(r"[A-Za-z]:(?:/|\Z)")
 _FILE_URL = re.compile(r"file:(?://([^/]*))?(/.*)?", re.IGNORECASE | re.DOTALL)
 _MOUNTED_DRIVE = re.compile(r"(?:/cygdrive|/mnt)?/([A-Za-z])(?:/|\Z)")

@@ -14,7 +14,7 @@ from joins.outcomes.names import notes_with_text
 from joins.outcomes.opens import shown_in
 from joins.outcomes.rebuild import stores_mentions_as_text
 from joins.outcomes.targets import SkillNames, Target
-from joins.paths import normalise
+from joins.paths import Glob, normalise
 from joins.sessions.timelines import Timeline
 
 Key = TypeVar("Key", bound=Hashable)
@@ -119,7 +119,11 @@ class Showings:
             self.all.append(Showing(position, self._target(shown.paths, shown.skill), "skill", call.subagent))
             return
         for path in shown.paths:
-            self.all.append(Showing(position, self._target([path]), shown.route, call.subagent, call.unchanged))
+            target = self._target([path])
+            if isinstance(path, Glob) and (folder := self._searched_apart(path)):
+                self.doubts.append((position, target))
+                target = target._replace(below=folder)
+            self.all.append(Showing(position, target, shown.route, call.subagent, call.unchanged))
             for printed in self._saved_outputs.get(path, ()):
                 self.all.append(Showing(position, self._target([printed]), "shell", call.subagent))
         if shown.cut and call.output and call.output.saved_to:
@@ -127,6 +131,11 @@ class Showings:
         self.doubts += ((position, self._target([path])) for path in shown.perhaps)
         if shown.anything:
             self.doubts.append((position, None))
+
+    def _searched_apart(self, pattern: Glob) -> str | None:
+        """The folder that a pattern searches at any depth, unless that holds the session's own folder."""
+        folder, any_depth, _ = pattern.partition("/**/")
+        return folder if any_depth and not f"{normalise(self._cwd or '.')}/".startswith(f"{folder}/") else None
 
     def _target(self, paths: Sequence[str], skill: str | None = None) -> Target:
         skills = self._skills.of_call(skill) if skill else self._skills.of_file(paths[0]) if paths else ()

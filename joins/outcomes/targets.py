@@ -21,6 +21,8 @@ class Target(NamedTuple):
     paths: tuple[str, ...]
     """Normalised. The first is the one that was read, and any others are the main checkout's."""
     skills: tuple[str, ...] = ()
+    below: str | None = None
+    """For a pattern such as `src/**/*.md`, that folder. A note's name must lead through it, as `docs/a.md` does not."""
 
 
 def spellings(note: str) -> tuple[str, ...]:
@@ -55,6 +57,14 @@ def is_file(note: str, path: str, *, ignore_case: bool = False) -> bool:
             if matches(_WORKTREE.sub("", normalise(name)), in_main) or (codex and matches(codex[1], normalise(name))):
                 return True
     return False
+
+
+def _leads(note: str, folder: str | None) -> bool:
+    """Whether the note's name starts at a root, or in one of the folder's own segments."""
+    if folder is None:
+        return True
+    first = normalise(note).partition("/")[0].casefold()
+    return first in ("", "~", "..") or first in folder.casefold().split("/")
 
 
 class SkillNames:
@@ -106,7 +116,7 @@ class NoteIndex:
         key = target, bool(target.paths) and isinstance(target.paths[0], Glob)
         if (notes := self._answers.get(key)) is None:
             by_skill = (note for skill in target.skills for note in self._by_skill.get(skill, ()))
-            by_path = (note for path in target.paths for note in self._by_path(path))
+            by_path = (note for path in target.paths for note in self._by_path(path) if _leads(note, target.below))
             notes = self._answers[key] = list(dict.fromkeys([*by_skill, *by_path]))
         return notes
 

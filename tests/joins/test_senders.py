@@ -1,0 +1,43 @@
+"""Who sent a prompt: its own row says, and failing that its text."""
+
+import pytest
+
+from frozen.events import Prompt
+from tests.support.claude import Chat
+from tests.support.studies import frozen_from
+
+SCHEDULED = {"isMeta": True, "promptSource": "system", "turnOrigin": "scheduled"}
+TYPED = "<command-name>/tidy</command-name><command-args>the desk</command-args>"
+
+
+@pytest.mark.parametrize(
+    ("chat", "by_person"),
+    [
+        (Chat().prompt("go"), [True]),
+        (Chat().prompt("go", origin={"kind": "human"}), [True]),
+        (Chat().prompt("go", promptSource="sdk"), [True]),
+        (Chat().prompt("<teammate-message> is a tag", origin={"kind": "human"}), [True]),
+        (Chat().prompt("check the queue", **SCHEDULED), [False]),
+        (Chat().prompt("go", origin={"kind": "a new kind"}), [False]),
+        (Chat().prompt('<teammate-message teammate_id="x">No.</teammate-message>'), [False]),
+        (Chat().prompt("\n  <task-notification>Done</task-notification>"), [False]),
+        (Chat().attach("queued_command", prompt="Green.", origin={"kind": "peer"}), [False]),
+        (Chat().attach("queued_command", prompt="and this", commandMode="prompt"), [True]),
+        (Chat().prompt(TYPED).prompt("Tidy it.", isMeta=True), [True]),
+        (Chat().prompt(TYPED).prompt("<local-command-stdout>Tidied</local-command-stdout>"), [False]),
+        (Chat().prompt("<bash-input>ls</bash-input>"), [False]),
+        (Chat().prompt("<ide_opened_file>a.py</ide_opened_file>").prompt("go"), [True]),
+        (Chat().prompt("<ide_selection>x</ide_selection>\nWhat is this?"), [True]),
+        (Chat().prompt("[Request interrupted by user]"), []),
+    ],
+)
+def test_only_a_persons_prompt_is_by_a_person(read, chat, by_person):
+    assert [event.by_person for event in read(chat.say())["s"].events if type(event) is Prompt] == by_person
+
+
+def test_a_firing_is_a_machines_by_its_row_or_by_a_marker_even_after_white_space(tmp_path):
+    chat = Chat().fire("check the queue", "a.md").say().wait(seconds=30)
+    chat.prompt("check the queue", **SCHEDULED).logged("check the queue", "a.md").say()
+    chat.logged(" \n<task-notification>Done", "a.md").logged("About <task-notification>", "a.md").say()
+    machine = {row.source_id: row.machine for row in frozen_from(tmp_path, chat).export()}
+    assert machine == {"s1": False, "s2": True, "s3": True, "s4": False}
