@@ -1,5 +1,7 @@
 """Where every logged row ended."""
 
+from itertools import compress
+
 from frozen.dataset import Dataset
 from reports.estimates.frame import Frame
 
@@ -65,8 +67,8 @@ def accounting(frame: Frame) -> dict[str, int]:
 def reads(frame: Frame) -> dict[str, int]:
     """One read can credit several firings, so the two are counted apart."""
     counted = frame.human & ~frame.undelivered & frame.opened
-    credited = [(row, outcome) for row, outcome, yes in zip(frame.rows, frame.outcomes, counted, strict=True) if yes]
+    credited = compress(zip(frame.rows, frame.outcomes, strict=True), counted)
     return {
-        "firings_credited": len(credited),
+        "firings_credited": int(counted.sum()),
         "reads": len({(row.session, read) for row, outcome in credited for read in outcome.reads}),
     }

@@ -13,6 +13,7 @@ from frozen.passes import APPLIED
 from reports.estimates.arms import ARM_APPLIED, FINDINGS, Assigned, assignments, followed_measure, uncompared_arm
 from reports.estimates.estimator import with_limits
 from reports.estimates.frame import Frame, Judgement, Share
+from reports.estimates.hook_rates import relevant_note_share
 from reports.estimates.ids import difference
 from reports.estimates.measures import Measure, Measurer
 from reports.estimates.sealing import protocols_since_known
@@ -26,38 +27,43 @@ PLANNED_EFFECT = 0.10
 
 
 def experiments(measurer: Measurer) -> Iterator[Experiment]:
-    frame, planned = measurer.frame, measurer.frame.design.planned_sessions
+    frame = measurer.frame
     for whole in assignments(frame):
-        protocols = protocols_since_known(frame, whole.rows)
-        sealed = planned is not None and all(design_in(entry).planned_sessions == planned for entry in protocols)
-        final_rows = _rows_at_size(frame, whole.rows, planned) if sealed and planned else None
-        assigned = whole if final_rows is None else dataclasses.replace(whole, rows=final_rows)
-        stage: Stage = "endless" if not sealed else "before_the_end" if final_rows is None else "final"
+        stage, planned, rows = _look(frame, whole.rows)
+        assigned = dataclasses.replace(whole, rows=rows)
         yield replace(
             _compared(measurer, assigned, stage),
             look="final" if stage == "final" else "interim",
             planned_sessions=planned,
-            plan_sealed=sealed,
+            plan_sealed=stage != "endless",
             later_sessions=frame.sessions_in(whole.rows) - frame.sessions_in(assigned.rows),
         )
 
 
-def _rows_at_size(frame: Frame, rows: Bools, sessions: int) -> Bools | None:
-    """The rows as they stood at the first freeze that reached this many sessions, or None if none has yet.
+def _look(frame: Frame, rows: Bools) -> tuple[Stage, int | None, Bools]:
+    """Where the experiment stands, its planned size, and the rows to compare.
 
-    Later rows are left out, or every report after that freeze would be one more look.
+    The final look has the rows of the first freeze that reached the sealed size. Later rows and a later size are
+    ignored, or every report after that freeze would be one more look.
     """
-    for freeze in np.unique(frame.frozen_at[rows]):
+    entries, protocols = frame.data.entries, protocols_since_known(frame, rows)
+    sealed = design_in(protocols[0]).planned_sessions
+    changes = (entries.index(entry) for entry in protocols if design_in(entry).planned_sessions != sealed)
+    changed_at = next(changes, len(entries))
+    for freeze in np.unique(frame.frozen_at[rows]) if sealed else ():
         so_far: Bools = rows & (frame.frozen_at <= freeze)
-        if frame.sessions_in(so_far) >= sessions:
-            return so_far
-    return None
+        if sealed and freeze < changed_at and frame.sessions_in(so_far) >= sealed:
+            return "final", sealed, so_far
+    standing = sealed and changed_at == len(entries)
+    return "before_the_end" if standing else "endless", frame.design.planned_sessions, rows
 
 
 def _compared(measurer: Measurer, assigned: Assigned, stage: Stage) -> Experiment:
     frame, followed, members = measurer.frame, followed_measure(measurer.frame), assigned.arms
     level = partial(level_at, stage, frame.sessions_in(assigned.rows))
-    reference, *others = arms = [uncompared_arm(measurer, followed, name, rows) for name, rows in members.items()]
+    reference, *others = (
+        _with_seen(measurer, uncompared_arm(measurer, followed, name, rows), rows) for name, rows in members.items()
+    )
     against_reference = level(sum(1 for arm in others if arm.applied.n))
     pooled = _Comparer(measurer, followed, members)
     first = _first_relevant(frame, assigned.rows)
@@ -96,6 +102,15 @@ def _compared(measurer: Measurer, assigned: Assigned, stage: Stage) -> Experimen
     estimate, comparison = pooled.between(ranked[0], ranked[1], level(comb(len(ranked), 2)))
     best = BestArms(best=ranked[0], second=ranked[1], difference=estimate, apart=bool(comparison.effect))
     return replace(experiment, best=best)
+
+
+def _with_seen(measurer: Measurer, arm: Arm, rows: Bools) -> Arm:
+    """A note that is still in view from an earlier turn has reached the model too, where the snapshots show that."""
+    frame, said = measurer.frame, measurer.frame.judgement
+    if not (rows & frame.seen_known).any():
+        return arm
+    seen = relevant_note_share(said, frame.seen_notes, frame.seen_known, rows & frame.human & said.yes)
+    return replace(arm, reached=measurer.estimator.rate("arm_seen", arm.name, seen, "judged", said.source))
 
 
 class _Comparer:

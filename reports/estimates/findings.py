@@ -25,7 +25,7 @@ def findings(frame: Frame, estimator: Estimator, results: Results) -> Iterator[F
         level = level_at(stage, tested.sessions if tested else 0)
         if tested and workings and stage != "final":
             tested = with_limits(tested, workings.at_level(level))
-        broken = sealing.broken_terms(frame, claim)
+        broken = sealing.broken_terms(frame, claim, tested.rests_on if tested else None)
         finding = ruled(claim, tested, workings.sides if workings else (), level, sealed=not broken)
         yield replace(finding, tested=tested, look="final" if stage == "final" else "interim", unsealed_by=broken)
 

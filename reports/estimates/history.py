@@ -42,9 +42,10 @@ def pass_record(frame: Frame, pass_: Pass) -> PassRecord:
     before = {entry.step for entry in entries[:changed]}
     verdicts = frame.verdicts(pass_)
     # A round can be planned and then, after a stop, be replaced by another. Only what gave a verdict is told.
-    given = {(verdict.round, verdict.id) for verdict in verdicts if verdict}
-    used = {number for number, _ in given}
+    used = {verdict.round for verdict in verdicts if verdict}
     rounds = {number: round for number, round in enumerate(pass_.plan.rounds, 1) if number in used}
+    marked = {row for round in rounds.values() for row in (*round.shortened, *round.masked)}
+    given = {(verdict.round, verdict.id) for verdict in verdicts if verdict and verdict.id in marked}
     unjudged = (row for row, verdict in zip(frame.rows, verdicts, strict=True) if not verdict and question in row.seals)
     return PassRecord(
         name=pass_.name,

@@ -84,7 +84,8 @@ def _labels(frame: Frame, judge: Judgement, rater: Pass) -> Labels:
     if labelled.any() and np.array_equal(labelled, population):
         usable, skipped, weight, sampled = labelled, 0, labelled.astype(np.float64), population
     else:
-        asked = {frame.rows[at].id for at in np.flatnonzero(frame.human) if question.name in frame.rows[at].seals}
+        drawn = {row for draw in frame.data.draws for row in draw.sample}
+        asked = {row.id for row in frame.rows if row.id in drawn and not row.machine and question.name in row.seals}
         answers = {verdict.id: verdict.answer for verdict in person.verdicts if verdict}
         random = random_labels(frame.data.draws, question.name, asked, answers)
         usable, skipped = population & column(row.id in random.rows for row in frame.rows), random.skipped

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from msgspec.structs import replace
@@ -44,7 +45,8 @@ class Measurer:
     def __init__(self, frame: Frame, estimator: Estimator, labels: Mapping[str, Labels]) -> None:
         self.frame, self.estimator = frame, estimator
         self._labels = {question: usable for question, usable in labels.items() if not usable.obstacle}
-        self._shares: dict[tuple[Measure, Judgement], Share] = {}
+        # Weakly, so that the columns of a measure that is done with are freed.
+        self._shares: WeakKeyDictionary[Measure, dict[Judgement, Share]] = WeakKeyDictionary()
 
     def rates(self, measure: Measure) -> Iterator[Estimate]:
         """In each window and in `all`."""
@@ -90,9 +92,10 @@ class Measurer:
             yield self.judged(measure, monday, week == place, resample=False)
 
     def share(self, measure: Measure, judgement: Judgement) -> Share:
-        if (measure, judgement) not in self._shares:
-            self._shares[measure, judgement] = measure.share(judgement)
-        return self._shares[measure, judgement]
+        shares = self._shares.setdefault(measure, {})
+        if judgement not in shares:
+            shares[judgement] = measure.share(judgement)
+        return shares[judgement]
 
     def judged(self, measure: Measure, window: str, rows: Bools, *, resample: bool = True) -> Estimate:
         judgement = self.judgement(measure, window)
@@ -158,6 +161,7 @@ class Measurer:
         return self.frame.judgement_in(window, measure.question or RELEVANCE)
 
     def qualified(self, estimate: Estimate, measure: Measure, judgement: Judgement) -> Estimate:
+        """With the remarks on its verdicts, and marked if it rests on a screening judge."""
         if measure.question is None:
             return estimate
         if measure.question == RELEVANCE:

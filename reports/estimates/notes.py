@@ -12,7 +12,6 @@ from reports.results import NoteCount, NoteTally
 from reports.stats.counts import Bools, Floats, Ints
 from reports.stats.rates import wilson
 
-_TOP = 10
 _FEWEST_SESSIONS = 2
 
 Fault = Literal["missed", "irrelevant"]
@@ -35,10 +34,10 @@ class Namings:
 
     def left_unopened(self) -> list[NoteCount]:
         known = self._delivered & self._frame.known[self._row]
-        return self._top(known & ~self._opened, known)
+        return self._ranked(known & ~self._opened, known)
 
     def named_wrongly(self) -> list[NoteCount]:
-        return self._top(self._judged & ~self._relevant, self._judged)
+        return self._ranked(self._judged & ~self._relevant, self._judged)
 
     def tallies(self) -> Iterator[NoteTally]:
         frame, row = self._frame, self._row
@@ -101,7 +100,7 @@ class Namings:
             priority[note] = wilson(hits[note], rows[note])[0] * firings[note]
         return priority
 
-    def _top(self, faulty: Bools, among: Bools) -> list[NoteCount]:
+    def _ranked(self, faulty: Bools, among: Bools) -> list[NoteCount]:
         hits, rows = self._count(faulty), self._count(among)
-        ranked = np.lexsort((rows, -hits))[: min(_TOP, np.count_nonzero(hits))]
+        ranked = np.lexsort((rows, -hits))[: np.count_nonzero(hits)]
         return [NoteCount(note=note, k=int(hits[note]), n=int(rows[note])) for note in ranked.tolist()]

@@ -80,6 +80,7 @@ def plan(data: Dataset, times: Mapping[str, int], effect: float, arms: int, unde
         pilot_outcome=pilot.outcome,
         pilot_sessions=pilot_sessions,
         catalogue=frame.catalogue,
+        under_way=any(assignments(frame)),
         screening=judge.definition.screening,
     )
 

@@ -34,8 +34,8 @@ def windows_among(design: Design, names: Sequence[str]) -> list[Window]:
     return [window for window in design.windows if window.name in names or ALL in names]
 
 
-def broken_terms(frame: Frame, claim: Claim) -> list[Term]:
-    """Why the claim is not sealed. The list is empty if it is."""
+def broken_terms(frame: Frame, claim: Claim, rater: str | None = None) -> list[Term]:
+    """Why the claim is not sealed; the list is empty if it is. `rater` is the pass that corrects its estimate."""
     now, names = frame.design, window_names(frame.design, claim)
     rows = np.logical_or.reduce([frame.windows.get(name, ~frame.every) for name in names])
     protocols = protocols_since_known(frame, rows)
@@ -52,7 +52,8 @@ def broken_terms(frame: Frame, claim: Claim) -> list[Term]:
         "windows": any(windows_among(design, names) != windows_among(now, names) for design in designs),
         "rules": any(_rules(design) != _rules(now) for design in designs) or _left_out_changed(protocols),
         "pass": any(reported(design) != reported(now) for design in designs)
-        or any(_displaced_another(frame, name, rows) for name in questions if name not in designs[0].reported_passes),
+        or any(_displaced_another(frame, name, rows) for name in questions if name not in designs[0].reported_passes)
+        or any(_rewritten(frame.data.entries, name) for name in (*reported(now), rater) if name),
         "wording": any(
             design.questions.get(name) != now.questions.get(name) for design in designs for name in questions
         ),
@@ -77,6 +78,13 @@ def _questions(frame: Frame, claim: Claim) -> list[str]:
         return [own] if own else []
     source = frame.reported(own)
     return [own, RELEVANCE] if source and "relevant" in source.definition.question.applies_when else [own]
+
+
+def _rewritten(entries: Sequence[Entry], name: str) -> bool:
+    """Answers that a report had already used were then replaced by others."""
+    own = [at for at, entry in enumerate(entries) if entry.step == "label" and entry.subject == name]
+    replacing = [at for at in own if entries[at].facts.get("replaced")]
+    return bool(replacing) and any(entry.step == "report" for entry in entries[own[0] : replacing[-1]])
 
 
 def _displaced_another(frame: Frame, question: str, rows: Bools) -> bool:

@@ -111,9 +111,9 @@ class Results(Part, frozen=True, kw_only=True):
     reads: dict[str, int]
     """The firings credited with an open, and the reads that earned the credit."""
     left_unopened: list[NoteCount]
-    """The ten notes most often relevant and not opened, over all windows."""
+    """The notes that were relevant and not opened, most often first, over all windows. Format 1 has ten."""
     named_wrongly: list[NoteCount]
-    """The ten notes most often named and not relevant, over all windows."""
+    """The notes that were named and not relevant, most often first, over all windows. Format 1 has ten."""
     snapshots: list[SnapshotRecord]
     """Each freeze."""
     passes: list[PassRecord]

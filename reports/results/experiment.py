@@ -12,7 +12,7 @@ rows without a decided answer went the other way; or the judge finds an effect t
 """
 Term = Literal["stated_late", "windows", "rules", "pass", "wording"]
 """Why a claim is not sealed: it was stated after its rows had verdicts or outcomes, or since then there was a change
-to its windows, to the rules of counting, to the reported pass or to the question's wording."""
+to its windows, to the rules of counting, to the reported pass or the answers in it, or to the question's wording."""
 
 
 class Arm(Part, frozen=True, kw_only=True):
@@ -27,7 +27,8 @@ class Arm(Part, frozen=True, kw_only=True):
     added_tokens: float | None
     """For each firing, at four characters a token."""
     reached: Estimate
-    """Relevant firings in which a relevant note's text was in front of the model. It only checks the delivery."""
+    """Relevant firings in which a relevant note's text was in front of the model. It only checks the delivery.
+    Its id is `arm_seen`; or `arm_reached`, which counts only opens and the content arm, for snapshots of format 1."""
     applied: Estimate
     """Relevant firings in which the note was followed, by the judge's verdicts."""
     difference: Estimate | None
@@ -79,11 +80,11 @@ class Experiment(Part, frozen=True, kw_only=True):
     look: Look = "final"
     """Final once a sealed planned size is reached."""
     planned_sessions: int | None = None
-    """The protocol's planned size, over all arms."""
+    """The planned size, over all arms. Once a sealed one is reached, a change to the protocol leaves it as it was."""
     plan_sealed: bool = False
     """That size was stated before any of these rows had a verdict or an outcome."""
     later_sessions: int = 0
-    """Sessions that began after the planned size was reached, which the comparison leaves out."""
+    """Sessions that were first frozen after the final look, which the comparison leaves out."""
     best: BestArms | None = None
     """None until two arms have a rate."""
 

@@ -42,5 +42,7 @@ class ExperimentPlan(Part, frozen=True, kw_only=True):
     """The study's sessions that have a relevant firing."""
     catalogue: bool
     """The study has no hook's firings, so a hook is taken to fire on exactly the prompts that needed a note."""
+    under_way: bool
+    """The study already has an experiment, whose size can no longer be sealed."""
     screening: bool
     """Relevance is by the local judge."""

@@ -6,8 +6,10 @@ from unittest.mock import patch
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from census.protocol.file import parse_protocol
+from frozen.catalogue import NoteFacts
 from frozen.dataset import Dataset, Row
 from frozen.draws import Draw, labelling_order
 from frozen.firings import Assignment
@@ -55,7 +57,9 @@ def _each(value, rows):
 class Synthetic:
     """Rows are known by their place, from zero. Each firing names two notes, and only the first is ever relevant."""
 
-    def __init__(self, protocol=""):
+    def __init__(self, protocol="", *, catalogue=False):
+        """In a catalogue study, the two notes are a skill and a memory entry."""
+        self.catalogue = catalogue
         self.entries, self.snapshots, self.rows, self.draws = [], [], [], []
         self.outcomes, self.passes = {}, {}
         self.today = "2026-03-02"
@@ -94,12 +98,14 @@ class Synthetic:
             )
             for at, (id, own, period, by_machine, name) in enumerate(columns, first)
         ]
+        if self.catalogue:
+            self.rows[0] = replace(self.rows[0], new_notes=(NoteFacts("skill", 9, 0), NoteFacts("memory", 9, 0)))
         shown = [(0,) if yes else () for yes in _each(opened, rows)]
         fields = {"delivered": True, "opened": shown, "seen": shown} | outcome
         for id, *values in zip(ids, *(_each(value, rows) for value in fields.values()), strict=True):
             self.outcomes[id] = Outcome(id, **dict(zip(fields, values, strict=True)))
         self.step("freeze", name := f"snapshot-{len(self.snapshots) + 1}")
-        self.snapshots.append(_Snapshot(name, self.entries[-1], Summary(rebuilt=rows), ids))
+        self.snapshots.append(_Snapshot(name, self.entries[-1], Summary(rebuilt=rows, catalogue=self.catalogue), ids))
         return self.step("join")
 
     def judge(self, answers, question=RELEVANCE, name=None):
@@ -128,7 +134,9 @@ class Synthetic:
                 id, said = self.rows[at].id, {True: YES, False: NO}.get(answer, answer)
                 verdicts[id] = Verdict(id, "seal", said, (0,) if answer is True else ())
         written = {path(name, VERDICTS): Stored(str(len(self.entries)), 0)}
-        self.step("plan" if by == "model" else "label", name, outputs=written)
+        held = self.passes[name].verdicts if name in self.passes else {}
+        facts = {"replaced": sum(held.get(id, verdict) != verdict for id, verdict in verdicts.items())}
+        self.step("plan" if by == "model" else "label", name, outputs=written, facts=facts)
         definition = Definition(BUILT_IN[question], name, self.design.seed, 0, by=by, imported=by != "model")
         finished = self.passes[name].finished_at if name in self.passes else len(self.entries)
         self.passes[name] = Pass(

@@ -32,6 +32,8 @@ def _assumptions(plan: ExperimentPlan) -> Iterator[str]:
     )
     if plan.catalogue:
         yield "An experiment needs the hook. The plan takes it to fire whenever a note is needed, so allow more time."
+    if plan.under_way:
+        yield "The size is for a new experiment. To start one, give the hook another seed or list of arms."
     if plan.screening:
         yield "Relevance is by the local judge. A real judge may find fewer relevant firings."
     if plan.pilot_outcome != "applied":

@@ -24,6 +24,7 @@ from reports.stats.experiment import arm_differences, sessions_needed
 from reports.stats.interval import LEVEL
 
 _WEEKLY = ("machine", "relevant", "opened", ids.RIGHT)
+_NOTES_LISTED = 10
 
 
 def estimated(frame: Frame, results: Results) -> Results:
@@ -47,8 +48,8 @@ def estimated(frame: Frame, results: Results) -> Results:
         differences=[difference for measure in published for difference in measurer.differences(measure)],
         weekly=[rate for measure in published if measure.id in _WEEKLY for rate in measurer.weekly(measure)],
         experiments=list(_experiments(measurer)),
-        left_unopened=namings.left_unopened(),
-        named_wrongly=namings.named_wrongly(),
+        left_unopened=namings.left_unopened()[:_NOTES_LISTED],
+        named_wrongly=namings.named_wrongly()[:_NOTES_LISTED],
     )
     claims = []
     for claim in frame.design.claims:

@@ -158,3 +158,17 @@ def test_applied_is_corrected_too_even_where_the_judge_could_not_tell():
     for name in ("applied_corrected", "applied_seen_corrected", "answer_corrected.applied.followed"):
         assert value(results, name) == pytest.approx(0.5)
     assert (results.correction, [correction.question for correction in results.corrections]) == (None, [APPLIED])
+
+
+def test_a_catalogues_rates_are_corrected_by_labels_on_what_was_needed():
+    truth, judged, opened = kinds(
+        (300, True, True, True), (200, True, True, False), (400, False, True, False), (100, False, False, True)
+    )
+    study = Synthetic(catalogue=True).freeze(np.arange(1000) % 100, opened=opened).judge(judged)
+    results = study.label(study.draw(200, rng()), truth).results()
+    assert (value(results, "needed"), value(results, "needed_seen")) == pytest.approx((0.9, 1 / 3))
+    for name, expected in (("needed", 0.5), ("needed_seen", 0.6), ("needed_seen.skill", 0.6)):
+        estimate = results.best(name, "all")
+        assert (estimate.basis, estimate.low < expected < estimate.high < expected + 0.15) == ("corrected", True)
+    assert results.ranking.links["seen"].id == "needed_seen_corrected"
+    assert results.best("needed_seen.memory", "all").value is None

@@ -86,6 +86,12 @@ def test_only_a_sealed_size_that_is_reached_gives_the_final_narrow_look():
     assert (endless[2] / final[2], early[2] / final[2]) == pytest.approx((3.05 / 1.96, 3.57 / 1.96), rel=0.02)
 
 
+def test_a_note_that_is_still_in_view_has_reached_the_model_in_any_arm():
+    seen = [(0,)] * 30 + [()] * 10
+    study = Synthetic().freeze(range(40), arm=["names", "content"] * 20, seen=seen).judge(True)
+    assert [(arm.reached.k, arm.reached.n) for arm in compared(study, "followed")[0].arms] == [(15, 20)] * 2
+
+
 @pytest.mark.parametrize("before", ["", "[experiment]\nsessions = 500"])
 def test_a_size_that_is_chosen_after_the_verdicts_makes_no_look_final(before):
     study, _, followed = arms_of({"names": 0.4, "content": 0.4}, before)
@@ -100,10 +106,11 @@ def test_a_size_can_be_sealed_in_the_study_that_served_as_the_pilot():
     assert (experiment.look, [arm.sessions for arm in experiment.arms]) == ("final", [10, 10])
 
 
-def test_sessions_after_the_final_look_cannot_change_it():
+@pytest.mark.parametrize("protocol", [PLANNED, "[experiment]\nsessions = 600", ""])
+def test_neither_later_sessions_nor_a_later_size_can_change_the_final_look(protocol):
     study, _, followed = arms_of({"names": 0.4, "content": 0.4})
     before = compared(study, answers(followed))[1]
-    study.freeze(range(200, 600), arm=["names", "content"] * 200).judge(True)
+    study.amend(protocol).freeze(range(200, 600), arm=["names", "content"] * 200).judge(True)
     experiment, after, _ = compared(study, answers(np.append(followed, [False, True] * 200)))
     assert (after.difference, after.finding, experiment.later_sessions) == (before.difference, "undecided", 400)
 

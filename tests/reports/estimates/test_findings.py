@@ -92,3 +92,15 @@ def test_a_difference_that_longer_sessions_make_is_doubted_twice():
 
 def test_sessions_of_one_length_raise_no_doubt():
     assert not {"difference_horizon", "session_lengths"} & {caveat.code for caveat in later_opens(8, 8).caveats}
+
+
+@pytest.mark.parametrize(("steps", "terms"), [(["report"], ["pass"]), ([], [])])
+def test_labels_that_are_rewritten_after_a_report_has_used_them_unseal_the_claim(steps, terms):
+    study = judged()
+    sample = study.draw(100, np.random.default_rng(2))
+    study.label(sample[:50], DRAWS < 0.4).label(sample, DRAWS < 0.4)
+    for step in steps:
+        study.step(step)
+    assert finding(study).sealed
+    claim = finding(study.label(sample, DRAWS < 0.9))
+    assert (claim.outcome, claim.unsealed_by) == ("supported", terms)

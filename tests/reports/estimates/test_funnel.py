@@ -1,4 +1,3 @@
-from dataclasses import replace as replace_fields
 from itertools import pairwise
 
 import numpy as np
@@ -7,9 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from frozen.catalogue import NoteFacts
 from frozen.passes import APPLIED
-from frozen.snapshots import Summary
 from tests.support.datasets import WINDOWS, Synthetic
 
 ROW = st.tuples(
@@ -57,9 +54,7 @@ def test_each_firing_ends_at_the_first_link_that_it_does_not_pass():
 
 
 def test_a_prompt_with_no_known_catalogue_is_not_counted_as_needing_a_note():
-    study = Synthetic().freeze(range(4)).freeze(range(4, 7), unknown="no_catalogue", seen=None)
-    study.snapshots = [replace_fields(snapshot, summary=Summary(catalogue=True)) for snapshot in study.snapshots]
-    study.rows[0] = replace(study.rows[0], new_notes=(NoteFacts("skill", 9, 0),) * 2)
+    study = Synthetic(catalogue=True).freeze(range(4)).freeze(range(4, 7), unknown="no_catalogue", seen=None)
     study.rows[4:] = [replace(row, notes=(), catalogue=1) for row in study.rows[4:]]
     needed = study.judge([True, False, False, False, None, None, None]).results().funnels[0].steps[0]
     assert (needed.link, needed.passed, needed.lost, needed.set_aside["unjudged"]) == ("relevant", 1, 3, 3)
@@ -117,7 +112,9 @@ def test_every_note_is_tallied_and_one_missed_often_comes_before_one_missed_alwa
     study = Synthetic().freeze(range(74), opened=[False, True] * 30 + [False] * 14)
     notes = [0] * 60 + [1] * 2 + list(range(2, 14))
     study.rows = [replace(row, notes=(note,)) for row, note in zip(study.rows, notes, strict=True)]
-    tallies = study.judge(True).results().notes
+    results = study.judge(True).results()
+    tallies = results.notes
+    assert len(results.left_unopened) == 14
     assert [tally.note for tally in tallies] == list(range(14))
     assert [(tally.seen, tally.missed, tally.fault) for tally in tallies[:3]] == [
         (30, 30, "missed"),
