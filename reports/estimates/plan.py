@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from frozen.errors import InputError
 from frozen.passes import APPLIED
 from frozen.times import DAY
 from reports.estimates.arms import assignments, followed_measure
-from reports.estimates.frame import Frame, Share
+from reports.estimates.frame import Frame, Share, column
 from reports.estimates.labels import correcting_labels
 from reports.results.plan import ExperimentPlan, PilotOutcome
 from reports.stats.counts import Bools, Counts
@@ -22,12 +21,6 @@ MOST_ARMS = 20
 SMALLEST_EFFECT = 0.01
 ASSUMED_DISAGREEMENT = 0.2
 PACE_DAYS = 56
-
-
-class _Pilot(NamedTuple):
-    outcome: PilotOutcome
-    arms: list[Counts]
-    undecided: float = 0.0
 
 
 def check_request(effect: float, arms: int, undecided: float | None) -> None:
@@ -51,14 +44,14 @@ def plan(data: Dataset, times: Mapping[str, int], effect: float, arms: int, unde
             f"A plan takes {FEWEST_SESSIONS} sessions in which a note was relevant, and this study has "
             f"{pilot_sessions}. Freeze and judge more sessions first."
         )
-    pilot = _pilot(frame, relevant)
-    undecided = pilot.undecided if undecided is None else undecided
+    outcome, pilot = _pilot(frame, relevant)
+    undecided = _undecided(frame, relevant) if undecided is None else undecided
     _check_survival(effect, undecided)
-    per_arm = planned_sessions(pilot.arms, effect, arms, undecided, stand_in=pilot.outcome != "applied")
+    per_arm = planned_sessions(pilot, effect, arms, undecided, stand_in=outcome != "applied")
     assert per_arm is not None
     # The protocol counts every session in which the hook fires, and only some of them have a relevant firing.
     firing = relevant if frame.catalogue else frame.every
-    sessions = math.ceil(per_arm * arms * _decided_sessions(frame, firing, relevant) / pilot_sessions)
+    sessions = math.ceil(per_arm * arms * _judged_sessions(frame, firing, relevant) / pilot_sessions)
     per_week, days = _pace(frame, firing, times)
     measured = _disagreement(frame)
     disagreement = ASSUMED_DISAGREEMENT if measured is None else measured
@@ -77,7 +70,7 @@ def plan(data: Dataset, times: Mapping[str, int], effect: float, arms: int, unde
         disagreement=disagreement,
         disagreement_measured=measured is not None,
         undecided=undecided,
-        pilot_outcome=pilot.outcome,
+        pilot_outcome=outcome,
         pilot_sessions=pilot_sessions,
         catalogue=frame.catalogue,
         under_way=any(assignments(frame)),
@@ -85,23 +78,33 @@ def plan(data: Dataset, times: Mapping[str, int], effect: float, arms: int, unde
     )
 
 
-def _pilot(frame: Frame, relevant: Bools) -> _Pilot:
-    """The outcome nearest to the experiment's that enough sessions have."""
-    said = frame.judgement_on(APPLIED)
-    followed = followed_measure(frame).share(said)
-    experiments = list(assignments(frame))
+def _pilot(frame: Frame, relevant: Bools) -> tuple[PilotOutcome, list[Counts]]:
+    """The outcome nearest to the experiment's that enough sessions have, by arm and session."""
+    followed, nothing = followed_measure(frame).share(frame.judgement_on(APPLIED)), ~frame.every
     # Each arm is taken about its own rate, or an effect would pass for a difference between sessions.
-    for parts in (*([list(experiments[-1].arms.values())] if experiments else ()), [frame.every]):
-        counts = [frame.count(followed.within(rows)) for rows in parts]
+    arms = [rows for experiment in assignments(frame) for rows in experiment.arms.values()]
+    candidates: list[tuple[PilotOutcome, list[Share]]] = [
+        ("applied", [followed.within(rows) for rows in arms]),
+        ("applied", [followed]),
+        ("opened", [Share(frame.opened, relevant & frame.known, nothing)]),
+    ]
+    for outcome, shares in candidates:
+        counts = list(map(frame.count, shares))
         if sum(arm.clusters for arm in counts) >= FEWEST_SESSIONS:
-            # Outside an experiment, many rows are never asked for want of a note's text, which the hook would keep.
-            asked = relevant & (np.logical_or.reduce(parts) if len(parts) > 1 else said.answer > 0)
-            return _Pilot("applied", counts, 1 - sum(arm.total for arm in counts) / int(asked.sum()))
-    nothing = ~frame.every
-    opened = frame.count(Share(frame.opened, relevant & frame.known, nothing))
-    if opened.clusters >= FEWEST_SESSIONS:
-        return _Pilot("opened", [opened])
-    return _Pilot("none", [frame.count(Share(nothing, relevant, nothing))])
+            return outcome, counts
+    return "none", [frame.count(Share(nothing, relevant, nothing))]
+
+
+def _undecided(frame: Frame, relevant: Bools) -> float:
+    """The share of relevant firings with no decided answer on `applied`, once any has an answer.
+
+    Outside an experiment, the rows that were never asked are left out: most lack a note's text, which the hook keeps.
+    """
+    said = frame.judgement_on(APPLIED)
+    answered = relevant & (said.answer > 0)
+    in_experiments = relevant & column(row.assignment and len(set(row.assignment.arms)) > 1 for row in frame.rows)
+    rows = in_experiments if (in_experiments & answered).any() else answered
+    return float(followed_measure(frame).share(said).missing[rows].mean()) if rows.any() else 0.0
 
 
 def _check_survival(effect: float, undecided: float) -> None:
@@ -113,7 +116,7 @@ def _check_survival(effect: float, undecided: float) -> None:
         )
 
 
-def _decided_sessions(frame: Frame, firing: Bools, relevant: Bools) -> int:
+def _judged_sessions(frame: Frame, firing: Bools, relevant: Bools) -> int:
     """The sessions, leaving out those that may have a relevant firing among rows that were never judged."""
     unjudged = firing & frame.human & ~frame.judgement.answered & ~frame.withheld
     return frame.sessions_in(firing) - (frame.sessions_in(unjudged | relevant) - frame.sessions_in(relevant))

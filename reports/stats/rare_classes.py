@@ -39,5 +39,5 @@ def _session_tables(session: Ints, a: Ints, b: Ints) -> tuple[Floats, Floats]:
     tables, copies = np.unique(by_session, axis=0, return_counts=True)
     imagined = np.zeros((classes, classes, classes))
     imagined[np.diag_indices(classes, 3)] = len(a) / len(names)
-    weights = np.concatenate((copies, np.full(classes, IMAGINED_WEIGHT)))
+    weights = np.append(copies, np.full(classes, IMAGINED_WEIGHT)).astype(np.float64)
     return np.concatenate((tables.T.reshape(classes, classes, -1), imagined), axis=2), weights

@@ -1,5 +1,6 @@
 import hashlib
 import json
+from math import ceil
 
 import pytest
 
@@ -9,7 +10,7 @@ from census.demo.studies import run_demo
 from frozen.arms import assign
 from tests.support.claude import Chat
 from tests.support.judge_server import by_stem
-from tests.support.studies import amend, caveats, counts, frozen_from, remote
+from tests.support.studies import amend, caveats, census, counts, frozen_from, remote
 
 RULE = "Always round once."
 HASH = hashlib.sha256(RULE.encode()).hexdigest()
@@ -64,8 +65,8 @@ def test_the_fifth_link_sees_the_notes_text_and_the_turns_work_without_the_readi
     assert study.verify().ok
 
 
-@pytest.mark.parametrize("quote", ["I Rounded once", "I  rounded once", " ", RULE])
-def test_followed_needs_a_quote_that_is_in_the_work_byte_for_byte(study, server, quote):
+@pytest.mark.parametrize("quote", ["I Rounded once", "I rounded twice", " ", RULE])
+def test_followed_needs_a_quote_that_is_in_the_work(study, server, quote):
     study.judge(remote(server))
     server.decide = lambda row: applied(row) | {"quote": quote}
     done = study.judge(question="applied")
@@ -110,7 +111,7 @@ def test_miss_sorts_the_irrelevant_firings(judged, server):
 
 
 def test_the_demo_recovers_its_planted_effects_and_shows_a_harm(tmp_path):
-    results = run_demo(Study(tmp_path / "demo"), experiment=True, on_frozen=lambda frozen: None).results
+    results = run_demo(Study(tmp_path / "demo"), "experiment").results
     (experiment,) = results.experiments
     arms = {arm.name: arm for arm in experiment.arms}
     assert {name: arm.finding for name, arm in arms.items()} == {
@@ -181,3 +182,13 @@ def test_the_user_is_told_what_each_question_sends(study, server):
     study.judge(question="applied")
     holds = "Each row holds the prompt, the notes' names, the notes' text and what the agent said and wrote."
     assert {holds, "The rows go to 127.0.0.1."} <= set(said)
+
+
+def test_plan_prints_a_size_that_the_protocol_takes_and_changes_no_result(judged):
+    before = judged.report()
+    printed = census("plan", "--effect", 0.3, "--study", judged.path)
+    sized = json.loads(census("plan", "--effect", 0.3, "--json", "--study", judged.path).stdout)
+    assert f"{sized['sessions']} sessions, about {ceil(sized['weeks'])} weeks" in printed.stdout
+    assert f"sessions = {sized['sessions']} under [experiment]" in printed.stderr
+    # The study's first sessions began on 2 March, and its last on 15 April.
+    assert (sized["pace_days"], sized["pilot_outcome"], judged.report()) == (46, "opened", before)

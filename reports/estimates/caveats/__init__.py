@@ -21,6 +21,7 @@ def caveats(frame: Frame, results: Results, labels: Mapping[str, Labels]) -> Ite
     if frame.judgement.source:
         yield from checking.of_the_judge(frame, results)
         yield from checking.of_applied(frame)
+    yield from checking.of_further_judges(results)
     yield from checking.of_corrections(frame, results, labels)
     yield from checking.of_label_order(results)
     yield from rows.of_outcomes(frame, results)

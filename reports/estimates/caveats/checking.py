@@ -26,6 +26,13 @@ def of_the_judge(frame: Frame, results: Results) -> Iterator[Caveat]:
         yield Caveat(code="no_person", owed=True)
 
 
+def of_further_judges(results: Results) -> Iterator[Caveat]:
+    checked = {RELEVANCE, *(correction.question for correction in results.corrections)}
+    for pass_ in results.passes:
+        if pass_.reported and pass_.by == "model" and pass_.verdicts and pass_.question not in checked:
+            yield Caveat(code=coded("no_person", pass_.question), owed=True)
+
+
 def of_applied(frame: Frame) -> Iterator[Caveat]:
     yield Caveat(code="partly_blind") if frame.reported(APPLIED) else Caveat(code="no_applied", owed=True)
 

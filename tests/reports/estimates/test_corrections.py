@@ -153,7 +153,9 @@ def test_applied_is_corrected_too_even_where_the_judge_could_not_tell():
         (500, "followed", "followed"), (250, "cannot tell", "not followed"), (250, "not followed", "not followed")
     )
     study = Synthetic().freeze(np.arange(1000) % 100, opened=True).judge(True).judge(judged, APPLIED)
+    assert {"no_person", "no_person:applied"} <= codes(study.results())
     results = study.label(study.draw(100, rng(), APPLIED), truth, APPLIED).results()
+    assert {"no_person", "no_person:applied"} & codes(results) == {"no_person"}
     assert value(results, "applied") == pytest.approx(2 / 3)
     for name in ("applied_corrected", "applied_seen_corrected", "answer_corrected.applied.followed"):
         assert value(results, name) == pytest.approx(0.5)

@@ -8,7 +8,7 @@ DRAWS = np.random.default_rng(1).random(600)
 
 
 def judged(protocol=CLAIM, share=0.4, **columns):
-    return Synthetic(protocol).freeze(np.arange(600) // 6, **columns).judge(DRAWS < share, name="strict").step("report")
+    return Synthetic(protocol).freeze(np.arange(600) // 6, **columns).judge(share > DRAWS, name="strict").step("report")
 
 
 def finding(study):
@@ -60,7 +60,7 @@ def test_a_claim_is_tested_on_the_corrected_rate():
 
 def test_a_claim_on_a_window_that_can_still_grow_must_hold_at_every_look():
     # The rate is about five points above the threshold, and its standard error is two.
-    claim = '[[claim]]\nestimate = "relevant"\nwindow = "early"\nabove = {:.3f}\n'.format((DRAWS < 0.6).mean() - 0.052)
+    claim = f'[[claim]]\nestimate = "relevant"\nwindow = "early"\nabove = {(DRAWS < 0.6).mean() - 0.052:.3f}\n'
     study = judged(WINDOWS + claim, share=0.6, window="early")
     assert (finding(study).look, finding(study).outcome) == ("interim", "undecided")
     study.today = "2026-04-02"

@@ -72,6 +72,7 @@ def test_a_judge_that_labels_show_to_be_better_needs_fewer_of_them():
         (pilot, {"arms": 1}, "--arms must be from 2"),
         (pilot, {"undecided": 5}, "Write 5% as 0.05"),
         (pilot, {"undecided": 0.1}, "No experiment can show 10 points while 10%"),
+        (lambda: pilot(applied=["cannot tell"]), {}, "while 100% of relevant firings get no decided answer"),
         (lambda: pilot(sessions=4), {}, "takes 5 sessions in which a note was relevant, and this study has 4"),
         (lambda: Synthetic().freeze(range(9)), {}, "no row has a verdict yet"),
     ],
