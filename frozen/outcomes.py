@@ -108,7 +108,7 @@ class JoinFacts(Record, frozen=True):
 
     rules: int = 1
     change: JoinChange | None = None
-    """Set by the first join after an upgrade, and carried on by later ones."""
+    """Set by the first join after an upgrade. A later one adds what changed when old transcripts were frozen again."""
 
 
 def join_facts(entries: Sequence[Entry]) -> JoinFacts | None:

@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from census.population.state import State
 from frozen.dataset import read_outcomes
+from frozen.ledger import latest
 from frozen.outcomes import JOIN_RULES, OUTCOMES, JoinChange, JoinFacts, Outcome, Unknown, join_facts
 from frozen.records import encode_lines
 from frozen.store import Store
@@ -58,30 +61,44 @@ def _outcomes(state: State) -> Iterator[Outcome]:
 def ensure_outcomes(state: State, store: Store) -> None:
     if state.joined:
         return
-    joined, earlier = compute_outcomes(state), join_facts(state.files.entries)
-    change = earlier.change if earlier else None
-    if earlier and earlier.rules != JOIN_RULES and state.files.intact([OUTCOMES]):
-        change = _change(earlier.rules, read_outcomes(state.files), joined)
-    facts = JoinFacts(JOIN_RULES, change)
+    joined = compute_outcomes(state)
+    facts = JoinFacts(JOIN_RULES, _change_since_upgrade(state, joined))
     store.commit("join", files={OUTCOMES: encode_lines(joined)}, inputs=state.join_inputs, facts=facts)
     # The transcripts take much memory, so whatever else reads them does so now.
     _ = state.population.sensitive, state.population.human, state.groups
     state.population.release_transcripts()
 
 
-def _change(earlier_rules: int, earlier: Mapping[str, Outcome], joined: Sequence[Outcome]) -> JoinChange:
-    pairs = [(earlier[outcome.id], outcome) for outcome in joined if outcome.id in earlier]
+def _change_since_upgrade(state: State, joined: Sequence[Outcome]) -> JoinChange | None:
+    """An upgrade comes in two steps: old snapshots are joined again, and later their transcripts are frozen again."""
+    entry, earlier = latest(state.files.entries, "join"), join_facts(state.files.entries)
+    if entry is None or earlier is None or (earlier.rules == JOIN_RULES and earlier.change is None):
+        return None
+    # Under another horizon or rule of credit, a difference is not the upgrade's.
+    if entry.inputs.get("rules") != state.join_inputs["rules"] or not state.files.intact([OUTCOMES]):
+        return earlier.change
+    stored = read_outcomes(state.files)
+    pairs = [(stored[outcome.id], outcome) for outcome in joined if outcome.id in stored]
+    if earlier.change is None or earlier.rules != JOIN_RULES:
+        return _with_differences(JoinChange(earlier.rules, len(pairs)), pairs)
+    from_old_snapshots = [
+        (old, new) for old, new in pairs if old.seen is None and old.unknown in (None, "unrecognised")
+    ]
+    return _with_differences(earlier.change, from_old_snapshots)
+
+
+def _with_differences(change: JoinChange, pairs: Sequence[tuple[Outcome, Outcome]]) -> JoinChange:
+    """Each pair is one row's earlier outcome and its present one."""
     known = [(old.opened, new.opened) for old, new in pairs if not old.unknown and not new.unknown]
-    return JoinChange(
-        earlier_rules,
-        compared=len(pairs),
-        newly_opened=sum(bool(new and not old) for old, new in known),
-        no_longer_opened=sum(bool(old and not new) for old, new in known),
-        newly_known=sum(bool(old.unknown and not new.unknown) for old, new in pairs),
-        newly_unknown=sum(bool(new.unknown and not old.unknown) for old, new in pairs),
-        other_notes=sum(bool(old and new and old != new) for old, new in known),
-        delivery_changed=sum(old.delivered != new.delivered for old, new in pairs),
-    )
+    differences = {
+        "newly_opened": sum(bool(new and not old) for old, new in known),
+        "no_longer_opened": sum(bool(old and not new) for old, new in known),
+        "newly_known": sum(bool(old.unknown and not new.unknown) for old, new in pairs),
+        "newly_unknown": sum(bool(new.unknown and not old.unknown) for old, new in pairs),
+        "other_notes": sum(bool(old and new and old != new) for old, new in known),
+        "delivery_changed": sum(old.delivered != new.delivered for old, new in pairs),
+    }
+    return replace(change, **{name: getattr(change, name) + count for name, count in differences.items()})
 
 
 def join(state: State, store: Store) -> Joined:

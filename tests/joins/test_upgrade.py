@@ -1,12 +1,13 @@
 """Outcomes that were made under older rules are stale."""
 
 import zipfile
+from datetime import timedelta
 from pathlib import Path
 
 from census import Study
 from frozen.outcomes import JoinChange
 from joins.shell import marks
-from tests.support.claude import Chat
+from tests.support.claude import START, Chat
 from tests.support.studies import caveats, counts, frozen_from
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1/full-study.zip"
@@ -26,9 +27,18 @@ def test_a_corrected_parser_reaches_stored_outcomes_and_the_report_says_what_cha
     assert study.join().change == JoinChange(earlier_rules=1, compared=3, newly_opened=1)
 
 
-def test_a_study_of_version_1_keeps_its_opens_and_cannot_show_what_was_seen(tmp_path):
+def test_a_study_of_version_1_shows_what_was_seen_once_its_transcripts_are_frozen_again(tmp_path):
     with zipfile.ZipFile(FORMAT_1) as archive:
-        archive.extractall(tmp_path)
-    joined = Study(next(tmp_path.rglob("study.toml")).parent).join()
-    assert (joined.opened, joined.unopened, joined.seen_unknown) == (12, 60, 72)
+        archive.extractall(tmp_path / "study")
+    study = Study(tmp_path / "study")
+    joined = study.join()
+    assert (joined.opened, joined.unopened, joined.seen_unknown) == (17, 85, 102)  # 34 sessions of 3 firings
     assert joined.change == JoinChange(earlier_rules=1, compared=72)
+
+    # The second session again, row for row, with a read that version 1 could not see.
+    chat = Chat("synthetic-1-", START + timedelta(days=2.5))
+    for turn, (topic, note) in enumerate({"drains": "drains", "roofs": "roofs", "nothing": "doors"}.items()):
+        chat.fire(f"Job 1.{turn} is about {topic}", f"notes/{note}.md").say()
+    study.freeze([], chat.call("mcp__files__read_file", {"path": "notes/roofs.md"}).save(tmp_path))
+    joined = study.join()
+    assert (joined.opened, joined.seen_unknown, joined.change.compared, joined.change.newly_opened) == (18, 99, 72, 1)

@@ -31,11 +31,16 @@ def joined(summary: Joined) -> None:
     if summary.undelivered:
         explain(f"  Not delivered, and so left out of the read rates: {summary.undelivered:,}.")
     if change := summary.change:
-        explain(
-            f"  Against the {count(change.compared, 'outcome')} that an earlier version stored: "
-            f"{change.newly_opened:,} became opened, {change.no_longer_opened:,} unopened, "
-            f"{change.newly_known:,} known and {change.newly_unknown:,} unknown."
-        )
+        numbers = {
+            "became opened": change.newly_opened,
+            "became unopened": change.no_longer_opened,
+            "became known": change.newly_known,
+            "became unknown": change.newly_unknown,
+            "changed in which notes were opened": change.other_notes,
+            "changed in whether the name was delivered": change.delivery_changed,
+        }
+        changed = ", ".join(f"{number:,} {words}" for words, number in numbers.items() if number) or "none changed"
+        explain(f"  Of the {count(change.compared, 'outcome')} that an earlier version stored, {changed}.")
     if summary.off_clock:
         warn(
             f"the prompts of {count(summary.off_clock, 'firing')} are in the transcripts at another time. Check "
