@@ -20,6 +20,7 @@ from joins.catalogue.told import Told, turns
 from joins.outcomes.rebuild import by_session
 from joins.paths import normalise
 from joins.sessions.timelines import Timeline
+from joins.tools import SKILL_LOADERS
 
 _NOWHERE = Place(UNKNOWN_PROJECT, UNKNOWN_PROJECT)
 
@@ -46,9 +47,9 @@ class Catalogues:
         )
         """How often a person ran each skill as a slash command."""
         self.loaded_skills: dict[str, set[str]] = {}
-        """By project, the names of the skills that the agent loaded with the Skill tool."""
+        """By project, the names of the skills that the agent loaded by name."""
         for session, timeline in sessions.items():
-            calls = (event for event in timeline.events if isinstance(event, Call) and event.tool == "Skill")
+            calls = (event for event in timeline.events if isinstance(event, Call) and event.tool in SKILL_LOADERS)
             skills = self.loaded_skills.setdefault(self.places[session].project, set())
             skills.update(call.subject for call in calls if call.ok and call.subject)
         self._is_excluded = matcher(protocol.catalogue.exclude, "catalogue.exclude")

@@ -10,6 +10,7 @@ from frozen.firings import Evidence, Firing
 from joins.outcomes.opens import shown_by
 from joins.paths import normalise
 from joins.sessions.timelines import Timeline
+from joins.tools import FILE_READERS, SKILL_LOADERS
 
 _BETWEEN_STEPS = "\n\n"
 _NOTE_SUFFIXES = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".txt")
@@ -50,9 +51,9 @@ def without_reading(evidence: Evidence) -> str | None:
 def _loaded(turn: Sequence[Event]) -> Iterator[tuple[str, str]]:
     for event in turn:
         if isinstance(event, Call) and event.ok and event.text:
-            if event.tool == "Skill" and event.subject:
+            if event.tool in SKILL_LOADERS and event.subject:
                 yield SKILL_PREFIX + event.subject, event.text
-            elif event.tool == "Read" and event.path:
+            elif event.tool in FILE_READERS and event.path:
                 yield normalise(event.path, event.cwd), event.text
 
 
@@ -65,10 +66,10 @@ def _step(event: Event) -> _Step | None:
     if event.command is not None:
         reads_note = any(path.lower().endswith(_NOTE_SUFFIXES) for path in shown_by(event))
         return _Step(f"[ran{failed}]\n{event.command}", reads_note)
-    if event.tool == "Skill":
+    if event.tool in SKILL_LOADERS:
         return _Step(f"[loaded the skill {event.subject}{failed}]", is_reading=True)
     path = normalise(event.path, event.cwd).removeprefix(f"{normalise(event.cwd or '')}/") if event.path else "a file"
-    if event.tool == "Read":
+    if event.tool in FILE_READERS:
         return _Step(f"[read {path}{failed}]", is_reading=True)
     if event.text:
         act = "applied a patch" if event.tool == "apply_patch" else f"{'edited' if event.is_diff else 'wrote'} {path}"

@@ -1,0 +1,29 @@
+import pytest
+
+from frozen.events import Call, Prompt, Reply
+from frozen.firings import Firing
+from joins.catalogue.evidence import gather_turns, without_reading
+from joins.sessions.timelines import Timeline
+
+
+def evidence_of(*calls):
+    made = [Call(f"c{line}", "s", line, line, cwd="/w", **call) for line, call in enumerate(calls, 2)]
+    events = [Prompt("p", "s", 1, 1, "Go"), *made, Reply("r", "s", 9, 9, "Done.")]
+    (evidence,) = gather_turns([Firing("s", 1, "Go", (), prompt_event="p")], Timeline(events))
+    return evidence
+
+
+@pytest.mark.parametrize(
+    ("load", "name"),
+    [
+        ({"tool": "Skill", "subject": "totals"}, "skill:totals"),
+        ({"tool": "SlashCommand", "subject": "totals"}, "skill:totals"),
+        ({"tool": "Read", "path": "docs/totals.md"}, "/w/docs/totals.md"),
+    ],
+)
+def test_a_load_gives_the_notes_text_and_leaves_no_trace_in_the_work_that_is_judged(load, name):
+    evidence = evidence_of(
+        {**load, "text": "Round once."}, {"tool": "Edit", "path": "a.py", "text": "+x", "is_diff": True}
+    )
+    assert evidence.loaded == {name: "Round once."}
+    assert without_reading(evidence) == "[edited a.py]\n+x\n\nDone."
