@@ -122,6 +122,11 @@ def import_sheet(labelling: Labelling, data: bytes, source: str, name: str, by: 
         labelling.state.listener.note(f"Warning: {changed} They are left out.")
     if not labels:
         raise InputError(f"{source} holds no label for any row that is asked. Fill in its answers, and save it.")
+    if unsaid := sum(label.notes is None for label in labels):
+        labelling.state.listener.note(
+            f"Labels that say yes and name no note in the column relevant_notes: {unsaid:,}. "
+            "They cannot check which notes the judge chose."
+        )
     held = labelling.labels_of(rater)
     if fresh := [
         label for label in labels if label.id not in held or replace(held[label.id], time=label.time) != label

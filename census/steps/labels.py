@@ -21,7 +21,7 @@ from frozen.draws import (
 )
 from frozen.errors import InputError
 from frozen.names import checked_name
-from frozen.passes import RELEVANCE, UNSURE, Author, Definition, Pass, Plan, Question, read_trials
+from frozen.passes import RELEVANCE, UNSURE, Author, Definition, Pass, Plan, Question, Verdict, read_trials
 from frozen.store import Store
 from judging.blind import Item
 from judging.engine import journal
@@ -225,9 +225,19 @@ def store_labels(
     facts: Mapping[str, object] = {},
 ) -> None:
     """Add the labels to the rater's pass in one step: all of them, or after a crash none."""
+    stored, facts = replay(store, plan_of(state, rater)), dict(facts)
     if rater.by != "model" and not rater.trial:
-        facts = {**facts, SHOWN_BEFORE: shown_before(state, store, rater, labels)}
-    journal.add_at_once(store, replay(store, plan_of(state, rater)), labels, wanted_by(state, rater), inputs, facts)
+        facts[SHOWN_BEFORE] = shown_before(state, store, rater, labels)
+    last = {label.id: label for label in labels}.values()
+    if replaced := sum(_overturns(label, stored.verdicts.get(label.id)) for label in last):
+        facts["replaced"] = replaced  # Answers that change after a report can void a sealed claim.
+    journal.add_at_once(store, stored, labels, wanted_by(state, rater), inputs, facts)
+
+
+def _overturns(label: Labelled, earlier: Verdict | None) -> bool:
+    if earlier is None or earlier.answer == UNSURE or earlier.seal != label.seal:
+        return False
+    return (earlier.answer, earlier.notes, earlier.broken) != (label.answer, label.notes, label.broken)
 
 
 def take_in(state: State, store: Store) -> None:

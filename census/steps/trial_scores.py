@@ -14,9 +14,10 @@ from judging.blind import Item
 from judging.engine.exchanges import Labelled
 from judging.engine.explanations import read_explanations
 from reports.estimates.estimator import generator
-from reports.stats.agreement import confusion, mcnemar, session_kappa
+from reports.stats.agreement import confusion, mcnemar
 from reports.stats.counts import Counts
 from reports.stats.interval import Interval
+from reports.stats.rare_classes import guarded_kappa
 from reports.stats.rates import rate
 
 
@@ -42,9 +43,12 @@ class Variant:
     same_choice: int | None
     """Rows on which it also chooses the same notes, or marks the same rules. None for a question with fixed answers."""
     gained: int
-    """Rows on which it gives the person's answer and the first variant does not."""
+    """Rows on which it agrees with the person and the first variant does not.
+
+    With a catalogue or written rules, that takes the same choice, and otherwise the same answer.
+    """
     lost: int
-    """Rows on which the first variant gives the person's answer and this one does not."""
+    """Rows on which the first variant agrees with the person, in that sense, and this one does not."""
     p: float | None
     """McNemar's exact test of `gained` against `lost`, not adjusted for the number of variants. None for the first."""
     cost_per_thousand: float | None
@@ -111,18 +115,21 @@ def score(
     sessions = {firing.id: firing.session for firing in state.population.counted if firing.id in labels}
     session = np.unique([sessions[item.id] for item in items], return_inverse=True)[1]
     chooses = question.per_rule or not question.answers
+    same_answer = [said == truth for said in answers]
+    same_choice = [np.array([not differ(*pair) for pair in zip(own, person, strict=True)]) for own in sides]
+    # The rates of a catalogue count notes or rules, so a yes with the wrong ones is no success.
+    successes = same_choice if question.has_catalogue else same_answer
     variants = []
-    for number, (candidate, said, own) in enumerate(zip(candidates, answers, sides, strict=True)):
-        right, first_right = said == truth, answers[0] == truth
-        table = confusion(first_right.astype(np.int64), right.astype(np.int64), 2)
+    for number, (candidate, said, right) in enumerate(zip(candidates, answers, same_answer, strict=True)):
+        table = confusion(successes[0].astype(np.int64), successes[number].astype(np.int64), 2)
         variants.append(
             Variant(
                 name=candidate.pass_.name,
                 description=candidate.description,
                 agree=int(right.sum()),
                 agreement=rate(Counts.of(session, right, np.ones_like(right), len(session))),
-                kappa=session_kappa(session, said, truth, generator(seed, "kappa")),
-                same_choice=sum(not differ(*pair) for pair in zip(own, person, strict=True)) if chooses else None,
+                kappa=guarded_kappa(session, said, truth, generator(seed, "kappa")),
+                same_choice=int(same_choice[number].sum()) if chooses else None,
                 gained=int(table[0, 1]),
                 lost=int(table[1, 0]),
                 p=mcnemar(table) if number else None,

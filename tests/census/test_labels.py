@@ -161,6 +161,13 @@ def test_a_sheet_on_another_question_with_the_same_answers_is_refused(frozen):
     assert hand_in_sheet(frozen, rows, question="urgent").labelled == 60
 
 
+def test_the_ledger_counts_the_decided_answers_that_an_import_changes(judged):
+    keys = [row["id"] for row in sheet(judged)]
+    hand_in(judged, zip(keys, ["no", "no", "unsure", "yes"], strict=False))
+    hand_in(judged, zip(keys, ["no", "yes", "no", "unsure", "no"], strict=False))
+    assert [entry.facts.get("replaced") for entry in judged.state().files.entries if entry.step == "label"] == [None, 2]
+
+
 def test_several_raters_get_an_alpha_and_are_never_merged(judged):
     labels = truthful(judged)
     hand_in(judged, labels, "ana")

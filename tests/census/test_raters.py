@@ -1,12 +1,14 @@
 """Several raters, and other commands beside them."""
 
+import shutil
 import signal
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 
-from census import InputError
+from census import InputError, Study
 from frozen.draws import shown_before
 from frozen.store import Busy, Store
 from tests.support.claude import Chat, write_lines
@@ -160,3 +162,17 @@ def test_the_ledger_says_where_verdicts_had_been_shown_before_each_raters_labels
     judged.report()
     hand_in_sheet(judged, rows, "ed")
     assert [shown(name) for name in ("ana", "bo", "cy", "di", "ed")] == [[], [], [], ["agree"], ["agree", "report"]]
+
+
+def test_a_study_of_format_1_keeps_the_tickets_the_order_and_the_routes_of_version_1_0_0(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "fixtures/format-1/study.zip", tmp_path / "old")
+    study = Study(tmp_path / "old")
+    # The first rows of the sheet that 1.0.0 exports from this study.
+    tickets = ["hrsqmjtsfsmpck", "bdhhhdzzqpmjbj", "fcsmgrmkgkqdrr"]
+    hand_in_sheet(study, [{"id": tickets[0], "relevant": "yes"}, {"id": tickets[1], "relevant": "no"}])
+    with serving(study) as (_, client):
+        answer_rows(client, ["unsure"], start=2)
+        sent = client.get("/rows").json()
+    assert ([row["row"] for row in sent["rows"][:3]], sent["choices"]) == (tickets, [])
+    assert sent["given"][:4] == [{"answer": "yes", "notes": [0]}, {"answer": "no"}, {"answer": "unsure"}, None]
+    assert study.verify().differences == []

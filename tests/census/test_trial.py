@@ -138,11 +138,15 @@ def test_rules_that_are_marked_differently_are_a_disagreement_though_the_answer_
         every_rule = list(range(len(sent["catalogues"][0])))
         for at in range(2):
             assert client.put(f"/rows/{at}", json={"answer": "followed", "notes": every_rule}).status_code == 204
-    server.decide = lambda row: {
-        "rules": [{"name": min(row["catalogue"]), "quote": row["work"][-5:], "answer": "followed"}]
-    }
-    tried = study.trial(TrialOptions(question="rules"), remote(server))
-    assert (tried.variants[0].agree, tried.variants[0].same_choice, len(tried.disagreements)) == (2, 0, 2)
+
+    def follow_all_or_one(row):
+        names = sorted(row["catalogue"])[: 1 if STRICT in str(server.requests[-1]) else None]
+        return {"rules": [{"name": name, "quote": row["work"][-5:], "answer": "followed"} for name in names]}
+
+    server.decide = follow_all_or_one
+    tried = study.trial(TrialOptions(wordings=[STRICT], question="rules"), one_at_a_time(server))
+    assert [(each.agree, each.same_choice, each.lost) for each in tried.variants] == [(2, 2, 0), (2, 0, 2)]
+    assert len(tried.disagreements) == 2
 
 
 def test_a_larger_trial_keeps_its_labels_and_leaves_out_unsure_rows(study, server):

@@ -140,6 +140,19 @@ def test_an_old_tab_cannot_answer_for_a_new_server_until_its_address_is_pasted_i
         assert saved(client) == [UNSURE, None, None, None]
 
 
+def test_two_raters_work_at_once_under_their_names_and_a_report_runs_beside_them(tmp_path, tab):
+    study = study_of(tmp_path)
+    with serving(study, "ana") as (first, _), serving(study, "bo") as (second, _):
+        ana = tab(first)
+        press(ana, "1", "Enter", then="Row 2")
+        bo = tab(second)
+        expect(bo.locator("#status")).to_contain_text("Labelling as bo")
+        expect(bo.locator("#choices :checked")).to_have_count(0)
+        press(bo, "n", then="Row 2 of 4; 1 answered")
+        assert [(pass_.name, pass_.verdicts) for pass_ in study.report().passes] == [("ana", 1), ("bo", 1)]
+        press(ana, "n", then="Row 3 of 4; 2 answered")
+
+
 def test_a_second_tab_is_told_of_the_first_tabs_answer_before_it_can_replace_it(tmp_path, tab):
     with serving(study_of(tmp_path)) as (url, client):
         first, second = tab(url), tab(url)
