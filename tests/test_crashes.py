@@ -9,12 +9,16 @@ import random
 import shutil
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 
 from census import Study
 from census.hooks.install import install, project_data, settings_path, uninstall
-from tests.support.studies import WINDOWS, new_study, remote, write_inputs
+from tests.support.catalogues import Told
+from tests.support.claude import Chat
+from tests.support.forgery import unpacked
+from tests.support.studies import WINDOWS, amend, frozen_from, new_study, remote, write_inputs
 
 POINTS = int(os.environ.get("CENSUS_TEST_KILLS", "2"))
 DISK = {"open", "write", "writelines", "truncate", "fsync", "replace", "unlink", "mkdir", "rmdir", "chmod", "flock"}
@@ -121,6 +125,44 @@ def test_a_killed_command_leaves_a_study_that_verifies_and_ends_with_the_same_es
         shutil.rmtree(study.path)
     assert killed >= 0.9 * min(POINTS, len(points))
     print(f"{command}: killed at {killed} of {len(points)} points")
+
+
+@pytest.mark.parametrize("command", ["next day", "other studies", "catalogue", "changed protocol", "of 1.0.0"])
+def test_a_killed_freeze_or_change_of_protocol_can_be_repeated_and_gives_the_same_rows(tmp_path, command):
+    chats = [Told(name).ask("totals please").logged("totals please", "a.md").read("/work/a.md") for name in "abc"]
+    start = frozen_from(tmp_path, *chats[:2], evidence=True, catalogue=command == "catalogue")
+    if command == "of 1.0.0":
+        start = unpacked(Path(__file__).with_name("fixtures") / "format-1/study.zip", tmp_path / "first")
+    chats[1].fire("and more", "b.md").say()
+    grown = frozen_from(tmp_path / "grown", *chats)
+    others = [grown.path, frozen_from(tmp_path / "other", Chat("d").fire("go", "a.md").say()).path]
+    if command == "changed protocol":
+        amend(start, "[join]\nhorizon = 'turn'\n[privacy]\nprompts = ['salary']")
+
+    def doomed(study):
+        if command == "other studies":
+            study.freeze(others)
+        elif command != "changed protocol":
+            study.freeze(tmp_path / "grown/log.jsonl", tmp_path / "grown/transcripts", evidence=True)
+        study.join()
+
+    def copy(name):
+        return Study(shutil.copytree(start.path, tmp_path / name))
+
+    def finish(study):
+        doomed(study)
+        assert study.verify().differences == []
+        assert b"/study.toml" in (study.path / ".gitignore").read_bytes()
+        return study.export(), [entry.step for entry in study.state().files.entries]
+
+    wanted, counting = finish(copy("whole")), copy("counting")
+    points = range(1, in_a_child(lambda: doomed(counting)) + 1)
+    for point in random.Random(command).sample(points, min(2 * POINTS, len(points))):
+        study = copy(f"killed-{point}")
+        assert in_a_child(lambda study=study: doomed(study), point) is None
+        assert study.verify().differences == []
+        assert finish(study) == wanted
+        shutil.rmtree(study.path)
 
 
 @pytest.mark.parametrize("command", [install, uninstall])
