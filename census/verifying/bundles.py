@@ -1,5 +1,6 @@
 """A bundle: which files it holds, and reading one that a stranger made. Nothing in it is ever unpacked."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -31,6 +32,7 @@ _PUBLIC_PARTS = {
     "frozen": (facts.IDS, facts.CONTENTS, snapshots.SUMS),
     "judging": (passes.PLAN, passes.VERDICTS, passes.TALLY),
 }
+_LEFT_BY_SYSTEMS = re.compile(r"(^|/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)$")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError, ValueError)
 
 
@@ -66,9 +68,14 @@ class Bundle(Files):
         self._zip: zipfile.ZipFile | None = None
         if path.is_dir():
             files = (f.relative_to(path).as_posix() for f in path.rglob("*") if f.is_file() and not f.is_symlink())
-            self._names = {name for name in files if not name.endswith(".DS_Store")}
+            self._names = {name for name in files if not _LEFT_BY_SYSTEMS.search(name)}
         else:
             self._names = self._open()
+        if MARKER not in self._names and any(name.endswith(f"/{MARKER}") for name in self._names):
+            self.close()
+            raise InputError(
+                f"{path} holds a bundle inside a folder. Unpack it, and name the folder that has {MARKER}."
+            )
         if MARKER not in self._names or LEDGER not in self._names:
             raise self._malformed(f"it lacks {MARKER if MARKER not in self._names else LEDGER}")
         self.marker = decode(self.fetch(MARKER) or b"", Marker, MARKER)

@@ -299,6 +299,14 @@ def test_a_malformed_archive_is_refused_and_nothing_is_written(made, tmp_path, e
     assert contents(tmp_path) == before
 
 
+def test_what_a_reader_or_their_system_adds_to_an_unpacked_bundle_is_no_difference(bundle, tmp_path):
+    for name in (".DS_Store", "reports/._results.json", "reports/figures/Thumbs.db", "reports/paper.pdf"):
+        (bundle.path / name).write_bytes(b"x")
+    assert differences(bundle) == ""
+    with pytest.raises(InputError, match="inside a folder"):
+        Study(shutil.make_archive(tmp_path / "again", "zip", tmp_path, "bundle")).verify()
+
+
 def test_a_bundle_in_a_newer_format_is_refused_by_name(bundle):
     (bundle.path / "bundle.json").write_text('{"format": 3, "with_text": "some"}')
     with pytest.raises(NewerFormat, match=r"bundle\.json is in format 3"):
