@@ -40,7 +40,9 @@ def _study(home: Path) -> None:
     for _ in range(STUDY_RUNS):
         study.mkdir()
         (study / "study.toml").write_text(PROTOCOL)
-        rounds.append([_seconds(command, home) for command in ([sys.executable, "-c", "import anthropic"], census, census)])
+        rounds.append(
+            [_seconds(command, home) for command in ([sys.executable, "-c", "import anthropic"], census, census)]
+        )
         shutil.rmtree(study)
     server.close()
     reference, first, again = map(median, zip(*rounds, strict=True))

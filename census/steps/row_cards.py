@@ -35,7 +35,11 @@ def _fate(row: Exported, note: str) -> str:
 
 
 def _tags(row: Exported, relevant: str) -> list[str]:
-    verdicts = {None: "no verdict", True: relevant, False: f"nothing {relevant}"}
+    verdicts = {
+        None: "no verdict" if row.broken_rules is None else "no verdict on notes",
+        True: relevant,
+        False: f"nothing {relevant}",
+    }
     tags = ["machine prompt" if row.machine else verdicts[row.relevant]]
     if row.delivered is False:
         tags.append("not delivered")
@@ -71,7 +75,7 @@ def card(row: Exported, zone: tzinfo, *, catalogue: bool) -> Card:
         session=printable(row.session),
         prompt=_shortened(row.prompt, _LONGEST_PROMPT),
         notes=list(map(line, listed)),
-        other_notes=len(row.notes) - len(listed),
+        other_notes=0 if row.relevant is None else len(row.notes) - len(listed),
         reason=_shortened(row.reason or "", _LONGEST_REASON),
         broken=[
             Quote(_shortened(rule.text, _LONGEST_REASON), _shortened(rule.quote, _LONGEST_REASON))

@@ -4,7 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import islice
+from itertools import compress, islice
 
 from census.population.state import State
 from census.protocol.conditions import Condition, Facts
@@ -18,10 +18,8 @@ from reports.selection import Selection
 
 MOST_CARDS = 5_000
 """A page with this many stays within a few megabytes, and opens at once."""
-_LIMITS = (MOST_CARDS, 1_000, 500, 200, 100, 50, 20, 10, 5)
-"""The most rows for each count. The page takes the first of these at which it holds no more than `MOST_CARDS`."""
-_NOTE_SHARE = 5
-"""Counts of single notes are many, so in a large study each gets a fifth as many rows."""
+_LIMITS = (MOST_CARDS, 1_000, 500, 200, 100, 50, 20, 10, 5, 2, 1)
+"""The most rows for each count. The page takes the first of these at which they fit."""
 
 _Alike = dict[tuple[str | None, Facts], list[int]]
 """For each window and set of facts, the rows that have them, as places in a list that has the newest first."""
@@ -44,6 +42,13 @@ def _index(reader: RowReader, firings: Sequence[Firing], notes: set[str]) -> dic
         for subject, facts in zip(subjects, reader.facts(firing, subjects.values()), strict=True):
             index[subject][window, facts].append(place)
     return index
+
+
+def _limit(lists: Sequence[list[int]]) -> int:
+    def fits(limit: int) -> bool:
+        return len({place for places in lists for place in places[:limit]}) <= MOST_CARDS // 2
+
+    return next(filter(fits, _LIMITS), _LIMITS[-1])
 
 
 def rows_behind(state: State, names: Names, selections: Sequence[Selection]) -> RowsBehind:
@@ -69,11 +74,12 @@ def rows_behind(state: State, names: Names, selections: Sequence[Selection]) -> 
 
     selected = list(map(parts, selections))
     newest = [list(islice(heapq.merge(*lists), MOST_CARDS)) for lists in selected]
-    shares = [1 if chosen.note is None or len(firings) <= MOST_CARDS else _NOTE_SHARE for chosen in selections]
-    for limit in _LIMITS:
-        newest = [places[: limit // share] for places, share in zip(newest, shares, strict=True)]
-        if len(held := sorted({place for places in newest for place in places})) <= MOST_CARDS:
-            break
+    if len(firings) > MOST_CARDS:
+        # The counts of single notes are many, and would crowd out the funnel's. Each kind has half of the room.
+        kinds = [chosen.note is None for chosen in selections]
+        limits = {kind: _limit(list(compress(newest, (own == kind for own in kinds)))) for kind in set(kinds)}
+        newest = [places[: limits[kind]] for places, kind in zip(newest, kinds, strict=True)]
+    held = sorted({place for places in newest for place in places})
     number = {place: at for at, place in enumerate(held)}
     rows, zone, catalogue = reader.exported([firings[place] for place in held]), state.protocol.zone, state.of_catalogue
     return RowsBehind(

@@ -19,10 +19,9 @@ def _stage(canvas: Canvas, stage: Stage, total: int) -> None:
     ink: Ink = "text" if measured else "muted"
     baseline = canvas.write(stage.label, right=WIDTH - _COUNT_COLUMN, style="bold" if measured else "regular", ink=ink)
     canvas.add(Label(WIDTH, baseline, counted(stage), "end", ink, "bold" if measured else "italic"))
-    if stage.rows is None:
-        return
     x = 0.0
-    parts: list[tuple[int, Ink]] = [(stage.rows, "main"), *((exit_.rows, _ink(exit_)) for exit_ in stage.exits[::-1])]
+    parts: list[tuple[int, Ink]] = [(stage.rows or 0, "main")]
+    parts += [(exit_.rows, _ink(exit_)) for exit_ in stage.exits[::-1]]
     for rows, colour in parts:
         if rows:
             width = WIDTH * rows / total
@@ -35,7 +34,7 @@ def _stage(canvas: Canvas, stage: Stage, total: int) -> None:
         canvas.add(Label(WIDTH, baseline, Linked(f"−{exit_.rows:,}", exit_.selection), "end", "muted"))
     if stage.remark:
         canvas.write(stage.remark, ink="muted", style="italic", size=SMALL_SIZE)
-    canvas.y += 9
+    canvas.y += 9 if x else 3
 
 
 def funnel_figure(results: Results, funnel: Funnel, name: str) -> Figure:

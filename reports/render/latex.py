@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
+from math import ceil
 
 from frozen.plain import printable
 from reports.contents import Section
@@ -31,7 +32,9 @@ _SPECIAL = {
 _PRINTABLE = re.compile("[ -~\u00a0-\u017e–—‘’“”…€•]")
 _NOT_IN_T1 = "ĦħĸĿŀŉŦŧ"
 _LONG_WORD = re.compile(r"(\S{21,})")
-_ROWS_IN_A_FLOAT = 34
+_LINES_IN_A_FLOAT, _CHARACTERS_IN_A_LINE = 40, 90
+_Line = tuple[str | None, Sequence[str]]
+"""A row's cells, with the heading that stands above it."""
 _BIBTEX_ACCENTS = str.maketrans({"Š": r"{\v S}", "á": r"{\'a}", "ä": r"{\"a}"})
 
 
@@ -72,15 +75,41 @@ def _heading(text: str, kind: str) -> str:
     return escaped(text)
 
 
+def _wrapping_width(shown: Table, rows: Sequence[_Line]) -> int:
+    """About how many characters fit in each of the columns that wrap, which share what the others leave."""
+
+    def widest(at: int) -> int:
+        texts = [shown.columns[at], *(cells[at] for _, cells in rows)]
+        return max(len(text.partition(" ")[2] or text if shown.align[at] == "c" else text) for text in texts)
+
+    taken = sum(2 + (0 if kind == "p" else widest(at)) for at, kind in enumerate(shown.align))
+    return max((_CHARACTERS_IN_A_LINE - taken) // max(shown.align.count("p"), 1), 6)
+
+
+def _pages(shown: Table) -> list[list[_Line]]:
+    rows = shown.grouped()
+    width, pages, used = _wrapping_width(shown, rows), list[list[_Line]](), 0
+    for heading, cells in rows:
+        heights = (
+            ceil(len(cell) / width) if kind == "p" else 2 if kind == "c" and " (" in cell else 1
+            for cell, kind in zip(cells, shown.align, strict=True)
+        )
+        lines = max(1, *heights) + bool(heading)
+        if not pages or used + lines > _LINES_IN_A_FLOAT:
+            pages.append([])
+            used = 0
+        pages[-1].append((heading, cells))
+        used += lines
+    return pages
+
+
 def table(shown: Table) -> str:
     """A long table becomes several floats, since a float cannot cross a page."""
-    rows = shown.grouped()
-    most = _ROWS_IN_A_FLOAT // (2 if "c" in shown.align or shown.align.count("p") > 1 else 1)
-    parts = [rows[start : start + most] for start in range(0, len(rows), most)]
+    parts = _pages(shown)
     return "".join(_float(shown, part, first=at == 0, last=at == len(parts) - 1) for at, part in enumerate(parts))
 
 
-def _float(shown: Table, rows: Sequence[tuple[str | None, Sequence[str]]], *, first: bool, last: bool) -> str:
+def _float(shown: Table, rows: Sequence[_Line], *, first: bool, last: bool) -> str:
     kinds = {"p": r">{\raggedright\arraybackslash}X", "l": "l", "r": "r", "c": "r"}
     width = r"\linewidth" if len(shown.columns) > 3 else r"0.75\linewidth"
     lines = [

@@ -43,9 +43,7 @@ def _linked(label: Label, address: str) -> str:
 def inline(figure: Figure, address_of: Callable[[str], str]) -> str:
     """`address_of` gives where a label's text leads, or nothing."""
     elements = (
-        _linked(shape, address)
-        if isinstance(shape, Label) and (address := address_of(shape.text))
-        else _element(shape)
+        _linked(shape, address) if isinstance(shape, Label) and (address := address_of(shape.text)) else _element(shape)
         for shape in figure.shapes
     )
     opening = (

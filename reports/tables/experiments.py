@@ -9,7 +9,7 @@ _UNSEALED: dict[Term, str] = {
     "stated_late": "stated late",
     "windows": "its windows changed",
     "rules": "the counting changed",
-    "pass": "the reported pass changed",
+    "pass": "the reported pass or its labels changed",
     "wording": "the question changed",
 }
 

@@ -23,7 +23,9 @@ def _together(exits: Sequence[Exit]) -> str:
 
 def _link_cells(before: Stage, stage: Stage) -> list[str]:
     if stage.rows is None:
-        return [stage.label, counted(before), *[words.NONE] * 3, "not measured", words.NONE]
+        entered = words.NONE if before.rows is None else counted(before)
+        set_aside = _together(stage.exits) if stage.exits else words.NONE
+        return [stage.label, entered, words.NONE, words.NONE, set_aside, "not measured", words.NONE]
     rate = stage.rate
     return [
         stage.label,
@@ -43,12 +45,7 @@ def funnel(results: Results) -> Table:
     notes = [
         "Those that entered a link passed it, were lost, or were set aside because it is unknown for them or does not "
         "apply. The rate is of those for which it is known, uncorrected, with its 95% interval.",
-        *(
-            f"{stage.label} ({window}): {stage.remark}"
-            for window in flows
-            for stage in flows[window]
-            if stage.remark
-        ),
+        *(f"{stage.label} ({window}): {stage.remark}" for window in flows for stage in flows[window] if stage.remark),
         *notes_on(stage.rate for stage in every),
     ]
     columns = ("Link", "Entered", "Passed", "Lost", "Set aside", "Rate", "Basis")

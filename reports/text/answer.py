@@ -59,6 +59,10 @@ def _largest_experiment(results: Results) -> Experiment | None:
 
 def _on_notes(results: Results, names: Names) -> Answer:
     answer = (catalogue.answer if results.setting.catalogue else hook_answer.answer)(results, names)
+    if (outside := results.accounting["outside"]) and not any(funnel.firings for funnel in results.funnels):
+        rows = words.count(outside, words.row_noun(results))
+        headline = f"Nothing to measure: the windows hold none of the {rows}. Change [windows] in study.toml."
+        answer = Answer(answer.measured, headline)
     if experiment := _largest_experiment(results):
         return _led_by(experiment, results, answer)
     return replace(

@@ -179,7 +179,7 @@ _SENTENCES: dict[str, Callable[[_Facts], str]] = {
     "synthetic": lambda _: "The data are synthetic: no number here describes a real agent.",
     "unjudged": _unjudged,
     "screening": _screening,
-    "imported": lambda f: f"The rates rest on {f.listed('pass')}: {AUTHORS[f.listed('by')]}.",
+    "imported": lambda f: f"The rates rest on the pass {f.quoted('pass')}: {AUTHORS[f.listed('by')]}.",
     "withheld": lambda f: f"{f.count('human prompt')} marked as sensitive went to no judge.",
     "other_passes": _other_passes,
     "earlier_protocol": _earlier_protocol,
@@ -189,7 +189,9 @@ _SENTENCES: dict[str, Callable[[_Facts], str]] = {
     "no_rejudge": lambda _: "The sample has not been judged a second time.",
     "deterministic": lambda _: "The judge is deterministic, so its re-judge kappa proves nothing.",
     "self_agreement": lambda _: "The judge repeated every verdict. If it is deterministic, its kappa proves nothing.",
-    "no_person": lambda _: "No person has checked the judge, and agreeing with itself is not accuracy.",
+    "no_person": lambda f: (
+        f"No person has checked the judge{f' on {f.subject}' * bool(f.subject)}, so how often it errs is not known."
+    ),
     "no_correction": _no_correction,
     "unlabelled_draw": lambda f: (
         f"{f.rates} are not corrected in {f.quoted('windows')}, where too many rows came after the labelling."

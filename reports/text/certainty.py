@@ -30,12 +30,13 @@ def _basis(results: Results, estimate: Estimate) -> str:
         return "It rests on screening: a local judge that only compares words."
     if source and source.by != "model":
         return f"It rests on {words.AUTHORS[source.by]}."
-    return "It rests on a model's verdicts, and the interval does not allow for that judge's errors."
+    return "It rests on a model's verdicts, with no allowance for that judge's errors."
 
 
 def certainty(results: Results, estimate: Estimate) -> str:
-    if estimate.low is None or estimate.high is None:
+    """An interval from a handful of sessions has no known coverage, and is left to the tables."""
+    if estimate.low is None or estimate.high is None or estimate.sessions < FEWEST_SESSIONS:
         return _basis(results, estimate)
     span = f"{words.whole_percent(estimate.low)} to {words.whole_percent(estimate.high)}"
-    sessions = f", from {words.count(estimate.sessions, 'session')}" if estimate.sessions else ""
-    return f"The rate could be from {span} (95% interval{sessions}). {_basis(results, estimate)}"
+    sessions = words.count(estimate.sessions, "session") + " with labels" * (estimate.basis == "corrected")
+    return f"The rate could be from {span} (95% interval, from {sessions}). {_basis(results, estimate)}"

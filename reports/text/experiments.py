@@ -101,8 +101,9 @@ def in_brief(experiment: Experiment) -> list[str]:
         return []
     sizes = "; ".join(f"{arm.name} {words.with_interval(change)}" for arm, change in compared)
     doubts = [f"On {arm.name}:{_DOUBTS[arm.doubt]}" for arm, _ in compared if arm.doubt in _DOUBTS]
+    corrected = ", corrected by labels" * all(change.basis == "corrected" for _, change in compared)
     return [
-        f"In percentage points against {experiment.reference}: {sizes}.",
+        f"In percentage points against {experiment.reference}{corrected}: {sizes}.",
         *doubts,
         *best_arms(experiment),
         look(experiment),

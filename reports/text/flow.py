@@ -23,7 +23,7 @@ class Stage:
 
     label: str
     rows: int | None
-    """None where the link is not measured. It then has no exits, and nothing follows it."""
+    """None where the link is not measured, and then no later one is."""
     selection: Selection
     exits: list[Exit]
     rate: Estimate | None = None
@@ -85,9 +85,9 @@ def stages(results: Results, funnel: Funnel) -> list[Stage]:
         ]
     for step in funnel.steps:
         link, exits, not_earlier = _LINKS[step.link], list[Exit](), list[str]()
-        if step.link == "applied" and not step.passed + step.lost:
+        if flow[-1].rows is None or (step.link == "applied" and not step.passed + step.lost):
             flow.append(Stage(label(link), None, rows_where(), []))
-            break
+            continue
         for end, wording in _ENDS.items():
             lost = end == step.lost_as
             if rows := step.lost if lost else step.set_aside.get(end, 0):
@@ -99,7 +99,10 @@ def stages(results: Results, funnel: Funnel) -> list[Stage]:
                 not_earlier.append(f"not {wording.condition}")
         reached += [link.condition] if link.condition else not_earlier
         remark = f"Includes {step.assumed:,} for which no transcript shows it either way." if step.assumed else ""
-        flow.append(Stage(label(link), step.passed, rows_where(*reached), exits, step.rate, remark))
+        unknown = step.link != "delivered" and step.entered and not step.passed + step.lost
+        flow.append(
+            Stage(label(link), None if unknown else step.passed, rows_where(*reached), exits, step.rate, remark)
+        )
     return flow
 
 
@@ -111,5 +114,5 @@ def shown_funnels(results: Results) -> list[Funnel]:
 
 def delivered_condition(results: Results) -> str:
     """The human prompts whose names reached the model, or may have, in as few words as this study allows."""
-    present = [end for end in _NOT_DELIVERED if any(funnel.ends.get(end) for funnel in results.funnels)]
-    return " and not ".join(["human", *present])
+    some_failed = any(funnel.ends.get(end) for funnel in results.funnels for end in _NOT_DELIVERED)
+    return "human and not undelivered" if some_failed else "human"

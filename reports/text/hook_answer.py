@@ -82,7 +82,7 @@ def _fix(results: Results, tally: NoteTally, names: Names) -> Fix:
     else:
         judged = words.count(tally.relevant + tally.irrelevant, "firing")
         text, where = f"named and not relevant in {tally.irrelevant:,} of {judged}", "human and irrelevant"
-        remedy = "Narrow its line in the index, so that these prompts no longer match. `census hook try` tests a line."
+        remedy = "Narrow its line in the index, so that these prompts no longer match it."
     return Fix(name, Linked(text, Selection(where, tally.window, tally.note)), remedy)
 
 

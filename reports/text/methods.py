@@ -162,7 +162,8 @@ def _intervals(results: Results) -> Iterator[str]:
     if any(claim.look == "interim" for claim in results.claims):
         yield (
             "A claim on a window that can still grow is held against a confidence sequence, which holds however often "
-            f"the report is rerun ({works.EVERY_LOOK})."
+            f"the report is rerun ({works.EVERY_LOOK}). Where the window has a last day, the sequence is at 99%, so that "
+            "it and the final look together risk about 5%."
         )
 
 
@@ -197,6 +198,8 @@ def _experiment(results: Results, experiment: Experiment) -> Iterator[str]:
     yield experiments.look(experiment)
     if experiment.look == "interim":
         yield f"They are asymptotic confidence sequences ({works.EVERY_LOOK})."
+        if experiment.plan_sealed:
+            yield "Before the planned size they are at 99%, so that they and the final look together risk about 5%."
     yield "An effect is claimed only if it survives counting every undecided row against it."
     yield from experiments.effects(experiment)
     yield from experiments.best_arms(experiment)

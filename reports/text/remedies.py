@@ -81,6 +81,10 @@ def _matters_now(caveat: Caveat, results: Results) -> bool:
             return max(caveat.numbers.values()) > _MANY * results.catalogue.prompts
         case "session_lengths":
             return any(change.id.startswith(RELEVANT_SEEN) and is_clear(change) for change in results.differences)
+        case "unjudged":
+            return any(funnel.firings > funnel.ends.get("machine", 0) for funnel in results.funnels)
+        case "few_sessions":
+            return any(record.reported and record.verdicts for record in results.passes)
         case "uneven_cut":
             return caveat.owed
         case "no_person":

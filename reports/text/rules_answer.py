@@ -26,14 +26,17 @@ def leads(results: Results) -> bool:
 def answer(results: Results, names: Names) -> Answer:
     headline, *details = rules.findings(results, names)
     judged, best = results.find(RULE_FOLLOWED, ALL), results.best(RULE_FOLLOWED, ALL)
+    turns = words.count(results.written_rules.judged if results.written_rules else 0, "judged turn")
     if judged is None or best is None or best.value is None:
         best = None
     elif too_few(best):
         applied = words.count(judged.n, "time")
         headline = f"Too few to tell. So far, written rules applied {applied} and were followed in {judged.k:,}."
     else:
-        counts = "" if best.basis == "corrected" else f" ({best.k:,} of {best.n:,})"
-        headline = f"When a written rule applied, it was followed {words.whole_percent(best.value)} of the time{counts}."
+        counts = "" if best.basis == "corrected" else f" ({best.k:,} of {best.n:,}, in {turns})"
+        headline = (
+            f"When a written rule applied, it was followed {words.whole_percent(best.value)} of the time{counts}."
+        )
     if results.catalogue and results.catalogue.without_notes < results.catalogue.prompts:
         details.append(_NOTES_UNJUDGED)
     return Answer(_MEASURED, headline, best, details, period=words.period(results, ALL))

@@ -147,7 +147,7 @@ def period(results: Results, window: str) -> str:
         return f"the window '{window}'" + (f" ({dates})" if dates else "")
     first, last = results.setting.weeks.get(ALL, ("", ""))
     weeks = "" if not first else f" (the week of {first})" if first == last else f" (weeks of {first} to {last})"
-    return f"the whole study{weeks}"
+    return f"{'all windows together' if results.accounting.get('outside') else 'the whole study'}{weeks}"
 
 
 def numbered_name(stem: str, number: int) -> str:

@@ -48,7 +48,14 @@ def test_with_no_verdicts_nothing_is_ranked_and_the_next_step_is_named(tmp_path)
 def test_two_sessions_are_too_few_to_tell(tmp_path, server):
     said = first_screen(reported(tmp_path, server, sessions(2, reads_one_in_four)))
     assert "Too few to tell. So far, 2 of 8 firings" in said
-    assert ("too early to say which link" in said, "weakest" in said) == (True, False)
+    assert ("too early to say which link" in said, "weakest" in said, "%" in said) == (True, False, False)
+
+
+def test_windows_that_hold_no_firing_are_named_as_the_cause(tmp_path):
+    study = frozen_from(tmp_path, *sessions(2, reads_one_in_four), protocol="[windows]\nlater = { from = 2027-01-01 }")
+    study.report()
+    said = first_screen(study)
+    assert ("the windows hold none of the 8 firings" in said, "census judge" in said) == (True, False)
 
 
 WINDOWS = "[windows]\nold = { to = 2026-03-31 }\nnew = { from = 2026-04-01 }\n"

@@ -9,7 +9,9 @@ from tests.support.judge_server import JudgeServer
 from tests.support.reports import linked_counts, rows_data, sessions, text
 from tests.support.studies import frozen_from, remote
 
-HOSTILE = "</script><script>window.owned=1</script><!-- <img src=x onerror=window.owned=2> {{ 7*7 }} &amp; \u202e\x1b[2J"
+HOSTILE = (
+    "</script><script>window.owned=1</script><!-- <img src=x onerror=window.owned=2> {{ 7*7 }} &amp; \u202e\x1b[2J"
+)
 SHOWN = HOSTILE.replace("\u202e", "\\u202e").replace("\x1b", "\\x1b")
 NOTE = "<b onmouseover=window.owned=3>'$(rm x)\"" + "long" * 30 + ".md"
 
@@ -20,7 +22,9 @@ def study(tmp_path_factory):
 
     def play(chat, number):
         chat.fire(f"read {number}", "a.md").wait(seconds=200).read("/work/a.md").say()
-        chat.fire(f"miss {number}\n{HOSTILE}", NOTE).say().fire(f"miss again {number}", NOTE).say().fire("other", "z.md")
+        chat.fire(f"miss {number}\n{HOSTILE}", NOTE).say().fire(f"miss again {number}", NOTE).say().fire(
+            "other", "z.md"
+        )
 
     secret = Chat("secret-session").fire("the SALARIES", "payroll.md").say()
     server = JudgeServer()
