@@ -10,15 +10,13 @@ from msgspec.structs import replace
 
 from frozen.design import design_in
 from frozen.passes import APPLIED
+from reports.estimates.arm_comparer import ArmComparer
 from reports.estimates.arms import ARM_APPLIED, FINDINGS, Assigned, assignments, followed_measure, uncompared_arm
-from reports.estimates.estimator import with_limits
-from reports.estimates.frame import Frame, Judgement, Share
+from reports.estimates.frame import Frame
 from reports.estimates.hook_rates import relevant_note_share
-from reports.estimates.ids import difference
 from reports.estimates.measures import Measure, Measurer
 from reports.estimates.sealing import protocols_since_known
-from reports.results import Arm, BestArms, Doubt, Estimate, Experiment
-from reports.stats.arms import ArmRates, Comparison, compare
+from reports.results import Arm, BestArms, Experiment
 from reports.stats.counts import Bools
 from reports.stats.looks import Stage, level_at
 from reports.stats.planning import planned_sessions
@@ -65,25 +63,24 @@ def _compared(measurer: Measurer, assigned: Assigned, stage: Stage) -> Experimen
         _with_seen(measurer, uncompared_arm(measurer, followed, name, rows), rows) for name, rows in members.items()
     )
     against_reference = level(sum(1 for arm in others if arm.applied.n))
-    pooled = _Comparer(measurer, followed, members)
+    pooled = ArmComparer(measurer, followed, members)
     first = _first_relevant(frame, assigned.rows)
-    first_only = _Comparer(
+    first_only = ArmComparer(
         measurer,
-        dataclasses.replace(followed, id=f"{ARM_APPLIED}.first", correct=pooled.corrected),
+        dataclasses.replace(followed, id=f"{ARM_APPLIED}.first", correct=pooled.corrects_every_arm),
         {name: rows & first for name, rows in members.items()},
     )
 
     def against(arm: Arm) -> Arm:
-        estimate, comparison = pooled.between(arm.name, reference.name, against_reference)
-        judged, by_judge = pooled.between(arm.name, reference.name, against_reference, judged=True)
+        decision = pooled.decide(arm.name, reference.name, against_reference)
         return replace(
             arm,
-            difference=estimate,
-            finding=FINDINGS[comparison.effect],
-            doubt=_doubt(comparison, by_judge),
-            judged_difference=judged if pooled.corrected else None,
-            worst_case=comparison.worst_case,
-            first_firing=first_only.between(arm.name, reference.name, against_reference)[0],
+            difference=decision.difference,
+            finding=FINDINGS[decision.effect],
+            doubt=decision.doubt,
+            judged_difference=decision.judged_difference,
+            worst_case=decision.worst_case,
+            first_firing=first_only.decide(arm.name, reference.name, against_reference).difference,
         )
 
     arms = [reference, *map(against, others)]
@@ -92,15 +89,15 @@ def _compared(measurer: Measurer, assigned: Assigned, stage: Stage) -> Experimen
             replace(arm, applied_corrected=measurer.corrected(followed, arm.name, members[arm.name])) for arm in arms
         ]
     experiment = assigned.experiment(arms, _sessions_needed(measurer, followed, members))
-    rates = {arm.name: (arm.applied_corrected if pooled.corrected else None) or arm.applied for arm in arms}
+    rates = {arm.name: (arm.applied_corrected if pooled.corrects_every_arm else None) or arm.applied for arm in arms}
     ranked = sorted(
         (name for name in rates if rates[name].value is not None), key=lambda name: -(rates[name].value or 0)
     )
     if len(ranked) < 2:
         return experiment
     # The two were picked by their results, so the risk is shared among every pair that they could have been.
-    estimate, comparison = pooled.between(ranked[0], ranked[1], level(comb(len(ranked), 2)))
-    best = BestArms(best=ranked[0], second=ranked[1], difference=estimate, apart=bool(comparison.effect))
+    decision = pooled.decide(ranked[0], ranked[1], level(comb(len(ranked), 2)))
+    best = BestArms(best=ranked[0], second=ranked[1], difference=decision.difference, apart=bool(decision.effect))
     return replace(experiment, best=best)
 
 
@@ -113,43 +110,6 @@ def _with_seen(measurer: Measurer, arm: Arm, rows: Bools) -> Arm:
     return replace(arm, reached=measurer.estimator.rate("arm_seen", arm.name, seen, "judged", said.source))
 
 
-class _Comparer:
-    """Compares arms on corrected rates where the labels can correct every arm, and otherwise on the judge's."""
-
-    def __init__(self, measurer: Measurer, followed: Measure, members: dict[str, Bools]) -> None:
-        self._measurer, self._followed, self._members = measurer, followed, members
-        frame, said = measurer.frame, measurer.frame.judgement_on(APPLIED)
-        measures = followed, _undecided_as(followed, hit=False), _undecided_as(followed, hit=True)
-        self._judged = {
-            name: ArmRates(*(frame.count(measurer.share(measure, said).within(rows)) for measure in measures))
-            for name, rows in members.items()
-        }
-        self._corrected: dict[str, ArmRates] = {}
-        answered = [name for name, rows in members.items() if (rows & frame.judgement.yes & said.answered).any()]
-        for name in answered if measurer.corrects(followed) else ():
-            rates = [measurer.correction(measure, name, members[name]) for measure in measures]
-            if len(usable := [rate for rate in rates if not isinstance(rate, str)]) == len(rates):
-                self._corrected[name] = ArmRates(*usable)
-        self.corrected = bool(answered) and len(self._corrected) == len(answered)
-
-    def between(self, a: str, b: str, level: float, *, judged: bool = False) -> tuple[Estimate, Comparison]:
-        corrected = self.corrected and not judged and {a, b} <= self._corrected.keys()
-        rates = self._corrected if corrected else self._judged
-        comparison = compare(rates[a], rates[b], level)
-        sides = (self._followed, self._members[a]), (self._followed, self._members[b])
-        contrast = self._measurer.corrected_contrast if corrected else self._measurer.judged_contrast
-        estimate = contrast(self._followed.id, difference(a, b), *sides)
-        return with_limits(estimate, comparison.difference), comparison
-
-
-def _undecided_as(followed: Measure, *, hit: bool) -> Measure:
-    def share(said: Judgement) -> Share:
-        decided = followed.share(said)
-        return Share(decided.hit | (decided.missing & hit), decided.counted | decided.missing, decided.missing & False)
-
-    return dataclasses.replace(followed, share=share)
-
-
 def _first_relevant(frame: Frame, rows: Bools) -> Bools:
     """Each session's first relevant firing. A failure can draw a correcting prompt, and so add later ones."""
     candidates = np.flatnonzero(rows & frame.human & frame.judgement.yes)
@@ -157,16 +117,6 @@ def _first_relevant(frame: Frame, rows: Bools) -> Bools:
     first = np.zeros(len(rows), np.bool_)
     first[in_order[np.unique(frame.session[in_order], return_index=True)[1]]] = True
     return first
-
-
-def _doubt(comparison: Comparison, by_judge: Comparison) -> Doubt | None:
-    if comparison.effect:
-        return None
-    if comparison.difference.low is None:
-        return "unmeasured"
-    if comparison.apparent:
-        return "undecided_rows"
-    return "labels" if by_judge.effect else "interval"
 
 
 def _sessions_needed(measurer: Measurer, followed: Measure, members: dict[str, Bools]) -> int | None:

@@ -172,5 +172,5 @@ def _square(table: ArrayLike) -> Floats:
 
 def _used(cells: Floats) -> Floats:
     used = cells.sum(axis=0) + cells.sum(axis=1) > 0
-    kept: Floats = cells[used][:, used]
-    return kept
+    table: Floats = cells[used][:, used]
+    return table

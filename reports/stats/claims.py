@@ -30,8 +30,8 @@ def could_fail(c: Counts, threshold: float, above: bool, level: float = LEVEL) -
     if not len(sizes) or room <= 0:
         return False
     for against in _outcomes(sizes, min(1.0, room)):
-        found = Limits.of(rate(Counts(against if above else sizes - against, sizes), level))
-        if found.high < threshold if above else found.low > threshold:
+        limits = Limits.of(rate(Counts(against if above else sizes - against, sizes), level))
+        if limits.high < threshold if above else limits.low > threshold:
             return True
     return False
 

@@ -66,8 +66,8 @@ def wilson_ratio(k1: float, n1: float, k2: float, n2: float) -> tuple[float, flo
     """MOVER on Wilson limits, which takes rows as independent. None with an empty side, or no hit on either."""
     if not n1 or not n2:
         return None
-    found = mover_ratio(_wilson(k1, n1), _wilson(k2, n2))
-    return None if found.low is None else (found.low, found.high)
+    interval = mover_ratio(_wilson(k1, n1), _wilson(k2, n2))
+    return None if interval.low is None else (interval.low, interval.high)
 
 
 def wilson_difference(k1: float, n1: float, k2: float, n2: float) -> tuple[float, float] | None:

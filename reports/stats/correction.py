@@ -1,4 +1,7 @@
-"""A judged rate corrected by a person's labels, the person's own estimate, and the judge's accuracy."""
+"""A judged rate corrected by a person's labels, the person's own estimate, and the judge's accuracy.
+
+These are the methods of stored format 1, which `verify` still needs. Reports now use `pseudo_outcomes`.
+"""
 
 import math
 from bisect import bisect_left

@@ -5,11 +5,14 @@ from collections.abc import Iterator, Mapping
 from frozen.draws import FEWEST_LABELS
 from frozen.passes import APPLIED, RELEVANCE
 from reports.estimates import ids
+from reports.estimates.catalogue_ids import NEEDED_SEEN
 from reports.estimates.caveats.judging import coded
 from reports.estimates.frame import Frame
 from reports.estimates.labels import FEWEST_IN_A_RATE, Labels
 from reports.results import Caveat, Correction, Results, corrected_id
 from reports.stats.interval import FEW_LABELS, UNLABELLED_DRAW
+
+_HEADLINES = (corrected_id(ids.RELEVANT_SEEN), corrected_id(NEEDED_SEEN))
 
 
 def of_the_judge(frame: Frame, results: Results) -> Iterator[Caveat]:
@@ -63,10 +66,12 @@ def of_corrections(frame: Frame, results: Results, labels: Mapping[str, Labels])
             yield blocked(correction)
             continue
         own = [estimate for estimate in results.estimates if ids.question_of(estimate.id) == question]
+        # Only the widest rate and the headline count: a narrow one, such as that of one kind of note, is often thin.
+        widest = next((estimate.id for estimate in own if estimate.basis == "corrected"), None)
+        main = [estimate for estimate in own if estimate.id in (widest, *_HEADLINES)]
         for code, method in (("unlabelled_draw", UNLABELLED_DRAW), ("few_labels", FEW_LABELS)):
-            # Only each window's widest rate counts: a narrow one, such as that of one kind of note, is often thin.
-            widest = {estimate.window: estimate for estimate in reversed(own) if estimate.basis == "corrected"}
-            if windows := [window for window in frame.windows if window in widest and widest[window].method == method]:
+            uncorrected = {estimate.window for estimate in main if estimate.method == method}
+            if windows := [window for window in frame.windows if window in uncorrected]:
                 numbers: dict[str, float] = {"fewest": FEWEST_IN_A_RATE} if method == FEW_LABELS else {}
                 names = {"question": [question], "windows": windows}
                 yield Caveat(code=coded(code, question), owed=True, numbers=numbers, names=names)

@@ -148,6 +148,13 @@ def test_a_window_with_under_ten_labels_keeps_the_judges_rate():
     assert next(caveat for caveat in results.caveats if caveat.code == "few_labels").names["windows"] == ["late"]
 
 
+def test_a_headline_that_the_labels_cannot_correct_is_pointed_out():
+    study = Synthetic().freeze(range(20), opened=True).freeze(range(20, 600), unknown="no_transcript").judge(True)
+    results = study.label(study.draw(60, rng()), True).results()
+    assert [results.best(name, "all").basis for name in ("relevant", "relevant_seen")] == ["corrected", "judged"]
+    assert "few_labels" in codes(results)
+
+
 def test_applied_is_corrected_too_even_where_the_judge_could_not_tell():
     judged, truth = kinds(
         (500, "followed", "followed"), (250, "cannot tell", "not followed"), (250, "not followed", "not followed")

@@ -49,6 +49,17 @@ def test_labels_take_away_an_effect_that_a_lenient_judge_made():
     assert content.applied_corrected.low < 0.4 < content.applied_corrected.high < content.applied.value
 
 
+@pytest.mark.parametrize(("rate", "finding"), [(0.4, "undecided"), (0.8, "better")])
+def test_more_sessions_are_no_way_round_the_labels(rate, finding):
+    study, arm, followed = arms_of({"names": 0.4, "content": rate}, protocol="")
+    study.label(study.draw(300, np.random.default_rng(1), APPLIED), answers(followed), APPLIED)
+    study.freeze(200 + np.arange(1000) // 5, arm=arm).judge(True)
+    judged = answers(followed | ((arm == "content") & (np.arange(1000) % 3 == 0)))
+    _, content, caveats = compared(study, np.tile(judged, 2))
+    assert (content.difference.basis, content.difference.low > 0, content.finding) == ("judged", True, finding)
+    assert {"arms_judged", "unlabelled_draw:applied"} <= caveats
+
+
 def test_a_real_effect_survives_the_correction():
     content = lenient(labels=300, effect=0.3)[1]
     assert (content.finding, content.difference.low < 0.3 < content.difference.high) == ("better", True)
