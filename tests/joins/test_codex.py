@@ -113,4 +113,4 @@ def test_a_compressed_rollout_reads_as_the_plain_one_and_a_broken_one_is_named(t
 )
 def test_a_file_is_a_clients_only_if_that_client_knows_it(tmp_path, rows, client):
     transcript = read_transcript(write_lines(tmp_path / "file.jsonl", rows))
-    assert (transcript.client, bool(transcript.spans)) == (client, client in ("codex", "claude-code"))
+    assert (transcript.client, transcript.damage) == (client, {})

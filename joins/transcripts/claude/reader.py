@@ -32,7 +32,10 @@ _SESSION_KEY, _ROW_TYPE = re.compile(rb'"sessionId"\s*:'), re.compile(rb'"type"\
 
 
 def recognises(start: bytes) -> bool:
-    return bool(_OWN_KEYS.search(start) or (_SESSION_KEY.search(start) and _ROW_TYPE.search(start)))
+    """Other clients have a `sessionId` and a `user` type too, but not in one row."""
+    if _OWN_KEYS.search(start):
+        return True
+    return any(_SESSION_KEY.search(line) and _ROW_TYPE.search(line) for line in start.split(b"\n"))
 
 
 @dataclass(slots=True)
