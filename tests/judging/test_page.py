@@ -227,7 +227,7 @@ def test_a_rater_can_finish_at_any_row(tmp_path, tab):
         press(page, "n", then="Row 2")
         page.click("#stop")
         expect(page.locator("#ending")).to_have_text("You have 3 rows unanswered")
-        page.click("#finish")
+        page.keyboard.press("q")
         expect(page.locator("#ending")).to_contain_text("Finished")
     assert (ended[0].labelled, ended[0].sample) == (1, 4)
 
@@ -292,7 +292,8 @@ def test_leaving_a_row_with_an_unsaved_choice_takes_a_second_press_and_no_button
         press(page, "1", "f", then="Row 1")
         expect(page.locator("#problem")).to_contain_text("not saved")
         assert page.locator("#forward").bounding_box() == place
-        press(page, "f", then="Row 2")
+        page.click("#forward")
+        press(page, then="Row 2")
         expect(page.locator("#problem")).to_be_hidden()
         assert page.locator("#forward").bounding_box() == place
         press(page, "1", "Enter", then="Row 3")
