@@ -55,6 +55,7 @@ def in_browser(
             if labelling.draws != read_draws(labelling.store):
                 raise
         with inbox.opened(labelling.store.root, rater) as store_label:
+            labelling.note_verdicts_shown()
             labels = labelling.labels_of(rater)
             serve(_desk(labelling, rater, labels, store_label), listening, ready)
     try:

@@ -55,6 +55,7 @@ def export_sheet(labelling: Labelling, out: Path | None) -> bytes:
             raise InputError(f"{path} exists, and may hold someone's labels. Name another file.")
     labelling.hand_out()
     labelling.record_draws()
+    labelling.note_verdicts_shown()
     for path, data in files.items():
         write_output(path, data)
     if form.catalogues:

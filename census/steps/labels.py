@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from census.population.items import applicable, wanted_by
 from census.population.state import State
 from census.steps import sample
-from census.steps.shown import shown_before
+from census.steps.shown import mark_shown, shown_before
 from frozen.draws import (
     FEWEST_LABELS,
     MOST_SKIPPED,
@@ -107,6 +107,17 @@ class Labelling:
         """From now on the sample only grows, since a rater may be at work on any row of it."""
         if not self.trial:
             self.draws = handed_out(self.draws, self.question.name)
+
+    def note_verdicts_shown(self) -> None:
+        """A question that is put only to relevant rows, or only to irrelevant ones, gives those verdicts away."""
+        if "relevant" not in self.question.applies_when:
+            return
+        mark_shown(self.state, f"label --question {self.question.name}", (item.id for item in self.rows), RELEVANCE)
+        if not has_labels(self.state, RELEVANCE):
+            self.state.listener.note(
+                "Warning: these rows show what the judge found relevant. Whoever is to label relevance too should do "
+                f"that first: {label_command('YOU', RELEVANCE, trial=False)}"
+            )
 
     def record_draws(self) -> None:
         sample.record(self.store, self.draws)

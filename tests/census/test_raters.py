@@ -164,6 +164,12 @@ def test_the_ledger_says_where_verdicts_had_been_shown_before_each_raters_labels
     assert [shown(name) for name in ("ana", "bo", "cy", "di", "ed")] == [[], [], [], ["agree"], ["agree", "report"]]
 
 
+def test_labelling_a_question_that_depends_on_relevance_counts_as_seeing_those_verdicts(judged):
+    sheet(judged, question="miss")
+    hand_in_sheet(judged, [row | {"relevant": "no"} for row in sheet(judged)])
+    assert judged.report().passes[-1].shown_before == ["label --question miss"]
+
+
 def test_a_study_of_format_1_keeps_the_tickets_the_order_and_the_routes_of_version_1_0_0(tmp_path):
     shutil.unpack_archive(Path(__file__).parents[1] / "fixtures/format-1/study.zip", tmp_path / "old")
     study = Study(tmp_path / "old")
