@@ -39,7 +39,7 @@ def main(given: Path | None = None) -> None:
     loop, freeze = median(loops), median(one.seconds for one in freezes)
     print(f"{size / 1e9:.2f} GB of transcripts, medians of {RUNS} runs: the loop {loop:.2f} s, freeze {freeze:.2f} s")
     print(
-        f"freeze / loop: {freeze / loop:.2f} (target at most 1); {max(one.megabytes for one in freezes):.0f} MB "
+        f"freeze / loop: {freeze / loop:.2f} (target at most 0.75); {max(one.megabytes for one in freezes):.0f} MB "
         "(target under 500)"
     )
 

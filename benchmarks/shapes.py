@@ -32,6 +32,10 @@ def _prints_every_note(session: Session, note: str, number: int) -> None:
     session.call("Bash", {"command": "cat docs/*.md"}, TEXT)
 
 
+def _prints_some_notes(session: Session, note: str, number: int) -> None:
+    session.call("Bash", {"command": "cat docs/*.md | head -2"}, TEXT)
+
+
 def _prints_by_prefix(session: Session, note: str, number: int) -> None:
     session.call("Bash", {"command": f"cat {note.removesuffix('.md')}*.md"}, TEXT)
 
@@ -50,6 +54,7 @@ SHAPES = (
     Shape("a log whose clock is three hours ahead", _reads_and_edits, clock_error=180 * MINUTE),
     Shape("cat docs/*.md in every turn", _prints_every_note),
     Shape("the same, with bare names in the log", _prints_every_note, bare_names=True),
+    Shape("the same, cut short by head", _prints_some_notes),
     Shape("another pattern in every turn", _prints_by_prefix),
 )
 
@@ -80,8 +85,8 @@ def seconds(shape: Shape, prompts: int) -> float:
             study.freeze(folder / "log.jsonl", folder / "long.jsonl", evidence=shape.evidence)
             joined = study.join()
             times.append(time.process_time() - start)
-            if joined.opened < prompts // 2 and not shape.clock_error:
-                raise SystemExit(f"{shape.title}: only {joined.opened} of {prompts} notes were opened.")
+            if joined.unopened and not shape.clock_error:
+                raise SystemExit(f"{shape.title}: the join missed {joined.unopened} reads, so its time means nothing.")
     return min(times)
 
 

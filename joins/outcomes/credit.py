@@ -59,10 +59,18 @@ class Credits:
         named = {id(series): series for of_note in self._series.values() for series in of_note}.values()
         staying = [showing for series in named for showing in series.showings if showing.stays]
         self._context = showings.context([(entry.position, entry.target) for entry in sorted(staying, key=_POSITION)])
-        self._doubts: dict[str | None, list[int]] = {}
-        for position, target in showings.doubts:
-            for doubted in self._index.notes_of(target) if target else [None]:
-                self._doubts.setdefault(doubted, []).append(position)
+        self._doubts = self._doubts_by_note()
+
+    def _doubts_by_note(self) -> dict[str | None, list[list[int]]]:
+        """For each target that may be the note, the positions of the calls that may have shown it. None is any note."""
+        positions: dict[Target | None, list[int]] = {}
+        for position, target in self._showings.doubts:
+            positions.setdefault(target, []).append(position)
+        doubts: dict[str | None, list[list[int]]] = {}
+        for target, of_target in positions.items():
+            for note in self._index.notes_of(target) if target else [None]:
+                doubts.setdefault(note, []).append(of_target)
+        return doubts
 
     def _given_by_the_hook(self) -> Iterator[Showing]:
         """The content arm, by the log: not every client stores what a hook printed."""
@@ -174,10 +182,11 @@ class Credits:
 
     def in_doubt(self, placed: Placed, horizon: Horizon) -> bool:
         """Whether a call within the horizon, which could not be interpreted, may have opened one of the notes."""
-        for positions in filter(None, map(self._doubts.get, (None, *placed.firing.notes))) if self._doubts else ():
-            at = bisect_left(positions, placed.position)
-            if at < len(positions) and positions[at] < self._end(placed, horizon):
-                return True
+        for note in (None, *placed.firing.notes) if self._doubts else ():
+            for positions in self._doubts.get(note, ()):
+                at = bisect_left(positions, placed.position)
+                if at < len(positions) and positions[at] < self._end(placed, horizon):
+                    return True
         return False
 
     def is_vague(self, placed: Placed) -> bool:

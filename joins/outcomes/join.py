@@ -13,7 +13,7 @@ from joins.outcomes.targets import is_file
 from joins.paths import normalise
 from joins.sessions.timelines import Timeline, with_continuation
 
-__all__ = ["Rules", "outcomes", "why_unknown"]
+__all__ = ["Rules", "outcomes"]
 
 
 def outcomes(

@@ -47,6 +47,7 @@ def older_shell(rollout, command, code):
         (lambda r: r.call("read_file", {"path": "notes/a.md"}, "text", namespace="mcp__files__"), True),
         (lambda r: r.call("exec_command", {"cmd": "cat notes/a.md"}, "a new form of answer"), None),
         (lambda r: r.call("exec_command", {"line": "cat notes/a.md"}, EXITED), None),
+        (lambda r: r.add("response_item", type="function_call_output", call_id="lost", output=EXITED), None),
         (lambda r: r.add("response_item", type="novel_call", call_id="x"), None),
     ],
 )
@@ -61,6 +62,12 @@ def test_a_rollout_that_mixes_both_forms_has_each_prompt_and_call_once(join, rea
     rollout.fire("two", "b.md").shell("cat b.md")
     assert [outcome.opened for outcome in join(rollout, horizon="turn")] == [(0,), (0,)]
     assert [len(of_kind(read(rollout)["c"], kind)) for kind in (Prompt, Call)] == [2, 2]
+
+
+def test_a_result_on_an_earlier_line_than_its_call_is_paired_with_it(join):
+    rollout = Rollout().fire("go", "a.md").shell("cat a.md")
+    rollout.rows[2:] = reversed(rollout.rows[2:])
+    assert [(outcome.opened, outcome.damaged) for outcome in join(rollout)] == [((0,), False)]
 
 
 def test_a_repeated_count_of_tokens_is_not_spent_twice(read):

@@ -4,6 +4,8 @@ import re
 import shlex
 from typing import Any
 
+from msgspec.structs import replace
+
 from frozen.events import Call, Event
 from joins.paths import is_windows, normalise
 from joins.shell.reads import may_read
@@ -35,6 +37,8 @@ class Calls:
         self._running: dict[str, tuple[Call, str]] = {}
         """Commands that outlasted their call, by Codex's number for the process, each with its output so far."""
         self._polls: dict[str, str] = {}
+        self._early: dict[str, tuple[Payload, int]] = {}
+        """Results whose call has not come yet, each with its line."""
         self._pending_script: Call | None = None
         """Stands for a script's commands until an item says what they were."""
         self._scripts_explained: set[str] = set()
@@ -60,6 +64,7 @@ class Calls:
             )
         elif payload.type == "custom_tool_call" and name == "exec":
             if "exec_command" not in str(given):
+                self._by_id[call_id] = replace(call, tool="")  # Its result belongs to a known call, which is no event.
                 return
             amend(call, tool="", ok=True, unreadable=True)
             self._pending_script = call
@@ -69,10 +74,18 @@ class Calls:
         self._by_id[call_id] = call
         self._without_item.setdefault(_likeness(call), []).append(call)
         self._events.append(call)
+        if early := self._early.pop(call_id, None):
+            self.answered(*early)
 
-    def answered(self, payload: Payload) -> None:
+    def lines_of_lost_calls(self) -> list[int]:
+        """The lines of the results whose call never came."""
+        return [line for call_id, (_, line) in self._early.items() if call_id not in self._by_id]
+
+    def answered(self, payload: Payload, line: int) -> None:
         call_id = str(payload.call_id)
-        if (call := self._by_id.get(call_id)) is None or not call.tool:
+        if (call := self._by_id.get(call_id)) is None:
+            self._early[call_id] = payload, line
+        if call is None or not call.tool:
             return
         code, process, text = _result(text_of(payload.output))
         if call.tool == "write_stdin":

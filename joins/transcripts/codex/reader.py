@@ -107,7 +107,7 @@ class _Reader:
             self._unanswered = None
             self.calls.requested(payload, place, self._cwd)
         elif payload.type in _ANSWERS:
-            self.calls.answered(payload)
+            self.calls.answered(payload, place[3])
         elif payload.type == "message" and payload.role != "assistant":
             self._context(texts(payload.content), place)
         elif payload.type.endswith("_call") and payload.type not in _HARMLESS_CALLS:
@@ -230,6 +230,9 @@ def read(lines: Lines, source: str, detail: bool) -> Transcript:
                 reader = _Reader(row.payload, times[-1], detail)
             elif reader is not None:
                 reader.take(row.type, row.payload, times[-1], line)
+    for lost in reader.calls.lines_of_lost_calls() if reader else ():
+        lines.damage["result without its call"] += 1
+        lines.lost_calls.append(lost)
     digest, damage = lines.digest.hexdigest(), dict(lines.damage)
     if reader is None:
         return Transcript(source, "unrecognised", digest, (), (), damage, dict(+unknown), reader_rules=READER_RULES)
