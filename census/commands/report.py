@@ -21,8 +21,9 @@ def after_report(study: "Study", results: "Results") -> None:
     codes = {caveat.code for caveat in results.caveats}
     if "unjudged" in codes:
         then(study, "census judge")
-    elif "no_person" in codes:
-        then(study, "census label --name YOU", "before you open any rows: they show the judge's verdicts")
+    elif unchecked := sorted(code for code in codes if code.partition(":")[0] == "no_person"):
+        command = "census label --name YOU" + unchecked[0].removeprefix("no_person").replace(":", " --question ")
+        then(study, command, "before you open any rows: they show the judge's verdicts")
     elif "no_rejudge" in codes:
         then(study, "census rejudge")
     else:

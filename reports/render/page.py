@@ -118,7 +118,7 @@ def page(results: Results, sections: Sequence[Section], methods: Methods, privat
         most_rows=_MOST_ROWS,
         methods=methods,
         caveats=[(caveat, remedy(caveat, results)) for caveat in results.caveats],
-        unlabelled=any(caveat.code == "no_person" for caveat in results.caveats),
+        unlabelled=any(caveat.code.startswith("no_person") for caveat in results.caveats),
         private=private,
         links=links,
         svg=lambda figure: Markup(svg.inline(figure, links.address)),

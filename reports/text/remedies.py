@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from frozen.passes import RULES
 from reports.estimates.ids import RELEVANT_SEEN
 from reports.results import Caveat, Results
 from reports.text.differences import is_clear
@@ -22,13 +23,13 @@ class Remedy:
 _LABEL = "census label --name YOU"
 _PRESSING = {
     "lookalikes": Remedy("Name one of the two under `exclude` in study.toml."),
+    "earlier_protocol": Remedy(""),
     "off_clock": Remedy("Check the log's time zone."),
     "catalogue_unknown": Remedy("Supply them from the project's folder:", "census run --notes PROJECT"),
     "unjudged": Remedy("Judge them:", "census judge"),
     "unknown": Remedy("Freeze the transcripts, before they expire:", "census freeze --transcripts claude"),
     "seen_unknown": Remedy("Freeze the same transcripts again:", "census freeze --transcripts claude"),
     "uneven_cut": Remedy(""),
-    "earlier_protocol": Remedy(""),
     "screening": Remedy("Run again with --judge. To list the judges that this machine can use:", "census init"),
     "arms_judged": Remedy("Correct each arm with your own labels:", f"{_LABEL} --question applied"),
     "no_person": Remedy("Label a sample, before you read any verdict:", _LABEL),
@@ -89,6 +90,10 @@ def _matters_now(caveat: Caveat, results: Results) -> bool:
             return caveat.owed
         case "no_person":
             return not any(other.code in ("screening", "arms_judged") for other in results.caveats)
+        case "no_person:applied":
+            return results.weakest_link == "applied" and not results.experiments
+        case code if code.startswith("no_person:"):
+            return code == f"no_person:{RULES}"  # No other question is on the first screen.
     return True
 
 

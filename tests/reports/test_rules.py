@@ -30,7 +30,7 @@ def test_where_only_the_rules_were_judged_they_are_the_answer(study):
     said = first_screen(study)
     assert "When a written rule applied, it was followed 75% of the time (15 of 20, in 20 judged turns)." in said
     assert "Always write metric written rule, broken in 5 of the 20 turns" in said
-    assert "No row has a verdict" not in said
+    assert ("No row has a verdict" in said, "census label --name YOU --question rules" in said) == (False, True)
     assert "<td>15/20</td>" in results._repr_html_()
     assert [word for word in ("metric", "Zanzibar") if word in text(study, "public.html") + repr(results)] == []
 
