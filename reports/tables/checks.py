@@ -76,7 +76,7 @@ def _by_note(comparison: Agreement) -> list[str]:
     if not (notes := comparison.notes):
         return [words.NONE, words.NONE]
     kappa = f"{words.decimal(notes.kappa)} ({words.limits((notes.low, notes.high), 'ratio')})"
-    return [f"{notes.same_set:,}/{notes.rows:,}", kappa]
+    return [f"{notes.same_set:,}/{notes.rows:,}", "undefined" if notes.kappa is None else kappa]
 
 
 def accuracy(comparisons: Sequence[Agreement]) -> Table:

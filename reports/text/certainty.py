@@ -33,10 +33,18 @@ def _basis(results: Results, estimate: Estimate) -> str:
     return "It rests on a model's verdicts, with no allowance for that judge's errors."
 
 
+def _next_step(results: Results, estimate: Estimate) -> str:
+    """Where the sessions are few, a caveat says so with the same remedy."""
+    if not too_few(estimate) or any(caveat.code == "few_sessions" for caveat in results.caveats):
+        return ""
+    return f" To narrow it, {'label more rows' if estimate.basis == 'corrected' else 'run the census again later'}."
+
+
 def certainty(results: Results, estimate: Estimate) -> str:
     """An interval from a handful of sessions has no known coverage, and is left to the tables."""
+    basis = _basis(results, estimate) + _next_step(results, estimate)
     if estimate.low is None or estimate.high is None or estimate.sessions < FEWEST_SESSIONS:
-        return _basis(results, estimate)
+        return basis
     span = f"{words.whole_percent(estimate.low)} to {words.whole_percent(estimate.high)}"
     sessions = words.count(estimate.sessions, "session") + " with labels" * (estimate.basis == "corrected")
-    return f"The rate could be from {span} (95% interval, from {sessions}). {_basis(results, estimate)}"
+    return f"The rate could be from {span} (95% interval, from {sessions}). {basis}"

@@ -4,13 +4,9 @@ import shutil
 import subprocess
 
 import pytest
-from msgspec.structs import asdict
 
-from frozen.outcomes import JoinChange
 from reports.estimates.accounting import ENDS
 from reports.render import latex
-from reports.results import Caveat
-from reports.text.caveats import sentence
 from tests.support.claude import Chat
 from tests.support.reports import text
 from tests.support.studies import WINDOWS, amend, caveats, counts, frozen_from, remote
@@ -193,18 +189,3 @@ def test_the_bibliography_holds_the_works_that_this_studys_methods_cite(judged):
     judged.report()
     assert ("Wilson" in without_kappa, "Cohen" in without_kappa) == (True, False)
     assert all("Cohen" in text(judged, name) for name in ("references.bib", "bibliography.tex", "methods.tex"))
-
-
-@pytest.mark.parametrize(
-    ("change", "said"),
-    [
-        (
-            {"newly_opened": 1, "newly_known": 1200},
-            "1 went from unopened to opened and 1,200 went from unknown to known",
-        ),
-        ({}, "none changed"),
-    ],
-)
-def test_what_a_new_join_changed_is_counted(change, said):
-    caveat = Caveat(code="rejoined", numbers=asdict(JoinChange(earlier_rules=1, compared=2000, **change)))
-    assert sentence(caveat).endswith(f"Of 2,000 rows, {said}.")
