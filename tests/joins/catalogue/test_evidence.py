@@ -1,6 +1,6 @@
 import pytest
 
-from frozen.events import Call, Prompt, Reply
+from frozen.events import Call, Prompt, Reply, Tokens
 from frozen.firings import Firing
 from joins.catalogue.evidence import gather_turns, without_reading
 from joins.sessions.timelines import Timeline
@@ -8,7 +8,7 @@ from joins.sessions.timelines import Timeline
 
 def evidence_of(*calls):
     made = [Call(f"c{line}", "s", line, line, cwd="/w", **call) for line, call in enumerate(calls, 2)]
-    events = [Prompt("p", "s", 1, 1, "Go"), *made, Reply("r", "s", 9, 9, "Done.")]
+    events = [Prompt("p", "s", 1, 1, "Go"), *made, Reply("r", "s", 9, 9, "m", Tokens(), text="Done.")]
     (evidence,) = gather_turns([Firing("s", 1, "Go", (), prompt_event="p")], Timeline(events))
     return evidence
 
