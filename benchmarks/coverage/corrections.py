@@ -11,6 +11,8 @@ from benchmarks.coverage import studies
 from benchmarks.coverage.studies import COVERAGE_HEADING, ROWS, SAMPLE, Cases, Sessions, heading, holds, line, scaled
 from frozen.design import ALL
 from reports.estimates import hook_rates, ids
+from reports.estimates.catalogue import CatalogueEstimates
+from reports.estimates.catalogue_ids import NEEDED_SEEN
 from reports.estimates.measures import Measure, Measurer
 from reports.results import Estimate
 from reports.stats.conditionals import fewest_labels
@@ -78,9 +80,23 @@ def two_draws(sessions: Sessions, share: float) -> Cases:
     )
 
 
+def catalogue(sessions: Sessions, share: float) -> Cases:
+    """A rate over pairs of a prompt and a note: each of two notes is needed, judged and seen by itself."""
+    needed = [sessions.outcome(share / 2) for _ in range(2)]
+    judged, seen = [sessions.judge(own, 0.9) for own in needed], [opens(sessions, own, 0.5) for own in needed]
+    study = Synthetic(catalogue=True).freeze(sessions.of_row, seen=_positions(seen)).judge(_positions(judged))
+    measurer = study.label(study.draw(SAMPLE, sessions.rng), _positions(needed)).measurer()
+    measure = next(rate for rate in CatalogueEstimates(measurer.frame).measures() if rate.id == NEEDED_SEEN)
+    yield "Seen of needed notes, in a catalogue", measurer.corrected(measure, ALL, measurer.frame.every), 0.5
+
+
+def _positions(by_note: list[Bools]) -> list[tuple[int, ...]]:
+    return [(0,) * first + (1,) * second for first, second in zip(*(own.tolist() for own in by_note), strict=True)]
+
+
 def table(effort: float) -> Iterator[str]:
     yield COVERAGE_HEADING
-    for scenario in (one_draw, two_draws):
+    for scenario in (one_draw, two_draws, catalogue):
         yield from studies.coverage_rows(scenario, RELEVANCE, scaled(300, effort))
 
 

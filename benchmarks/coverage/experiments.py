@@ -39,6 +39,7 @@ NO_EFFECT = (
     Scenario("The same, four arms", arms=4),
     Scenario("The judge is more lenient in one arm; 100 labels", lenient=True, labels=100),
     Scenario("The same, 300 labels", lenient=True, labels=300),
+    Scenario("The same, 25 labels", lenient=True, labels=25),
     Scenario("40% of one arm's successes become “cannot tell”", undecided=0.4),
     Scenario("The same, 100 labels", undecided=0.4, labels=100),
 )

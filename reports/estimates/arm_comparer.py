@@ -38,7 +38,9 @@ class ArmComparer:
         answered = {name: rows for name, rows in members.items() if (rows & frame.judgement.yes & said.answered).any()}
         self._by_labels = self._corrected(answered)
         self.corrects_every_arm = bool(answered) and len(self._by_labels) == len(answered)
-        if not self.corrects_every_arm and (labels := measurer.labels_on(APPLIED)):
+        labels = measurer.labels_on(APPLIED)
+        self._labelled = {name for name, rows in members.items() if labels and (rows & labels.rows).any()}
+        if labels and not self.corrects_every_arm:
             # Labels that no longer cover the experiment still have a say, or more sessions would be a way round them.
             self._by_labels = self._corrected({name: rows & labels.sampled for name, rows in answered.items()})
 
@@ -65,7 +67,8 @@ class ArmComparer:
             estimate = with_limits(self._measurer.corrected_contrast(*contrast), by_labels.difference)
         else:
             shown, estimate = by_judge, judged
-            effect = by_judge.effect if by_labels is None or by_labels.effect == by_judge.effect else 0
+            borne_out = by_labels.effect == by_judge.effect if by_labels else self._labelled.isdisjoint((a, b))
+            effect = by_judge.effect if borne_out else 0
         doubt: Doubt = "labels" if by_judge.effect else "interval"
         if shown.difference.low is None:
             doubt = "unmeasured"

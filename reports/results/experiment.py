@@ -8,7 +8,8 @@ Ruling = Literal["supported", "refuted", "undecided"]
 ArmFinding = Literal["reference", "better", "worse", "undecided"]
 Doubt = Literal["unmeasured", "interval", "undecided_rows", "labels"]
 """Why an arm is undecided: there is no difference to give; its interval includes zero; it would include zero if the
-rows without a decided answer went the other way; or the judge finds an effect that a person's labels do not bear out.
+rows without a decided answer went the other way; or the judge finds an effect that a person's labels do not bear out,
+or are too few to check.
 """
 Term = Literal["stated_late", "windows", "rules", "pass", "wording"]
 """Why a claim is not sealed: it was stated after its rows had verdicts or outcomes, or since then there was a change

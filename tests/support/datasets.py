@@ -55,7 +55,7 @@ def _each(value, rows):
 
 
 class Synthetic:
-    """Rows are known by their place, from zero. Each firing names two notes, and only the first is ever relevant."""
+    """Rows are known by their place, from zero. Each has two notes."""
 
     def __init__(self, protocol="", *, catalogue=False):
         """In a catalogue study, the two notes are a skill and a memory entry."""
@@ -109,7 +109,10 @@ class Synthetic:
         return self.step("join")
 
     def judge(self, answers, question=RELEVANCE, name=None):
-        """One answer for every row so far: True or False on relevance, and None where there is no verdict."""
+        """One answer for every row so far, or None for no verdict.
+
+        On relevance it is a tuple of the chosen notes, or True for the first alone, or False for none.
+        """
         return self._record(name or f"judge-{question}", "model", question, enumerate(_each(answers, len(self.rows))))
 
     def draw(self, size, rng, question=RELEVANCE):
@@ -131,8 +134,8 @@ class Synthetic:
         verdicts = {}
         for at, answer in answers:
             if answer is not None:
-                id, said = self.rows[at].id, {True: YES, False: NO}.get(answer, answer)
-                verdicts[id] = Verdict(id, "seal", said, (0,) if answer is True else ())
+                id, notes = self.rows[at].id, answer if isinstance(answer, tuple) else (0,) * (answer is True)
+                verdicts[id] = Verdict(id, "seal", answer if isinstance(answer, str) else YES if notes else NO, notes)
         written = {path(name, VERDICTS): Stored(str(len(self.entries)), 0)}
         held = self.passes[name].verdicts if name in self.passes else {}
         facts = {"replaced": sum(held.get(id, verdict) != verdict for id, verdict in verdicts.items())}

@@ -60,6 +60,13 @@ def test_more_sessions_are_no_way_round_the_labels(rate, finding):
     assert {"arms_judged", "unlabelled_draw:applied"} <= caveats
 
 
+def test_an_arm_with_too_few_labels_does_not_hand_the_finding_back_to_the_judge():
+    study, arm, followed = arms_of({"names": 0.4, "content": 0.4, "gate": 0.4})
+    study.label(study.draw(20, np.random.default_rng(1), APPLIED), answers(followed), APPLIED)
+    content = compared(study, answers(followed | (arm == "content")))[1]
+    assert (content.difference.basis, content.finding, content.doubt) == ("judged", "undecided", "labels")
+
+
 def test_a_real_effect_survives_the_correction():
     content = lenient(labels=300, effect=0.3)[1]
     assert (content.finding, content.difference.low < 0.3 < content.difference.high) == ("better", True)
