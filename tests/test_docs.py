@@ -24,7 +24,7 @@ from census.protocol.keys import Protocol
 from tests.support import offered
 from tests.support.claude import Chat
 from tests.support.judge_server import SPEC
-from tests.support.studies import remote
+from tests.support.studies import census, remote
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -135,6 +135,12 @@ def test_the_documented_commands_run(page, project, server, monkeypatch, capfd):
             work_a_session(project)
         if words[1:3] == ["labels", "export"]:
             fill_in(words[3])
+
+
+def test_the_readme_shows_lines_that_the_demo_prints(tmp_path):
+    printed = " ".join(census("demo", cwd=tmp_path).stdout.split())
+    (shown,) = blocks(PAGES["README.md"], "text")
+    assert [line for line in shown.splitlines() if line.strip() not in printed] == []
 
 
 def test_the_documented_python_runs(project, capsys):

@@ -187,9 +187,8 @@ def _cautious_difference(present: Counts, absent: Counts, level: float) -> Inter
     """
     jackknife = contrasts.difference(present, absent, level)
     assert jackknife.low is not None and jackknife.high is not None
-    low, high = contrasts.mover_difference(
-        *(contrasts.Limits.of(rates.rate(side, level)) for side in (present, absent))
-    )
+    first, second = (contrasts.Limits.of(rates.rate(side, level)) for side in (present, absent))
+    low, high = contrasts.mover_difference(first, second)
     return Interval(jackknife.value, min(low, jackknife.low), max(high, jackknife.high), jackknife.method)
 
 

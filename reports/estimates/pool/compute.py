@@ -13,7 +13,7 @@ from frozen.snapshots import Snapshot
 from frozen.version import VERSION
 from reports.estimates.compute import compute
 from reports.estimates.frame import Frame
-from reports.estimates.pool.passes import Part, PooledPasses, judge_name
+from reports.estimates.pool.passes import Contribution, PooledPasses, judge_name
 from reports.estimates.pool.rows import PooledRows
 from reports.estimates.pool.terms import pooled_design, questions_of, refuse_unlike
 from reports.results import PassRecord, Results
@@ -80,7 +80,7 @@ def _merged(frames: Sequence[Frame], rows: PooledRows, passes: PooledPasses) -> 
     return Dataset(design, entries, snapshots, merged, outcomes, passes.passes, passes.draws)
 
 
-def _with_history(record: PassRecord, parts: Sequence[Part], own: Sequence[Results]) -> PassRecord:
+def _with_history(record: PassRecord, parts: Sequence[Contribution], own: Sequence[Results]) -> PassRecord:
     """What any of its parts could have known, the merged pass could."""
     told = [told for part in parts for told in own[part.study].passes if told.name == part.source.name]
     shown = sorted({place for part in told for place in part.shown_before or ()})

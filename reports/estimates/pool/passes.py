@@ -15,7 +15,7 @@ from reports.estimates.labels import Labels, correcting_labels
 from reports.estimates.pool.terms import questions_of
 
 
-class Part(NamedTuple):
+class Contribution(NamedTuple):
     """What one study gives to a merged pass."""
 
     study: int
@@ -29,7 +29,7 @@ class PooledPasses:
     def __init__(self, frames: Sequence[Frame], kept: Sequence[Container[str]]) -> None:
         self._frames, self._kept = frames, kept
         self.passes: list[Pass] = []
-        self.parts: dict[str, list[Part]] = {}
+        self.parts: dict[str, list[Contribution]] = {}
         """By the merged pass's name."""
         self.reported: dict[str, str] = {}
         """For each question, the name of the merged pass of the judges."""
@@ -47,12 +47,12 @@ class PooledPasses:
         for study, (frame, kept) in enumerate(zip(self._frames, self._kept, strict=True)):
             if (reported := frame.reported(question)) is None:
                 continue
-            judged.append(Part(study, reported, kept))
+            judged.append(Contribution(study, reported, kept))
             repeat = replace(reported.definition, repeats=reported.name)
-            again += [Part(study, pass_, kept) for pass_ in frame.data.passes if pass_.definition == repeat]
+            again += [Contribution(study, pass_, kept) for pass_ in frame.data.passes if pass_.definition == repeat]
             if labels := usable_labels(frame).get(question):
                 rows = {row for row in self.labelled[study][question] if row in kept}
-                labelled.append(Part(study, labels.rater, rows))
+                labelled.append(Contribution(study, labels.rater, rows))
         name = self.reported[question] = f"pooled-{question}"
         definition = _definition(judged)
         self._add(name, definition, judged)
@@ -61,7 +61,7 @@ class PooledPasses:
         if labelled:
             self._add(f"{name}-labels", replace(_definition(labelled), judge="each bundle's rater"), labelled)
 
-    def _add(self, name: str, definition: Definition, parts: list[Part]) -> None:
+    def _add(self, name: str, definition: Definition, parts: list[Contribution]) -> None:
         rounds: list[Round] = []
         verdicts: dict[str, Verdict] = {}
         for _, source, rows in parts:
@@ -106,7 +106,7 @@ def judge_name(definition: Definition) -> str:
     return f"{definition.judge} at {definition.effort} effort" if definition.effort else definition.judge
 
 
-def _definition(parts: Sequence[Part]) -> Definition:
+def _definition(parts: Sequence[Contribution]) -> Definition:
     """It is a screening pass if any part is, and a model's if any part is."""
     order = sorted((part.source.definition for part in parts), key=lambda own: (not own.screening, own.by != "model"))
     first, *others = dict.fromkeys(map(judge_name, order))

@@ -1,9 +1,10 @@
 """The rows of several studies as those of one: each firing once, with its sessions, notes and rules renumbered."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -34,7 +35,7 @@ class PooledRows:
         """The same firing has the same id; or, if only one log gave it an id of its own, the same seal."""
         taken: dict[str | tuple[str, int], tuple[int, Row]] = {}
         copies = (copy for study, frame in enumerate(self._frames) for copy in _copies(study, frame))
-        for _, study, row, content in sorted(copies, key=lambda copy: (copy[0], copy[1], copy[2].id)):
+        for _, study, row, content in sorted(copies, key=lambda copy: (copy.lacks, copy.study, copy.row.id)):
             counted = taken.get(row.id) or taken.get(content)
             if counted is None or counted[0] == study:
                 taken[row.id] = taken[content] = study, row
@@ -96,16 +97,25 @@ class PooledRows:
         return pooled
 
 
-def _copies(study: int, frame: Frame) -> list[tuple[tuple[bool, ...], int, Row, tuple[str, int]]]:
-    """Each row with what it lacks. The fullest copy is counted, and what its verdict or outcome says plays no part."""
-    judge, ties, copies = frame.judgement.source, Counter[str](), []
+class _Copy(NamedTuple):
+    """One study's row."""
+
+    lacks: tuple[bool, ...]
+    """The copy that lacks least is counted. What its verdict or its outcome says plays no part."""
+    study: int
+    row: Row
+    content: tuple[str, int]
+    """Its seal, and which of its study's rows with that seal it is."""
+
+
+def _copies(study: int, frame: Frame) -> Iterator[_Copy]:
+    judge, ties = frame.judgement.source, Counter[str]()
     for row in frame.data.rows:
         outcome, seal = frame.data.outcomes[row.id], row.seals.get(RELEVANCE, row.id)
         judged = judge is not None and judge.verdict(row.id, seal) is not None
         lacks = (row.window is None, not judged, outcome.unknown is not None, outcome.running, row.cut)
         ties[seal] += 1
-        copies.append((lacks, study, row, (seal, ties[seal])))
-    return copies
+        yield _Copy(lacks, study, row, (seal, ties[seal]))
 
 
 def _followed_by(first: RuleStudy, second: RuleStudy) -> RuleStudy:
