@@ -40,7 +40,8 @@ def main(firings: int = 1_200_000) -> None:
             log.writelines(log_lines(firings))
         (home / "study.toml").write_text(PROTOCOL)
         whole = run([*CENSUS, "run", "firings.jsonl", "--judge", SPEC, "--base-url", server.url], home)
-        print(f"run, {firings:,} firings: {whole.seconds:.0f} s; {whole.megabytes:,.0f} MB (target under 4,000)")
+        memory = f"{whole.megabytes:,.0f} MB (target under 4,000)"
+        print(f"run, {firings:,} firings: {whole.seconds:.0f} s; {memory}", flush=True)
         checked = run([*CENSUS, "verify"], home)
         print(f"verify: {checked.seconds:.0f} s; {checked.megabytes:,.0f} MB")
     server.close()

@@ -60,6 +60,8 @@ class Request:
     """False where the study has a log that is gone, for which firings from the transcripts must not stand in."""
     repeated: bool = False
     """These are the study's own sources, in which a project may have no session left."""
+    for_run: bool = False
+    """`run` reports even on transcripts that show neither a hook nor a catalogue, which `freeze` refuses."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ def for_freeze(named: Named, history: History, listener: Listener) -> Request:
 def for_run(named: Named, history: History, listener: Listener) -> Request | None:
     """With no source named, the study's own sources and flags; or None, where nothing in them has changed."""
     if named.logs or named.transcripts or not history.snapshots:
-        return for_freeze(named, history, listener)
+        return replace(for_freeze(named, history, listener), for_run=True)
     request = _with_own_sources(_as_named(named), history, listener)
     data = hook_data(Path.cwd())
     if data and not any(log.path == (data / FIRINGS).resolve() for log in request.logs) and (data / FIRINGS).exists():

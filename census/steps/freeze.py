@@ -18,7 +18,7 @@ from census.population.union import days_of
 from census.steps.freeze_logs import Logged, read_logs
 from census.steps.freeze_transcripts import Scanned, scan, spans_by_session
 from frozen.errors import InputError
-from frozen.events import READER_RULES, Transcript
+from frozen.events import READER_RULES, Instructions, Listing, Transcript
 from frozen.facts import FIRINGS, HOOK_FIRINGS
 from frozen.firings import Firing, LogTally
 from frozen.names import checked_name
@@ -204,9 +204,16 @@ class _Freeze:
                 "log.note_pattern finds no note in any hook's text in these transcripts. Correct it, or name the "
                 f"hook's own log: {name_the_log}. For a census of skills and memory, add --catalogue."
             )
+        shown = ", ".join(versions) if len(versions) < 4 else f"{versions[0]} and {len(versions) - 1} others"
+        events = (event for timeline in self._sessions.values() for event in timeline.events)
+        if versions and not self._request.for_run and not any(isinstance(e, Listing | Instructions) for e in events):
+            # A study's kind cannot be changed later, and here it would be a guess.
+            raise InputError(
+                f"These clients ({shown}) store neither a hook's text nor the skills and memory in force. If you had a "
+                f"hook, name its log: {name_the_log}. For a census of skills and memory, add --notes PATH."
+            )
         self._state.listener.note("No hook named a note in these transcripts, so each human prompt is a row.")
         if versions:
-            shown = ", ".join(versions) if len(versions) < 4 else f"{versions[0]} and {len(versions) - 1} others"
             self._state.listener.note(
                 f"Some clients store none of a hook's text ({shown}). If you had a hook, name its log in a new study: "
                 f"{name_the_log}"

@@ -13,7 +13,7 @@ from census.hooks.entry import respond
 from census.hooks.install import install, project_data
 from frozen.snapshots import snapshots
 from joins.transcripts.scan import read_transcript
-from tests.support.catalogues import Told
+from tests.support.catalogues import Told, old_client
 from tests.support.claude import START, Chat, write_lines
 from tests.support.studies import amend, census, contents, counts, frozen_from, new_study, remote
 
@@ -145,6 +145,13 @@ def test_a_bare_run_follows_the_hooks_log_after_the_project_has_moved(tmp_path, 
     monkeypatch.chdir(new := old.parent.rename(tmp_path / "new"))
     prompt(new, "b")
     assert counts(study.run().results, "machine") == (0, 2)
+
+
+def test_freeze_will_not_guess_a_studys_kind_from_a_client_that_stored_nothing_and_run_goes_on(tmp_path, server):
+    path, study = old_client().ask("totals please").say().save(tmp_path / "transcripts"), Study(tmp_path / "study")
+    with pytest.raises(InputError, match=r"2\.0\.77.*--notes"):
+        study.freeze(transcripts=path)
+    assert study.run(transcripts=path, options=remote(server)).results.find("needed", "all").missing == 1
 
 
 def as_a_sheet(path, rows, time=lambda time: time):

@@ -108,3 +108,11 @@ def test_a_study_of_1_0_0_is_taken_in_by_a_new_one(tmp_path):
     new.report()
     assert [(row.id, row.prompt) for row in new.export()] == [(row.id, row.prompt) for row in old.export()]
     assert (sum(bool(row.opened_notes) for row in new.export()), differences(new)) == (17, "")
+
+
+def test_a_study_in_format_2_opens_whole_and_goes_on(tmp_path, server):
+    study = unpacked(FIXTURES / "format-2/study.zip", tmp_path / "study")
+    assert [counts(study.report(), name) for name in ("relevant", "relevant_seen")] == [(24, 36), (6, 24)]
+    study.freeze(write_lines(tmp_path / "new.jsonl", Chat().fire("About drains", "drains.md").log))
+    study.judge(remote(server))
+    assert (len(server.rows), counts(study.report(), "relevant"), differences(study)) == (1, (25, 37), "")
