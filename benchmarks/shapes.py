@@ -2,17 +2,17 @@
 
 python -m benchmarks.shapes [PROMPTS]    # the smaller size; by default 2,000
 
-Each figure is the processor time of `freeze` and `join` inside this process, so that start-up hides nothing.
+Each figure is the processor time of `census freeze` and `census join` together.
 """
 
-import gc
+import os
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.running import CENSUS, run
 from census import Study
 from census.demo.transcript import PROJECT, Session
 from frozen.records import encode_lines
@@ -78,24 +78,31 @@ def seconds(shape: Shape, prompts: int) -> float:
     with tempfile.TemporaryDirectory() as name:
         folder, times = Path(name), []
         write_session(folder, shape, prompts)
-        for run in range(RUNS):
-            study = Study(folder / f"study-{run}")
-            gc.collect()
-            start = time.process_time()
-            study.freeze(folder / "log.jsonl", folder / "long.jsonl", evidence=shape.evidence)
-            joined = study.join()
-            times.append(time.process_time() - start)
-            if joined.unopened and not shape.clock_error:
-                raise SystemExit(f"{shape.title}: the join missed {joined.unopened} reads, so its time means nothing.")
+        freeze = ["freeze", "log.jsonl", "--transcripts", "long.jsonl", *["--evidence"] * shape.evidence]
+        for number in range(RUNS):
+            study, start = folder / f"study-{number}", _children_seconds()
+            for command in (freeze, ["join"]):
+                run([*CENSUS, *command, "--study", study], folder, watch=False)
+            times.append(_children_seconds() - start)
+        if (missed := Study(study).join().unopened) and not shape.clock_error:
+            raise SystemExit(f"{shape.title}: the join missed {missed} reads, so its time means nothing.")
     return min(times)
 
 
+def _children_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def main(prompts: int = 2000) -> None:
-    gc.set_threshold(200_000, 20, 100)  # As the command line sets it.
     print(f"One session of {prompts:,} prompts, then of {10 * prompts:,}; the best of {RUNS} runs")
+    starting = seconds(SHAPES[0], 1)
     for shape in SHAPES:
         small, large = seconds(shape, prompts), seconds(shape, 10 * prompts)
-        print(f"{shape.title}: {small:.2f} s, {large:.2f} s; {large / small:.1f} times (target at most {MOST_GROWTH})")
+        print(
+            f"{shape.title}: {small:.2f} s, {large:.2f} s; {large / small:.1f} times (target at most {MOST_GROWTH}); "
+            f"{(large - starting) / max(small - starting, 0.01):.1f} times without the {starting:.2f} s of starting"
+        )
 
 
 if __name__ == "__main__":

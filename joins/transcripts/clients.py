@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
@@ -32,7 +33,7 @@ class Client:
     module: str
     """Imported when a file is read, so that printing help stays quick."""
 
-    @property
+    @cached_property
     def reader(self) -> Reader:
         return cast(Reader, import_module(self.module))
 

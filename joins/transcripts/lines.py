@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from io import BufferedIOBase, BytesIO
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -20,13 +20,14 @@ R = TypeVar("R")
 
 MAX_LINE = 128 * 1024 * 1024
 MAX_NESTING = 200
-_CHUNK = 256 * 1024
+_CHUNK = 128 * 1024
 _MAX_SALVAGE_TRIES = 200
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Every client starts its rows with one of these keys; inside a JSON string the quotes would be escaped.
 _ROW_START = re.compile(r'\{\s*"(?:parentUuid|type|timestamp)"')
 _CALL = re.compile('"(?:tool_use|function_call|custom_tool_call|local_shell_call|CommandExecution)"')
+_UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _LENIENT = json.JSONDecoder(strict=False)
 
 
@@ -41,14 +42,12 @@ class Lines:
         self.digest = hashlib.sha256()
         self._file = file
 
-    def __iter__(self) -> Iterator[bytes]:
-        return chain.from_iterable(self._batches())
-
-    def _batches(self) -> Iterator[list[bytes]]:
+    def batches(self) -> Iterator[tuple[int, list[bytes]]]:
+        """Some lines at a time, each batch with the number of its first."""
         count = 0
         while lines := self._next_lines(count):
+            yield count + 1, lines
             count += len(lines)
-            yield lines
 
     def _next_lines(self, before: int) -> list[bytes]:
         try:
@@ -80,16 +79,27 @@ class Rows(Generic[R]):
         self._needed = needed
 
     def read(self, lines: Lines) -> Iterator[tuple[int, R]]:
-        decode = self._decode
-        for number, line in enumerate(lines, 1):
+        """Each row with the number of its line."""
+        return chain.from_iterable(self._numbered(batch, first, lines) for first, batch in lines.batches())
+
+    def _numbered(self, batch: list[bytes], first: int, lines: Lines) -> Iterator[tuple[int, R]]:
+        try:
+            return enumerate(self._decoded(batch), first)
+        except _UNDECODABLE:
+            return self._line_by_line(batch, first, lines)
+
+    def _decoded(self, batch: list[bytes]) -> list[R]:
+        for line in filterfalse(bytes.isascii, batch):
+            line.decode()  # The decoder does not check the text that it skips.
+        return list(map(self._decode, batch))
+
+    def _line_by_line(self, batch: list[bytes], first: int, lines: Lines) -> Iterator[tuple[int, R]]:
+        for number, line in enumerate(batch, first):
             try:
-                if not line.isascii():
-                    line.decode()  # The decoder does not check the text that it skips.
-                row = decode(line)
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-                yield from ((number, row) for row in self._salvage(line, number, lines))
-            else:
-                yield number, row
+                rows = self._decoded([line])
+            except _UNDECODABLE:
+                rows = list(self._salvage(line, number, lines))
+            yield from ((number, row) for row in rows)
 
     def _salvage(self, line: bytes, number: int, lines: Lines) -> Iterator[R]:
         damage = lines.damage

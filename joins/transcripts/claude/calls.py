@@ -22,7 +22,6 @@ _LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? -?\d+\n?")
 _LONGEST_NOTICE = 1000
 """In bytes. A longer answer to a Read is the file's text, and is not decoded."""
-_UNCHANGED = re.compile(rb'"type":\s*"file_unchanged"')
 _NO_TEXT = re.compile(r"\s*<system-reminder>\s*Warning: the file exists but")
 
 
@@ -120,11 +119,12 @@ class Calls:
 
     def _read(self, call: Call, row: ClaudeRow, block: Block) -> None:
         if len(block.content) < _LONGEST_NOTICE:
-            said = text_of(block.content)
-            if said.startswith("File unchanged since") or _UNCHANGED.search(bytes(row.tool_use_result), 0, 200):
+            answer = bytes(block.content)
+            said = text_of(block.content) if b"File unchanged" in answer or b"Warning" in answer else ""
+            if said.startswith("File unchanged since") or b'"file_unchanged"' in bytes(row.tool_use_result)[:200]:
                 amend(call, unchanged=True)
                 return
-            if _NO_TEXT.match(said):
+            if said and _NO_TEXT.match(said):
                 amend(call, output=Output())
                 return
         whole = block.tool_use_id not in self._partial_reads

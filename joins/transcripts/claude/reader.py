@@ -48,6 +48,7 @@ class _Session:
     subagents: bool = False
     replies: int = 0
     versions: set[str] = field(default_factory=set)
+    """Those that differ from the opening row's."""
 
 
 class _Reader:
@@ -90,7 +91,8 @@ class _Reader:
             session.last = moment
         elif moment < session.first:
             session.first = moment
-        session.versions.add(row.version)
+        if row.version != session.opening.version:
+            session.versions.add(row.version)
         if row.is_sidechain:
             session.subagents = True
         else:
@@ -98,7 +100,13 @@ class _Reader:
         if message is not None and kind == "assistant":
             self._assistant(row, message, line, session)
         elif message is not None and kind == "user":
-            self._user(row, message, line, session.thread)
+            blocks = message.content
+            if type(blocks) is list and len(blocks) == 1 and blocks[0].type == "tool_result":  # Most are this.
+                self._calls.answered(row, blocks[0], line)
+                if not row.is_sidechain:
+                    session.thread.chained(row)
+            else:
+                self._user(row, message, line, session.thread)
         elif not row.is_sidechain:
             session.thread.aside(row, line)
 
@@ -154,9 +162,6 @@ class _Reader:
         text: str | None
         if isinstance(message.content, str):
             text = message.content
-        elif len(message.content) == 1 and message.content[0].type == "tool_result":  # Most rows are this.
-            text = None
-            self._calls.answered(row, message.content[0], line)
         else:
             parts, results = [], False
             for position, block in enumerate(message.content):
@@ -201,7 +206,7 @@ def read(lines: Lines, source: str, detail: bool) -> Transcript:
             subagents=session.subagents,
             # With strange rows and no reply at all, the replies are probably among those rows.
             understood=bool(session.replies) or not strange_rows,
-            versions=tuple(sorted(session.versions - {""})),
+            versions=tuple(sorted({session.opening.version, *session.versions} - {""})),
             cwd=session.opening.cwd,
             branch=text_of(session.opening.git_branch) or None,
             entrypoint=text_of(session.opening.entrypoint) or None,

@@ -39,7 +39,7 @@ _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-")
 
 
 def recognises(start: bytes) -> bool:
-    return _OWN_ROW.search(start) is not None
+    return (b"session_meta" in start or b"cli_version" in start) and _OWN_ROW.search(start) is not None
 
 
 class _Reader:
