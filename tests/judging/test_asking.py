@@ -231,6 +231,16 @@ def test_a_submission_whose_answer_was_lost_is_never_paid_for_twice(frozen, serv
     assert (wrong(frozen), len(server.rows), frozen.verify().ok) == ([], 80, True)
 
 
+def test_a_provider_batch_that_was_refused_is_not_looked_for_by_the_next_run(frozen, server):
+    server.batch_refusal = 429, {"message": "Busy."}
+    with pytest.raises(Stopped, match="refused"):
+        frozen.judge(remote(server, batch_api=True))
+    server.batch_refusal, notes = None, []
+    frozen.listener.note = notes.append
+    assert (frozen.judge(remote(server, batch_api=True)).unjudged, len(server.batches)) == (0, 1)
+    assert not [note for note in notes if "earlier run" in note or "Looking" in note]
+
+
 STAND_IN = """
 import json, os, sys
 rows = json.load(sys.stdin)

@@ -3,6 +3,7 @@
 import json
 import stat
 import sys
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
@@ -145,6 +146,16 @@ def test_each_row_of_a_request_is_audited_against_its_own_notes_and_only_while_i
         ([replace(moved[0], seal="another"), moved[1]], 1),
     ):
         assert altered_rows(bench.store, bench.stored.plan, frozen)[0] == altered
+
+
+@pytest.mark.parametrize("record", [b'"offered"', b'"counted"'])
+def test_a_journal_that_has_lost_its_catalogue_fails_the_audit_and_gives_no_verdict(bench, record):
+    items = [row(0, "staging")]
+    bench.ask(items)
+    lines = bench.store.read("judging/relevance-1/exchanges.jsonl").splitlines(keepends=True)
+    edited = SimpleNamespace(read=lambda path: b"".join(line for line in lines if record not in line))
+    altered, replayed = altered_rows(edited, bench.stored.plan, items)
+    assert (altered, replayed.verdicts, replayed.last_rejection) == (1, {}, "catalogue_missing")
 
 
 def test_a_row_that_was_sent_with_a_bare_file_name_passes_the_audit(bench, monkeypatch):

@@ -66,6 +66,18 @@ def test_someone_whose_claude_goes_elsewhere_must_say_where_the_rows_go(settings
     assert "does not use that file" in remark and "pw" not in remark + str(refusal.value)
 
 
+@pytest.mark.parametrize("file", [".claude/settings.json", ".claude.json"])
+def test_the_users_settings_are_found_in_their_home_and_a_key_helper_is_named(settings, tmp_path, monkeypatch, file):
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR")
+    monkeypatch.setattr("pathlib.Path.home", lambda: tmp_path)
+    (tmp_path / ".claude").mkdir()
+    (tmp_path / ".claude/settings.json").write_text("{ torn")
+    same = {"ANTHROPIC_BASE_URL": "http://127.0.0.1:8/", "CLAUDE_CODE_USE_BEDROCK": "False"}
+    (tmp_path / file).write_text(json.dumps({"env": same, "apiKeyHelper": "key.sh"}))
+    (remark,) = Route("http://127.0.0.1:8").remarks()
+    assert remark.startswith(f"The key that {tmp_path / file} gives is not used")
+
+
 def test_a_named_url_switches_off_a_cloud_provider_and_no_key_is_written_down(settings, monkeypatch):
     settings(ANTHROPIC_API_KEY="dummy-of-the-file")
     monkeypatch.setenv("CLAUDE_CODE_USE_VERTEX", "1")
@@ -73,6 +85,7 @@ def test_a_named_url_switches_off_a_cloud_provider_and_no_key_is_written_down(se
     named, unnamed = Route("http://127.0.0.1:8"), Route(None)
     assert [route.variables()["CLAUDE_CODE_USE_VERTEX"] for route in (named, unnamed)] == ["", "1"]
     assert (named.url, unnamed.url, named.variables()["ANTHROPIC_API_KEY"]) == ("http://127.0.0.1:8", None, "")
+    assert (str(named), str(unnamed)) == (named.url, "the service that CLAUDE_CODE_USE_VERTEX selects")
     unused, billed = named.remarks()
     assert "is not used" in unused and "ANTHROPIC_AUTH_TOKEN is set" in billed
     assert "dummy" not in f"{named.variables()}{unused}{billed}"

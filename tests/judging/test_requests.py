@@ -1,16 +1,17 @@
 """What each judge sends for a request, where it sends it, and what it reads from the answer."""
 
 import json
+import re
 import stat
 import sys
 
 import pytest
 from msgspec.structs import replace
 
-from census import InputError
+from census import InputError, Stopped
 from frozen.passes import Definition
 from judging.blind import BlindRow, Item, blind, ticket
-from judging.judges.interface import Answer, Request
+from judging.judges.interface import Answer, NotCreated, Request
 from judging.judges.registry import open_judge
 from judging.questions import BUILT_IN, NEEDED, WRITTEN_RULES, instructions, schema
 
@@ -62,6 +63,37 @@ def test_one_ask_is_one_request_and_a_refusal_is_stored_without_the_key(server, 
     assert "for the key" in failure.detail and "dummy-key" not in failure.detail
     unreached = open_judge(spec, URL).ask(REQUEST)
     assert (unreached.failure.code, unreached.bill_known) == ("connection", True)
+
+
+@pytest.mark.parametrize("spec", ["anthropic:m", "openai:m"])
+@pytest.mark.parametrize(
+    ("reply", "code"), [((200, "a proxy's page"), "no_reply"), ("hang up", "no_reply"), ({"usage": None}, None)]
+)
+def test_a_request_that_was_served_with_no_count_has_an_unknown_bill(server, spec, reply, code):
+    server.tamper = lambda rows, verdicts: reply
+    answer = open_judge(spec, server.url).ask(REQUEST)
+    assert (answer.failure and answer.failure.code, answer.bill_known) == (code, False)
+    assert (answer.input_tokens, answer.output_tokens) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "remedy", "said"),
+    [
+        (429, {"message": "No.", "details": {"error_code": "enforced_spend_limit_reached"}}, "stop", "spend limit"),
+        (429, {"message": "Busy."}, "stop", r"refused \(Busy\.\)\. Try again later"),
+        (413, {"message": "Large."}, "stop", r"refused \(Large\.\)"),
+        (404, {"message": "No."}, "mend", "the model m,"),
+        (401, {"message": "No."}, "mend", "Check ANTHROPIC_API_KEY"),
+    ],
+)
+def test_a_provider_batch_that_is_refused_is_known_not_to_exist(server, status, error, remedy, said):
+    judge, server.batch_refusal = open_judge("anthropic:m", server.url), (status, error)
+    with pytest.raises(NotCreated) as refusal:
+        judge.submit({"one": REQUEST})
+    assert refusal.value.failure.remedy == remedy and re.search(said, refusal.value.failure.detail)
+    server.batch_refusal = 500, error | {"details": {}}
+    with pytest.raises(Stopped, match="may or may not"):
+        judge.submit({"one": REQUEST})
 
 
 @pytest.mark.parametrize(("given", "path"), [("", "/v1"), ("/v1/", "/v1"), ("/api/chat/completions", "/api")])
@@ -197,6 +229,13 @@ def test_each_text_is_cut_one_character_past_its_limit_and_masked(field, limit):
     whole, cut, secret = shown("x" * limit), shown("x" * (limit + 1)), shown("token=abc123def")
     assert [row[1:] for row in (whole, cut, secret)] == [(False, False), (True, False), (False, True)]
     assert "[1 characters cut]" in str(cut.row) and "abc123" not in str(secret.row)
+
+
+def test_prompts_that_are_cut_alike_are_shown_by_their_beginning_and_the_judge_is_told():
+    definition = Definition(NEEDED, "", 7, 6000, cut_alike=True)
+    shown = blind(replace(ITEM, prompt="word " * 1000), definition)
+    assert shown.shortened and ("word " * 1000).startswith(shown.row.prompt)
+    assert "Only the beginning" in instructions(definition)
 
 
 def test_a_ticket_changes_with_the_row_the_seed_and_the_purpose():

@@ -13,7 +13,7 @@ from judging.blind import BlindRow
 from judging.costs import Budget, Price
 from judging.engine import live
 from judging.engine.context import ContextWatch
-from judging.engine.exchanges import Asked, Began, GaveUp, Replay, Replied, Submitted, Submitting, last_began
+from judging.engine.exchanges import Asked, Began, GaveUp, Labelled, Replay, Replied, Submitted, Submitting, last_began
 from judging.engine.journal import Recorder
 from judging.engine.scheduler import Feedback, Limits, Scheduler
 from judging.judges.interface import Answer, Failure
@@ -177,6 +177,14 @@ def test_a_journal_gives_each_row_its_first_verdict_and_adds_up_every_reply(read
     usage = Usage(4, 30, 210, 1.875, {"not_json": 1, "no_reply": 1}, unknown_bills)
     assert state.tally() == Tally({"small": usage}, ("d",), 1)
     assert (state.unusable_in_a_row, state.last_rejection) == (1, "no_reply said")
+
+
+def test_a_later_label_replaces_an_earlier_one():
+    labels = (
+        Labelled("", "a", "seal", "followed", (0,)),
+        Labelled("2026-05-04T10:00:00Z", "a", "seal", "broken", (1,), (1,)),
+    )
+    assert replayed(*labels).verdicts == {"a": Verdict("a", "seal", "broken", (1,), "2026-05-04", broken=(1,))}
 
 
 def test_a_provider_batch_is_outstanding_until_it_is_collected_or_known_never_to_have_been_made():

@@ -55,6 +55,8 @@ class JudgeServer(ThreadingHTTPServer):
         self.requests, self.headers = [], []
         self.batches, self.batches_end, self.lose_creation = {}, True, False
         self.batch_result = lambda rows: None
+        self.batch_refusal = None
+        """A status and its error object, with which to refuse the creation of a batch."""
         self.remember = True
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -158,6 +160,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def create_batch(self, requests):
         server = self.server
+        if server.batch_refusal:
+            self.send({"type": "error", "error": server.batch_refusal[1]}, server.batch_refusal[0])
+            return
         if server.lose_creation == "before":
             self.close_connection = True
             return
