@@ -1,6 +1,7 @@
 """Read the logs of a freeze. A firing that two logs hold is one firing, also where one of them lost its ids."""
 
-from collections.abc import Callable, Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -10,10 +11,13 @@ from census.inputs.logs.reader import read_log
 from census.inputs.requests import Request
 from census.population.state import State
 from census.population.union import unite
-from frozen.firings import Firing, LoggedRead, LogTally, beginning
+from frozen.firings import Firing, LoggedRead, LogTally
 from frozen.times import MINUTE
 
 _SECOND = 1000
+_BY_TIME = attrgetter("time", "id")
+_PROMPT_IN_KEY = 30
+"""Few enough characters that a prompt which a log cut short still has them."""
 
 
 @dataclass
@@ -66,30 +70,52 @@ def find_originals(firings: Sequence[Firing], known: Iterable[Firing]) -> dict[s
     unmatched = {firing.id: firing for firing in known}
     if not unmatched:
         return {}
-    new = [firing for firing in firings if unmatched.pop(firing.id, None) is None]
+    new = sorted((firing for firing in firings if unmatched.pop(firing.id, None) is None), key=_BY_TIME)
+    candidates = sorted(unmatched.values(), key=_BY_TIME) if new else []
+    originals = dict(_with_the_same_prompt(new, candidates)) if candidates else {}
+    taken = {original.id for original in originals.values()}
+    rest = (firing for firing in new if firing.id not in originals)
+    return originals | dict(_at_the_same_time(rest, (firing for firing in candidates if firing.id not in taken)))
+
+
+def _with_the_same_prompt(new: Iterable[Firing], known: Iterable[Firing]) -> Iterator[tuple[str, Firing]]:
+    """Either time may have lost its precision."""
+
+    def key(firing: Firing, shift: int = 0) -> object:
+        return firing.session, firing.notes, _words(firing.prompt)[:_PROMPT_IN_KEY], (firing.time + shift) // MINUTE
+
     nearby: dict[object, list[Firing]] = {}
-    for original in sorted(unmatched.values(), key=attrgetter("time", "id")) if new else ():
-        nearby.setdefault(_key(original, original.time), []).append(original)
-    originals: dict[str, Firing] = {}
-    for firing in sorted(new, key=attrgetter("time", "id")) if nearby else ():
+    for original in known:
+        nearby.setdefault(key(original), []).append(original)
+    for firing in new:
         # A time that was rounded up may be in the next minute.
-        for candidates in (nearby.get(_key(firing, firing.time + shift), []) for shift in (0, -_SECOND, _SECOND)):
+        for candidates in (nearby.get(key(firing, shift), []) for shift in (0, -_SECOND, _SECOND)):
             if match := next((original for original in candidates if _is_copy(firing, original)), None):
                 candidates.remove(match)
-                originals[firing.id] = match
+                yield firing.id, match
                 break
-    return originals
 
 
-def _key(firing: Firing, time: int) -> object:
-    return firing.session, firing.notes, beginning(firing.prompt), time // MINUTE
+def _at_the_same_time(new: Iterable[Firing], known: Iterable[Firing]) -> Iterator[tuple[str, Firing]]:
+    """Where just one of the two has an id. A spreadsheet can spoil a prompt, as by saving it in another encoding."""
+    alike: dict[object, list[Firing]] = {}
+    for original in known:
+        lacks_id = original.source_id is None
+        alike.setdefault((original.session, original.notes, original.time, lacks_id), []).append(original)
+    for firing in new:
+        if candidates := alike.get((firing.session, firing.notes, firing.time, firing.source_id is not None)):
+            yield firing.id, candidates.pop()
+
+
+def _words(prompt: str) -> str:
+    """A prompt without what a table's reader or writer may change: its white space, and how accents are coded."""
+    return " ".join(unicodedata.normalize("NFC", prompt).split())
 
 
 def _is_copy(firing: Firing, original: Firing) -> bool:
-    """It has the same prompt, no other id, and the same time, of which either may have lost its precision."""
     if None not in (firing.source_id, original.source_id) and firing.source_id != original.source_id:
         return False
-    if firing.prompt != original.prompt and not (firing.cut or original.cut):
+    if not (firing.cut or original.cut) and _words(firing.prompt) != _words(original.prompt):
         return False
     return firing.time in _coarser(original.time) or original.time in _coarser(firing.time)
 

@@ -155,7 +155,7 @@ def test_freeze_will_not_guess_a_studys_kind_from_a_client_that_stored_nothing_a
 
 
 def as_a_sheet(path, rows, time=lambda time: time):
-    with path.open("w", newline="") as file:
+    with path.open("w", newline="", encoding="utf-8") as file:
         lines = ([time(row["time"]), row["session"], row["prompt"], row["notes"][0]] for row in rows)
         csv.writer(file).writerows([["time", "session", "prompt", "notes"], *lines])
     return path
@@ -171,6 +171,18 @@ def test_the_same_rows_with_and_without_ids_count_once(tmp_path, characters, ord
     for logs in {"together": [[sheet, log]], "sheet first": [sheet, log], "log first": [log, sheet]}[order]:
         study.freeze(logs)
     assert sorted(row.prompt for row in study.export()) == ["one", "one", "three", "two"]
+
+
+@pytest.mark.parametrize(
+    ("saved", "characters"),
+    [("Café,\r\nthen drains", 19), ("Cafe\u0301, then\xa0drains", 16), ("Caf?, then drains", 40)],
+)
+def test_a_copy_whose_prompt_a_spreadsheet_changed_counts_once(tmp_path, saved, characters):
+    [row] = Chat().fire(" Café,\nthen drains\n", "a.md").log
+    sheet = as_a_sheet(tmp_path / "log.csv", [row | {"prompt": saved}], lambda time: time[:characters])
+    study = new_study(tmp_path / "study")
+    study.freeze([sheet, write_lines(tmp_path / "log.jsonl", [row])])
+    assert [exported.prompt for exported in study.export()] == [row["prompt"]]
 
 
 def test_rows_that_differ_only_in_their_ids_are_different_firings(tmp_path):
