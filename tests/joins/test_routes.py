@@ -56,6 +56,20 @@ def test_the_gate_too_lets_the_output_decide():
     assert not opens_a_note("Bash", {"command": "sed -n 600,800p a.md"}, {"stdout": "", "stderr": ""}, "/w", ["a.md"])
 
 
+@pytest.mark.parametrize(
+    ("version", "answer", "opened"),
+    [
+        ("2.1.358", "Exit code 1\nThe note's text.", (0,)),
+        ("2.1.358", "A hook's own reason for refusing.", ()),
+        ("1.0.128", "The note's text.", (0,)),
+        ("1.0.128", "Bash operation blocked by hook:\n- No.", ()),
+    ],
+)
+def test_a_command_that_failed_after_its_read_is_told_from_one_that_was_refused(join, version, answer, opened):
+    chat = Chat(version=version).fire("go", "a.md").shell("cat a.md && rg absent", output=answer, error=True)
+    assert join(chat)[0].opened == opened
+
+
 def test_an_unknown_skill_is_no_open(join):
     assert join(Chat().fire("go", "deploy").call("Skill", {"skill": "deploy"}, error=True))[0].opened == ()
 

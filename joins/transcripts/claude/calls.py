@@ -20,6 +20,7 @@ from joins.transcripts.output import summarise
 _NOTE_SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".rst")
 _LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? -?\d+\n?")
+_REFUSAL = re.compile(r"<tool_use_error>|user doesn't want|[Pp]ermissions? (?:to|for)|approval|blocked|interrupted")
 _LONGEST_NOTICE = 1000
 """In bytes. A longer answer to a Read is the file's text, and is not decoded."""
 _NO_TEXT = re.compile(r"\s*<system-reminder>\s*Warning: the file exists but")
@@ -108,7 +109,9 @@ class Calls:
         force_setattr(call, "ok", not block.is_error)
         if call.command is not None:
             if not call.background and may_read(call.command, powershell=call.tool == "PowerShell"):
-                amend(call, output=_command_output(call.command, text_of(block.content), failed=not call.ok))
+                amend(
+                    call, output=_command_output(call.command, text_of(block.content), row.version, failed=not call.ok)
+                )
         elif block.is_error:
             return
         elif call.tool == "Read":
@@ -175,12 +178,14 @@ class Calls:
         return calls
 
 
-def _command_output(command: str, text: str, *, failed: bool) -> Output | None:
+def _command_output(command: str, text: str, version: str, *, failed: bool) -> Output | None:
     """None for a command that was refused, and so never ran."""
     if not failed:
         return summarise(command, text)
-    status = _EXIT_CODE.match(text)
-    return summarise(command, text[status.end() :]) if status else None
+    if status := _EXIT_CODE.match(text):
+        return summarise(command, text[status.end() :])
+    # Version 1 gives a failed command's output with no line about its status.
+    return summarise(command, text) if version.startswith("1.") and not _REFUSAL.search(text, 0, 300) else None
 
 
 def skill_called(given: object) -> str | None:
