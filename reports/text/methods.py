@@ -162,8 +162,8 @@ def _intervals(results: Results) -> Iterator[str]:
     if any(claim.look == "interim" for claim in results.claims):
         yield (
             "A claim on a window that can still grow is held against a confidence sequence, which holds however often "
-            f"the report is rerun ({works.EVERY_LOOK}). Where the window has a last day, the sequence is at 99%, so that "
-            "it and the final look together risk about 5%."
+            f"the report is rerun ({works.EVERY_LOOK}). Where the window has a last day, the sequence is at 99%, "
+            "so that it and the final look together risk about 5%."
         )
 
 
