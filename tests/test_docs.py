@@ -176,5 +176,7 @@ def test_every_link_leads_somewhere():
             link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", re.sub("`[^`\n]*`", "", text))
         ):
             path = ROOT / ("" if name == "README.md" else "docs") / (target or name)
-            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
-            assert not heading or heading in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+            assert path.exists(), f"{name}: {target}"
+            titles = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE) if heading else []
+            anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+            assert not heading or heading in anchors, f"{name}: {target}#{heading}"
