@@ -33,8 +33,11 @@ def test_a_rerun_with_nothing_to_ask_loads_no_judges_library(judged):
 def test_only_remote_judges_that_need_nothing_more_are_called_ready(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert registry.ready_remote_specs() == ["anthropic:claude-sonnet-5-6"]
+    assert registry.offers()[2].endswith("ANTHROPIC_API_KEY is set")
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert registry.ready_remote_specs() == []
+    needs = [line.partition("  needs ")[2] for line in registry.offers()[2:]]
+    assert needs == ["ANTHROPIC_API_KEY, not set", "`claude`, not found", "a llama.cpp, Ollama or vLLM server"]
 
 
 def test_without_the_local_judge_a_run_still_reports_and_says_what_to_do(tmp_path, server, monkeypatch):

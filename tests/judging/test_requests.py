@@ -194,6 +194,13 @@ def test_a_claude_program_that_prints_no_result_is_named_and_a_refusal_is_no_ver
     assert answer == Answer("No", "refusal", bill_known=False)
 
 
+def test_a_claude_program_that_hangs_is_ended_and_its_bill_is_unknown(claude, tmp_path, monkeypatch):
+    monkeypatch.setattr("judging.judges.claude_cli.TIMEOUT", 0.05)
+    (tmp_path / "claude").write_text("#!/bin/sh\nexec /bin/sleep 5\n")
+    answer = claude("")
+    assert (answer.failure.code, answer.bill_known) == ("no_reply", False)
+
+
 ITEM = Item("id", "seal", "Go", ("x/a.md",), ("Do so",), "Did so")
 
 
