@@ -11,6 +11,7 @@ from census import InputError, Listener, Study
 from tests.support.catalogues import Told
 from tests.support.claude import START, Chat, write_lines
 from tests.support.forgery import differences, forge, swap, unpacked
+from tests.support.judge_server import by_stem
 from tests.support.studies import amend, contents, frozen_from, remote
 
 
@@ -54,6 +55,7 @@ def catalogue(tmp_path, server):
         chat.ask(f"A wombat (job {n})").loads("wombat").shell("echo not Zanzibar").say()
     stranger = Told("stranger", text="- Plan the MERGER\n").ask("<task-notification>MERGER").shell("echo MERGER")
     protocol = "[catalogue]\nexclude = ['platypus']\n[rules]\nexclude = ['echidna']\n[questions.applied]"
+    server.decide = lambda row: by_stem(row) if row["catalogue"] else {"answer": "cannot tell"}
     study = frozen_from(tmp_path, *chats, stranger, log=False, evidence=True, protocol=protocol)
     study.run(options=remote(server))
     study.judge(remote(server), question="rules")

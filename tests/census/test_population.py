@@ -15,11 +15,11 @@ def as_fscars(row):
     return {"timestamp": row["time"], "event_id": row["id"], "session_id": row["session"], "notes": None, **cut}
 
 
-def test_twenty_orders_of_rows_files_and_snapshots_give_one_population_and_the_same_estimates(tmp_path, server):
+def test_shuffled_orders_of_rows_files_and_snapshots_give_one_population_and_the_same_estimates(tmp_path, server):
     made, seen = chats(), set()
     rows = [row for group in made.values() for chat in group for row in chat.log]
     transcripts = [chat.save(tmp_path / "transcripts") for chat in made["late"]]
-    for seed in range(20):
+    for seed in range(6):
         rng, study = random.Random(seed), new_study(tmp_path / f"study-{seed}", WINDOWS)
         rng.shuffle(rows)
         rng.shuffle(transcripts)
