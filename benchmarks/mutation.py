@@ -12,6 +12,7 @@ bound: a mutant that changes no behaviour cannot be caught, and a timeout does n
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -146,7 +147,7 @@ def run_area(name: str, modules: list[str], named: list[str], options: argparse.
         ended = statuses(folder)
         for mutant in sorted(mutant for mutant in chosen if ended[mutant] != _CAUGHT):
             shown = python(folder, "-m", "mutmut", "show", mutant).splitlines()
-            print(*(line for line in shown if line.startswith(("# ", "- ", "+ "))), sep="\n")
+            print(*(line for line in shown if re.match(r"# |-(?!--)|\+(?!\+\+)", line)), sep="\n")
     counts = Counter(ended[mutant] for mutant in chosen)
     print(f"{name}, which has {len(every):,} mutants in the chosen modules: {score(counts)}\n", flush=True)
     return counts

@@ -39,7 +39,7 @@ class Price(NamedTuple):
     def halved(self) -> "Price":
         return self._replace(input=self.input / 2, output=self.output / 2)
 
-    def of(self, input_tokens: float, output_tokens: float, *, cache_adjustment: float = 0) -> float:
+    def of(self, input_tokens: float, output_tokens: float, *, cache_adjustment: float) -> float:
         """`cache_adjustment` is what caching adds to the input's cost, or takes from it, counted in tokens."""
         factor = self.long_prompt_factor if input_tokens > _LONG_PROMPT else 1
         return factor * ((input_tokens + cache_adjustment) * self.input + output_tokens * self.output) / 1e6

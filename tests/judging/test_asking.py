@@ -112,7 +112,7 @@ def test_a_dry_run_writes_nothing_and_shows_the_very_request(frozen, server, mon
     with monkeypatch.context() as patch:
         patch.delenv("ANTHROPIC_API_KEY")
         plan = frozen.dry_run(remote(server))
-    assert (plan.rows, plan.requests, contents(frozen.path)) == (80, 4, before)
+    assert (plan.name, plan.rows, plan.requests, contents(frozen.path)) == ("relevance-1", 80, 4, before)
     assert 0 < plan.likely_cost < plan.worst_cost
     with pytest.raises(InputError, match="nothing was sent"):
         frozen.judge(remote(server, "anthropic:claude-opus-5-6", plan=plan.hash))

@@ -8,7 +8,7 @@ from judging.batches import Batch, RequestBuilder
 from judging.blind import BlindCatalogue, BlindRow, InForce
 from judging.costs import PRICES, Budget, Price, charge, likely_cost, with_retries, worst_cost
 from judging.judges import http
-from judging.judges.interface import Answer, Request
+from judging.judges.interface import Answer, Failure, Request
 from judging.questions import BUILT_IN, NEEDED, WRITTEN_RULES
 
 A_DOLLAR_A_TOKEN = Price(1e6, 1e6)
@@ -128,8 +128,8 @@ def test_a_wait_that_is_no_number_of_seconds_is_passed_over(header):
 
 
 def test_only_a_request_that_never_connected_is_free():
-    failures = [(lost.failure.remedy, lost.bill_known) for lost in (http.lost("", connected=c) for c in (False, True))]
-    assert failures == [("wait", True), ("retry", False)]
+    assert http.lost("said", connected=False) == Answer(failure=Failure("connection", "wait", "said"))
+    assert http.lost("said", connected=True) == Answer(failure=Failure("no_reply", "retry", "said"), bill_known=False)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What is sent next after each kind of reply, and what the journal makes of it. No server, and no disk."""
 
 import json
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -98,6 +99,26 @@ def test_a_judge_that_raises_ends_the_run_and_is_charged_in_full():
     assert run.stops("The judge failed: ZeroDivisionError") == "a"
     usage = run.state.tally().models["small"]
     assert (usage.cost, usage.rejections) == (4.296, {"judge_error": 1})
+
+
+def test_nothing_is_sent_before_the_time_that_the_service_asked_for():
+    times, busy = [], [Answer(failure=Failure("http_429", "wait", retry_after=0.05))]
+    Run("a", lambda rows: times.append(time.monotonic()) or (busy and busy.pop())).go()
+    assert times[1] - times[0] >= 0.05
+
+
+def test_ctrl_c_stores_the_reply_in_flight_and_sends_no_more(monkeypatch):
+    arrivals, interruptions = live._Workers.arrivals, [KeyboardInterrupt()]
+
+    def interrupted(workers, timeout):
+        if interruptions:
+            raise interruptions.pop()
+        return arrivals(workers, timeout)
+
+    monkeypatch.setattr(live._Workers, "arrivals", interrupted)
+    run = Run("a b")
+    assert (run.stops(None, KeyboardInterrupt), list(run.state.verdicts)) == ("a", ["a"])
+    assert "replies in flight" in run.told[0]
 
 
 def test_rows_that_earlier_runs_gave_up_on_come_last_and_get_one_try():
