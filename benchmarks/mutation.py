@@ -53,7 +53,7 @@ AREAS = {
     ),
     "privacy": Area(
         "census/population/privacy.py census/population/relatives.py joins/sessions/sensitive.py",
-        "judging/test_blindness.py census/test_population.py joins/test_sessions.py",
+        "census/test_privacy.py judging/test_blindness.py census/test_population.py joins/test_sessions.py",
     ),
     "population": Area(
         "census/population/union.py census/population/rows.py census/population/items.py frozen/firings.py",
@@ -66,15 +66,25 @@ AREAS = {
         "joins/catalogue/*.py census/population/catalogue*.py reports/estimates/catalogue*.py",
         "joins/catalogue census/test_catalogue.py",
     ),
-    "rules": Area("joins/rules/*.py", "joins/rules"),
+    "rules": Area(
+        "joins/rules/*.py census/population/rules.py reports/estimates/rules.py",
+        "joins/rules census/test_written_rules.py reports/test_rules.py",
+    ),
     "formulas": Area("reports/stats/*.py", "reports/stats"),
     "estimates": Area(
         "reports/estimates/measures.py reports/estimates/estimator.py reports/estimates/corrections.py "
         "reports/estimates/frame.py reports/estimates/hook_rates.py reports/estimates/funnel.py "
         "reports/estimates/findings.py reports/estimates/ranking.py",
-        "reports/test_report.py reports/test_answer.py census/test_labels.py census/test_questions.py",
+        "reports/estimates reports/test_report.py census/test_labels.py census/test_questions.py",
     ),
-    "verifying": Area("census/verifying/*.py reports/estimates/compare.py", "census/test_verify*.py"),
+    "verifying": Area(
+        "census/verifying/*.py reports/estimates/compare.py",
+        "census/test_verify.py census/test_formats.py census/test_bundle.py",
+    ),
+    "groups": Area(
+        "reports/estimates/groups.py reports/estimates/pool/*.py census/population/groups.py",
+        "census/test_breakdowns.py census/test_pool.py",
+    ),
 }
 
 _CAUGHT = "killed"
