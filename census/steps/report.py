@@ -38,6 +38,7 @@ def report(state: State, store: Store) -> Results:
 
     from census.steps.rows_behind import rows_behind
     from reports.estimates.compute import compute
+    from reports.estimates.sealing import RATERS
     from reports.render.files import render
     from reports.render.page import Private
 
@@ -53,7 +54,9 @@ def report(state: State, store: Store) -> Results:
     _write_unrecorded(store.root, rendered.operator | {_NAMES: encode_document(names)})
     files = {ROWS: lines, **rendered.recorded}
     gone = [name for name in store.recorded if name.startswith("reports/") and name not in files]
-    store.commit("report", files=files, inputs={"ledger": ledger}, removed=gone)
+    raters = {used.question: used.rater for used in results.corrections if used.by == "human" and not used.blocked_by}
+    facts = {RATERS: raters} if raters else {}
+    store.commit("report", files=files, inputs={"ledger": ledger}, facts=facts, removed=gone)
     return results
 
 

@@ -103,8 +103,9 @@ def _estimated(frame: Frame, results: Results) -> Results:
     else:
         results = _with_hook_results(measurer, own, results)
     weakest_link, ranking = rank(results)
-    claims = list(findings(frame, measurer.estimator, results))
-    results = replace(results, weakest_link=weakest_link, ranking=ranking, claims=claims)
+    results = replace(results, weakest_link=weakest_link, ranking=ranking, claims=list(findings(measurer, results)))
+    if not catalogue:
+        results = _with_notes(Namings(frame), results)
     return replace(results, caveats=list(caveats(frame, results, labels)))
 
 
@@ -119,8 +120,8 @@ def _naming_difference(measurer: Measurer, by_id: dict[str, Measure]) -> Iterato
 
 
 def _with_hook_results(measurer: Measurer, measures: Sequence[Measure], results: Results) -> Results:
-    """What only a hook's firings have: the ratio to the control, the changed rules, and the named notes."""
-    frame, namings = measurer.frame, Namings(measurer.frame)
+    """What only a hook's firings have: the ratio to the control, and the rates under changed rules."""
+    frame = measurer.frame
     seen_in_turn = hook_rates.without_bootstrap(hook_rates.seen_measures(frame, same_turn=True))
     same_turn = [*hook_rates.without_bootstrap(hook_rates.open_measures(frame, ids.SAME_TURN)), *seen_in_turn]
     estimates = [
@@ -130,11 +131,9 @@ def _with_hook_results(measurer: Measurer, measures: Sequence[Measure], results:
         *(rate for measure in seen_in_turn for rate in measurer.rates(measure)),
     ]
     differences = [difference for measure in same_turn for difference in measurer.differences(measure)]
-    return replace(
-        results,
-        estimates=results.estimates + estimates,
-        differences=results.differences + differences,
-        left_unopened=namings.left_unopened(),
-        named_wrongly=namings.named_wrongly(),
-        notes=list(namings.tallies()),
-    )
+    return replace(results, estimates=results.estimates + estimates, differences=results.differences + differences)
+
+
+def _with_notes(namings: Namings, results: Results) -> Results:
+    tallies = list(namings.tallies(results.setting.focus, results.weakest_link))
+    return replace(results, left_unopened=namings.left_unopened(), named_wrongly=namings.named_wrongly(), notes=tallies)

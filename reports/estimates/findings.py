@@ -8,26 +8,43 @@ from msgspec.structs import replace
 from frozen.design import Claim
 from frozen.ledger import latest
 from frozen.times import parse_iso
-from reports.estimates import sealing
-from reports.estimates.estimator import Estimator, with_limits
+from reports.estimates import ids, sealing
+from reports.estimates.estimator import with_limits
 from reports.estimates.frame import Frame
-from reports.results import Estimate, Finding, Results, Ruling
+from reports.estimates.measures import Measurer
+from reports.results import Estimate, Finding, Results, Ruling, corrected_id
 from reports.stats import contrasts
 from reports.stats.claims import could_fail
 from reports.stats.counts import Counts
+from reports.stats.interval import FEW_LABELS, UNLABELLED_DRAW
 from reports.stats.looks import Stage, level_at
 
 
-def findings(frame: Frame, estimator: Estimator, results: Results) -> Iterator[Finding]:
+def findings(measurer: Measurer, results: Results) -> Iterator[Finding]:
+    frame = measurer.frame
+    raters = {correction.question: correction.rater for correction in results.corrections if not correction.blocked_by}
     for claim in frame.design.claims:
         tested, stage = results.best(claim.estimate, claim.window), _stage(frame, claim)
-        workings = estimator.workings.get((tested.id, tested.window)) if tested else None
+        workings = measurer.estimator.workings.get((tested.id, tested.window)) if tested else None
         level = level_at(stage, tested.sessions if tested else 0)
         if tested and workings and stage != "final":
             tested = with_limits(tested, workings.at_level(level))
-        broken = sealing.broken_terms(frame, claim, tested.rests_on if tested else None)
+        broken = sealing.broken_terms(frame, claim, raters)
         finding = ruled(claim, tested, workings.sides if workings else (), level, sealed=not broken)
+        if _awaits_labels(measurer, results, claim):
+            finding = replace(finding, outcome="undecided", awaits_labels=True)
         yield replace(finding, tested=tested, look="final" if stage == "final" else "interim", unsealed_by=broken)
+
+
+def _awaits_labels(measurer: Measurer, results: Results, claim: Claim) -> bool:
+    """Some of its rows have labels, and too few to correct it. If the judge decided then, more rows would be a way
+    round the labels.
+    """
+    labels = measurer.labels_on(ids.question_of(claim.estimate))
+    corrected = results.find(corrected_id(ids.uncorrected(claim.estimate)), claim.window)
+    if labels is None or corrected is None or corrected.method not in (FEW_LABELS, UNLABELLED_DRAW):
+        return False
+    return bool((labels.rows & sealing.rows_of(measurer.frame, claim)).any())
 
 
 def _stage(frame: Frame, claim: Claim) -> Stage:

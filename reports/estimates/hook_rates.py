@@ -4,11 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from reports.estimates import ids
 from reports.estimates.frame import Frame, Judgement, Positions, Share, column, overlap
 from reports.estimates.measures import Measure, Measurer
 from reports.results import Estimate
 from reports.stats.counts import Bools
+
+_MOST_UNSAID = 0.1
 
 
 def measures(frame: Frame) -> list[Measure]:
@@ -56,7 +60,7 @@ def seen_measures(frame: Frame, *, same_turn: bool = False) -> list[Measure]:
 
     def fired_seen(said: Judgement) -> Share:
         # Irrelevant firings with no transcript are left out as well, or they alone would stand for those sessions.
-        told = known & said.answered & said.says_which
+        told = known & said.answered & said.says_which & ~notes_unsaid(frame, said)
         return Share(relevant_seen(said).hit, told, ~told).within(fired)
 
     return [
@@ -65,6 +69,18 @@ def seen_measures(frame: Frame, *, same_turn: bool = False) -> list[Measure]:
         Measure(ids.IRRELEVANT_SEEN + suffix, lambda said: anything.within(said.no), correct=False),
         Measure(ids.FIRED_SEEN + suffix, fired_seen, among=fired & known, possible=seen & rows),
     ]
+
+
+def notes_unsaid(frame: Frame, said: Judgement) -> Bools:
+    """The firings with several notes, if the verdicts on them often say yes without saying which note; else none.
+
+    A no always counts, so leaving out only those yeses would make a rate over all firings too low.
+    """
+    if not (unsaid := np.count_nonzero(said.yes & ~said.says_which)):
+        return ~frame.every
+    several = column(len(row.notes) > 1 for row in frame.rows)
+    rows: Bools = several & (unsaid > _MOST_UNSAID * np.count_nonzero(said.yes & several))
+    return rows
 
 
 def relevant_note_share(said: Judgement, notes: Positions, known: Bools, rows: Bools) -> Share:

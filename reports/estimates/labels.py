@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frozen.draws import FEWEST_LABELS, random_labels
+from frozen.draws import FEWEST_LABELS, MOST_SKIPPED, random_labels
 from frozen.passes import RELEVANCE, Pass
 from reports.estimates.frame import Frame, Judgement, Share, column
 from reports.results import Obstacle
@@ -89,7 +89,10 @@ def _labels(frame: Frame, judge: Judgement, rater: Pass) -> Labels:
         answers = {verdict.id: verdict.answer for verdict in person.verdicts if verdict}
         random = random_labels(frame.data.draws, question.name, asked, answers)
         usable, skipped = population & column(row.id in random.rows for row in frame.rows), random.skipped
-        weight, sampled = _weights(_merged_draws(frame, question.name), population, usable)
+        draw, whole = _merged_draws(frame, question.name), _labelled_whole(frame, population, labelled)
+        if (whole & labelled & ~usable).any():
+            draw, usable = np.where(whole, draw.max() + 1, draw), usable | (whole & labelled)
+        weight, sampled = _weights(draw, population, usable)
     obstacle: Obstacle | None = None
     if judge.source and judge.source.definition.question != question:
         obstacle = "other_wording"
@@ -100,6 +103,14 @@ def _labels(frame: Frame, judge: Judgement, rater: Pass) -> Labels:
         _fill_in_notes(frame, judge, person, unsaid)
     unused = int(np.count_nonzero(labelled & ~usable))
     return Labels(rater, person, weight, sampled, obstacle, skipped, unused, int(unsaid.sum()))
+
+
+def _labelled_whole(frame: Frame, population: Bools, labelled: Bools) -> Bools:
+    """The rows of the first freezes, for as long as the rater left out few enough of each. They need no sample."""
+    rows, labels = (np.bincount(frame.frozen_at, part) for part in (population, labelled))
+    first_gap = np.flatnonzero(rows - labels > MOST_SKIPPED * rows).min(initial=len(rows))
+    whole: Bools = population & (frame.frozen_at < first_gap)
+    return whole
 
 
 def _why_so_few(frame: Frame, question: str, labelled: Bools, skipped: int) -> Obstacle:

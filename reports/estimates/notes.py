@@ -1,20 +1,19 @@
 """Each note's firings, and the order in which to mend the notes."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 import numpy as np
 
 from frozen.passes import APPLIED, FOLLOWED
 from reports.estimates.frame import Frame, Positions
 from reports.estimates.questions import answer_measure
-from reports.results import NoteCount, NoteTally
+from reports.results import Link, NoteCount, NoteTally
+from reports.results.funnel import Fault
 from reports.stats.counts import Bools, Floats, Ints
 from reports.stats.rates import wilson
 
 _FEWEST_SESSIONS = 2
-
-Fault = Literal["missed", "irrelevant"]
+_FAULT_AT: dict[Link | None, Fault] = {"relevant": "irrelevant", "seen": "missed", "applied": "not_applied"}
 
 
 class Namings:
@@ -39,30 +38,39 @@ class Namings:
     def named_wrongly(self) -> list[NoteCount]:
         return self._ranked(self._judged & ~self._relevant, self._judged)
 
-    def tallies(self) -> Iterator[NoteTally]:
+    def tallies(self, focus: str, weakest: Link | None) -> Iterator[NoteTally]:
+        """In the window `focus`, the notes that fail at the weakest link come first."""
         frame, row = self._frame, self._row
         known, seen = self._delivered & frame.seen_known[row], self._among(frame.seen_notes)
         followed = answer_measure(frame, APPLIED, APPLIED, FOLLOWED, frame.every).share(frame.judgement_on(APPLIED))
         counted = {
             "named": frame.human[row],
+            "judged": (frame.human & frame.judgement.answered)[row],
             "relevant": self._relevant,
             "irrelevant": self._judged & ~self._relevant,
             "seen": known & seen,
             "missed": known & ~seen,
             "opened": self._delivered & self._opened,
+            "applied": known & seen & (followed.hit > 0)[row],
             "not_applied": known & seen & (followed.counted > followed.hit)[row],
         }
+        could_fail: dict[Fault, Bools] = {
+            "missed": known,
+            "irrelevant": counted["judged"],
+            "not_applied": counted["applied"] | counted["not_applied"],
+        }
         for window, rows in frame.windows.items():
-            inside = rows[row]
+            inside, leading = rows[row], _FAULT_AT.get(weakest) if window == focus else None
             counts = {field: self._count(pairs & inside).tolist() for field, pairs in counted.items()}
             sessions = self._sessions(counted["named"] & inside).tolist()
-            priorities: dict[Fault, Floats] = {
-                "missed": self._priority(counted["missed"] & inside, known & inside),
-                "irrelevant": self._priority(counted["irrelevant"] & inside, self._judged & inside),
+            priorities = {
+                fault: self._priority(counted[fault] & inside, among & inside) for fault, among in could_fail.items()
             }
             tallies = []
             for note in np.flatnonzero(counts["named"]).tolist():
                 fault = max(priorities, key=lambda fault: priorities[fault][note])
+                if leading and priorities[leading][note]:
+                    fault = leading
                 priority = round(float(priorities[fault][note]), 6)
                 tallies.append(
                     NoteTally(
@@ -74,7 +82,8 @@ class Namings:
                         **{field: by_note[note] for field, by_note in counts.items()},
                     )
                 )
-            yield from sorted(tallies, key=lambda tally: (-tally.priority, -tally.named, tally.note))
+            tallies.sort(key=lambda tally: (-tally.priority, -tally.named, tally.note))
+            yield from sorted(tallies, key=lambda tally: tally.fault != leading) if leading else tallies
 
     def _among(self, positions: Positions) -> Bools:
         places = (

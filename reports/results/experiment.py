@@ -13,7 +13,7 @@ or are too few to check.
 """
 Term = Literal["stated_late", "windows", "rules", "pass", "wording"]
 """Why a claim is not sealed: it was stated after its rows had verdicts or outcomes, or since then there was a change
-to its windows, to the rules of counting, to the reported pass or the answers in it, or to the question's wording."""
+to its windows, the rules of counting, the reported pass, the rater or their answers, or the question's wording."""
 
 
 class Arm(Part, frozen=True, kw_only=True):
@@ -102,7 +102,7 @@ class Finding(Part, frozen=True, kw_only=True):
     threshold: float
     """On the estimate's own scale."""
     outcome: Ruling
-    """Undecided where the interval includes the threshold."""
+    """Undecided where the interval includes the threshold, or the claim awaits labels."""
     sealed: bool
     """The claim and its terms have stood since before any of its rows had a verdict or an outcome."""
     could_fail: bool
@@ -113,3 +113,5 @@ class Finding(Part, frozen=True, kw_only=True):
     """Interim while its window can still gain rows: it has no last day, or no freeze has come after that day."""
     unsealed_by: list[Term] = []
     """Why it is not sealed."""
+    awaits_labels: bool = False
+    """Some of its rows have a person's labels, and too few to correct it. The judge alone then does not decide it."""

@@ -21,6 +21,8 @@ End = Literal[
 ]
 """Where a firing leaves the funnel: at the first of these that fits it. `seen_unknown` has a transcript, but its
 snapshot cannot show what was seen, or its label does not say which note is relevant."""
+Fault = Literal["irrelevant", "missed", "not_applied"]
+"""A note is named and not relevant, relevant and never seen, or seen and not applied."""
 Unranked = Literal["unjudged", "seen_unknown", "few_sessions", "no_loss"]
 """Why no link is named: there are no verdicts; what the model saw is not known; the lowest rate rests on too few
 sessions; or no measured link loses a firing."""
@@ -99,6 +101,8 @@ class NoteTally(Part, frozen=True, kw_only=True):
     """The firings that named it, with a verdict or without."""
     sessions: int
     """The sessions that hold them."""
+    judged: int
+    """Those with a verdict. One that says yes and not which note is in neither of the next two counts."""
     relevant: int
     """The firings in which it was judged relevant."""
     irrelevant: int
@@ -109,9 +113,11 @@ class NoteTally(Part, frozen=True, kw_only=True):
     """Of `relevant`, those in which its name was delivered and its text never was. The rest are unknown."""
     opened: int
     """Of `relevant`, those in which its name was delivered and the agent then opened it."""
+    applied: int
+    """Of `seen`, those in which the work was judged to follow the relevant notes."""
     not_applied: int
-    """Of `seen`, those in which the work was judged not to follow the relevant notes."""
-    fault: Literal["missed", "irrelevant"] | None
-    """What to mend first. None where the note has no fault that shows in at least two sessions."""
+    """Of `seen`, those in which it was judged not to."""
+    fault: Fault | None
+    """Its fault at the weakest link, or else its greatest. None where no fault shows in at least two sessions."""
     priority: float
     """The firings with that fault, at the lower 95% limit of their rate. A firing is shared among its notes."""

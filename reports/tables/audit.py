@@ -34,17 +34,11 @@ def accounting(results: Results) -> Table:
 
 
 def _role(record: PassRecord) -> str:
-    parts = [
-        "reported" if record.reported else "",
-        words.AUTHORS[record.by]
-        if record.imported
-        else "sample"
-        if record.repeats
-        else ""
-        if record.finished
-        else "unfinished",
-        "screening" if record.screening else "",
-    ]
+    if record.imported:
+        kind = words.AUTHORS[record.by]
+    else:
+        kind = "sample" if record.repeats else "unfinished" * (not record.finished)
+    parts = ["reported" * record.reported, kind, "screening" * record.screening]
     return ", ".join(filter(None, parts)) or "not reported"
 
 

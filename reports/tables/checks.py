@@ -108,7 +108,10 @@ def corrected(results: Results) -> Table:
         topic = "" if correction.question == RELEVANCE else f" on '{correction.question}'"
         source = f"Corrected by {words.AUTHORS[correction.by]}{topic} ({correction.rater})."
         notes.append(" ".join(filter(None, (source, what_the_judge_bought(correction), labels_wanted(correction)))))
-    notes.append("With few labels, a corrected rate can fall outside the other two.")
+    notes.append(
+        "With few labels, a corrected rate can fall outside the other two. Each is corrected on its own, so a part "
+        "can come out a little above its whole."
+    )
     judged_as = "Screening" if any(estimate.screening for estimate in shown) else "Judged"
     columns = ("Estimate", judged_as, "Corrected", "Labels alone", "Labels")
     caption = "Judged rates corrected by labels on a random sample, with 95% intervals."

@@ -9,7 +9,7 @@ _UNSEALED: dict[Term, str] = {
     "stated_late": "stated late",
     "windows": "its windows changed",
     "rules": "the counting changed",
-    "pass": "the reported pass or its labels changed",
+    "pass": "the reported pass, the rater or the labels changed",
     "wording": "the question changed",
 }
 
@@ -84,8 +84,8 @@ def claims(results: Results) -> Table:
     for claim in results.claims:
         tested = claim.tested or results.find(claim.estimate, claim.window)
         bar = f"{claim.threshold:g}" if tested and tested.scale == "ratio" else f"{100 * claim.threshold:g}%"
-        marks = [words.basis(tested)] if tested and words.basis(tested) in ("screening", "corrected") else []
-        marks += ["interim"] * (claim.look == "interim")
+        marks = [words.basis(tested)] if tested and tested.basis != "counted" else []
+        marks += ["awaits labels"] * claim.awaits_labels + ["interim"] * (claim.look == "interim")
         rows.append(
             [
                 f"{words.label(claim.estimate)}, in {claim.window}: {claim.direction} {bar}",
@@ -97,10 +97,12 @@ def claims(results: Results) -> Table:
         )
         shown.append(tested)
     interim = "Interim: the window can still grow, so the interval is widened to hold at every look."
+    awaiting = "Awaits labels: too few of its rows have one to correct it, and the judge alone may not overrule them."
     notes = [
         "Sealed: the claim, its windows, the counting, the question and the reported pass have stood since before any "
         "of its rows had a verdict or an outcome.",
         "A claim that could not have failed at this sample size is no evidence.",
+        *[awaiting] * any(claim.awaits_labels for claim in results.claims),
         *[interim] * any(claim.look == "interim" for claim in results.claims),
         *notes_on(shown),
     ]

@@ -11,7 +11,7 @@ from reports.tables.model import Table, notes_on, screening_note
 from reports.text import wording as words
 from reports.text.flow import Exit, Stage, counted, delivered_condition, shown_funnels, stages
 
-_FAULTS = {"missed": "deliver its text", "irrelevant": "reword its line", None: words.NONE}
+_FAULTS = {"missed": "deliver its text", "irrelevant": "reword its line", "not_applied": "enforce it", None: words.NONE}
 
 
 def _together(exits: Sequence[Exit]) -> str:
@@ -75,7 +75,8 @@ def hook_notes(results: Results, names: Names) -> Table:
     rows = [row(tally) for window in windows for tally in results.notes if tally.window == window]
     notes = [
         "Never seen, seen and opened are of the delivered firings in which that note was relevant. Notes are ranked by "
-        "their faulty firings at the lower 95% limit, so a small count does not lead.",
+        "their faulty firings at the lower 95% limit, so a small count does not lead. In the headline's period, those "
+        "that fail at the weakest link come first.",
         *screening_note(results),
     ]
     columns = ("Note", "Named", "Not relevant", "Relevant", "Never seen", "Seen", "Opened", "Remedy")

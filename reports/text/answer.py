@@ -11,6 +11,7 @@ from reports.text import catalogue, differences, experiments, hook_answer, pool,
 from reports.text import wording as words
 from reports.text.answer_model import Answer, Fix
 from reports.text.certainty import certainty
+from reports.text.corrections import used_corrections
 from reports.text.remedies import Remedy, pressing
 from reports.text.selections import export_command
 
@@ -40,7 +41,10 @@ class Opening:
 
 def _led_by(experiment: Experiment, results: Results, pooled: Answer) -> Answer:
     """The arms are meant to change the other rates, which pool them, so those give way to the comparison."""
-    details = experiments.in_brief(experiment) or [f"Over all arms: {pooled.headline}"]
+    details = experiments.in_brief(experiment)
+    if not details:
+        sureness = f" {certainty(results, pooled.estimate)}" if pooled.estimate else ""
+        details = [f"In {words.period(results, results.setting.focus)}, whatever the arm: {pooled.headline}{sureness}"]
     if others := len(results.experiments) - 1:
         details.append(f"The report also has {words.count(others, 'smaller experiment')}, with another seed or arms.")
     return replace(
@@ -49,7 +53,7 @@ def _led_by(experiment: Experiment, results: Results, pooled: Answer) -> Answer:
         headline=experiments.headline(experiment, by_judge=experiments.rests_on_judge(results, experiment)),
         estimate=None,
         details=details,
-        period=words.period(results, ALL),
+        period=f"the experiment's {words.count(sum(arm.sessions for arm in experiment.arms), 'session')}",
     )
 
 
@@ -85,6 +89,8 @@ def _with_command(fix: Fix, results: Results, names: Names) -> Fix:
 def _ranked_over(results: Results, *, of_notes: bool, of_rules: bool) -> str:
     """Written rules are judged on a sample of the whole study, so their counts cannot be ranked with the notes'."""
     period = words.period(results, results.setting.focus if of_notes else ALL)
+    if used_corrections(results):
+        period += ", by the uncorrected verdicts"
     if of_notes and of_rules:
         return f"{period}; notes first, then written rules" + " over the whole study" * (results.setting.focus != ALL)
     return period

@@ -115,6 +115,13 @@ def _model_versions(facts: _Facts) -> str:
     return f"The verdicts come from different model versions: {which}."
 
 
+def _which_note_unsaid(facts: _Facts) -> str:
+    sentence = f"What was seen is unknown for {facts.count('relevant row')}, where the verdict does not say which note."
+    if not facts.whole["left_out"]:
+        return sentence
+    return f"{sentence} So the headline leaves out the {facts.count('firing', 'left_out')} that named several."
+
+
 def _no_correction(facts: _Facts) -> str:
     why = _obstacle(facts.listed("obstacle"), *(facts.whole[name] for name in ("labels", "skipped", "unused")))
     return f"The labels of {facts.listed('rater')} give agreement and no correction: {why}."
@@ -181,6 +188,7 @@ _SENTENCES: dict[str, Callable[[_Facts], str]] = {
     "screening": _screening,
     "imported": lambda f: f"The rates rest on the pass {f.quoted('pass')}: {AUTHORS[f.listed('by')]}.",
     "withheld": lambda f: f"{f.count('human prompt')} marked as sensitive went to no judge.",
+    "which_note_unsaid": _which_note_unsaid,
     "other_passes": _other_passes,
     "earlier_protocol": _earlier_protocol,
     "judged_apart": _judged_apart,
@@ -205,7 +213,8 @@ _SENTENCES: dict[str, Callable[[_Facts], str]] = {
     ),
     "notes_unsaid": lambda f: (
         f"{f.count('label', 'labels')} of {f.listed('rater')} said yes without saying which note. "
-        "The corrected rates take the judge's choice of notes there, or every named note where it chose none."
+        "The corrected rates take the judge's choice of notes there, or every note that a hook named where it chose "
+        "none."
     ),
     "ratio_judged": _thin_strata("The control and the ratio to it"),
     "conditionals_judged": _thin_strata("The open rates of relevant and irrelevant firings"),

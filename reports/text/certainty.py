@@ -1,5 +1,6 @@
 """How sure a headline rate is, in plain words."""
 
+from reports.estimates.ids import uncorrected
 from reports.results import Estimate, Results
 from reports.text import wording as words
 
@@ -15,13 +16,18 @@ def too_few(estimate: Estimate) -> bool:
     return estimate.sessions < FEWEST_SESSIONS or estimate.high - estimate.low > _WIDEST
 
 
+def so_far(estimate: Estimate) -> str:
+    """The opening of a headline that gives the judged count in place of this rate, which the labels may contradict."""
+    return f"Too few to tell. {'By the judge alone' if estimate.basis == 'corrected' else 'So far'}"
+
+
 def _basis(results: Results, estimate: Estimate) -> str:
     if estimate.basis == "counted":
         return "It is counted by code, with no judge."
     source = next((record for record in results.passes if record.name == estimate.rests_on), None)
     if estimate.basis == "corrected":
         labels = words.AUTHORS[source.by] if source else "labels"
-        judged = results.find(estimate.id.replace("_corrected", "", 1), estimate.window)
+        judged = results.find(uncorrected(estimate.id), estimate.window)
         alone = (
             f"; uncorrected, it is {words.whole_percent(judged.value)}" if judged and judged.value is not None else ""
         )

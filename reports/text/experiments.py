@@ -11,6 +11,7 @@ _ARMS = {
     "gate": "blocks changes until a note is opened",
     "holdout": "gives nothing",
 }
+_UNANSWERED = "the arms cannot be compared until there are decided answers on whether their notes were applied."
 _DOUBTS: dict[Doubt | None, str] = {
     "undecided_rows": " The rows with no decided answer could account for it.",
     "labels": " The judge finds a difference, and the labels do not bear it out.",
@@ -41,10 +42,18 @@ def _effect(experiment: Experiment, arm: Arm, change: Estimate) -> str:
     return f"The {arm.name} arm {verb} the rate at which notes were applied: {size}."
 
 
+def _without_answers(experiment: Experiment) -> list[str]:
+    """Once any arm has a decided answer, a sentence on those that have none."""
+    empty = [arm.name for arm in experiment.arms if not arm.applied.n]
+    if len(empty) in (0, len(experiment.arms)):
+        return []
+    return [f"No relevant firing in the {words.listed(empty, 'or')} arm has a decided answer, so it is not compared."]
+
+
 def effects(experiment: Experiment) -> list[str]:
     """A sentence for each arm but the reference."""
     sentences = [_effect(experiment, arm, change) for arm, change in _compared(experiment)]
-    return sentences or ["The arms cannot be compared until the question 'applied' is judged."]
+    return [*sentences, *_without_answers(experiment)] or [words.capitalised(_UNANSWERED)]
 
 
 def rests_on_judge(results: Results, experiment: Experiment) -> bool:
@@ -55,9 +64,12 @@ def rests_on_judge(results: Results, experiment: Experiment) -> bool:
 def headline(experiment: Experiment, *, by_judge: bool) -> str:
     compared = _compared(experiment)
     if not compared:
-        return "Not measured yet: the arms cannot be compared until a judge says whether the notes were applied."
-    if not experiment.randomised:
+        empty = _without_answers(experiment)
+        return f"Too few to tell. {empty[0]}" if empty else f"Not measured yet: {_UNANSWERED}"
+    if experiment.misassigned:
         return "No effect can be claimed: the sessions were not assigned to the arms as the seed gives."
+    if not experiment.randomised:
+        return "No effect can be claimed: the arms' sizes are too uneven for chance, so sessions may be missing."
     opening = "By the judge's verdicts, notes" if by_judge else "Notes"
     clauses = [
         f"{often} often with {words.listed(arms, 'or')}"
@@ -72,7 +84,7 @@ def headline(experiment: Experiment, *, by_judge: bool) -> str:
 
 def best_arms(experiment: Experiment) -> Iterator[str]:
     """With two arms, the finding says it already."""
-    if (best := experiment.best) and len(experiment.arms) > 2 and best.difference.value is not None:
+    if (best := experiment.best) and len(_compared(experiment)) != 1 and best.difference.value is not None:
         verdict = "can" if best.apart else "cannot"
         yield f"The two best arms, {best.best} and {best.second}, {verdict} be told apart: {_size(best.difference)}."
 
@@ -105,6 +117,7 @@ def in_brief(experiment: Experiment) -> list[str]:
     return [
         f"In percentage points against {experiment.reference}{corrected}: {sizes}.",
         *doubts,
+        *_without_answers(experiment),
         *best_arms(experiment),
         look(experiment),
     ]

@@ -7,7 +7,7 @@ from reports.results import Estimate, Link, NoteTally, Ranking, Results
 from reports.selection import Linked, Selection
 from reports.text import wording as words
 from reports.text.answer_model import Answer, Fix
-from reports.text.certainty import too_few
+from reports.text.certainty import so_far, too_few
 from reports.text.flow import delivered_condition
 
 _MEASURED = (
@@ -31,6 +31,11 @@ _LOSSES: dict[Link, str] = {
 def _counts(estimate: Estimate, hits: int) -> str:
     """A corrected estimate's own counts are of the labels, and would mislead."""
     return "" if estimate.basis == "corrected" else f" ({hits:,} of {estimate.n:,})"
+
+
+def _share(estimate: Estimate, share: float) -> str:
+    """A corrected 0% or 100% is no count of the firings."""
+    return "an estimated " * (estimate.basis == "corrected" and share in (0, 1)) + words.whole_percent(share)
 
 
 def _not_measured(results: Results) -> str:
@@ -59,18 +64,19 @@ def _known_so_far(results: Results) -> Iterator[str]:
 def _weakest_link(link: Link | None, ranking: Ranking) -> Iterator[str]:
     if ranking.unranked == "few_sessions":
         yield (
-            f"With {words.count(ranking.sessions, 'session')}, it is too early to say which link loses most. "
-            f"Keep recording, and run again at {ranking.sessions_wanted} or more."
+            f"It is too early to say which link loses most: the lowest rate rests on "
+            f"{words.count(ranking.sessions, 'session')}, and it takes {ranking.sessions_wanted}."
         )
     elif ranking.unranked == "no_loss":
         unmeasured = [name for other, name in _LINK_NAMES.items() if other not in ranking.links]
         yield "No measured link lost a firing." + (f" Not measured: {words.listed(unmeasured)}." if unmeasured else "")
     elif link:
         rate = ranking.links[link]
-        loss = _LOSSES[link].format(words.whole_percent(1 - (rate.value or 0))) + _counts(rate, rate.n - rate.k)
+        loss = _LOSSES[link].format(_share(rate, 1 - (rate.value or 0))) + _counts(rate, rate.n - rate.k)
         rivals = [_LINK_NAMES[rival] for rival in ranking.rivals]
         doubt = f" {words.capitalised(words.listed(rivals, 'or'))} may lose as much." if rivals else ""
-        yield f"The weakest measured link is {_LINK_NAMES[link]}: {loss}.{doubt}"
+        remedy = " Check whether the hook fails or times out." * (link == "delivered")
+        yield f"The weakest measured link is {_LINK_NAMES[link]}: {loss}.{doubt}{remedy}"
 
 
 def _fix(results: Results, tally: NoteTally, names: Names) -> Fix:
@@ -79,8 +85,15 @@ def _fix(results: Results, tally: NoteTally, names: Names) -> Fix:
         text = f"relevant and never seen in {tally.missed:,} of {words.count(tally.missed + tally.seen, 'firing')}"
         where = f"{delivered_condition(results)} and relevant and not seen"
         remedy = 'Have the hook deliver its text, not only its name. In .census/hooks.toml that is arms = ["content"].'
+        if any(experiment.look == "interim" for experiment in results.experiments):
+            remedy += " That ends the experiment, so wait for its finding."
+    elif tally.fault == "not_applied":
+        decided = words.count(tally.applied + tally.not_applied, "firing")
+        text = f"seen and not applied in {tally.not_applied:,} of {decided}"
+        where = f"{delivered_condition(results)} and relevant and seen and not applied"
+        remedy = "Make it say plainly what to do, or enforce it with a hook rule in .census/hooks.toml."
     else:
-        judged = words.count(tally.relevant + tally.irrelevant, "firing")
+        judged = words.count(tally.judged, "firing")
         text, where = f"named and not relevant in {tally.irrelevant:,} of {judged}", "human and irrelevant"
         remedy = "Narrow its line in the index, so that these prompts no longer match it."
     return Fix(name, Linked(text, Selection(where, tally.window, tally.note)), remedy)
@@ -94,12 +107,10 @@ def answer(results: Results, names: Names) -> Answer:
         estimate, headline, details = None, _not_measured(results), list(_known_so_far(results))
     elif too_few(estimate):
         judged = results.find("fired_seen", window) or estimate
-        headline = (
-            f"Too few to tell. So far, {judged.k:,} of {words.count(judged.n, 'firing')} ended with the right text in "
-            "front of the model."
-        )
+        counts = f"{judged.k:,} of {words.count(judged.n, 'firing')}"
+        headline = f"{so_far(estimate)}, {counts} ended with the right text in front of the model."
     else:
-        share = words.whole_percent(estimate.value)
+        share = _share(estimate, estimate.value)
         headline = f"{share} of firings ended with the right text in front of the model{_counts(estimate, estimate.k)}."
     fixes = [_fix(results, tally, names) for tally in results.notes if tally.window == window and tally.fault]
     return Answer(_MEASURED, words.capitalised(headline), estimate, details, fixes, words.period(results, window))

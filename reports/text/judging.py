@@ -8,13 +8,9 @@ from reports.text import wording as words
 
 
 def _when(record: PassRecord) -> str:
-    return (
-        ""
-        if not record.days
-        else f" on {record.days[0]}"
-        if len(record.days) == 1
-        else f" from {record.days[0]} to {record.days[-1]}"
-    )
+    if len(record.days) > 1:
+        return f" from {record.days[0]} to {record.days[-1]}"
+    return f" on {record.days[0]}" if record.days else ""
 
 
 def _what_the_rater_could_see(record: PassRecord) -> Iterator[str]:
@@ -94,9 +90,16 @@ def judging(results: Results) -> Iterator[str]:
         draws = words.listed(f"{size:,} of {pool:,}" for size, pool in samples)
         strata = ", as strata weighted by their pools" if len(samples) > 1 else ""
         yield f"The sample is the first {draws} human prompts in a seeded order, with no quotas{strata}."
+    yield from trials(results)
+
+
+def trials(results: Results) -> Iterator[str]:
     for trial in results.trials:
+        held = f"trials on {trial.question}, the last on {trial.day}"
+        if results.pool:
+            held = f"the bundles' trials on {trial.question}"
         yield (
-            f"In trials on {trial.question}, the last on {trial.day}, {words.count(trial.variants, 'variant')} of the "
-            f"judge or its wording {'was' if trial.variants == 1 else 'were'} compared with labels on "
+            f"In {held}, {words.count(trial.variants, 'variant')} of the judge or its wording "
+            f"{'was' if trial.variants == 1 else 'were'} compared with labels on {'up to ' * bool(results.pool)}"
             f"{words.count(trial.rows, 'row')}. Those rows were drawn apart from the sample that corrects the judge."
         )

@@ -10,7 +10,7 @@ from reports.text import catalogue, experiments, pool, rules
 from reports.text import references as works
 from reports.text import wording as words
 from reports.text.corrections import labels_wanted, used_corrections, what_the_judge_bought
-from reports.text.judging import judging, passes
+from reports.text.judging import judging, passes, trials
 from reports.text.references import Reference, cited_in
 
 _SCOPE = (
@@ -45,7 +45,7 @@ class Methods:
 def methods(results: Results) -> Methods:
     parts = [
         _population(results),
-        *(_bundles(results) if results.pool else [judging(results)]),
+        *([*_bundles(results), trials(results)] if results.pool else [judging(results)]),
         _outcomes(results),
         rules.methods(results),
         _intervals(results),

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from frozen.design import ALL
 from frozen.passes import RULES
+from reports.estimates.catalogue_ids import NEEDED
 from reports.estimates.ids import RELEVANT_SEEN
 from reports.results import Caveat, Results
 from reports.text.differences import is_clear
@@ -29,11 +31,15 @@ _PRESSING = {
     "unjudged": Remedy("Judge them:", "census judge"),
     "unknown": Remedy("Freeze the transcripts, before they expire:", "census freeze --transcripts claude"),
     "seen_unknown": Remedy("Freeze the same transcripts again:", "census freeze --transcripts claude"),
+    "which_note_unsaid": Remedy("Import the verdicts again, with the column relevant_notes."),
     "uneven_cut": Remedy(""),
+    "no_applied": Remedy("Freeze with --evidence, and then:", "census judge --question applied"),
     "screening": Remedy("Run again with --judge. To list the judges that this machine can use:", "census init"),
     "arms_judged": Remedy("Correct each arm with your own labels:", f"{_LABEL} --question applied"),
     "no_person": Remedy("Label a sample, before you read any verdict:", _LABEL),
     "no_correction": Remedy("Answer the drawn rows in order:", _LABEL),
+    "unlabelled_draw": Remedy("Label their sample:", _LABEL),
+    "few_labels": Remedy("Label more:", f"{_LABEL} --sample 120"),
     "difference_horizon": Remedy("Quote the same-turn difference."),
     "session_lengths": Remedy(""),
     "few_sessions": Remedy("Keep working, and run the census again later:", "census run"),
@@ -41,10 +47,7 @@ _PRESSING = {
 """These change what the reader should do. The most urgent comes first."""
 _OTHERS = {
     "no_rejudge": Remedy("Judge it again:", "census rejudge"),
-    "no_applied": Remedy("Freeze with --evidence, and then:", "census judge --question applied"),
-    "unlabelled_draw": Remedy("Label their sample:", _LABEL),
     "unsampled_rows": Remedy("Label their sample:", _LABEL),
-    "few_labels": Remedy("Label more:", f"{_LABEL} --sample 120"),
     "labels_after_verdicts": Remedy("Have someone who has seen no verdict label the sample:", _LABEL),
     "arms_undecided_rows": Remedy("Read those rows:", 'census export --where "relevant and unknown(applied)"'),
     "arms_interim": Remedy("For the size that an effect of ten points needs:", "census plan --effect 0.1"),
@@ -86,14 +89,22 @@ def _matters_now(caveat: Caveat, results: Results) -> bool:
             return any(funnel.firings > funnel.ends.get("machine", 0) for funnel in results.funnels)
         case "few_sessions":
             return any(record.reported and record.verdicts for record in results.passes)
+        case "which_note_unsaid":
+            relevant = sum(estimate.k for id_ in ("relevant", NEEDED) if (estimate := results.find(id_, ALL)))
+            return caveat.numbers["left_out"] > 0 or caveat.numbers["rows"] > _MANY * relevant
+        case "no_applied":
+            return bool(results.experiments)
+        case "unlabelled_draw" | "few_labels":
+            return results.setting.focus in caveat.names["windows"]
         case "uneven_cut":
             return caveat.owed
         case "no_person":
             return not any(other.code in ("screening", "arms_judged") for other in results.caveats)
         case "no_person:applied":
             return results.weakest_link == "applied" and not results.experiments
-        case code if code.startswith("no_person:"):
-            return code == f"no_person:{RULES}"  # No other question is on the first screen.
+        case code if code.startswith(("no_person:", "unlabelled_draw:", "few_labels:")):
+            # No other question is on the first screen.
+            return code.endswith(f":{RULES}") and ALL in caveat.names.get("windows", [ALL])
     return True
 
 

@@ -8,7 +8,7 @@ from reports.results.rules import RULE_FOLLOWED
 from reports.text import rules
 from reports.text import wording as words
 from reports.text.answer_model import Answer
-from reports.text.certainty import too_few
+from reports.text.certainty import so_far, too_few
 
 _MEASURED = (
     "A written rule is an item or a paragraph of CLAUDE.md, AGENTS.md or a rule file. For a sample of turns, each a "
@@ -31,7 +31,7 @@ def answer(results: Results, names: Names) -> Answer:
         best = None
     elif too_few(best):
         applied = words.count(judged.n, "time")
-        headline = f"Too few to tell. So far, written rules applied {applied} and were followed in {judged.k:,}."
+        headline = f"{so_far(best)}, written rules applied {applied} and were followed in {judged.k:,}."
     else:
         counts = "" if best.basis == "corrected" else f" ({best.k:,} of {best.n:,}, in {turns})"
         headline = (

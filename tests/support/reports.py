@@ -35,3 +35,10 @@ def sessions(count, play, first_day=0):
         play(chat, number)
         chat.say()
     return chats
+
+
+def import_answers(study, answers, name, by="human"):
+    """Answers on relevance, by the ids of the log."""
+    file = study.path.parent / "answers.csv"
+    file.write_text("id,answer\n" + "".join(f"{row},{answer}\n" for row, answer in answers.items()), encoding="utf-8")
+    study.import_labels(file, by=by, name=name)

@@ -76,9 +76,7 @@ def answer(results: Results, names: Names | None = None, flag: str = "") -> None
         _line(" ".join(first_screen.rules))
     if first_screen.fixes:
         say("")
-        _line(
-            f"Fix first, in {'that period' if first_screen.ranked_over == told.period else first_screen.ranked_over}:"
-        )
+        _line(f"Fix first, in {first_screen.ranked_over.replace(told.period, 'that period')}:")
         _fixes(first_screen.fixes, flag)
     if first_screen.warnings:
         say("\nBefore you act on this:")

@@ -16,6 +16,7 @@ def caveats(frame: Frame, results: Results, labels: Mapping[str, Labels]) -> Ite
     yield from judging.of_verdicts(
         frame, results, unaskable=results.catalogue.without_notes if results.catalogue else 0
     )
+    yield from judging.of_unsaid_notes(frame)
     yield from judging.of_further_passes(results, frame)
     yield from judging.of_outdated_passes(frame)
     if frame.judgement.source:

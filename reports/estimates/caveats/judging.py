@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from frozen.design import Design, design_in
 from frozen.passes import RELEVANCE, Pass
 from reports.estimates.frame import Frame
+from reports.estimates.hook_rates import notes_unsaid
 from reports.results import Caveat, Results
 
 
@@ -32,6 +33,13 @@ def of_verdicts(frame: Frame, results: Results, unaskable: int = 0) -> Iterator[
     if frame.pooled is not frame.judgement:
         alike = frame.pooled.source
         yield Caveat(code="uneven_cut", owed=alike is None, names={"pass": [alike.name] if alike else []})
+
+
+def of_unsaid_notes(frame: Frame) -> Iterator[Caveat]:
+    said = frame.judgement
+    if unsaid := int((frame.human & said.yes & ~said.says_which).sum()):
+        left_out = 0 if frame.catalogue else int((frame.human & notes_unsaid(frame, said)).sum())
+        yield Caveat(code="which_note_unsaid", owed=True, numbers={"rows": unsaid, "left_out": left_out})
 
 
 def of_further_passes(results: Results, frame: Frame) -> Iterator[Caveat]:

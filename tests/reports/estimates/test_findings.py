@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from reports.names import WITHHELD
+from reports.text.answer import opening
 from tests.support.datasets import WINDOWS, Synthetic
 
 CLAIM = '[[claim]]\nestimate = "relevant"\nabove = 0.6\n'
@@ -104,3 +106,19 @@ def test_labels_that_are_rewritten_after_a_report_has_used_them_unseal_the_claim
     assert finding(study).sealed
     claim = finding(study.label(sample, DRAWS < 0.9))
     assert (claim.outcome, claim.unsealed_by) == ("supported", terms)
+
+
+def test_rows_that_come_after_the_labels_do_not_hand_a_claim_back_to_the_judge():
+    study = judged(share=0.8)
+    study.label(study.draw(300, np.random.default_rng(2)), DRAWS < 0.4)
+    results = study.freeze(range(100, 200)).judge([*(DRAWS < 0.8).tolist(), *[True] * 100], name="strict").results()
+    (claim,) = results.claims
+    assert (claim.tested.low > 0.6, claim.outcome, claim.awaits_labels) == (True, "undecided", True)
+    assert "unlabelled_draw" in [caveat.code for caveat, _ in opening(results, WITHHELD).warnings]
+
+
+def test_a_claim_on_a_window_without_any_label_is_the_judges():
+    study = judged(WINDOWS + CLAIM + 'window = "late"\n', window="early")
+    study.label(study.draw(60, np.random.default_rng(2)), False)
+    claim = finding(study.freeze(range(100, 200), window="late").judge(True, name="strict"))
+    assert (claim.outcome, claim.tested.basis, claim.awaits_labels) == ("supported", "judged", False)
