@@ -34,6 +34,8 @@ class Card(Record, frozen=True):
     """How many more notes the row holds, to which nothing happened."""
     reason: str = ""
     broken: list[Quote] = []
+    rules_reason: str = ""
+    """The judge's reason for its verdict on the written rules, where one was broken."""
 
 
 class Behind(Record, frozen=True):

@@ -15,7 +15,7 @@ from frozen.design import ALL
 from frozen.errors import InputError
 from frozen.firings import Firing
 from frozen.outcomes import Route
-from frozen.passes import APPLIED, FOLLOWED, RELEVANCE, RULES, UNSURE, YES, Verdict
+from frozen.passes import APPLIED, FOLLOWED, RELEVANCE, RULES, UNSURE, YES, Pass, Verdict
 from frozen.times import iso
 from joins.catalogue.in_force import InForce
 from judging.engine.explanations import read_explanations
@@ -102,6 +102,8 @@ class Exported(Struct, frozen=True, gc=False):
     """The privacy rules keep this row from remote judges, and its text out of report.html."""
     broken_rules: list[BrokenRule] | None = None
     """In a turn that was judged against the written rules, those that it broke."""
+    rules_reason: str | None = None
+    """In such a turn, the judge's reason for its verdict on them."""
 
 
 class RowReader:
@@ -172,10 +174,15 @@ class RowReader:
 
     def exported(self, firings: Sequence[Firing]) -> Iterator[Exported]:
         wanted = {firing.id for firing in firings}
-        reasons = read_explanations(self._state.files, self._source.plan, wanted) if self._source and wanted else {}
-        return (self._row(firing, reasons[firing.id].reason if firing.id in reasons else "") for firing in firings)
+        on_notes = self._reasons(self._source, wanted)
+        on_rules = self._reasons(self._state.reported(RULES), wanted & self.broken_rules.keys())
+        return (self._row(firing, on_notes.get(firing.id), on_rules.get(firing.id)) for firing in firings)
 
-    def _row(self, firing: Firing, reason: str) -> Exported:
+    def _reasons(self, source: Pass | None, rows: set[str]) -> dict[str, str]:
+        explanations = read_explanations(self._state.files, source.plan, rows) if source and rows else {}
+        return {row: explanation.reason for row, explanation in explanations.items() if explanation.reason}
+
+    def _row(self, firing: Firing, reason: str | None, rules_reason: str | None) -> Exported:
         source, verdict, outcome = self._source, self.verdict(firing), self.outcomes.get(firing.id)
         traced, notes = outcome if outcome and not outcome.unknown else None, self.notes(firing)
 
@@ -208,11 +215,12 @@ class RowReader:
             place=(verdict.place or None) if verdict else None,
             answers=self._answers.get(firing.id, {}),
             seen_notes=names_at(traced.seen if traced else None),
-            reason=(reason or None) if verdict else None,
+            reason=reason if verdict else None,
             sightings=sightings if traced else None,
             named_notes=names_at(outcome.named if outcome else None),
             sensitive=firing.id in self.population.sensitive,
             broken_rules=self.broken_rules.get(firing.id),
+            rules_reason=rules_reason,
         )
 
 

@@ -81,4 +81,5 @@ def card(row: Exported, zone: tzinfo, *, catalogue: bool) -> Card:
             Quote(_shortened(rule.text, _LONGEST_REASON), _shortened(rule.quote, _LONGEST_REASON))
             for rule in row.broken_rules or ()
         ],
+        rules_reason=_shortened(row.rules_reason or "", _LONGEST_REASON) if row.broken_rules else "",
     )

@@ -21,4 +21,4 @@ def as_text(card: Card, width: int) -> str:
     lines += block("Judge", card.reason)
     for breach in card.broken:
         lines += block("Broke", breach.rule) + block("Quote", breach.quote)
-    return "\n".join([*lines, *block("Session", card.session), "", ""])
+    return "\n".join([*lines, *block("Why", card.rules_reason), *block("Session", card.session), "", ""])

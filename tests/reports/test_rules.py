@@ -48,4 +48,5 @@ def test_a_rules_breaches_lead_to_the_turns_with_their_quotes(study):
     cards = [rows_data(study)["cards"][place] for place in behind["cards"]]
     assert (shown, [card["prompt"] for card in cards]) == (5, [f"Add the totals {day}" for day in (4, 3, 2, 1, 0)])
     assert {breach["quote"] for card in cards for breach in card["broken"]} == {"not metric"}
+    assert {card["rules_reason"] for card in cards} == {"because-of-the-stem"}
     assert len(study.export("broken", rule=behind["command"].split()[-1])) == 5

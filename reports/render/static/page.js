@@ -36,13 +36,15 @@ function cardElement(card) {
   for (const breach of card.broken ?? []) {
     item.append(element("p", "", `Broke: ${breach.rule}`), breach.quote ? element("p", "quote", breach.quote) : "");
   }
+  if (card.rules_reason) item.append(element("p", "reason", `The judge, on the rules: ${card.rules_reason}`));
   return item;
 }
 
 function searchText(card) {
   const notes = (card.notes ?? []).flatMap((note) => [note.name, note.fate]);
   const broken = (card.broken ?? []).flatMap((breach) => [breach.rule, breach.quote]);
-  return (card.searchText ??= [card.time, card.session, card.prompt, card.reason, ...notes, ...broken].join("\n").toLowerCase());
+  const reasons = [card.reason, card.rules_reason];
+  return (card.searchText ??= [card.time, card.session, card.prompt, ...reasons, ...notes, ...broken].join("\n").toLowerCase());
 }
 
 function showMore() {
