@@ -68,5 +68,5 @@ def table(effort: float) -> Iterator[str]:
     yield from coverage_rows(rates, RATES, scaled(4000, effort))
     yield from coverage_rows(rare_rates, (0.01, 0.002), scaled(2000, effort))
     yield from coverage_rows(contrasts, RATES, scaled(2000, effort))
-    yield from coverage_rows(kappas, RATES, scaled(400, effort))
+    yield from coverage_rows(kappas, RATES, scaled(1200, effort))
     yield from coverage_rows(larger_kappas, (0.8, 0.3), scaled(400, effort))

@@ -7,7 +7,6 @@ from typing import get_args
 import numpy as np
 from msgspec.structs import replace
 
-from frozen.dataset import Dataset
 from frozen.passes import APPLIED, FOLLOWED, RELEVANCE
 from reports.estimates.frame import Frame, Judgement, Share, overlap
 from reports.estimates.measures import Measure, Measurer
@@ -37,12 +36,6 @@ _LINKS = (
     _Link("seen", RELEVANCE, ("outcome_unknown", "seen_unknown"), "unseen"),
     _Link("applied", APPLIED, ("applied_unknown",), "not_applied"),
 )
-
-
-def row_ends(data: Dataset) -> dict[str, End]:
-    """For each counted row, by its id, the end at which the funnels count it."""
-    frame = Frame(data)
-    return {row.id: _ENDS[end] for row, end in zip(frame.rows, _ends(frame, frame.judgement).tolist(), strict=True)}
 
 
 def _ends(frame: Frame, said: Judgement) -> Ints:

@@ -4,6 +4,7 @@ from reports.figures.shapes import SMALL_SIZE, WIDTH, Box, Canvas, Figure, Ink, 
 from reports.results import Funnel, Results
 from reports.selection import Linked
 from reports.text import wording as words
+from reports.text.corrections import used_corrections
 from reports.text.flow import Exit, Stage, counted, stages
 
 _BAR = 12
@@ -43,5 +44,6 @@ def funnel_figure(results: Results, funnel: Funnel, name: str) -> Figure:
     canvas.y += 8
     for stage in stages(results, funnel):
         _stage(canvas, stage, funnel.firings)
-    caption = f"Where each {words.row_noun(results)} went in {period}."
+    caption = f"Where each {words.row_noun(results)} went in {period}"
+    caption += ", by the uncorrected verdicts." if used_corrections(results) else "."
     return canvas.finished(name, caption, words.mark(results))

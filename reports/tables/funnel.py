@@ -59,15 +59,20 @@ def hook_notes(results: Results, names: Names) -> Table:
         def rows_where(condition: str) -> Selection:
             return Selection(condition, tally.window, tally.note)
 
+        fates = [
+            linked_count(tally.missed, rows_where(f"{delivered} and not seen")),
+            linked_count(tally.seen, rows_where(f"{delivered} and seen")),
+            linked_count(tally.opened, rows_where(f"{delivered} and opened")),
+        ]
+        if tally.relevant and not tally.missed + tally.seen:
+            fates = [words.NONE if count == "0" else count for count in fates]
         return [
             tally.window,
             Linked(names.note(tally.note), rows_where("human")),
             linked_count(tally.named, rows_where("human")),
             linked_count(tally.irrelevant, rows_where("human and irrelevant")),
             linked_count(tally.relevant, rows_where("human and relevant")),
-            linked_count(tally.missed, rows_where(f"{delivered} and not seen")),
-            linked_count(tally.seen, rows_where(f"{delivered} and seen")),
-            linked_count(tally.opened, rows_where(f"{delivered} and opened")),
+            *fates,
             _FAULTS[tally.fault],
         ]
 

@@ -129,10 +129,12 @@ def intervals(results: Results) -> Table:
 
 
 def differences(results: Results) -> Table:
+    pairs = dict.fromkeys(change.window for change in results.differences)
     shown = [
         change
+        for pair in pairs
         for change in results.differences
-        if (change.value is not None or change.note) and not change.id.endswith(".turn")
+        if change.window == pair and (change.value is not None or change.note) and not change.id.endswith(".turn")
     ]
     same_turn = [results.find(f"{change.id}.turn", change.window) for change in shown]
     rows = [
@@ -147,7 +149,8 @@ def differences(results: Results) -> Table:
         for change, turn in zip(shown, same_turn, strict=True)
     ]
     caption = (
-        "Differences between windows, in percentage points. Windows are not randomised, so these are associations."
+        "Differences between windows, in percentage points. Windows are not randomised, so these are associations. "
+        "Each interval is for one difference at one look, so among many, some exclude zero by chance."
     )
     note = "Same turn counts only the opens in the firing's own turn, which longer sessions cannot inflate."
     columns = ("Estimate", "Difference", "95% interval", "Same turn", "Basis")

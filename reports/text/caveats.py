@@ -7,7 +7,7 @@ from frozen.outcomes import UNKNOWN_BECAUSE
 from frozen.passes import RELEVANCE, SCREENING_LIMIT
 from frozen.snapshots import describe_problems
 from reports.results import Caveat, Correction, Remark
-from reports.text.wording import AUTHORS, count, label, listed
+from reports.text.wording import AUTHORS, count, label, listed, whole_percent
 
 _REMARKS: dict[Remark, str] = {
     "cut_alike": "From the pass that cut every prompt alike.",
@@ -202,14 +202,18 @@ _SENTENCES: dict[str, Callable[[_Facts], str]] = {
     ),
     "no_correction": _no_correction,
     "unlabelled_draw": lambda f: (
-        f"{f.rates} are not corrected in {f.quoted('windows')}, where too many rows came after the labelling."
+        f"{f.rates} are not corrected in {f.quoted('windows')}, where too many rows belong to no labelled sample."
     ),
     "few_labels": lambda f: (
         f"{f.rates} are not corrected in {f.quoted('windows')}, where fewer than {f.whole['fewest']} rows have a label."
     ),
     "unsampled_rows": lambda f: (
-        f"{f.count('judged row')} came after the labelling. Where a rate is corrected, the "
-        "judge is taken to err on them as on the others."
+        f"No labelled sample was drawn from {f.count('judged row')}. Where a rate is corrected, the judge is taken to "
+        "err on them as on the others."
+    ),
+    "contradicted": lambda f: (
+        f"The labels contradict the judge on {f.subject or RELEVANCE}: its {whole_percent(f.numbers['judged'])} "
+        f"becomes {whole_percent(f.numbers['corrected'])}. The counts and the ranked lists are still the judge's."
     ),
     "notes_unsaid": lambda f: (
         f"{f.count('label', 'labels')} of {f.listed('rater')} said yes without saying which note. "

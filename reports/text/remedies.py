@@ -38,6 +38,7 @@ _PRESSING = {
     "arms_judged": Remedy("Correct each arm with your own labels:", f"{_LABEL} --question applied"),
     "no_person": Remedy("Label a sample, before you read any verdict:", _LABEL),
     "no_correction": Remedy("Answer the drawn rows in order:", _LABEL),
+    "contradicted": Remedy("To find a better judge or wording, label the rows of a trial:", f"{_LABEL} --trial"),
     "unlabelled_draw": Remedy("Label their sample:", _LABEL),
     "few_labels": Remedy("Label more:", f"{_LABEL} --sample 120"),
     "difference_horizon": Remedy("Quote the same-turn difference."),
@@ -100,9 +101,9 @@ def _matters_now(caveat: Caveat, results: Results) -> bool:
             return caveat.owed
         case "no_person":
             return not any(other.code in ("screening", "arms_judged") for other in results.caveats)
-        case "no_person:applied":
+        case "no_person:applied" | "contradicted:applied":
             return results.weakest_link == "applied" and not results.experiments
-        case code if code.startswith(("no_person:", "unlabelled_draw:", "few_labels:")):
+        case code if code.startswith(("no_person:", "unlabelled_draw:", "few_labels:", "contradicted:")):
             # No other question is on the first screen.
             return code.endswith(f":{RULES}") and ALL in caveat.names.get("windows", [ALL])
     return True

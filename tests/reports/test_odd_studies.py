@@ -5,6 +5,7 @@ import pytest
 
 from frozen.passes import APPLIED
 from reports.names import WITHHELD
+from reports.tables.rates import differences
 from reports.text.answer import opening
 from tests.support.datasets import WINDOWS, Synthetic
 from tests.support.reports import first_screen, import_answers, linked_counts, sessions
@@ -40,6 +41,21 @@ def test_a_count_that_the_labels_may_contradict_is_called_the_judges():
     first = screen(study.label(study.draw(60, np.random.default_rng(1)), session % 2 == 0))
     assert first.answer.headline.startswith("Too few to tell. By the judge alone, 140 of 140 firings")
     assert first.ranked_over.endswith("by the uncorrected verdicts")
+
+
+@pytest.mark.parametrize(("truly", "warned"), [(0.2, True), (0.85, False)])
+def test_labels_that_contradict_the_judge_raise_a_warning(truly, warned):
+    luck = np.random.default_rng(1).random(400)
+    study = Synthetic().freeze(np.arange(400) // 4).judge(luck < 0.9)
+    first = screen(study.label(study.draw(60, np.random.default_rng(2)), luck < truly))
+    assert ("contradicted" in warnings(first)) == warned
+
+
+def test_the_differences_stand_together_for_each_pair_of_windows():
+    three = "[windows]\na = { to = 2026-01-31 }\nb = { from = 2026-02-01, to = 2026-02-28 }\nc = { from = 2026-03-01 }"
+    results = Synthetic(three).freeze(range(30), window=list("abc") * 10).judge(True).results()
+    headings = [heading for heading, _ in differences(results).grouped() if heading]
+    assert headings == ["Windows: b - a", "Windows: c - a", "Windows: c - b"]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from frozen.design import ALL
 from frozen.draws import FEWEST_LABELS
 from frozen.passes import APPLIED, RELEVANCE
 from reports.estimates import ids
@@ -10,6 +11,7 @@ from reports.estimates.caveats.judging import coded
 from reports.estimates.frame import Frame
 from reports.estimates.labels import FEWEST_IN_A_RATE, Labels
 from reports.results import Caveat, Correction, Results, corrected_id
+from reports.stats.contrasts import Limits
 from reports.stats.interval import FEW_LABELS, UNLABELLED_DRAW
 
 _HEADLINES = (corrected_id(ids.RELEVANT_SEEN), corrected_id(NEEDED_SEEN))
@@ -78,9 +80,24 @@ def of_corrections(frame: Frame, results: Results, labels: Mapping[str, Labels])
         if later := int((frame.human & frame.judgement_on(question).answered & ~used.sampled).sum()):
             names = {"question": [question]}
             yield Caveat(code=coded("unsampled_rows", question), owed=True, numbers={"rows": later}, names=names)
+        if widest:
+            yield from _contradiction(results, widest, question)
         if used.unsaid and question == RELEVANCE:
             yield Caveat(code="notes_unsaid", numbers={"labels": used.unsaid}, names={"rater": [correction.rater]})
     yield from ratio_uncorrected(results, "ratio_judged")
+
+
+def _contradiction(results: Results, corrected_rate: str, question: str) -> Iterator[Caveat]:
+    """The judged and the corrected interval of the question's widest rate have nothing in common."""
+    rates = [results.find(name, ALL) for name in (ids.uncorrected(corrected_rate), corrected_rate)]
+    measured = [
+        Limits(rate.value, rate.low, rate.high)
+        for rate in rates
+        if rate and rate.value is not None and rate.low is not None and rate.high is not None
+    ]
+    if len(measured) == 2 and max(rate.low for rate in measured) > min(rate.high for rate in measured):
+        numbers = {"judged": measured[0].value, "corrected": measured[1].value}
+        yield Caveat(code=coded("contradicted", question), numbers=numbers)
 
 
 def of_labels_after_report(results: Results) -> Iterator[Caveat]:

@@ -55,6 +55,7 @@ def test_the_corrected_control_is_the_open_rate_of_the_irrelevant_rows():
     assert value(results, "irrelevant_opened_any_corrected") == pytest.approx(20 / 200)
     assert value(results, "relevant_opened_any_corrected") == pytest.approx(80 / 200)
     assert value(results, "open_ratio_corrected") == pytest.approx(4)
+    assert results.find("open_ratio_corrected", "all").scale == "ratio"
 
 
 def test_a_sample_gives_nearly_the_same_control():
@@ -181,3 +182,19 @@ def test_a_catalogues_rates_are_corrected_by_labels_on_what_was_needed():
         assert (estimate.basis, estimate.low < expected < estimate.high < expected + 0.15) == ("corrected", True)
     assert results.ranking.links["seen"].id == "needed_seen_corrected"
     assert results.best("needed_seen.memory", "all").value is None
+
+
+def test_precision_and_recall_weigh_each_label_by_its_draw():
+    """The judge says yes to the 900 early rows, all wrongly, and to half of the 100 later ones, which are all true."""
+    study, row = Synthetic(), np.arange(1000)
+    study.freeze(range(900)).draw(30, rng())
+    sample = study.freeze(range(900, 1000)).draw(100, rng())
+    (agreement,) = study.judge(row < 950).label(sample, row >= 900).results().agreement
+    assert (agreement.precision.value, agreement.recall.value) == pytest.approx((50 / 950, 0.5))
+
+
+def test_rows_in_which_nothing_was_seen_add_no_doubt_to_the_corrected_headline():
+    study = Synthetic().freeze(range(1000)).judge(True)
+    results = study.label(study.draw(30, rng()), True).results()
+    # Wilson's upper limit for 0 of 1,000; for 0 of the 30 labels it would be 11%.
+    assert results.find("fired_seen_corrected", "all").high == pytest.approx(0.0038, abs=0.0001)

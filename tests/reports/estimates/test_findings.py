@@ -122,3 +122,10 @@ def test_a_claim_on_a_window_without_any_label_is_the_judges():
     study.label(study.draw(60, np.random.default_rng(2)), False)
     claim = finding(study.freeze(range(100, 200), window="late").judge(True, name="strict"))
     assert (claim.outcome, claim.tested.basis, claim.awaits_labels) == ("supported", "judged", False)
+
+
+def test_the_interim_interval_is_that_of_the_claims_own_number_of_sessions():
+    results = judged().results()
+    ordinary, tested = results.find("relevant", "all"), results.claims[0].tested
+    # The normal mixture is narrowest at 100 sessions, where it reaches 3.04 standard errors in place of 1.96.
+    assert (tested.high - tested.low) / (ordinary.high - ordinary.low) == pytest.approx(3.04 / 1.96, abs=0.05)
