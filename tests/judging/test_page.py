@@ -96,6 +96,31 @@ def test_a_double_tap_gives_one_answer(tmp_path, tab):
         assert saved(client) == [NO, None, None, None]
 
 
+@pytest.mark.parametrize("act", ["none.click()", "document.body.dispatchEvent(new KeyboardEvent('keydown', N))"])
+def test_a_burst_of_presses_gives_one_answer(tmp_path, tab, act):
+    with serving(study_of(tmp_path)) as (url, client):
+        page = tab(url)
+        page.evaluate(
+            "async N => { for (const _ of 'abcdefgh') { " + act + "; await new Promise(go => setTimeout(go, 90)) } }",
+            {"key": "n", "bubbles": True},
+        )
+        press(page, then="Row 2")
+        assert saved(client) == [NO, None, None, None]
+
+
+def test_an_accent_typed_with_a_macs_option_key_is_no_answer(tmp_path, tab):
+    option_n = {"key": "Dead", "code": "KeyN", "altKey": True}
+    with serving(catalogue_study(tmp_path), question="needed") as (url, client):
+        page = tab(url)
+        page.keyboard.type("A")
+        page.dispatch_event("#search", "keydown", option_n)
+        page.keyboard.insert_text("ñadir")
+        press(page, "Enter", "Enter", then="Row 2")
+        page.dispatch_event("#search", "keydown", option_n)
+        press(page, then="Row 3")
+        assert [given and given["answer"] for given in saved(client)] == ["yes", "no", None]
+
+
 def test_enter_saves_the_notes_on_the_screen_whichever_button_had_the_focus(tmp_path, tab):
     with serving(study_of(tmp_path)) as (url, client):
         page = tab(url)

@@ -6,7 +6,7 @@ import { CHOICE_KEYS, keyOf } from "./keys.js";
 import { material } from "./material.js";
 import { Problem, call } from "./server.js";
 
-/** A saved row stays on the screen this long, so that a second press or tap cannot land on a row not yet seen. */
+/** A saved row stays until nothing has been pressed for this long, so that no further press lands on a row not yet seen. */
 const SHOW_SAVED_MS = 250;
 const SLOW_REPLY_MS = 1500;
 const SLOW_REPLY = "census label is not answering, so this page is waiting. If it is suspended, type fg in its terminal.";
@@ -28,6 +28,8 @@ let choices = null;
 /** Whether the list is searched by typing. Commands then need Alt, so that no typed letter is taken for one. */
 let typing = false;
 let busy = false;
+/** When a key or button was last pressed in vain, as an answer was on its way. */
+let pressedAt = 0;
 /** Whether the rater has been told that leaving this row would drop the choice on the screen. */
 let cautioned = false;
 
@@ -174,7 +176,9 @@ const save = (given) => attempt("That was not saved", async (replied) => {
   showSaved();
   restFocus();
   if (reply.conflict) throw new Problem("another tab has answered this row. Its answer is shown. Answer again to replace it.");
-  await new Promise((resolve) => setTimeout(resolve, SHOW_SAVED_MS));
+  for (let wait = SHOW_SAVED_MS; wait > 0; wait = pressedAt + SHOW_SAVED_MS - performance.now()) {
+    await new Promise((resolve) => setTimeout(resolve, wait));
+  }
   goTo(after(was));
 });
 
@@ -232,7 +236,9 @@ function searchKey(event) {
 function obey(event) {
   const key = keyOf(event), searching = typing && onRow();
   const native = event.target.matches("button, summary") && (key === "Enter" || key === " ");
-  if (native) return false;
+  // On a Mac, Option with N or U begins ñ or ü. Within a word, that is typing and no answer.
+  const accent = searching && event.altKey && part("search").value && !/^[a-z]$/i.test(event.key);
+  if (native || accent) return false;
   if (searching && !event.altKey && searchKey(event)) return true;
   if (key === "Enter") return press("#save");
   if (key === "ArrowLeft" || key === "ArrowRight") {
@@ -253,6 +259,7 @@ function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.isComposing || (event.key === "Enter" && event.keyCode === 229)) return;
   const edits = event.target === part("search") && event.key !== "Enter" && !event.altKey;
   const scrolls = /^(Arrow(Up|Down)|Page|Home|End|Tab|F\d)/.test(event.key) || (event.key === " " && event.target === part("reading"));
+  if (busy && !scrolls && !edits && !event.repeat) pressedAt = performance.now();
   // A key that is held down, or pressed while an answer is on its way, answers nothing.
   if (busy ? !scrolls : event.repeat && !scrolls && !edits) event.preventDefault();
   else if (!busy && obey(event)) event.preventDefault();
@@ -262,6 +269,7 @@ function onKey(event) {
 function onClick(event) {
   const answering = event.target.closest("#choices, #answers, #finish");
   if (event.target.closest("button, label") && (busy || (answering && event.detail > 1))) {
+    pressedAt = performance.now();
     event.preventDefault();
     event.stopPropagation();
   }
