@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 app = typer.Typer(
     rich_markup_mode=None,
     no_args_is_help=True,
-    help="A person's blind pass in a spreadsheet, or a pass made elsewhere.",
+    help="Label in a spreadsheet, or import labels made elsewhere.\n\nExample: census labels export sample.xlsx",
 )
 
 _WHOSE = "Whose labels these are. The report prints it."

@@ -196,12 +196,17 @@ def _worth_in_words(usable: RandomLabels, labelled: int) -> str:
     if count == labelled:
         return f"These {count:,} labels are a random sample, so they can correct the judge."
     loss = "These labels cannot" if count < FEWEST_LABELS else f"Only {count:,} of these {labelled:,} labels can"
-    if (excess := usable.skipped - int(MOST_SKIPPED * usable.reached)) > 0:
+    too_few = f" It also takes {FEWEST_LABELS} labels, and there are {labelled}." * (labelled < FEWEST_LABELS)
+    if usable.reached - usable.skipped < labelled:  # Some labels lie beyond a run of blank rows.
         return (
-            f"{loss} correct the judge: {usable.skipped:,} of the first {usable.reached:,} rows are unsure or blank, "
-            f"more than {MOST_SKIPPED:.0%}, and leaving out hard rows would flatter it. Decide {excess:,} more of them."
+            f"{loss} correct the judge: too many rows were passed over, and leaving out hard rows would flatter it. "
+            f"Answer the blank rows, from the first on.{too_few}"
         )
-    return f"{loss} correct the judge, as rows before the others were skipped. Answer the rows that are blank."
+    return (
+        f"{loss} correct the judge: {usable.skipped:,} of the first {usable.reached:,} rows are unsure or blank, "
+        f"more than {MOST_SKIPPED:.0%}, and leaving out hard rows would flatter it. "
+        f"Decide {usable.skipped - int(MOST_SKIPPED * usable.reached):,} more of them.{too_few}"
+    )
 
 
 def label_command(name: str, question: str, *, trial: bool) -> str:

@@ -1,12 +1,14 @@
 from collections import Counter
 from hashlib import sha256
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from frozen.draws import Draw, ever_sampled, labelling_order, random_labels, trial_rows
+from frozen.draws import DRAWS, Draw, ever_sampled, labelling_order, random_labels, read_draws, shown_before, trial_rows
+from frozen.records import encode_lines
 from judging.shuffle import drawn, faults, handed_out, with_trial_rows
 
 IDS = [str(number) for number in range(1000)]
@@ -125,3 +127,20 @@ def test_an_altered_draw_is_named(change, said):
     (draw,) = handed([], 100)
     (fault,) = faults([replace(draw, **change(draw))], set(IDS))
     assert said in fault
+
+
+def test_draws_are_read_back_as_they_were_stored():
+    draws = with_trial_rows(handed([], 100), "q", set(IDS), 5)
+    assert read_draws(SimpleNamespace(read={DRAWS: encode_lines(draws)}.__getitem__)) == draws
+
+
+@pytest.mark.parametrize(
+    ("recorded", "places"),
+    [([[]], []), ([None, []], None), ([None, ["report"], ["agree", "report"]], ["agree", "report"])],
+)
+def test_labels_from_a_version_that_kept_no_record_of_shown_verdicts_are_not_called_blind(recorded, places):
+    facts = [{} if shown is None else {"shown_before": shown} for shown in recorded]
+    entries = [SimpleNamespace(step="label", subject="ana", facts=each) for each in facts]
+    entries.append(SimpleNamespace(step="label", subject="bo", facts={"shown_before": ["export"]}))
+    entries.append(SimpleNamespace(step="report", subject="ana", facts={}))
+    assert shown_before(entries, "ana") == places

@@ -182,3 +182,15 @@ def test_a_study_of_format_1_keeps_the_tickets_the_order_and_the_routes_of_versi
     assert ([row["row"] for row in sent["rows"][:3]], sent["choices"]) == (tickets, [])
     assert sent["given"][:4] == [{"answer": "yes", "notes": [0]}, {"answer": "no"}, {"answer": "unsure"}, None]
     assert study.verify().differences == []
+
+
+@pytest.mark.parametrize(
+    ("answers", "remedy"),
+    [
+        (["no", "unsure", "no"], "Decide 1 more of them. It also takes 20 labels, and there are 2."),
+        (["no", "unsure", "no"] + [""] * 9 + ["no"] * 20, "Answer the blank rows, from the first on."),
+    ],
+)
+def test_a_rater_is_told_all_that_keeps_their_labels_from_correcting_the_judge(judged, answers, remedy):
+    rows = [row | {"relevant": answer} for row, answer in zip(sheet(judged), answers, strict=False)]
+    assert hand_in_sheet(judged, rows).worth.endswith(remedy)
