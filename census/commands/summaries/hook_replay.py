@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,8 @@ from census.commands.output import explain, say
 from census.hooks.data.config import Config
 from census.hooks.data.config_file import index_line
 from census.hooks.live.payload import PROMPT
+from census.hooks.matching.sources import locate
+from census.hooks.replay.linking import moved_folders
 from census.hooks.replay.one_prompt import Scored, Tried
 from frozen.files import write_output
 
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
     from reports.stats.interval import Interval
 
 PROMPT_CHARACTERS = 100
+MOST_LISTED = 3
+"""Of projects, and of folders."""
 
 
 def show_tried(tried: Tried, config: Config) -> None:
@@ -63,6 +68,7 @@ def show_replay(done: Replay, examples: int) -> None:
     if notes := done.notes:
         _show_basis(notes)
         _show_scores(notes)
+        _show_moved(notes)
         if notes.difference:
             _show_changes(notes.difference, examples)
         if missed := list(notes.replayed.missed.items())[:examples]:
@@ -75,16 +81,27 @@ def show_replay(done: Replay, examples: int) -> None:
 
 
 def what_next(done: Replay) -> str:
-    if done.notes is None:
+    if (notes := done.notes) is None:
         return f"keep the hook rules that fire where they should in {done.config_path}"
-    if done.notes.difference is None:
+    if notes.difference is None:
+        if not notes.replayed.missed:
+            return "no needed note of the index was missed. To look for limits that name fewer others, add --sweep."
         options = "--index COPY" if done.installed_index else "--against ORIGINAL --index COPY"
         return f"reword a missed note's line in a copy of the index, and replay with {options}; or add --sweep."
-    if done.notes.sweep and not done.notes.sweep.better:
+    if notes.sweep and not notes.sweep.better:
         return "keep the present limits and reword the missed notes' lines; sweep again when there are more sessions."
-    if not done.installed_index:
-        return "if the change is a gain, deploy it with `census hook install --index PATH`, and measure again."
-    return f"if the change is a gain, make it in {done.config_path} or the index, and measure again."
+    if not notes.difference.prompts_changed:
+        return 'to see why a note is or is not named: census hook try "PROMPT", with the same options.'
+    return f"if you want this change, {_how_to_deploy(notes.replayed, done)}. Then work as usual, and measure again."
+
+
+def _how_to_deploy(proposed: Score, done: Replay) -> str:
+    if done.installed_index:
+        return f"make it in {done.config_path} or the index"
+    places = (locate(done.project, source) for source in proposed.index)
+    command = ["census", "hook", "install", "--project", done.project, *(f"--index={place}" for place in places)]
+    limits = f"min_score = {proposed.min_score!r} and max_notes = {proposed.max_notes}"
+    return f"run `{shlex.join(command)}`, and see that {done.config_path} has {limits}"
 
 
 def write_figure(notes: NotesReplay, path: Path) -> None:
@@ -106,14 +123,17 @@ def write_figure(notes: NotesReplay, path: Path) -> None:
 
 
 def _show_basis(notes: NotesReplay) -> None:
-    basis = f"{notes.prompts:,} prompts in {notes.sessions:,} sessions of {', '.join(notes.projects)}"
+    projects = ", ".join(notes.projects[:MOST_LISTED])
+    if more := notes.projects[MOST_LISTED:]:
+        projects += f" and {len(more):,} more project(s)"
+    basis = f"{notes.prompts:,} prompts in {notes.sessions:,} sessions of {projects}"
     if notes.sweep:
         explain(f"Chosen on {notes.sweep.choosing_sessions:,} sessions, and scored on the other half: {basis}.")
     else:
         explain(f"Replayed {basis}.")
     left_out = f" {notes.without_verdict:,} prompt(s) have no verdict, and are left out." * bool(notes.without_verdict)
     screening = " It is a screening judge, so take these as rough." * notes.screening
-    explain(f"What each prompt needed is as {notes.judge} judged it, uncorrected by labels.{screening}{left_out}\n")
+    explain(f"The needed notes are by the verdicts of '{notes.judge}', with no correction.{screening}{left_out}\n")
 
 
 def _show_scores(notes: NotesReplay) -> None:
@@ -131,9 +151,22 @@ def _show_scores(notes: NotesReplay) -> None:
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     say("\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
-    explain("\nPrecision is needed, of named. Recall is named, of the needed notes that the index holds.")
+    explain(
+        "\nPrecision is the share of named notes that were needed. Recall is the share of needed notes that were "
+        "named, among those in the index. In brackets: 95% intervals."
+    )
     if notes.difference and any(side.recall.n != notes.difference.recall_n for side in sides):
         explain(f"The change in recall is over the {notes.difference.recall_n:,} that either index holds.")
+
+
+def _show_moved(notes: NotesReplay) -> None:
+    """Only the reader can tell that a folder with the same file names is no copy."""
+    sides = filter(None, (notes.present, notes.replayed))
+    moved = moved_folders((path, label) for side in sides for path, label in side.notes.items() if label)
+    for ours, theirs in moved[:MOST_LISTED]:
+        explain(f"Notes under {ours}/ are taken for those of the same names under {theirs}/ in the study.")
+    if moved[MOST_LISTED:]:
+        explain(f"So are those of {len(moved) - MOST_LISTED:,} more folder(s); --json lists every note.")
 
 
 def _notes_known(score: Score) -> str:
@@ -165,7 +198,8 @@ def _show_changes(difference: Comparison, most: int) -> None:
         return
     say(f"\n{difference.prompts_changed:,} prompt(s) would change. Paired differences, with 95% intervals:")
     say(f"  Precision  {_points(difference.precision)}\n  Recall     {_points(difference.recall)}")
-    say(f"  F1         {_points(difference.f1)}\n  Tokens     {difference.tokens_added:+,}")
+    tokens = f"{difference.tokens_added:+,}".replace("-", "−")
+    say(f"  F1         {_points(difference.f1)}\n  Tokens     {tokens}")
     for verb, prompts in (("gain", difference.gained), ("lose", difference.lost)):
         shown = examples(prompts, most)
         say(f"{len(prompts):,} prompt(s) would {verb} a needed note{', such as:' if shown else '.'}")
@@ -211,6 +245,9 @@ def _show_backtest(backtest: Backtest, project: str, *, gap: bool) -> None:
 
 def _rule_line(rule: RuleBacktest) -> str:
     what = "prompt(s)" if rule.event == PROMPT else "tool call(s)"
+    if not rule.checked:
+        why = f"the text that it searches is not known for {rule.unknown:,} {what}"
+        return f"Hook rule {rule.rule} was not tested: {why if rule.unknown else f'there were no {what} for it'}."
     unknown = f" {rule.unknown:,} more could not be checked." if rule.unknown else ""
     verb = "refused" if rule.action == "deny" else "fired on"
     return (

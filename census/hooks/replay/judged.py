@@ -89,7 +89,7 @@ def _projects(notes_known: dict[str, int], folder: str, ran_in: Collection[str])
     if not any(notes_known.values()):
         raise NotJudged(
             "The judge was offered none of this index's notes, so nothing can be scored. Name an index of the notes "
-            "that the study knows, or add these to it: census run --transcripts claude --notes PATH"
+            "that the study knows, or add these to it: census run --notes PATH"
         )
     around = sorted((name for name, count in notes_known.items() if count and is_within(folder, name)), key=len)
     if own := {*around[-1:], *(name for name in ran_in if notes_known[name])}:

@@ -87,9 +87,8 @@ def _study_lacks(state: State, backtest: Backtest) -> list[str]:
         lacks.append(f"the transcripts of {backtest.without_transcript:,} session(s)")
     if any(rule.unknown for rule in backtest.rules if not rule.stopped):
         lacks.append("some of the text that these hook rules search")
-    return [f"The study lacks {', and '.join(lacks)}. To backtest on everything, add --transcripts claude."] * bool(
-        lacks
-    )
+    remedy = "Claude Code's own transcripts hold everything: add --transcripts claude, or their folder."
+    return [f"The study lacks {', and '.join(lacks)}. {remedy}"] if lacks else []
 
 
 def _replay_notes(

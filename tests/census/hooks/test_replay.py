@@ -73,6 +73,18 @@ def test_a_reworded_copy_of_the_index_shows_the_prompts_gained_and_lost(project,
     assert (said.count("travel.md: Get me a ticket to Lima"), "2 of the index's 3" in said) == (1, True)
 
 
+def test_an_unrelated_file_of_a_notes_name_is_unknown_and_a_copy_is_said_to_be_taken_for_one(project, study, tmp_path):
+    (docs := tmp_path / "docs").mkdir()
+    for name in ("travel", "api"):
+        (docs / f"{name}.md").write_text("# Okapi")
+    (index := tmp_path / "copy.md").write_text("- [Invoices](invoices.md)")
+    command = ("replay", "--study", study.path, "--index", index, "--index", docs)
+    got = project.command(*command, "--json")
+    assert (fraction(got["precision"]), fraction(got["recall"]), got["unknown"]) == ((6, 6), (6, 6), 12)
+    said = " ".join(project.command(*command).split())
+    assert f"{tmp_path.as_posix()}/ are taken for those of the same names under /u/projects/-work/memory/" in said
+
+
 def test_a_sensitive_prompt_is_counted_and_never_shown(project, study):
     (study.path / "study.toml").write_text("[privacy]\nprompts = ['Draft the']")
     command = ("replay", "--study", study.path, "--min-score", 99)
@@ -194,6 +206,17 @@ def test_replay_names_exactly_what_the_live_hook_would(project, seed):
         (["/copy/A.md"], ["/u/memory/a.md"], {"/copy/A.md": "/u/memory/a.md"}),
         (["/c/x/a.md", "/c/y/a.md"], ["/u/x/a.md"], {"/c/x/a.md": "/u/x/a.md"}),
         (["/c/a.md"], ["/u/x/a.md", "/u/y/a.md"], {}),
+        # One file name in common does not make a folder a copy.
+        (["/c/docs/a.md", "/c/docs/b.md"], ["/u/memory/a.md"], {}),
+        (["/u/m/b.md", "/c/docs/a.md"], ["/u/m/a.md", "/u/m/b.md"], {"/u/m/b.md": "/u/m/b.md"}),
+        ([f"/c/{name}.md" for name in "abxy"], [f"/u/{name}.md" for name in "abcd"], {}),
+        ([f"/c/{name}.md" for name in "abxy"], ["/u/a.md", "/u/b.md"], {"/c/a.md": "/u/a.md", "/c/b.md": "/u/b.md"}),
+        (
+            ["/c/a.md", "/c/b.md", "/c/x/d.md"],
+            ["/u/a.md", "/u/x/d.md"],
+            {"/c/a.md": "/u/a.md", "/c/x/d.md": "/u/x/d.md"},
+        ),
+        (["/c/a.md", "/c/b.md"], ["a.md"], {"/c/a.md": "a.md"}),
         (["/c/new/README.md"], ["/u/billing/README.md"], {}),
         (["/c/ship/SKILL.md"], ["skill:ship", "skill:acme:ship"], {"/c/ship/SKILL.md": "skill:ship"}),
         (["/acme/ship/SKILL.md"], ["skill:ship", "skill:acme:ship"], {"/acme/ship/SKILL.md": "skill:acme:ship"}),
