@@ -64,7 +64,7 @@ def status(
     for problem in report.problems:
         warn(problem)
     if report.problems:
-        next_step("see to the warnings, then run `census hook status --clear`.")
+        next_step("see to the warnings. To dismiss past failures and missing records: census hook status --clear")
         raise typer.Exit(1)
     next_step("census run" if report.firings else "work as usual; `census run` needs at least one firing.")
 

@@ -19,17 +19,17 @@ SECONDS = 15
 _MODULE = "census.hooks.entry"
 
 
-def command_line(root: str) -> list[str]:
+def command_line(root: str, python: str | None = None) -> list[str]:
     """`-E -P` keep the project's own modules off the path.
 
     It names no script, because Python exits 2 for a missing one, which the client takes as an order to block.
     """
-    return [sys.executable, "-E", "-P", "-c", f"from {_MODULE} import main; main()", root]
+    return [python or sys.executable, "-E", "-P", "-c", f"from {_MODULE} import main; main()", root]
 
 
-def handler(root: str, event: str, *, windows: bool = sys.platform == "win32") -> Settings:
+def handler(root: str, event: str, python: str | None = None, *, windows: bool = sys.platform == "win32") -> Settings:
     """On Windows the shell may be Git Bash or PowerShell, which quote differently, so none is used."""
-    line = command_line(root)
+    line = command_line(root, python)
     command = {"command": line[0], "args": line[1:]} if windows else {"command": shlex.join(line)}
     return {"type": "command", **command, "timeout": END_SECONDS if event == END else SECONDS}
 
@@ -73,17 +73,18 @@ def ours(settings: Settings, event: str) -> list[Settings]:
     return [entry for group in settings.get("hooks", {}).get(event, []) for entry in _entries(group) if _is_ours(entry)]
 
 
-def is_current(settings: Settings, root: str) -> bool:
-    return all(ours(settings, event) == [handler(root, event)] for event in EVENTS)
+def is_current(settings: Settings, root: str, python: str | None = None) -> bool:
+    return all(ours(settings, event) == [handler(root, event, python)] for event in EVENTS)
 
 
-def named_root(settings: Settings) -> str | None:
-    """The data folder that our installed command names, which is its last argument."""
+def named_python_and_root(settings: Settings) -> tuple[str, str]:
+    """The first and the last word of our installed command. Both are empty where it cannot be read."""
     try:
         entry = ours(settings, END)[0]
-        return str((entry.get("args") or shlex.split(entry["command"]))[-1])
+        words = [entry["command"], *entry["args"]] if entry.get("args") else shlex.split(entry["command"])
+        return str(words[0]), str(words[-1])
     except (LookupError, ValueError, TypeError, AttributeError):
-        return None
+        return "", ""
 
 
 def with_hooks(settings: Settings, root: str) -> Settings:

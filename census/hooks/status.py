@@ -1,6 +1,7 @@
 """Whether the hooks are working, and what they have recorded."""
 
 import os
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -28,8 +29,11 @@ class Status(NamedTuple):
 
 
 def status(hook_data: HookData) -> Status:
-    problems = _settings_problems(hook_data)
+    local = settings.read(settings_path(hook_data))
+    problems = _settings_problems(hook_data, local)
     lines = [f"Hooks: {'not working' if problems else 'installed'} in {settings_path(hook_data)}"]
+    if not problems and (python := settings.named_python_and_root(local)[0]) != sys.executable:
+        lines.append(f"  They run in another environment, {python}. `census hook install` would move them to this one.")
     if not os.path.isdir(hook_data.root):
         return Status(lines, problems or [f"{hook_data.root} is missing. Run `census hook install`."], 0)
     config = None
@@ -57,15 +61,16 @@ def status(hook_data: HookData) -> Status:
     return Status(lines, problems, len(firings.rows))
 
 
-def _settings_problems(hook_data: HookData) -> list[str]:
+def _settings_problems(hook_data: HookData, local: settings.Settings) -> list[str]:
     path = settings_path(hook_data)
-    local = settings.read(path)
     if not any(settings.ours(local, event) for event in EVENTS):
         return ["The hooks are not installed. Run `census hook install`."]
-    named = settings.named_root(local)
+    python, root = settings.named_python_and_root(local)
+    if python and not os.path.isfile(python):
+        return [f"The hooks name {python}, which is gone. Run `census hook install` again."]
     # After the project is moved, the hooks find their folder from where the client works.
-    if not settings.is_current(local, named if named and not os.path.isdir(named) else hook_data.root):
-        return ["The hooks were edited, or name another Python or another folder. Run `census hook install` again."]
+    if not settings.is_current(local, root if root and not os.path.isdir(root) else hook_data.root, python):
+        return ["The hooks were edited, or name another folder. Run `census hook install` again."]
     if "disableAllHooks" not in local:
         path = Path(path.parent, "settings.json")
         local = settings.read(path)

@@ -175,3 +175,20 @@ def test_notes_that_are_written_after_the_install_are_found_by_the_next_one(tmp_
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes" / "invoices.md").write_text("# Invoices")
     assert install(hook_data).notes == 1
+
+
+def test_hooks_that_another_environment_runs_are_working_until_it_is_gone(project, path, tmp_path, monkeypatch):
+    install(project.hook_data)
+    (other := tmp_path / "python").touch()
+    with monkeypatch.context() as patch:
+        patch.setattr("census.hooks.install._try_interpreter", lambda _: None)
+        patch.setattr(sys, "executable", str(other))
+        install(project.hook_data)
+    report = status(project.hook_data)
+    assert (report.problems, f"another environment, {other}" in report.lines[1]) == ([], True)
+    other.unlink()
+    assert "which is gone" in status(project.hook_data).problems[0]
+    install(project.hook_data)
+    assert "another environment" not in status(project.hook_data).lines[1]
+    path.write_text(path.read_text().replace('"timeout": 15', '"timeout": 1'))
+    assert "were edited" in status(project.hook_data).problems[0]
