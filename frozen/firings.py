@@ -92,13 +92,16 @@ def row_id(identity: Identity, occurrence: int) -> str:
 
 def identify(firings: Iterable[Firing]) -> list[Firing]:
     """Give the firings of one source their ids. Exact ties are numbered in the order of their prompts."""
-    ties: dict[Identity, list[Firing]] = {}
-    for firing in firings:
-        ties.setdefault(firing.identity, []).append(firing)
+    as_firsts = [replace(firing, id=row_id(firing.identity, 0)) for firing in firings]
+    if len({firing.id for firing in as_firsts}) == len(as_firsts):
+        return as_firsts
+    ties: dict[str, list[Firing]] = {}
+    for firing in as_firsts:
+        ties.setdefault(firing.id, []).append(firing)
     return [
-        replace(firing, id=row_id(identity, occurrence))
-        for identity, tied in ties.items()
-        for occurrence, firing in enumerate(tied if len(tied) == 1 else sorted(tied, key=lambda row: row.prompt))
+        replace(firing, id=row_id(firing.identity, occurrence)) if occurrence else firing
+        for tied in ties.values()
+        for occurrence, firing in enumerate(sorted(tied, key=lambda row: row.prompt))
     ]
 
 

@@ -123,13 +123,19 @@ class SnapshotWriter:
                 self._stage(self._logs[-1].file, [new])
 
     def add_rows(self, rows: Sequence[Firing]) -> None:
-        numbers, new = self._number(FIRINGS, map(encode, rows))
+        """They are stored in the order of their ids, since a bundle's list of ids must not show their order in time.
+
+        They are encoded before they are sorted, which is twice as quick: that is the order in which they lie in memory.
+        """
+        ids, lines = [row.id for row in rows], list(map(encode, rows))
+        order = sorted(range(len(ids)), key=ids.__getitem__)
+        numbers, new = self._number(FIRINGS, map(lines.__getitem__, order))
         self._append(FIRINGS, list(new.values()))
         self._hold(FIRINGS, numbers)
-        self._stage(IDS, _in_chunks([rows[position].id.encode() for position in new]))
+        self._stage(IDS, _in_chunks([ids[order[position]].encode() for position in new]))
 
     def add_hook_firings(self, firings: Sequence[Firing]) -> None:
-        self._add_by_session(HOOK_FIRINGS, firings)
+        self._add_by_session(HOOK_FIRINGS, sorted(firings, key=lambda firing: firing.id))
 
     def add_reads(self, reads: Sequence[LoggedRead]) -> None:
         self._add_by_session(READS, reads)

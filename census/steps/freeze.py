@@ -193,7 +193,7 @@ class _Freeze:
             rows, unrebuildable, promptless = rebuild(self._sessions, pattern)
             if rows or self._earlier:
                 summary = replace(summary, rebuilt=len(rows), unrebuildable=unrebuildable, promptless=promptless)
-                return sorted(rows, key=attrgetter("id")), summary
+                return rows, summary
             self._no_hook(sorted(unrebuildable))
         return self._prompts(logged, summary)
 
@@ -222,7 +222,7 @@ class _Freeze:
     def _prompts(self, logged: Logged, summary: Summary) -> tuple[list[Firing], Summary]:
         from joins.catalogue.rows import prompt_rows
 
-        rows = sorted(prompt_rows(self._sessions, self._state.protocol.design.machine_markers), key=attrgetter("id"))
+        rows = list(prompt_rows(self._sessions, self._state.protocol.design.machine_markers))
         if not rows and not self._earlier:
             raise InputError("These transcripts hold no prompt that a person typed. Check --transcripts.")
         self._writer.add_hook_firings(logged.firings)
@@ -262,7 +262,7 @@ class _Freeze:
         rules = rules_of(self._state.protocol.privacy, self._store.root, every, folders)
         whole = reconcile(rows, self._sessions) if any(row.cut for row in rows) else rows
         sensitive = rules.sensitive(whole, self._sessions)
-        allowed = (row for row in rows if row.id not in sensitive)
+        allowed = sorted((row for row in rows if row.id not in sensitive), key=attrgetter("id"))
         return add_evidence(
             self._writer, allowed, self._scanned, self._sessions, self._request.logs, self._last.evidence
         )

@@ -23,7 +23,6 @@ _PROMPT_IN_KEY = 30
 @dataclass
 class Logged:
     firings: list[Firing] = field(default_factory=list)
-    """In the order of their ids."""
     reads: list[LoggedRead] = field(default_factory=list)
     tally: LogTally = field(default_factory=LogTally)
     copies: int = 0
@@ -52,7 +51,7 @@ def read_logs(state: State, request: Request, frozen: Callable[[], Sequence[Firi
         logged.copies += len(originals)
         sources.append([_as_original(firing, originals.get(firing.id)) for firing in firings] if originals else firings)
         known += sources[-1]
-    logged.firings = sorted(unite(sources), key=attrgetter("id"))
+    logged.firings = unite(sources)
     return logged
 
 

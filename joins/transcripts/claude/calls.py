@@ -23,6 +23,8 @@ _EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? -?\d+\n?")
 _REFUSAL = re.compile(r"<tool_use_error>|user doesn't want|[Pp]ermissions? (?:to|for)|approval|blocked|interrupted")
 _LONGEST_NOTICE = 1000
 """In bytes. A longer answer to a Read is the file's text, and is not decoded."""
+_NOTICE_START = 200
+"""In bytes. A notice, and the details that go with it, show what they are within this much."""
 _NO_TEXT = re.compile(r"\s*<system-reminder>\s*Warning: the file exists but")
 
 
@@ -122,9 +124,12 @@ class Calls:
 
     def _read(self, call: Call, row: ClaudeRow, block: Block) -> None:
         if len(block.content) < _LONGEST_NOTICE:
-            answer = bytes(block.content)
+            answer = memoryview(block.content)[:_NOTICE_START].tobytes()
             said = text_of(block.content) if b"File unchanged" in answer or b"Warning" in answer else ""
-            if said.startswith("File unchanged since") or b'"file_unchanged"' in bytes(row.tool_use_result)[:200]:
+            if (
+                said.startswith("File unchanged since")
+                or b'"file_unchanged"' in memoryview(row.tool_use_result)[:_NOTICE_START].tobytes()
+            ):
                 amend(call, unchanged=True)
                 return
             if said and _NO_TEXT.match(said):
