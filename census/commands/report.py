@@ -1,6 +1,7 @@
 """The commands that give results out: report and export."""
 
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -88,6 +89,9 @@ def export(
     opened = study_at(study)
     state = opened.state()
     rows = selected(state, where, note=note, window=window, rule=rule)
+    if (first := next(rows, None)) is None:
+        tell("No row matches. One for which the condition is unknown is left out; unknown(WORD) selects those.")
+    rows = chain([first] if first else [], rows)
     writers = {"jsonl": export_formats.json_lines, "csv": export_formats.csv_lines, "parquet": export_formats.parquet}
     chunks = (
         cards(rows, state.protocol.zone, catalogue=state.of_catalogue) if chosen == "text" else writers[chosen](rows)

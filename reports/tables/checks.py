@@ -88,6 +88,9 @@ def accuracy(comparisons: Sequence[Agreement]) -> Table:
     caption = "The judge's precision and recall against the labels, and agreement on which notes are relevant."
     notes = ["Kappa by note takes each named note as a row. Intervals are at 95%.", *_screening(shown)]
     columns = ("Passes", "Precision", "Recall", "Same notes", "Kappa by note")
+    if not any(comparison.precision for comparison in shown):
+        rows = [[row[0], *row[3:]] for row in rows]
+        return Table("accuracy", "Agreement on which notes are relevant.", ("Passes", *columns[3:]), "prc", rows, notes)
     return Table("accuracy", caption, columns, "pccrc", rows, notes)
 
 

@@ -1,17 +1,10 @@
 """Tables of what the protocol set out to test: the arms of an experiment, and the claims."""
 
-from reports.results import Experiment, Finding, Results, Term
+from reports.results import Experiment, Results
 from reports.tables.model import Table, notes_on
 from reports.text import experiments as findings
 from reports.text import wording as words
-
-_UNSEALED: dict[Term, str] = {
-    "stated_late": "stated late",
-    "windows": "its windows changed",
-    "rules": "the counting changed",
-    "pass": "the reported pass, the rater or the labels changed",
-    "wording": "the question changed",
-}
+from reports.text.claims import estimate_of, outcome, sealed, statement
 
 
 def arms(experiment: Experiment, number: int) -> Table:
@@ -74,28 +67,18 @@ def arm_checks(experiment: Experiment, number: int) -> Table:
     return Table(words.numbered_name("arm-checks", number), caption, columns, "pccrcl", rows, notes)
 
 
-def _sealed(claim: Finding) -> str:
-    why = words.listed(_UNSEALED[term] for term in claim.unsealed_by) if claim.unsealed_by else ""
-    return "yes" if claim.sealed else f"no: {why}" if why else "no"
-
-
 def claims(results: Results) -> Table:
-    rows, shown = [], []
-    for claim in results.claims:
-        tested = claim.tested or results.find(claim.estimate, claim.window)
-        bar = f"{claim.threshold:g}" if tested and tested.scale == "ratio" else f"{100 * claim.threshold:g}%"
-        marks = [words.basis(tested)] if tested and tested.basis != "counted" else []
-        marks += ["awaits labels"] * claim.awaits_labels + ["interim"] * (claim.look == "interim")
-        rows.append(
-            [
-                f"{words.label(claim.estimate)}, in {claim.window}: {claim.direction} {bar}",
-                words.with_interval(tested),
-                claim.outcome + (f" ({', '.join(marks)})" if marks else ""),
-                _sealed(claim),
-                "yes" if claim.could_fail else "no",
-            ]
-        )
-        shown.append(tested)
+    shown = [estimate_of(results, claim) for claim in results.claims]
+    rows = [
+        [
+            statement(results, claim),
+            words.with_interval(tested),
+            outcome(results, claim),
+            sealed(claim),
+            "yes" if claim.could_fail else "no",
+        ]
+        for claim, tested in zip(results.claims, shown, strict=True)
+    ]
     interim = "Interim: the window can still grow, so the interval is widened to hold at every look."
     awaiting = "Awaits labels: too few of its rows have one to correct it, and the judge alone may not overrule them."
     notes = [

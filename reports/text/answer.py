@@ -7,7 +7,7 @@ from frozen.design import ALL
 from reports.names import WITHHELD, Names
 from reports.results import Caveat, Experiment, Results
 from reports.selection import Linked
-from reports.text import catalogue, differences, experiments, hook_answer, pool, rules, rules_answer
+from reports.text import catalogue, claims, differences, experiments, hook_answer, pool, rules, rules_answer
 from reports.text import wording as words
 from reports.text.answer_model import Answer, Fix
 from reports.text.certainty import certainty
@@ -104,7 +104,7 @@ def opening(results: Results, names: Names) -> Opening:
     first = [*answer.fixes[:most], *rule_fixes[:most]]
     experiment = None if rules_lead else _largest_experiment(results)
     return Opening(
-        answer=replace(answer, details=[*pool.findings(results), *answer.details]),
+        answer=replace(answer, details=[*pool.findings(results), *answer.details, *claims.in_brief(results)]),
         certainty=certainty(results, answer.estimate) if answer.estimate else "",
         rules=[] if rules_lead else rules.findings(results, names),
         fixes=[_with_command(fix, results, names) for fix in first],

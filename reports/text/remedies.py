@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 
 from frozen.design import ALL
-from frozen.passes import RULES
+from frozen.passes import RELEVANCE, RULES
 from reports.estimates.catalogue_ids import NEEDED
 from reports.estimates.ids import RELEVANT_SEEN
 from reports.results import Caveat, Results
 from reports.text.differences import is_clear
+from reports.text.wording import option
 
 _MOST_PRESSING = 3
 _MANY = 0.2
@@ -55,6 +56,8 @@ _OTHERS = {
     "ratio_horizon": Remedy("Quote the same-turn ratio."),
     "running": Remedy("Freeze again once those sessions have ended."),
 }
+_FOR_THE_SAME_RATER = ("no_correction", "unlabelled_draw", "unsampled_rows", "few_labels", "contradicted")
+"""Another name would start a new rater, who has labelled nothing."""
 _OF_NOTES_ALONE = ("unjudged", "unknown", "seen_unknown", "catalogue_unknown", "few_sessions", "difference_horizon")
 """These say nothing about written rules."""
 
@@ -65,9 +68,13 @@ def remedy(caveat: Caveat, results: Results) -> Remedy | None:
     advice = _PRESSING.get(code) or _OTHERS.get(code)
     if advice and advice.command and results.pool:
         return Remedy("")
-    if advice and question and advice.command.startswith(_LABEL):
-        return replace(advice, command=f"{advice.command} --question {question}")
-    return advice
+    if advice is None or not advice.command.startswith(_LABEL):
+        return advice
+    command = f"{advice.command} --question {question}" if question else advice.command
+    raters = {used.question: used.rater for used in results.corrections if used.by == "human"}
+    if code in _FOR_THE_SAME_RATER and (rater := raters.get(question or RELEVANCE)):
+        command = command.replace("--name YOU", option("--name", rater))
+    return replace(advice, command=command)
 
 
 def _matters_now(caveat: Caveat, results: Results) -> bool:

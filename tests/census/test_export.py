@@ -106,3 +106,8 @@ def test_as_text_a_prompt_cannot_act_on_the_terminal_or_pass_for_another_row(tmp
     lines = census("export", "--format", "text", "--study", study.path).stdout.splitlines()
     assert [line for line in lines if line[:1].strip()] == ["2026-03-02 09:00  no verdict · opened", "1 row."]
     assert "  Prompt  go\\x1b[2J" in lines
+
+
+def test_an_empty_selection_is_said_to_be_empty(joined):
+    done = census("export", "--where", "machine and human", "--study", joined.path)
+    assert (done.stdout, "No row matches" in done.stderr) == ("", True)

@@ -33,6 +33,8 @@ def test_the_funnel_has_the_true_counts_and_every_row_ends_somewhere(judged):
         pytest.approx(3.75),
         None,
     )
+    low, high = results.find("machine", "late - early").intervals["bootstrap"]
+    assert low < -0.3 < high
     assert results.find("relevant_opened_any", "all").bounds == (15 / 50, 25 / 50)
     assert results.find("machine", "late - early").value == pytest.approx(-0.3)
     assert sum(results.accounting[name] for name in ENDS) == results.accounting["logged"] == 80

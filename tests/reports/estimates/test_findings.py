@@ -114,7 +114,10 @@ def test_rows_that_come_after_the_labels_do_not_hand_a_claim_back_to_the_judge()
     results = study.freeze(range(100, 200)).judge([*(DRAWS < 0.8).tolist(), *[True] * 100], name="strict").results()
     (claim,) = results.claims
     assert (claim.tested.low > 0.6, claim.outcome, claim.awaits_labels) == (True, "undecided", True)
-    assert "unlabelled_draw" in [caveat.code for caveat, _ in opening(results, WITHHELD).warnings]
+    first_screen = opening(results, WITHHELD)
+    assert first_screen.answer.details[-1].endswith("is undecided (judged, awaits labels, interim). Sealed: yes.")
+    commands = {caveat.code: remedy.command for caveat, remedy in first_screen.warnings}
+    assert commands["unlabelled_draw"] == "census label --name rater"
 
 
 def test_a_claim_on_a_window_without_any_label_is_the_judges():
