@@ -56,7 +56,9 @@ def _known_so_far(results: Results) -> Iterator[str]:
     """What can be said without the headline's rate."""
     window = results.setting.focus
     if (relevant := results.find("relevant", window)) and relevant.n:
-        yield f"A named note was judged relevant in {relevant.k:,} of {words.count(relevant.n, 'firing')}."
+        best = results.best("relevant", window) or relevant
+        corrected = f"; corrected by labels, in {_share(best, best.value or 0)}" * (best.basis == "corrected")
+        yield f"A named note was judged relevant in {relevant.k:,} of {words.count(relevant.n, 'firing')}{corrected}."
     if (opened := results.find("opened", window)) and opened.n:
         yield f"A named note, relevant or not, was opened after {opened.k:,} of {words.count(opened.n, 'firing')}."
 

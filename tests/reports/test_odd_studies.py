@@ -97,3 +97,9 @@ def test_an_experiment_that_has_just_begun_keeps_the_period_of_the_other_rate():
     assert first.answer.period == "the experiment's 2 sessions"
     assert first.answer.details[0].startswith("In the window 'early'")
     assert ("(40 of 40)" in first.answer.details[0], "no_applied" in warnings(first)) == (True, True)
+
+
+def test_with_no_transcript_the_count_of_relevant_firings_comes_with_its_correction():
+    study = Synthetic().freeze(range(100), unknown="no_transcript").judge(True)
+    answer = screen(study.label(range(100), np.arange(100) < 25)).answer
+    assert answer.details == ["A named note was judged relevant in 100 of 100 firings; corrected by labels, in 25%."]
