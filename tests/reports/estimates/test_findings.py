@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
+from frozen.design import Claim
+from reports.estimates.estimator import described
+from reports.estimates.findings import ruled
 from reports.names import WITHHELD
+from reports.stats.interval import Interval
 from reports.text.answer import opening
 from tests.support.datasets import WINDOWS, Synthetic
 
@@ -132,3 +137,9 @@ def test_the_interim_interval_is_that_of_the_claims_own_number_of_sessions():
     ordinary, tested = results.find("relevant", "all"), results.claims[0].tested
     # The normal mixture is narrowest at 100 sessions, where it reaches 3.04 standard errors in place of 1.96.
     assert (tested.high - tested.low) / (ordinary.high - ordinary.low) == pytest.approx(3.04 / 1.96, abs=0.05)
+
+
+@pytest.mark.parametrize(("threshold", "at_risk"), [(0.5, True), (0, False)])
+def test_a_ratio_without_its_counts_could_fail_any_threshold_above_zero(threshold, at_risk):
+    ratio = replace(described("open_ratio", "all", Interval(3, 2, 4, ""), 9, 30, None, "corrected"), scale="ratio")
+    assert ruled(Claim("open_ratio", above=threshold), ratio, (), 0.95, sealed=True).could_fail == at_risk

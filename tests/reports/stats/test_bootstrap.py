@@ -79,3 +79,9 @@ def test_what_cannot_be_resampled_or_bounded_has_no_limits():
     assert bootstrap_ratio(some, once, rng()) is None
     assert bootstrap_ratio(none, none, rng()) is None
     assert bootstrap_kappa(np.arange(5), np.ones(5, int), np.ones(5, int), rng()) is None
+
+
+def test_the_limits_are_rates_that_a_draw_had():
+    one_row_each = Counts(np.arange(10) % 2, np.ones(10, int))
+    limits = 10 * np.array(bootstrap_rate(one_row_each, np.random.default_rng(1), draws=7))
+    assert limits == pytest.approx(limits.round())

@@ -120,7 +120,14 @@ def test_with_every_row_labelled_the_judge_plays_no_part():
     a, b = (Counts.of(x.session, opened, x.label == label, 30) for label in (1, 0))
     assert corrected_rate(x, rng()) == rate(Counts.of(x.session, x.label == 1, x.label >= 0, 30))
     assert corrected_conditionals(x, opened, rng()) == (rate(a), rate(b), ratio(a, b))
+    assert corrected_share(x, opened, opened, rng()) == rate(a)
     assert fewest_labels(x, opened) >= ENOUGH_LABELS
+
+
+def test_with_no_irrelevant_label_only_the_relevant_rows_have_an_open_rate():
+    x, opened = build((0, 1, 1, 10, 0, 20), (0, 1, 0, 10, 0, 60))
+    relevant, irrelevant, both = corrected_conditionals(x, opened, rng())
+    assert (relevant.value, irrelevant.method, both.method) == (pytest.approx(0.3), "no rows", "no rows")
 
 
 def test_one_unlabelled_row_hardly_moves_the_conditional_limits():
