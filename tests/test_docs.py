@@ -9,7 +9,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx2
 import openpyxl
 import pytest
 
@@ -24,6 +23,7 @@ from census.protocol.keys import Protocol
 from tests.support import offered
 from tests.support.claude import Chat
 from tests.support.judge_server import SPEC
+from tests.support.raters import answer_rows, client_of
 from tests.support.studies import census, remote
 
 ROOT = Path(__file__).parent.parent
@@ -59,8 +59,9 @@ def answer(row):
 
 
 def finish_the_page(url):
-    root, token = url.split("/#")
-    httpx2.post(f"{root}/finish", headers={"X-Token": token, "Origin": root})
+    with client_of(url) as client:
+        answer_rows(client, ["no"] * 3)
+        client.post("/finish")
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ def rules(
     import dataclasses
     import json
 
+    from frozen.passes import RULES
     from frozen.plain import printable
     from reports.text.wording import count
 
@@ -44,5 +45,8 @@ def rules(
     if not listed:
         tell("These sessions had no written rule.")
         return then(opened, "census freeze --evidence --notes CLAUDE.md", "if the client did not store the file")
-    tell(f"{count(len(listed), 'written rule')}, of which {sum(not rule.current for rule in listed):,} are gone.")
+    gone = sum(not rule.current for rule in listed)
+    tell(count(len(listed), "written rule") + (f", counting {gone:,} that the files no longer hold." if gone else "."))
+    if opened.state().reported(RULES):
+        return then(opened, "census report", "says how often each was followed")
     return then(opened, "census judge --question rules --judge SPEC --dry-run", "shows the cost first")

@@ -14,9 +14,10 @@ def breakdown_table(results: Results, names: Names, by: str, rates: list[str]) -
     known = {groups.title(breakdown.by, names): breakdown for breakdown in results.breakdowns}
     chosen = next((known[title] for title in known if _folded(title) == _folded(by)), None)
     if chosen is None:
+        others = f"They do differ in: {', '.join(title.replace(' ', '-') for title in known)}. " if known else ""
         raise InputError(
-            f"The rows cannot be grouped by '{by}': they do not differ in it, or it is not known. This study can be "
-            f"grouped by: {', '.join(known) or 'nothing'}. For a column of the log, set log.groups and freeze again."
+            f"The rows cannot be grouped by '{by}': they do not differ in it, or it is not known. {others}"
+            "For a column of the log, set log.groups and freeze again."
         )
     ids = list(dict.fromkeys(rate.id for group in chosen.groups for rate in group.estimates))
     if unknown := next((rate for rate in rates if rate not in ids), None):

@@ -23,6 +23,8 @@ class PooledBundle(Part, frozen=True, kw_only=True):
     """For each question, the judge of the pass that it reports."""
     labels: dict[str, int]
     """For each question, the labels that can correct its judge."""
+    arms: list[str]
+    """The ways in which its hook delivered notes, where its log says."""
     windows: dict[str, str]
     """Each of its windows' dates."""
     passes: list[PassRecord]

@@ -11,10 +11,8 @@ from reports.text import wording as words
 from reports.text.pool import bundle_name
 
 _SMALL = "*"
-_REMARKS = (
-    f"{_SMALL} From fewer than {FEWEST_SESSIONS} sessions: too few to rely on.",
-    "Groups differ in more than their name, so a gap between them is an association. They are not ranked.",
-)
+_WHY_SMALL = f"{_SMALL} From fewer than {FEWEST_SESSIONS} sessions: too few to rely on."
+_UNRANKED = "Groups differ in more than their name, so a gap between them is an association. They are not ranked."
 
 
 def tables(results: Results, names: Names) -> list[Table]:
@@ -46,14 +44,14 @@ def table(results: Results, breakdown: Breakdown, names: Names, ids: Sequence[st
         for group in groups
         if any(group.find(id, window) for id in ids)
     ]
-    by = title(breakdown.by, names)
+    by, any_small = title(breakdown.by, names), any(_SMALL in cell for row in rows for cell in row[2:])
     return Table(
         f"by-{breakdown.by.replace('_', '-')}",
         f"Rates by {by}, with their counts and 95% intervals.",
         (words.capitalised(by), *map(words.label, ids)),
         "p" * (1 + len(ids)),
         rows,
-        [*_REMARKS, *notes_on(rate for rate in given if rate.id in ids)],
+        [*[_WHY_SMALL] * any_small, _UNRANKED, *notes_on(rate for rate in given if rate.id in ids)],
         "Window",
         named=breakdown.by not in (SESSION_LENGTH, STUDY),
     )

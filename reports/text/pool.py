@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from reports.results import Results
 from reports.text import wording as words
 
+_USUAL_ARMS = ["names"]
+"""What a hook is taken to do where its log does not say."""
+
 
 def bundle_name(place: int) -> str:
     return f"bundle {place + 1}"
@@ -34,6 +37,12 @@ def findings(results: Results) -> list[str]:
             )
         if (asked := sum(map(len, judges.values()))) < len(results.pool):
             sentences.append(f"The question on {question} was judged in only {asked:,} of them.")
+    if len({tuple(bundle.arms or _USUAL_ARMS) for bundle in results.pool}) > 1:
+        each = words.listed(
+            f"{' or '.join(bundle.arms or _USUAL_ARMS)} ({bundle_name(place)})"
+            for place, bundle in enumerate(results.pool)
+        )
+        sentences.append(f"Their hooks delivered notes in different ways, which the pooled rates mix: {each}.")
     if not results.setting.windows and any(bundle.windows for bundle in results.pool):
         sentences.append("Their windows have different names, so only all their rows together are reported.")
     return sentences

@@ -11,6 +11,7 @@ from reports.results.rules import FEWEST_SESSIONS, RULE_FOLLOWED, RuleChange, Ru
 from reports.selection import Linked, Selection
 from reports.text import wording as words
 from reports.text.answer_model import Fix
+from reports.text.certainty import so_far, too_few
 
 LABELS = {
     RULE_FOLLOWED: "Written rules that applied and were followed",
@@ -56,11 +57,14 @@ def _findings(results: Results, rules: RuleResults, names: Names) -> Iterator[st
     if judged is None or best is None or not judged.n:
         yield f"No written rule applied in the {turns}." if rules.judged else "No turn has a verdict on written rules."
         return
-    if best.basis == "corrected":
-        rate = f"{_percent(best)} of the times that they applied, corrected by labels ({_limits(best)})"
+    times = f"{judged.k:,} of the {judged.n:,} times that they applied in {turns}"
+    if too_few(best):
+        yield f"{so_far(best)}, written rules were followed {times}."
+    elif best.basis == "corrected":
+        share = f"{_percent(best)} of the times that they applied"
+        yield f"Written rules were followed {share}, corrected by labels ({_limits(best)})."
     else:
-        rate = f"{best.k:,} of the {best.n:,} times that they applied in {turns} ({_percent(best)}; {_limits(best)})"
-    yield f"Written rules were followed {rate}."
+        yield f"Written rules were followed {times} ({_percent(best)}; {_limits(best)})."
     changed = [(count, count.change) for count in rules.rules if count.change]
     clear = [(count, change) for count, change in changed if change.finding in ("better", "worse")]
     for count, change in clear[:_CHANGES_TOLD]:
@@ -93,14 +97,12 @@ def _author(results: Results) -> str:
 def _change(count: RuleCount, change: RuleChange, names: Names, author: str) -> str:
     assert count.followed is not None
     difference = change.corrected or change.difference
-    basis = "corrected by labels" if change.corrected else f"by {author}"
     subject = words.capitalised(names.rule(count.rule)) if names.withheld else f'"{short_text(names, count.rule)}"'
-    return (
-        f"{subject} was followed in {_percent(count.followed)} of turns while in force, and {_percent(change.absent)} "
-        f"while not: {words.value(difference)} points ({words.interval(difference)}), {basis}."
-        + " Another wording of it may have been in force then."
-        * count.reworded
-    )
+    rates = f"{_percent(count.followed)} of turns while in force, and {_percent(change.absent)} while not"
+    points = f"{words.value(difference)} points ({words.interval(difference)})"
+    told = f", by the judge; corrected by labels, that is {points}" if change.corrected else f": {points}, by {author}"
+    reworded = " Another wording of it may have been in force then." if count.reworded else ""
+    return f"{subject} was followed in {rates}{told}.{reworded}"
 
 
 def fixes(results: Results, names: Names) -> list[Fix]:

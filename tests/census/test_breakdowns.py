@@ -46,7 +46,7 @@ def test_a_rate_is_counted_in_each_group(team):
 def test_a_grouping_in_which_the_rows_do_not_differ_is_left_out(team):
     assert {"model", "snapshot"}.isdisjoint(breakdown.by for breakdown in team.report().breakdowns)
     refused = census("breakdown", "model", "--study", team.path)
-    assert (refused.returncode, "client version, team, project, session length" in refused.stderr) == (2, True)
+    assert (refused.returncode, "client-version, team, project, session-length" in refused.stderr) == (2, True)
 
 
 def test_a_row_belongs_to_the_first_snapshot_that_holds_it(tmp_path, server):

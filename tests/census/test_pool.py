@@ -5,9 +5,11 @@ from datetime import timedelta
 import pytest
 
 from census import InputError, JudgeOptions, Stopped, pool
+from reports.text.pool import findings
 from tests.census.test_written_rules import STANDING, judged_on_rules, session
 from tests.support.catalogues import Told
 from tests.support.claude import START, Chat
+from tests.support.judge_server import by_stem
 from tests.support.raters import hand_in_sheet, sheet
 from tests.support.studies import census, counts, frozen_from, remote
 
@@ -122,6 +124,44 @@ def test_different_judges_are_named_and_no_file_of_the_report_but_the_key_names_
         assert OTHER_JUDGE in (tmp_path / "out" / name).read_text(encoding="utf-8")
     files = (path for path in (tmp_path / "out").rglob("*") if path.is_file())
     assert [path.name for path in files if b"laptop" in path.read_bytes()] == ["bundles.txt"]
+
+
+def test_hooks_that_deliver_differently_are_named(bundle, tmp_path):
+    whole_notes = sessions("b", 0)
+    for row in (row for chat in whole_notes for row in chat.log):
+        row.update(arm="content", arms=["content"], arm_seed=1)
+    made = pool([bundle("a", sessions("a", 3)), bundle("b", whole_notes)], tmp_path / "out")
+    assert "delivered notes in different ways" in findings(made.results)[-1]
+
+
+def test_a_further_question_is_pooled_beside_relevance_and_refused_if_its_answers_differ(bundle, tmp_path, server):
+    def asking(name, answers):
+        protocol = f'[questions.urgent]\ntext = "Is it urgent?"\nanswers = {answers}'
+        return bundle(
+            name, sessions(name, 3), protocol, then=lambda study: study.judge(remote(server), question="urgent")
+        )
+
+    server.decide = lambda row: by_stem(row) | {"answer": "calm"}
+    a = asking("a", ["calm", "hot"])
+    results = pool([a, bundle("b", sessions("b", 3))], tmp_path / "out").results
+    assert [(record.name, record.verdicts, record.rounds, record.finished) for record in results.passes] == [
+        ("pooled-relevance", 40, 2, True),
+        ("pooled-urgent", 20, 1, True),
+    ]
+    assert "judged in only 1 of them" in findings(results)[-1]
+    with pytest.raises(InputError, match=r"a\.zip and \S*c\.zip differ in its answers"):
+        pool([a, asking("c", ["calm", "warm", "hot"])], tmp_path / "out")
+
+
+def test_re_judges_are_pooled_and_rows_outside_every_window_stay_out(bundle, tmp_path, server):
+    def rejudge(study):
+        study.rejudge(remote(server))
+
+    a = bundle("a", sessions("a", 3), "[windows]\nearly = { to = 2026-03-06 }", then=rejudge)
+    results = pool([a, bundle("b", sessions("b", 3), then=rejudge)], tmp_path / "out").results
+    assert (counts(results, "relevant"), results.accounting["outside"]) == ((30, 30), 10)
+    assert [(pair.kind, pair.n) for pair in results.agreement] == [("rejudge", 30)]
+    assert sorted(results.setting.samples) == [(10, 10), (20, 20)]
 
 
 def test_one_screening_judge_makes_the_pooled_rates_screening(bundle, tmp_path):

@@ -79,6 +79,15 @@ def test_a_change_in_a_few_sessions_is_not_tested(tmp_path, server):
     assert (by_last_word(study, results)["linter"].change.finding, results.written_rules.tested) == ("too_few", 0)
 
 
+def test_a_rule_with_few_sessions_is_not_tested_beside_one_that_is(tmp_path, server):
+    sessions = history()
+    sessions[0].shell("echo not tabs")
+    sessions.append(session(30, f"{STANDING}{ADDED}- Indent with tabs\n", "tabs"))
+    study = judged_on_rules(tmp_path, server, sessions)
+    rules = by_last_word(study, study.report())
+    assert (rules["linter"].change.finding, rules["tabs"].change.finding) == ("better", "too_few")
+
+
 def test_one_breach_in_one_turn_does_not_lead_the_list(tmp_path, server):
     works = ["not Zanzibar", *["not metric"] * 6, *["metric"] * 9]
     study = judged_on_rules(tmp_path, server, [session(day, STANDING, work) for day, work in enumerate(works)])

@@ -74,7 +74,7 @@ def _merged(frames: Sequence[Frame], rows: PooledRows, passes: PooledPasses) -> 
     day, heads = max(data.entries[-1].time for data in studies), [head(data.entries) for data in studies]
     protocol = Entry(FORMAT, day, VERSION, "protocol", "", facts=msgspec.to_builtins(design), hash=digest(heads))
     steps = (entry for data in studies for entry in data.entries if entry.step in ("freeze", "trial"))
-    entries = [protocol, *steps, protocol]
+    entries = [protocol, *sorted(steps, key=lambda entry: entry.time), protocol]
     outcomes = {row: data.outcomes[row] for data, kept in zip(studies, rows.kept, strict=True) for row in kept}
     merged = rows.merged(with_windows=bool(design.windows))
     return Dataset(design, entries, snapshots, merged, outcomes, passes.passes, passes.draws)
@@ -106,6 +106,7 @@ def _bundle(
         first_note=rows.first_notes[study],
         judges={question: judge_name(pass_.definition) for question, pass_ in reported.items() if pass_},
         labels={question: len(labelled) for question, labelled in passes.labelled[study].items()},
+        arms=sorted({row.assignment.arm for row in frame.rows if row.assignment}),
         windows=results.setting.windows,
         passes=results.passes,
         changes=results.changes,
