@@ -116,7 +116,7 @@ def measure(scenario: Scenario, studies: int, seed: int = 7) -> Measured:
     return Measured(false_claims / studies, found / studies, float(mean), float(np.mean(covered)))
 
 
-def main(studies: int = 2000) -> None:
+def main(studies: int = 1000) -> None:
     print(f"{studies:,} studies of {TURNS} turns a row.\n")
     print("| Scenario | False claims | Change found | Mean estimate | Coverage |\n|---|---|---|---|---|")
     for scenario in SCENARIOS:

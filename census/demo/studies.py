@@ -156,5 +156,5 @@ def _import(
     study: Study, question: str, columns: Sequence[str], rows: Iterable[Sequence[str]], *, trial: bool = False
 ) -> None:
     path = study.path / "input" / f"true-{question}{'-trial' * trial}.csv"
-    path.write_bytes(write_sheet(("id", *columns), rows, "csv"))
+    path.write_bytes(write_sheet(("id", *columns), rows))
     study.import_labels(path, by="construction", name="truth", question=question, trial=trial)

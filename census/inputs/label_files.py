@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 
 from census.inputs.logs.cells import Ambiguous, BadValue, as_id, as_text, unspoilt, without_zero_decimals
 from census.inputs.logs.formats import read_table
@@ -94,10 +94,8 @@ def yes_or_no(answer: str) -> bool | None:
     return _MEANINGS.get(unaccented(answer.strip().removesuffix(".")))
 
 
-def write_sheet(header: Sequence[str], rows: Iterable[Sequence[str]], kind: Literal["csv", "xlsx"] = "csv") -> bytes:
-    """A sheet in which every cell is text that a spreadsheet can hold and will not run."""
-    if kind == "xlsx":
-        return write_workbook({"labels": [header, *rows]})
+def write_sheet(header: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:
+    """A CSV file in which every cell is text that a spreadsheet can hold and will not run."""
     file = io.StringIO()
     # With every cell quoted, a spreadsheet that splits on semicolons cannot find a formula inside one.
     csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(_cell, row) for row in (header, *rows))

@@ -13,6 +13,8 @@ class PooledBundle(Part, frozen=True, kw_only=True):
     """The day of that entry, in UTC."""
     version: str
     """The version that reported it."""
+    join_rules: int
+    """The version of the rules by which its outcomes were found. Version 1.0.0 had rules 1."""
     rows: int
     """Its rows that lie in a window."""
     repeated: int

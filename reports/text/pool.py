@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from frozen.outcomes import JOIN_RULES
 from reports.results import Results
 from reports.text import wording as words
 
@@ -37,6 +38,11 @@ def findings(results: Results) -> list[str]:
             )
         if (asked := sum(map(len, judges.values()))) < len(results.pool):
             sentences.append(f"The question on {question} was judged in only {asked:,} of them.")
+    if older := [bundle_name(place) for place, bundle in enumerate(results.pool) if bundle.join_rules < JOIN_RULES]:
+        sentences.append(
+            f"The outcomes of {words.listed(older)} were found by an earlier version, which missed some opens and did "
+            "not record what was seen. To mend that, have the transcripts frozen again, and the study bundled again."
+        )
     if len({tuple(bundle.arms or _USUAL_ARMS) for bundle in results.pool}) > 1:
         each = words.listed(
             f"{' or '.join(bundle.arms or _USUAL_ARMS)} ({bundle_name(place)})"

@@ -4,7 +4,7 @@ import io
 import openpyxl
 import pytest
 
-from census.inputs.label_files import LabelRow, read_labels, write_sheet, yes_or_no
+from census.inputs.label_files import LabelRow, read_labels, write_sheet, write_workbook, yes_or_no
 from frozen.errors import InputError
 
 
@@ -66,11 +66,12 @@ ROWS = [
     ["12e45", 'año, "b"\n\x00\x1b\ud800', "", ""],
     ["'k", "🙂" * 20_000, "no", ""],
 ]
+WRITTEN = {"csv": write_sheet(HEADER, ROWS), "xlsx": write_workbook({"labels": [HEADER, *ROWS]})}
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])
 def test_a_written_sheet_reads_back(kind):
-    labels = read_labels(write_sheet(HEADER, ROWS, kind), "labels")
+    labels = read_labels(WRITTEN[kind], "labels")
     assert [(row.key, row.answer, row.notes) for row in labels] == [
         ("-k1", "yes", ("@a.md", "b.md")),
         ("12e45", "", None),
@@ -79,13 +80,13 @@ def test_a_written_sheet_reads_back(kind):
 
 
 def test_csv_is_marked_as_utf8_and_holds_no_formula():
-    data = write_sheet(HEADER, ROWS, "csv")
+    data = WRITTEN["csv"]
     assert data.startswith(b"\xef\xbb\xbf")
     assert list(csv.reader(io.StringIO(data.decode("utf-8-sig"))))[1] == ["'-k1", "'=1+1", "yes", "'@a.md;b.md"]
 
 
 def test_xlsx_cells_are_wrapped_text_that_excel_can_hold():
-    sheet = openpyxl.load_workbook(io.BytesIO(write_sheet(HEADER, ROWS, "xlsx"))).active
+    sheet = openpyxl.load_workbook(io.BytesIO(WRITTEN["xlsx"])).active
     assert (sheet["B2"].value, sheet["B2"].data_type) == ("'=1+1", "s")
     assert sheet["B3"].value == 'año, "b"\n\ufffd\ufffd\ufffd'
     assert sheet["B4"].value == "🙂" * 16_381 + " […]"

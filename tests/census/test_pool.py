@@ -1,6 +1,7 @@
 import json
 import zipfile
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -162,6 +163,14 @@ def test_re_judges_are_pooled_and_rows_outside_every_window_stay_out(bundle, tmp
     assert (counts(results, "relevant"), results.accounting["outside"]) == ((30, 30), 10)
     assert [(pair.kind, pair.n) for pair in results.agreement] == [("rejudge", 30)]
     assert sorted(results.setting.samples) == [(10, 10), (20, 20)]
+
+
+def test_a_bundle_of_the_first_release_is_pooled_with_a_new_one_and_named(bundle, tmp_path):
+    released = Path(__file__).parent.parent / "fixtures/format-1/bundle.zip"
+    made = pool([released, bundle("new", sessions("a", 3), "[report]\nsynthetic = true")], tmp_path / "out")
+    assert side_by_side(made) == {"bundle": (4, 8), "new": (3, 20)}
+    assert counts(made.results, "relevant_seen") == (3, 20)
+    assert "found by an earlier version" in " ".join(findings(made.results))
 
 
 def test_one_screening_judge_makes_the_pooled_rates_screening(bundle, tmp_path):

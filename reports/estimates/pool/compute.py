@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from frozen.dataset import Dataset
 from frozen.ledger import Entry, head
+from frozen.outcomes import JoinFacts, join_facts
 from frozen.records import FORMAT, digest
 from frozen.snapshots import Snapshot
 from frozen.version import VERSION
@@ -101,6 +102,7 @@ def _bundle(
         head=last.hash,
         day=last.time[:10],
         version=last.version,
+        join_rules=(join_facts(frame.data.entries) or JoinFacts()).rules,
         rows=len(frame.rows),
         repeated=sum(row.id not in rows.kept[study] for row in frame.rows),
         first_note=rows.first_notes[study],

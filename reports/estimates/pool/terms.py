@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from frozen.design import Design, Window
 from frozen.errors import InputError
-from frozen.outcomes import horizon_name, join_facts
+from frozen.outcomes import horizon_name
 from frozen.passes import Question
 from reports.estimates.frame import Frame
 
@@ -16,11 +16,6 @@ _TERMS: list[tuple[str, Callable[[Frame], Hashable], str]] = [
     ("data", lambda frame: "synthetic" if frame.design.synthetic else "real", ""),
     ("join.horizon", lambda frame: "turn" if frame.catalogue else horizon_name(frame.design.horizon), _SAME_PROTOCOL),
     ("join.credit", lambda frame: "" if frame.catalogue else frame.design.credit, _SAME_PROTOCOL),
-    (
-        "rules for what counts as an open",
-        lambda frame: f"version {facts.rules}" if (facts := join_facts(frame.data.entries)) else "",
-        "Have the older study bundled again with this version of census.",
-    ),
 ]
 """Each with a bundle's value, and the remedy. Rates would not mean the same in bundles that differ in one."""
 
