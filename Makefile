@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint bench stress mutation platforms
+.PHONY: demo test lint bench stress mutation platforms picture
 
 demo: .venv/installed
 	$(BIN)/census demo
@@ -29,6 +29,9 @@ mutation: .venv/installed-dev
 
 platforms: .venv/installed-dev
 	$(BIN)/python -m benchmarks.platforms
+
+picture: .venv/installed-dev
+	$(BIN)/python -m benchmarks.picture
 
 $(BIN)/pip:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
