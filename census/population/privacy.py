@@ -4,6 +4,7 @@ It is made when it is needed, from the rules as they then stand: the protocol's,
 is known to concern. A row on which some rule cannot be checked counts as sensitive.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -11,8 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from census.inputs.sources import Sources, hook_data, hook_log_today, is_hook_log
+from census.population.relatives import relatives
 from census.protocol.keys import PrivacyTable
-from frozen.catalogue import Described
+from frozen.catalogue import SKILL_PREFIX, Described
 from frozen.errors import InputError
 from frozen.events import Call
 from frozen.firings import Firing
@@ -27,11 +29,15 @@ BY_PROMPT = "the prompt matches privacy.prompts"
 BY_SESSION = "the session matches privacy.sessions"
 BY_NOTE = "a named note matches privacy.paths"
 BY_PATH = "the session touched a path in [privacy]"
+BY_RELATIVE = "the session is a fork of one that is withheld, or went on as one"
 BY_OTHER_STUDY = "the study that it was taken from holds it to be sensitive"
 NO_TRANSCRIPT = "privacy.paths cannot be checked without the session's transcript (freeze with --transcripts)"
 OLD_TRANSCRIPT = "privacy.paths cannot be checked, as the session went on after its transcript (freeze --transcripts)"
 UNREAD_CALLS = "privacy.paths cannot be checked, as some of the session's tool calls cannot be read"
 CUT_PROMPT = "privacy.prompts cannot be checked on a prompt that the log cut short (freeze with --transcripts)"
+
+_WORD = re.compile(r"[\w.~/\\-]+")
+_LIKE_A_PATH = re.compile(r"[/\\]|\.\w")
 
 
 class _Matchers(NamedTuple):
@@ -59,18 +65,23 @@ class PrivacyRules:
 
     @property
     def need_events(self) -> bool:
-        return bool(self.table.paths or self.lost)
+        return bool(self.table.paths or self.table.sessions or self.lost)
 
     def is_private_text(self, text: str) -> bool:
         return self._matchers.prompt(text)
 
     def is_private_path(self, path: str) -> bool:
-        """For a note's name, which may lack the folders above it."""
-        return self._matchers.path(f"/{normalise(path)}") or self._matchers.path(normalise(path))
+        """For a note's name, which may lack the folders above it. A skill is also matched by its usual path."""
+        spellings = [normalise(path) + "/" * path.endswith("/")]
+        if path.startswith(SKILL_PREFIX):
+            spellings.append(f".claude/skills/{path.removeprefix(SKILL_PREFIX)}/SKILL.md")
+        return any(self._matchers.path(f"/{spelling}") or self._matchers.path(spelling) for spelling in spellings)
 
     def is_private_entry(self, entry: Described) -> bool:
-        """A note of a catalogue, or a written rule."""
-        return self.is_private_path(entry.name) or any(map(self.is_private_text, (entry.name, entry.about)))
+        """A note of a catalogue, or a written rule. It is private too if its text mentions a private path."""
+        mentioned = filter(_LIKE_A_PATH.search, _WORD.findall(entry.about)) if self.table.paths else ()
+        paths = (entry.name, *(word.rstrip(".") for word in mentioned))
+        return any(map(self.is_private_path, paths)) or any(map(self.is_private_text, (entry.name, entry.about)))
 
     def of_session(self, session: str, timeline: Timeline | None) -> str | None:
         """Why all of a session is sensitive, if it is."""
@@ -100,8 +111,26 @@ class PrivacyRules:
         """The id of each sensitive row, with the reason. Without `need_events`, only marked sessions matter."""
         if self == PrivacyRules() and not any(s.sensitive for t in sessions.values() for s in t.spans):
             return {}
-        of_session = cache(lambda session: self.of_session(session, sessions.get(session)))
-        return {row.id: reason for row in rows if (reason := self.of_row(row) or of_session(row.session))}
+        own_reason = cache(lambda session: self.of_session(session, sessions.get(session)))
+        by_relative = dict.fromkeys(self._related_to_sensitive(sessions, own_reason), BY_RELATIVE)
+        reasons = ((row, self.of_row(row) or own_reason(row.session) or by_relative.get(row.session)) for row in rows)
+        return {row.id: reason for row, reason in reasons if reason}
+
+    def _related_to_sensitive(self, sessions: Mapping[str, Timeline], reason: Callable[[str], str | None]) -> set[str]:
+        """The forks of a sensitive session, the sessions that went on as one, and theirs in turn."""
+        dependents: dict[str, set[str]] = {}
+        for name, related in relatives(sessions).items():
+            originals = filter(None, (span.forked_from for span in sessions[name].spans))
+            # A fork holds its original's history, so only the id is checked of an original that is not frozen.
+            related.update(other for other in originals if other in sessions or self._matchers.session(other))
+            for other in related - {name}:
+                dependents.setdefault(other, set()).add(name)
+        reached, waiting = set[str](), list(filter(reason, dependents))
+        while waiting:
+            new = dependents.get(waiting.pop(), set()) - reached
+            reached |= new
+            waiting += new
+        return reached
 
 
 def _understood(timeline: Timeline) -> bool:

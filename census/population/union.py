@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from census.inputs.sources import sources_of
-from census.population.privacy import OLD_TRANSCRIPT, PrivacyRules, rules_of
+from census.population.privacy import BY_OTHER_STUDY, OLD_TRANSCRIPT, PrivacyRules, rules_of
 from census.population.relatives import with_relatives
 from census.protocol.keys import Protocol
 from frozen.catalogue import Described
@@ -22,7 +22,7 @@ from frozen.records import digest, encode
 from frozen.snapshots import Snapshot, each_once, evidence_of, firings_by_snapshot, spans_by_snapshot, transcripts_of
 from frozen.store import Store
 from frozen.times import MINUTE, from_millis, parse_iso
-from joins.outcomes.rebuild import reconcile
+from joins.outcomes.rebuild import by_session, reconcile
 from joins.outcomes.senders import machine_rows
 from joins.sessions.timelines import Timeline, timelines
 
@@ -194,14 +194,30 @@ class Population:
     @cached_property
     def withheld(self) -> dict[str, str]:
         """The id of each sensitive row, with the reason. Excluding a snapshot hides nothing from this decision."""
-        outrun = self._outrun_sessions() if self.privacy.table.paths else set()
-        unchecked = {row.id: OLD_TRANSCRIPT for row in self.firings if row.session in outrun} if outrun else {}
-        return unchecked | self._withheld_by_rules()
+        whole = dict.fromkeys(self._outrun_sessions() if self.privacy.table.paths else (), OLD_TRANSCRIPT)
+        whole |= dict.fromkeys(self._sessions_of_replaced_rows(), BY_OTHER_STUDY)
+        of_sessions = {row.id: whole[row.session] for row in self.firings if row.session in whole} if whole else {}
+        return of_sessions | self._withheld_by_rules()
+
+    def _sessions_of_replaced_rows(self) -> set[str]:
+        """Those with a row that another study withheld, and that may be here under another id, as from a log."""
+        replaced = self.privacy.withheld.difference(row.id for row in self.firings) if self.privacy.withheld else ()
+        frozen = each_once(self._with_excluded, FIRINGS, Firing) if replaced else ()
+        return {row.session for row in frozen if row.id in replaced}
 
     def _outrun_sessions(self) -> set[str]:
-        """Those with a firing that came after the end of their transcript, and in a later freeze."""
-        ends, outrun = self._spans.ends, set[str]()
+        """Those with a firing that came after the end of their transcript.
+
+        Within one freeze that can be the log's clock, so there the transcript must also lack the firing's prompt.
+        """
+        ends = self._spans.ends
         late = [row for row in self.firings if row.session in ends and row.time > ends[row.session][0]]
+        outrun = set[str]()
+        for session, rows in by_session(row for row in late if row.time > ends[row.session][0] + MINUTE).items():
+            events = self.sessions[session].events if session in self.sessions else ()
+            prompts = {beginning(event.text) for event in events if isinstance(event, Prompt)}
+            if not all(beginning(row.prompt) in prompts for row in rows):
+                outrun.add(session)
         for place, snapshot in enumerate(self._with_excluded):
             held = set(snapshot.ids()) if late else set()
             outrun |= {row.session for row in late if row.id in held and place > ends[row.session][1]}

@@ -1,6 +1,6 @@
 """Take in the snapshots of other studies, as from another machine. Their verdicts and labels stay where they are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,6 +16,7 @@ from frozen.errors import CensusError, InputError, NewerFormat
 from frozen.events import Transcript
 from frozen.facts import OUTLINES
 from frozen.files import read_input
+from frozen.firings import Firing
 from frozen.names import checked_name
 from frozen.packing import Unpacker
 from frozen.records import FORMAT
@@ -78,12 +79,19 @@ def _take(store: Store, snapshot: Snapshot, path: Path, other: Population, prefi
     # The other machine's paths mean nothing here. What its rules decided comes along instead of them.
     theirs = sources_of(snapshot)
     sources = Sources(FORMAT, "", (), (), {}, theirs.timezone, theirs.settings, str(store.root.resolve()))
-    withheld = tuple(row.id for row in rows if row.id in other.sensitive)
+    withheld = _withheld(rows, other)
     sources = replace(sources, other_study=str(path.resolve()), withheld=withheld)
     if other.of_catalogue:
         sources = replace(sources, privacy=other.privacy.table)
     summary = replace(snapshot.summary, first_frozen=snapshot.summary.first_frozen or snapshot.entry.time)
     return commit_unless_frozen(store, writer, summary, sources)
+
+
+def _withheld(rows: Sequence[Firing], other: Population) -> tuple[str, ...]:
+    """A row that the other study replaced by a log's is not decided there, so it follows the rest of its session."""
+    sessions = {row.session for row in other.firings if row.id in other.sensitive}
+    replaced = {row.id for row in rows if row.session in sessions and row.id not in other.windows}
+    return tuple(row.id for row in rows if row.id in other.sensitive or row.id in replaced)
 
 
 def _name(snapshot: Snapshot, prefix: str | None, store: Store) -> str:

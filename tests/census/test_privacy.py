@@ -10,6 +10,9 @@ from census import InputError, Study
 from census.hooks.entry import respond
 from census.hooks.install import install, project_data
 from census.population import privacy
+from census.protocol.keys import PrivacyTable
+from frozen.catalogue import Described
+from joins.sessions.timelines import Timeline
 from tests.support.catalogues import Told
 from tests.support.claude import Chat, write_lines
 from tests.support.git import Repository
@@ -97,6 +100,57 @@ def test_a_session_that_went_on_after_its_transcript_was_frozen_waits_for_the_re
     assert sent(frozen_from(tmp_path, first, second, protocol=RULES), server) == (["DRAINS"], {privacy.BY_PATH: 2})
 
 
+def test_an_old_copy_of_a_transcript_cannot_clear_the_rest_of_its_session(tmp_path, server):
+    (chat := Chat("a").fire("hello", "a.md").say()).save(tmp_path / "backup")
+    harmless().save(tmp_path / "backup")
+    chat.wait(minutes=2).fire("SALARIES", "a.md").read("/work/finance/pay.csv")
+    study = new_study(tmp_path / "study", RULES)
+    study.freeze(write_lines(tmp_path / "log.jsonl", chat.log + harmless().log), tmp_path / "backup")
+    assert sent(study, server) == (["DRAINS"], {privacy.OLD_TRANSCRIPT: 2})
+
+
+def copied(chat, name):
+    copy = Chat(name, chat.now)
+    named = ({"requestSessionId": chat.session} | row if row["type"] == "assistant" else row for row in chat.rows)
+    copy.rows = [row | {"sessionId": name} for row in named]
+    return copy
+
+
+def test_the_forks_of_a_session_that_is_named_as_private_are_withheld(tmp_path, server):
+    fork = copied(original := Chat("a").fire("hello", "a.md").say(), "f").prompt("more").say()
+    second = copied(fork, "g").fire("SALARIES", "a.md").say()
+    study = frozen_from(tmp_path, original, fork, second, harmless(), protocol="[privacy]\nsessions = ['^a$']")
+    assert sent(study, server) == (["DRAINS"], {privacy.BY_SESSION: 1, privacy.BY_RELATIVE: 1})
+
+
+@pytest.mark.parametrize("frozen", [True, False])
+def test_a_session_is_withheld_for_what_it_went_on_to_do_in_the_background(tmp_path, server, frozen):
+    later = copied(chat := Chat("a").fire("SALARIES", "a.md").say(), "later").read("/work/finance/pay.csv")
+    chat.rows.append({"type": "continued-in", "sessionId": "a", "continuedInSessionId": "later"})
+    study = frozen_from(tmp_path, chat, harmless(), *[later] * frozen, protocol=RULES)
+    assert sent(study, server) == (["DRAINS"], {privacy.BY_RELATIVE: 1})
+
+
+@pytest.mark.parametrize("ended", [True, False])
+def test_where_the_hooks_rules_are_lost_only_a_session_that_it_saw_end_is_cleared(ended):
+    rules = privacy.PrivacyRules(lost="they are gone")
+    assert rules.of_session("a", Timeline(ended=ended)) == (None if ended else "they are gone")
+
+
+@pytest.mark.parametrize(
+    ("name", "about", "is_private"),
+    [
+        ("CLAUDE.md", "For rates, read finance/pay.md.", True),
+        ("CLAUDE.md", "Keep out of `finance/`", True),
+        ("skill:pay", "Work out a wage", True),
+        ("skill:paying", "Ask finance. Or see refinance/a.md", False),
+    ],
+)
+def test_a_rule_or_a_note_is_private_by_a_path_that_it_mentions_or_a_skills_folder(name, about, is_private):
+    rules = privacy.PrivacyRules(PrivacyTable(paths=("/finance/", "/skills/pay/")))
+    assert rules.is_private_entry(Described(name, about)) == is_private
+
+
 def test_a_cut_prompt_cannot_be_held_against_a_rule_on_prompts(tmp_path, server):
     row = {"timestamp": "2026-03-02T09:00:00Z", "session_id": "a", "recommended": ["a.md"], "action": "injected"}
     rows = [row | {"event_id": text[0], "trigger_match": text} for text in ("SALARIES".ljust(60, "."), "DRAINS")]
@@ -110,6 +164,19 @@ def test_what_another_study_withholds_stays_withheld_where_it_is_taken_in(tmp_pa
     team.freeze(laptop.path)
     amend(laptop, RULES)
     team.freeze()
+    assert sent(team, server) == (["DRAINS"], {privacy.BY_OTHER_STUDY: 1})
+
+
+@pytest.mark.parametrize("log_is_frozen", ["there", "here"])
+def test_what_another_study_withholds_stays_withheld_under_another_id(tmp_path, server, log_is_frozen):
+    laptop, team = frozen_from(tmp_path, private(), harmless(), protocol=RULES, log=False), Study(tmp_path / "team")
+    log = write_lines(tmp_path / "log.jsonl", private().log + harmless().log)
+    if log_is_frozen == "there":
+        laptop.freeze(log, name="logged")
+        team.freeze(laptop.path)
+        amend(team, "exclude = ['logged']")
+    else:
+        team.freeze([laptop.path, log])
     assert sent(team, server) == (["DRAINS"], {privacy.BY_OTHER_STUDY: 1})
 
 
