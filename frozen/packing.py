@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from frozen.catalogue import FileVersion, Supplied
 from frozen.errors import InputError
-from frozen.events import Event, Instructions, ListedSkill, Listing, Transcript
+from frozen.events import Call, Event, Instructions, ListedSkill, Listing, Prompt, Transcript
 from frozen.facts import OUTLINES, TEXTS, TRANSCRIPTS, Facts, line_hash
 from frozen.firings import Evidence
-from frozen.records import Record, T, damaged, encode
+from frozen.records import Record, T, damaged, encode, share
 from frozen.runs import Runs, numbers_in, runs_of
 
 
@@ -94,6 +94,10 @@ class Unpacker:
         events = [_instructions(e, self._text) if type(e) is Instructions else e for e in stored.events]
         for position, name in stored.skills:
             events[position] = replace(events[position], skills=self._value(name, tuple[ListedSkill, ...]))
+        # These repeat in most events, and are a large part of the memory that a study's transcripts take.
+        share(events, "session")
+        share([event for event in events if type(event) is Call], "tool", "cwd", "path")
+        share([event for event in events if type(event) is Prompt], "version", "model")
         return events
 
     def evidence(self, evidence: Evidence) -> Evidence:
