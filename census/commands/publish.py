@@ -58,7 +58,10 @@ def verify(
     else:
         next_step("add --head HASH, with a head that was posted at the time")
     missed = "; ".join(verification.not_compared)
-    say(f"Verified, except for what could not be compared: {missed}." if missed else "Verified.")
+    if verification.earlier_release:
+        say(f"Verified the numbers in results.json, and no table or page. Could not be compared: {missed}.")
+    else:
+        say(f"Verified, except for what could not be compared: {missed}." if missed else "Verified.")
 
 
 def bundle(

@@ -139,10 +139,13 @@ class Bundle(Files):
         return self._own_names - WRAPPING - excerpts - (loose if self.with_text else set())
 
     @property
+    def compiled(self) -> set[str]:
+        """In an unpacked bundle, what a reader may have made by compiling the paper."""
+        return set() if self._zip else {name for name in self._names if name.startswith("reports/paper.")} - {SKELETON}
+
+    @property
     def _own_names(self) -> set[str]:
-        """In an unpacked bundle, a reader may have compiled the paper."""
-        compiled = () if self._zip else (name for name in self._names if name.startswith("reports/paper."))
-        return self._names - (set(compiled) - {SKELETON})
+        return self._names - self.compiled
 
     def faults(self) -> Iterator[tuple[str, Fault]]:
         """Against the bundle's own list of hashes, which also covers what the ledger does not."""

@@ -97,7 +97,11 @@ class _Checks:
             self._check_head(head)
         self._check_hashes(present)
         public.check_ledger(files, verification)
-        results = self._recompute() if ledger.latest(files.entries, "freeze") else None
+        results = None
+        if ledger.latest(files.entries, "freeze"):
+            results = self._recompute()
+        else:
+            verification.cannot_check("any result", "the ledger records no snapshot")
         if self._bundle:
             self._check_bundle(self._bundle, results)
         if fresh is not None and verification.ok:
@@ -190,6 +194,8 @@ class _Checks:
 
             for name, content in wrapping(bundle, results, with_text=bundle.with_text).items():
                 verification.require(bundle.fetch(name) == content, name, "it is not what the ledger and results give")
+        for name in sorted(bundle.compiled):
+            verification.cannot_check(name, "it is no part of the bundle. Compile paper.tex yourself")
         named = {difference.file for difference in verification.differences}
         verification.differences += [Difference(*fault) for fault in bundle.faults() if fault[0] not in named]
 

@@ -27,6 +27,7 @@ def test_the_last_line_says_that_the_tables_of_1_0_0_were_not_compared_and_fresh
     done = census("verify", FIRST / "full-bundle.zip", "--fresh", tmp_path / "fresh")
     assert done.returncode == 0
     assert "the tables, figures, pages and sentences that version 1.0.0 wrote" in done.stdout.splitlines()[-1]
+    assert done.stdout.splitlines()[-1].startswith("Verified the numbers in results.json, and no table or page.")
     fresh = json.loads((tmp_path / "fresh/results.json").read_bytes())
     assert [(e["k"], e["n"]) for e in fresh["estimates"] if (e["id"], e["window"]) == ("relevant", "all")] == [(48, 72)]
     assert (fresh["format"], (tmp_path / "fresh/public.html").exists()) == (2, True)

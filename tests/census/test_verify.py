@@ -302,9 +302,18 @@ def test_a_malformed_archive_is_refused_and_nothing_is_written(made, tmp_path, e
 def test_what_a_reader_or_their_system_adds_to_an_unpacked_bundle_is_no_difference(bundle, tmp_path):
     for name in (".DS_Store", "reports/._results.json", "reports/figures/Thumbs.db", "reports/paper.pdf"):
         (bundle.path / name).write_bytes(b"x")
-    assert differences(bundle) == ""
+    verification = bundle.verify()
+    assert (verification.differences, verification.not_compared[1:]) == ([], ["reports/paper.pdf"])
     with pytest.raises(InputError, match="inside a folder"):
         Study(shutil.make_archive(tmp_path / "again", "zip", tmp_path, "bundle")).verify()
+
+
+def test_tables_with_no_ledger_behind_them_are_not_called_verified(done):
+    for name in ("frozen", "judging", "joins"):
+        shutil.rmtree(done.path / name)
+    for name in ("ledger.jsonl", RESULTS):
+        (done.path / name).unlink()
+    assert done.verify().not_compared == ["any result"]
 
 
 def test_a_bundle_in_a_newer_format_is_refused_by_name(bundle):
