@@ -35,6 +35,27 @@ def test_shuffled_orders_of_rows_files_and_snapshots_give_one_population_and_the
     assert (len(seen), len(study.export()), results.accounting["repeated"]) == (1, 80, 20)
 
 
+def test_exact_repeats_are_firings_of_their_own_and_keep_their_ids_as_the_log_grows(tmp_path):
+    first, second = (row | {"id": None} for row in Chat().fire("a", "a.md").fire("b", "a.md").log)
+    study = new_study(tmp_path / "study")
+    assert study.freeze(write_lines(tmp_path / "log.jsonl", [first, first, second, second])).repeats == 2
+    before = {row.id for row in study.export()}
+    study.freeze(write_lines(tmp_path / "log.jsonl", [first, first, second, second, first]))
+    after = {row.id for row in study.export()}
+    assert (len(before), len(after), before < after, study.verify().ok) == (4, 5, True, True)
+
+
+@pytest.mark.parametrize("sees", ["work", "note_texts"])
+def test_a_row_with_no_evidence_is_not_asked_a_question_that_needs_it(tmp_path, server, sees):
+    chat = Chat("a").fire("go", "a.md").read("/work/a.md", output="1\tRule a.").say()
+    chat.log += Chat("gone").fire("go", "a.md").log
+    protocol = f"[questions.mine]\ntext = 'Is it so?'\nsees = ['{sees}']\nanswers = ['yes', 'no']"
+    study = frozen_from(tmp_path, chat, protocol=protocol, evidence=True)
+    server.decide = lambda row: {"answer": "no", "quote": ""}
+    judged = study.judge(remote(server), question="mine")
+    assert (judged.verdicts, judged.unaskable) == (1, 1)
+
+
 def test_the_same_input_is_frozen_once_and_a_snapshot_is_never_rewritten(frozen, tmp_path):
     before = contents(frozen.path)
     again = frozen.freeze(tmp_path / "log.jsonl", tmp_path / "transcripts", name="other")

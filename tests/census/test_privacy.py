@@ -159,6 +159,17 @@ def test_a_cut_prompt_cannot_be_held_against_a_rule_on_prompts(tmp_path, server)
     assert sent(study, server) == (["DRAINS"], {privacy.CUT_PROMPT: 1})
 
 
+def test_a_cut_prompt_is_checked_whole_from_a_snapshot_that_is_excluded(tmp_path, server):
+    chat = Chat("a").fire("SALARIES".ljust(60, ".") + " payroll", "a.md").fire("DRAINS".ljust(70, "."), "a.md").say()
+    cut = {"session_id": "a", "recommended": ["a.md"], "action": "injected"}
+    rows = [cut | {"timestamp": r["time"], "event_id": r["id"], "trigger_match": r["prompt"][:60]} for r in chat.log]
+    study, log = new_study(tmp_path / "study"), write_lines(tmp_path / "fires.jsonl", rows)
+    study.freeze(log, chat.save(tmp_path / "transcripts"), name="old")
+    study.freeze(log)
+    amend(study, "exclude = ['old']\n[privacy]\nprompts = ['payroll']")
+    assert sent(study, server) == (["DRAINS"], {privacy.BY_PROMPT: 1})
+
+
 def test_what_another_study_withholds_stays_withheld_where_it_is_taken_in(tmp_path, server):
     laptop, team = frozen_from(tmp_path, private(), harmless()), Study(tmp_path / "team")
     team.freeze(laptop.path)
