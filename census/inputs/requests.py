@@ -110,7 +110,7 @@ def for_run(named: Named, history: History, listener: Listener) -> Request | Non
     request = _with_own_sources(_as_named(named), history, listener)
     data = hook_data(Path.cwd())
     if data and not any(log.path == (data / FIRINGS).resolve() for log in request.logs) and (data / FIRINGS).exists():
-        listener.note(f"This study is of other data than the hook's in {data}. `census freeze` adds those.")
+        listener.note(f"The hook's log in {data} is not among this study's sources. To add it, run once: census freeze")
     if not (request.logs or request.places or request.studies):
         return None
     return request if named != Named(named.logs, named.transcripts, named.name) or _changed(request, history) else None

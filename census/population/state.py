@@ -39,7 +39,10 @@ class State:
     @cached_property
     def population(self) -> Population:
         if not (frozen := snapshots(self.files)):
-            raise InputError("Nothing is frozen in this study yet. Run: census freeze LOG --transcripts PATH")
+            raise InputError(
+                "Nothing is frozen in this study yet. Run: census run --transcripts claude "
+                "(name a hook's log too, if you have one)"
+            )
         return Population(frozen, self.protocol)
 
     @property
@@ -77,19 +80,23 @@ class State:
         return self._passes[1]
 
     def named_pass(self, name: str) -> Pass:
-        found = next((one for one in self.passes if one.name == name), None)
-        if found is None:
-            known = ", ".join(one.name for one in self.passes) or "none yet"
-            raise InputError(f"There is no pass or label file called '{name}'. The passes are: {known}.")
-        return found
+        for pass_ in self.passes:
+            if pass_.name == name:
+                return pass_
+        raise InputError(f"There is no pass or label file called '{name}'. The passes are: {self._pass_names}.")
+
+    @property
+    def _pass_names(self) -> str:
+        return ", ".join(pass_.name for pass_ in self.passes) or "none yet"
 
     def reported(self, question: str = RELEVANCE) -> Pass | None:
         named = self.protocol.design.reported_passes.get(question)
-        found = reported_pass(self.passes, question, named)
-        if named and (found is None or found.name != named):
-            known = ", ".join(one.name for one in self.passes) or "none yet"
-            raise InputError(f"{PROTOCOL} names '{named}' as the pass on {question}, and the passes are: {known}.")
-        return found
+        pass_ = reported_pass(self.passes, question, named)
+        if named and (pass_ is None or pass_.name != named):
+            raise InputError(
+                f"{PROTOCOL} names '{named}' as the pass on {question}, and the passes are: {self._pass_names}."
+            )
+        return pass_
 
     @property
     def protocol_recorded(self) -> bool:
@@ -97,7 +104,7 @@ class State:
 
     @property
     def snapshot_hashes(self) -> dict[str, str]:
-        return {f"frozen/{one.name}": one.hash for one in self.population.snapshots}
+        return {f"frozen/{snapshot.name}": snapshot.hash for snapshot in self.population.snapshots}
 
     @property
     def join_inputs(self) -> dict[str, str]:

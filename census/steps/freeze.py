@@ -61,6 +61,8 @@ class Frozen:
     """Rows that repeat another row of their log exactly. Each counts as a firing."""
     copies: int = 0
     """Rows that are another log's firings without their ids or exact times. Each firing counts once."""
+    unrecognised_file: str = ""
+    """The name of one of the files that are in no known format, and were passed over."""
 
 
 def take(state: State, store: Store, request: Request) -> Frozen:
@@ -204,18 +206,19 @@ class _Freeze:
                 "log.note_pattern finds no note in any hook's text in these transcripts. Correct it, or name the "
                 f"hook's own log: {name_the_log}. For a census of skills and memory, add --catalogue."
             )
-        shown = ", ".join(versions) if len(versions) < 4 else f"{versions[0]} and {len(versions) - 1} others"
+        clients = [version if version.startswith("Codex") else f"Claude Code {version}" for version in versions]
+        shown = ", ".join(clients) if len(clients) < 4 else f"{clients[0]} and {len(clients) - 1} other versions"
         events = (event for timeline in self._sessions.values() for event in timeline.events)
         if versions and not self._request.for_run and not any(isinstance(e, Listing | Instructions) for e in events):
             # A study's kind cannot be changed later, and here it would be a guess.
             raise InputError(
-                f"These clients ({shown}) store neither a hook's text nor the skills and memory in force. If you had a "
+                f"{shown} stored neither a hook's text nor the skills and memory in force. If you had a "
                 f"hook, name its log: {name_the_log}. For a census of skills and memory, add --notes PATH."
             )
         self._state.listener.note("No hook named a note in these transcripts, so each human prompt is a row.")
         if versions:
             self._state.listener.note(
-                f"Some clients store none of a hook's text ({shown}). If you had a hook, name its log in a new study: "
+                f"{shown} stored none of a hook's text. If you had a hook, name its log in a new study: "
                 f"{name_the_log}"
             )
 
@@ -308,4 +311,5 @@ def tell(
         cut,
         sum(count - 1 for count in Counter(row.identity for row in rows if row.source_id is None).values()),
         copies,
+        min((outline.source for outline in outlines if outline.client == "unrecognised"), default=""),
     )

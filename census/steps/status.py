@@ -112,9 +112,7 @@ def _next(state: State, statuses: Sequence[PassStatus]) -> str:
         return "census judge"
     if not judged.definition.imported and not any(pass_.definition.repeats == judged.name for pass_ in state.passes):
         return "census rejudge"
-    if not state.joined:
-        return "census join"
-    if not state.reported_on:
+    if not state.joined or not state.reported_on:
         return "census report"
     if all(pass_.definition.by == "model" for pass_ in state.passes):
         return "census label --name YOU"

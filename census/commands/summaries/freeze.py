@@ -42,6 +42,8 @@ def frozen(freeze: Frozen) -> None:
     }
     for line in (*(f"{what}: {number:,}" for what, number in remarks.items() if number), *findings_of(summary)):
         explain(f"  {line[0].upper()}{line[1:]}.")
+    if freeze.unrecognised_file:
+        explain(f"  {freeze.unrecognised_file} is in no known format. If it is no transcript, nothing is lost.")
     explain(f"  Ledger head, to commit or post as proof of this moment:\n  {freeze.head}")
     if not summary.transcripts:
         warn("with no transcripts, no open can be counted. Freeze again with --transcripts PATH before they expire.")
