@@ -25,7 +25,7 @@ from frozen.names import checked_name
 from frozen.outcomes import Unknown
 from frozen.records import FORMAT, encode_document
 from frozen.snapshot_writer import SnapshotWriter
-from frozen.snapshots import Snapshot, Summary, each_once, snapshots
+from frozen.snapshots import Snapshot, Summary, snapshots
 from frozen.store import Store
 from joins.outcomes.placing import why_unknown
 from joins.outcomes.rebuild import rebuild, reconcile
@@ -134,7 +134,7 @@ class _Freeze:
         # The workers read the transcripts while this process deals with the logs.
         with scan(paths, request, self._last.files, writer, state.listener) as finish_scan:
             writer.add_logs([(known_suffix(log.name), log.data) for log in request.logs])
-            logged = read_logs(state, request, self._frozen_firings)
+            logged = read_logs(state, request, HOOK_FIRINGS if self._catalogue else FIRINGS)
             rows_are_logged = bool(request.logs) and not self._catalogue and not request.projects
             if rows_are_logged:
                 writer.add_rows(logged.firings)
@@ -159,11 +159,6 @@ class _Freeze:
         remember(self._store.root, last)
 
         return tell(state, name, summary, rows, scanned.outlines, new=new, cut=still_cut, copies=logged.copies)
-
-    def _frozen_firings(self) -> list[Firing]:
-        included = [snapshot for snapshot in self._earlier if snapshot.name not in self._state.protocol.exclude]
-        firings = each_once(included, HOOK_FIRINGS if self._catalogue else FIRINGS, Firing)
-        return list({firing.id: firing for firing in firings if firing.rebuilt_from is None}.values())
 
     def _check_transcripts(self) -> None:
         request, outlines = self._request, self._scanned.outlines
@@ -218,8 +213,7 @@ class _Freeze:
         self._state.listener.note("No hook named a note in these transcripts, so each human prompt is a row.")
         if versions:
             self._state.listener.note(
-                f"{shown} stored none of a hook's text. If you had a hook, name its log in a new study: "
-                f"{name_the_log}"
+                f"{shown} stored none of a hook's text. If you had a hook, name its log in a new study: {name_the_log}"
             )
 
     def _prompts(self, logged: Logged, summary: Summary) -> tuple[list[Firing], Summary]:

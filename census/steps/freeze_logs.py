@@ -1,7 +1,7 @@
 """Read the logs of a freeze. A firing that two logs hold is one firing, also where one of them lost its ids."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -12,6 +12,7 @@ from census.inputs.requests import Request
 from census.population.state import State
 from census.population.union import unite
 from frozen.firings import Firing, LoggedRead, LogTally
+from frozen.snapshots import each_once, snapshots
 from frozen.times import MINUTE
 
 _SECOND = 1000
@@ -29,8 +30,15 @@ class Logged:
     """Rows that were taken for firings of another log, from which they differ in the id or the time's precision."""
 
 
-def read_logs(state: State, request: Request, frozen: Callable[[], Sequence[Firing]]) -> Logged:
-    """`frozen` gives the firings that the study has already. They keep their ids, and so their verdicts."""
+def frozen_firings(state: State, part: str) -> list[Firing]:
+    """The logged firings in this part of the snapshots that are not excluded."""
+    included = [snapshot for snapshot in snapshots(state.files) if snapshot.name not in state.protocol.exclude]
+    firings = each_once(included, part, Firing)
+    return list({firing.id: firing for firing in firings if firing.rebuilt_from is None}.values())
+
+
+def read_logs(state: State, request: Request, part: str) -> Logged:
+    """The firings that the study has in `part` already keep their ids, and so their verdicts."""
     protocol, logged = state.protocol, Logged()
     logs = [
         read_log(log.data, log.name, protocol.log, protocol.timezone, skip_bad=request.skip_bad) for log in request.logs
@@ -42,14 +50,14 @@ def read_logs(state: State, request: Request, frozen: Callable[[], Sequence[Firi
     tallies = [astuple(log.tally) for log in logs if not log.reads]
     logged.tally = LogTally(*map(sum, zip(*tallies, strict=True)))
 
-    known = list(frozen()) if tallies else []
+    known = frozen_firings(state, part) if tallies else []
     sources: list[Sequence[Firing]] = []
     by_log = [log.firings for log in logs]
     # The log that says most of each firing comes first, whatever the order in which they were named.
     for firings in sorted(by_log, key=_vagueness) if len(by_log) > 1 else by_log:
         originals = find_originals(firings, known)
         logged.copies += len(originals)
-        sources.append([_as_original(firing, originals.get(firing.id)) for firing in firings] if originals else firings)
+        sources.append([as_original(firing, originals.get(firing.id)) for firing in firings] if originals else firings)
         known += sources[-1]
     logged.firings = unite(sources)
     return logged
@@ -123,7 +131,7 @@ def _coarser(time: int) -> tuple[int, ...]:
     return time, time - time % _SECOND, round(time, -3), time - time % MINUTE
 
 
-def _as_original(firing: Firing, original: Firing | None) -> Firing:
+def as_original(firing: Firing, original: Firing | None) -> Firing:
     if original is None:
         return firing
     fuller = firing if original.cut and not firing.cut else original

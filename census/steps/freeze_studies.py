@@ -1,6 +1,6 @@
 """Take in the snapshots of other studies, as from another machine. Their verdicts and labels stay where they are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,9 +12,10 @@ from census.population.union import Population, unite
 from census.protocol.file import parse_protocol
 from census.protocol.keys import PROTOCOL
 from census.steps.freeze import Frozen, commit_unless_frozen, refuse_mixing, tell
+from census.steps.freeze_logs import as_original, find_originals, frozen_firings
 from frozen.errors import CensusError, InputError, NewerFormat
 from frozen.events import Transcript
-from frozen.facts import OUTLINES
+from frozen.facts import FIRINGS, HOOK_FIRINGS, OUTLINES
 from frozen.files import read_input
 from frozen.firings import Firing
 from frozen.names import checked_name
@@ -33,8 +34,9 @@ def take_studies(state: State, store: Store, request: Request) -> Frozen:
         refuse_mixing(snapshots(store) or others[0][1].population.snapshots, catalogue=other.of_catalogue)
     names: dict[str, bool] = {}
     for path, other in others:
+        originals = _originals(state, other)
         for snapshot in other.population.snapshots:
-            name, new = _take(store, snapshot, path, other.population, request.name)
+            name, new = _take(store, snapshot, path, other.population, request.name, originals)
             names[name] = names.get(name, False) or new
         if excluded := other.protocol.exclude:
             state.listener.note(f"Left out, as {path} excludes them: {', '.join(excluded)}.")
@@ -66,20 +68,32 @@ def _opened(path: Path, store: Store) -> tuple[Path, State]:
     return path, other
 
 
-def _take(store: Store, snapshot: Snapshot, path: Path, other: Population, prefix: str | None) -> tuple[str, bool]:
+def _originals(state: State, other: State) -> dict[str, Firing]:
+    """By the other study's id, each firing that this one has under another, since one of their logs lost its ids."""
+    part = HOOK_FIRINGS if other.of_catalogue else FIRINGS
+    return find_originals(frozen_firings(other, part), frozen_firings(state, part))
+
+
+def _take(
+    store: Store, snapshot: Snapshot, path: Path, other: Population, prefix: str | None, originals: Mapping[str, Firing]
+) -> tuple[str, bool]:
+    def id_here(row: str) -> str:
+        return originals[row].id if row in originals else row
+
     writer = SnapshotWriter(store, _name(snapshot, prefix, store))
     suffixes = (known_suffix(name) for name, _ in snapshot.log_files())
     writer.add_logs(list(zip(suffixes, snapshot.logs(), strict=True)))
     writer.hold_transcripts(_add_transcripts(writer, snapshot))
-    writer.add_rows(rows := snapshot.firings())
-    writer.add_hook_firings(snapshot.hook_firings())
+    rows = snapshot.firings()
+    writer.add_rows([as_original(row, originals.get(row.id)) for row in rows])
+    writer.add_hook_firings([as_original(row, originals.get(row.id)) for row in snapshot.hook_firings()])
     writer.add_reads(snapshot.logged_reads())
     writer.add_supplied(snapshot.supplied())
-    writer.add_evidence(snapshot.evidence())
+    writer.add_evidence([replace(evidence, id=id_here(evidence.id)) for evidence in snapshot.evidence()])
     # The other machine's paths mean nothing here. What its rules decided comes along instead of them.
     theirs = sources_of(snapshot)
     sources = Sources(FORMAT, "", (), (), {}, theirs.timezone, theirs.settings, str(store.root.resolve()))
-    withheld = _withheld(rows, other)
+    withheld = tuple(map(id_here, _withheld(rows, other)))
     sources = replace(sources, other_study=str(path.resolve()), withheld=withheld)
     if other.of_catalogue:
         sources = replace(sources, privacy=other.privacy.table)

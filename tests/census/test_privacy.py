@@ -191,6 +191,16 @@ def test_what_another_study_withholds_stays_withheld_under_another_id(tmp_path, 
     assert sent(team, server) == (["DRAINS"], {privacy.BY_OTHER_STUDY: 1})
 
 
+def test_a_firing_that_this_study_has_without_its_id_counts_once_and_is_withheld_as_there(tmp_path, server):
+    laptop, team = frozen_from(tmp_path, private(), harmless(), protocol=RULES, evidence=True), Study(tmp_path / "team")
+    team.freeze(write_lines(tmp_path / "bare.jsonl", [row | {"id": None} for row in private().log + harmless().log]))
+    ids = [row.id for row in team.export()]
+    assert [team.freeze(laptop.path).new for _ in range(2)] == [True, False]
+    assert ([row.id for row in team.export()], team.verify().ok) == (ids, True)
+    assert sent(team, server) == (["DRAINS"], {privacy.BY_OTHER_STUDY: 1})
+    assert team.state().population.evidence.keys() < set(ids)
+
+
 def test_a_note_that_another_catalogue_study_withholds_stays_out_of_the_catalogue(tmp_path, server):
     chat = Told(skills={"pay": "Work out SALARIES", "pipes": "Clear DRAINS"}).ask("Go on").say()
     laptop = frozen_from(tmp_path, chat, log=False, protocol="[privacy]\nprompts = ['SALARIES']")
