@@ -73,7 +73,7 @@ def test_what_a_new_join_changed_is_counted(change, said):
 def test_a_pools_methods_tell_of_its_bundles_trials():
     results = Synthetic().freeze(range(3)).judge(True).results()
     held = {"judges": {}, "labels": {}, "windows": {}, "passes": [], "changes": [], "caveats": {}}
-    bundle = PooledBundle(head="", day="", version="", join_rules=2, rows=3, repeated=0, first_note=0, **held)
+    bundle = PooledBundle(head="", day="", version="", join_rules=2, arms=[], rows=3, repeated=0, first_note=0, **held)
     trial = TrialRecord(question="relevance", day="2026-03-02", rows=30, variants=4)
     said = " ".join(methods(replace(results, pool=[bundle], trials=[trial])).paragraphs)
     assert "In the bundles' trials on relevance, 4 variants" in said
