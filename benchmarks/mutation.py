@@ -57,7 +57,8 @@ AREAS = {
     ),
     "population": Area(
         "census/population/union.py census/population/rows.py census/population/items.py frozen/firings.py",
-        "census/test_population.py census/test_questions.py census/test_export.py joins/test_outcomes.py",
+        "census/test_population.py census/test_questions.py census/test_export.py joins/test_outcomes.py "
+        "census/test_catalogue.py census/test_privacy.py census/test_labels.py",
     ),
     "sample": Area("judging/shuffle.py frozen/draws.py", "census/test_draws.py judging/test_blindness.py"),
     "outcomes": Area("joins/outcomes/*.py joins/transcripts/senders.py joins/paths.py", "joins/test_*.py"),

@@ -75,6 +75,11 @@ def test_the_latest_month_is_summed_up_and_filed(run, tmp_path):
     assert found["unrecorded_sessions"] == 1
 
 
+def test_a_private_path_that_is_added_later_hides_the_folders_of_recorded_sessions(run, tmp_path):
+    (tmp_path / ".census/hooks.toml").write_text("[privacy]\npaths = ['/src/']")
+    assert json.loads(run("--json").stdout)["areas"] == [{"name": "(sensitive)", "k": 2, "n": 3}]
+
+
 def test_the_page_shows_the_same_numbers_with_names_escaped(run):
     page = run().stdout
     for line in (

@@ -1,17 +1,23 @@
 """Gathering a month's records, and filing what the pass makes of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from census.hooks.data.activity import read_log
 from census.hooks.data.folder import ACTIVITY, HookData
 from census.hooks.data.records import backfill, no_records, stored_records
 from census.hooks.month.summary import Month, summarise
+from census.population.privacy import PrivacyRules
+from census.protocol.keys import PrivacyTable
 from frozen.errors import InputError
 from frozen.files import write_atomic
 from frozen.hook_data import CONFIG, FIRINGS
+from frozen.hook_folder import private_paths
 from frozen.records import encode_document
+from joins.sessions.records import SessionRecord
 
 
 def read_month(
@@ -33,7 +39,16 @@ def read_month(
         raise InputError(f"No recorded session ended in {month}. There are records for {', '.join(months)}.")
     rows = [row for name in (FIRINGS, ACTIVITY) for row in read_log(hook_data, name).rows if row.session]
     seen = {row.session for row in rows if f"{row.time.astimezone():%Y-%m}" == month}
-    return summarise(list(records.values()), month, len(seen - records.keys())), warnings
+    return summarise(_marked(hook_data, records.values()), month, len(seen - records.keys())), warnings
+
+
+def _marked(hook_data: HookData, records: Iterable[SessionRecord]) -> list[SessionRecord]:
+    """A private path that was added after a session ended holds too, since folders' names can go to a model."""
+    rules = PrivacyRules(PrivacyTable(paths=private_paths(Path(hook_data.root)) or ()))
+    return [
+        replace(record, sensitive=True) if any(map(rules.is_private_path, record.files_touched)) else record
+        for record in records
+    ]
 
 
 def file_report(hook_data: HookData, out: Path | None, name: str, record: object, page: str) -> Path | None:
