@@ -9,10 +9,16 @@ import pytest
 from msgspec.structs import replace
 
 from census import InputError, Study
+from census.verifying.first_outcomes import is_possible
 from census.verifying.verify import verified_dataset
 from frozen import ledger
 from frozen.errors import NewerFormat, Stopped
+from frozen.events import Call, Span
+from frozen.firings import Firing
 from frozen.ledger import Stored
+from frozen.outcomes import Outcome
+from joins.outcomes.credit import Rules
+from joins.sessions.timelines import Timeline
 from tests.support.forgery import differences, forge, in_json, mend, swap, unpacked
 from tests.support.judge_server import JudgeServer
 from tests.support.studies import WINDOWS, amend, census, contents, new_study, remote, write_inputs
@@ -314,6 +320,26 @@ def test_tables_with_no_ledger_behind_them_are_not_called_verified(done):
     for name in ("ledger.jsonl", RESULTS):
         (done.path / name).unlink()
     assert done.verify().not_compared == ["any result"]
+
+
+def test_a_bundles_own_list_of_hashes_is_checked(bundle):
+    with (bundle.path / "SHA256SUMS").open("a") as listing:
+        listing.write(f"{'0' * 64}  erratum.md\n")
+    assert differences(bundle) == "erratum.md: missing"
+
+
+def test_with_text_a_field_that_format_1_lacked_is_checked_and_the_protocol_is_needed(with_text):
+    forge(with_text.path, "reports/rows.jsonl", swap(b'{"id"', b'{"place":3,"id"'))
+    assert "differs from what the snapshots and the protocol give" in differences(with_text)
+    (with_text.path / "study.toml").unlink()
+    assert "study.toml: missing" in differences(with_text)
+
+
+@pytest.mark.parametrize(("command", "possible"), [("python show.py Drains", True), ("python show.py roofs", False)])
+def test_an_open_that_only_1_0_0_found_needs_a_call_that_names_the_note(command, possible):
+    timeline = Timeline([Call("c", "s", 2, 2, "Bash", command=command)], spans=[Span("s", 0, 9)])
+    firing = Firing(id="r", time=1, session="s", prompt="go", notes=("notes/drains.md",))
+    assert is_possible(Outcome("r", opened=(0,)), Outcome("r"), firing, timeline, Rules()) == possible
 
 
 def test_a_bundle_in_a_newer_format_is_refused_by_name(bundle):
