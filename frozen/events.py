@@ -109,6 +109,8 @@ class Call(_Event, frozen=True, tag="call"):
     """Beside `shown`, the paths of which the command did not tell whether it showed them."""
     is_diff: bool = False
     """`text` is a diff, and not a whole file."""
+    briefed: int = 0
+    """For a subagent's call: when that subagent was last given a task. Zero where its rows do not say."""
 
 
 class Mention(_Event, frozen=True, tag="mention"):

@@ -80,6 +80,8 @@ class Outcome(Record, frozen=True):
     """By fscars' reads.jsonl alone; None where that file holds nothing of the session."""
     seen_late: tuple[int, ...] = ()
     """Those of `seen` that came only after the row's own turn."""
+    shared: tuple[int, ...] = ()
+    """In a catalogue study, those of `opened` that were loaded after more than one of a person's prompts in a turn."""
 
 
 class JoinChange(Record, frozen=True):

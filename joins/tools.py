@@ -23,6 +23,7 @@ rename replace save search send set stat tree update upload write"""
 _DOES_NOT_READ = frozenset(_OTHER_VERBS.split())
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+")
 _FILE_NAME = re.compile(r"[^\n]{1,1000}\.[A-Za-z]\w{0,9}")
+_ERROR = re.compile(r"Error(?::| executing tool| reading)")
 _PATH_KEYS = ("path", "file", "uri")
 _MOST_PATHS = 200
 
@@ -39,6 +40,13 @@ def shows_files(tool: str) -> Literal["yes", "no", "perhaps"]:
 def possible_paths(given: object) -> tuple[str, ...]:
     """The values in a tool's input that could name a file."""
     return tuple(dict.fromkeys(_possible_paths(given, "", 3)))[:_MOST_PATHS]
+
+
+def without_failed(paths: tuple[str, ...], result: str) -> tuple[str, ...]:
+    """A server may report a file that it could not read in the text of a result that is marked as a success."""
+    if len(paths) == 1 and _ERROR.match(result):
+        return ()
+    return tuple(path for path in paths if f"{path}: Error" not in result)
 
 
 def _possible_paths(value: object, key: str, depth: int) -> Iterator[str]:

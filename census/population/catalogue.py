@@ -12,7 +12,8 @@ from frozen.events import Call, InstructionFile, Prompt
 from frozen.firings import Firing
 from frozen.patterns import matcher
 from frozen.snapshots import Snapshot
-from joins.catalogue.in_force import InForce, Setting, in_force, in_project, is_codex, stored_by
+from joins.catalogue.agents_md import RootInstructions
+from joins.catalogue.in_force import InForce, Setting, in_force, in_project
 from joins.catalogue.projects import UNKNOWN_PROJECT, Place, places
 from joins.catalogue.rows import is_slash_command
 from joins.catalogue.supplied import Scoped, scope
@@ -21,6 +22,7 @@ from joins.outcomes.rebuild import by_session
 from joins.paths import normalise
 from joins.sessions.timelines import Timeline
 from joins.tools import SKILL_LOADERS
+from joins.transcripts.versions import is_codex, stored_by
 
 _NOWHERE = Place(UNKNOWN_PROJECT, UNKNOWN_PROJECT)
 
@@ -39,6 +41,7 @@ class Catalogues:
         self._snapshots, self._sessions = snapshots, sessions
         self.places = places(sessions)
         """By session."""
+        self._roots = RootInstructions(sessions, self.places)
         self.typed = Counter(
             SKILL_PREFIX + event.skill
             for timeline in sessions.values()
@@ -132,12 +135,20 @@ class Catalogues:
             key = id(turn.told), turn.prompt.version, snapshot
             if key not in in_session:
                 own = [scoped for scoped in supplies[snapshot] if scoped.is_for(place.project)]
-                setting = _setting(turn.told, place, turn.prompt.version, start, own)
+                setting = self._setting(turn.told, place, turn.prompt.version, start, own)
                 in_session[key] = self._distinct.get((setting, snapshot)) or self._add(setting, snapshot, own)
             self._in_force[row.id] = in_session[key]
             if attached := {file.path: file for file in (*turn.told.attached, *turn.attached)}:
                 self._attached[row.id] = in_project(attached.values(), place)
             yield replace(row, notes=in_session[key].names)
+
+    def _setting(self, told: Told, place: Place, version: str, start: int, supplies: Sequence[Scoped]) -> Setting:
+        if (codex := is_codex(version)) and told.files:
+            told = told._replace(files=tuple(self._roots.split(told.files, place)))
+        stood = (scoped.files(place.project, start, codex=codex) for scoped in supplies if told.files is None)
+        known = [files for files in stood if files is not None]
+        by_path = {file.path: file for files in known for file in files}
+        return Setting(told, place, codex, stored_by(version), tuple(by_path.values()) if known else None)
 
     def _add(self, setting: Setting, snapshot: int, supplies: Sequence[Scoped]) -> InForce:
         self._distinct[setting, snapshot] = catalogue = in_force(setting, supplies, self._admit)
@@ -176,10 +187,3 @@ def _supplies_at(number: int, by_snapshot: Sequence[Sequence[Scoped]]) -> list[S
     for scoped in (*own, *(scoped for held in by_snapshot[number + 1 :] for scoped in held)):
         by_source.setdefault(scoped.supplied.source, scoped)
     return list(by_source.values())
-
-
-def _setting(told: Told, place: Place, version: str, start: int, supplies: Sequence[Scoped]) -> Setting:
-    stood = (scoped.files(place.project, start, codex=is_codex(version)) for scoped in supplies if told.files is None)
-    known = [files for files in stood if files is not None]
-    by_path = {file.path: file for files in known for file in files}
-    return Setting(told, place, stored_by(version), tuple(by_path.values()) if known else None)

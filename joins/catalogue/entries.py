@@ -44,16 +44,21 @@ def memory_notes(index: InstructionFile, *, as_written: bool = False) -> Iterato
         yield Note(name, "memory", about[:MAX_ABOUT], len(entry.line) // on_line[entry.line], name, index.path)
 
 
-def linked_notes(files: Sequence[InstructionFile]) -> Iterator[Note]:
-    """The files that these point to, apart from those that the client has loaded by itself."""
+def linked_notes(
+    files: Sequence[InstructionFile], attached: Sequence[InstructionFile] = (), *, codex: bool = False
+) -> Iterator[Note]:
+    """The files that these point to, apart from those that the client loads at the start of every session.
+
+    A link to a file that the client has `attached` since stays an entry, or only its misses would ever be counted.
+    """
     loaded = {normalise(file.path) for file in files}
-    for file in files:
-        if file.kind != "memory":
-            loaded.update(normalise(path, folder_of(file.path)) for path in references(file.text).imports)
-    for file in files:
-        for pointer in references(file.text).pointers if file.kind != "memory" else ():
+    for file in (file for file in (*files, *attached) if file.kind != "memory"):
+        loaded.update(normalise(path, folder_of(file.path)) for path in references(file.text, codex=codex).imports)
+    for file in (file for file in (*files, *attached) if file.kind != "memory"):
+        for pointer in references(file.text, codex=codex).pointers:
             name, label = _names(pointer, file)
-            if label not in loaded and pointer.target.casefold() not in {*_KINDS_OF_FILE, file_key(file.path)}:
+            is_kind = not pointer.is_link and pointer.target.casefold() in {*_KINDS_OF_FILE, file_key(file.path)}
+            if label not in loaded and label != normalise(file.path) and not is_kind:
                 about = f"{pointer.heading}: {pointer.line}" if pointer.heading else pointer.line
                 yield Note(name, "link", _around(about, pointer.target), pointer.characters, label, file.path)
 

@@ -15,9 +15,6 @@ from joins.catalogue.supplied import Scoped
 from joins.catalogue.told import Told
 from joins.paths import file_key, matches, normalise
 
-FIRST_TO_STORE: dict[Source, tuple[int, ...]] = {"skills": (2, 1, 97), "instructions": (2, 1, 300)}
-"""The first versions of Claude Code that were seen to store each in the transcript. Codex stores both."""
-
 
 @dataclass(frozen=True, eq=False, slots=True)
 class InForce:
@@ -44,18 +41,10 @@ class Setting(NamedTuple):
 
     told: Told
     place: Place
+    codex: bool
     stored: tuple[Source, ...]
     """What its client would have stored, had there been any."""
     supplied_files: tuple[InstructionFile, ...] | None
-
-
-def stored_by(version: str) -> tuple[Source, ...]:
-    numbers = tuple(int(part) for part in version.split("-")[0].split(".") if part.isdecimal())
-    return tuple(source for source, first in FIRST_TO_STORE.items() if is_codex(version) or numbers >= first)
-
-
-def is_codex(version: str) -> bool:
-    return version.startswith("Codex")
 
 
 def in_project(files: Iterable[InstructionFile], place: Place) -> tuple[InstructionFile, ...]:
@@ -68,16 +57,17 @@ def in_force(setting: Setting, supplies: Sequence[Scoped], admit: Callable[[Note
     `admit` gives the note to keep, or None for one to leave out.
     """
     told, place = setting.told, setting.place
-    stored_files = in_project((*(told.files or ()), *told.attached), place)
+    stored_files = in_project(told.files or (), place)
+    attached = in_project(told.attached, place)
     notes = [*map(skill_note, told.skills or ())]
-    for index in (file for file in stored_files if file.kind == "memory"):
+    for index in (file for file in (*stored_files, *attached) if file.kind == "memory"):
         notes += memory_notes(index)
-    notes += linked_notes(stored_files)
+    notes += linked_notes(stored_files, attached, codex=setting.codex)
     added = _not_among(notes, _supplied_notes(setting, supplies))
     admitted = {note.label: admit(note) for note in _each_once([*notes, *added])}
     notes = [note for note in admitted.values() if note is not None]
 
-    files = setting.supplied_files if told.files is None else in_project(told.files, place)
+    files = setting.supplied_files if told.files is None else stored_files
     if files is None and "instructions" in setting.stored:
         files = ()
     supplied: dict[Source, bool] = {
@@ -106,7 +96,7 @@ def _supplied_notes(setting: Setting, supplies: Sequence[Scoped]) -> Iterator[No
         is_stored = is_clients or (has_index and file_key(scoped.supplied.source) in ("memory.md", "memory"))
         yield from (note for note in scoped.notes() if (told.skills is None if note.kind == "skill" else not is_stored))
     # One supplied file may stand for many checkouts, so its links are counted under their paths inside the project.
-    for note in linked_notes(setting.supplied_files or ()):
+    for note in linked_notes(setting.supplied_files or (), codex=setting.codex):
         is_copy = any(scoped.projects is None and scoped.supplied.instructions for scoped in supplies)
         yield replace(note, label=note.label.removeprefix(f"{project}/")) if is_copy else note
 

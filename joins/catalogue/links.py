@@ -36,7 +36,7 @@ class Pointer(NamedTuple):
 class References(NamedTuple):
     pointers: tuple[Pointer, ...]
     imports: tuple[str, ...]
-    """Paths after an `@`. The client loads those by itself, so they are no pointers."""
+    """Paths after an `@`. Claude Code loads those by itself, so they are no pointers."""
 
 
 @cache
@@ -47,8 +47,11 @@ def _parser() -> "MarkdownIt":
 
 
 @lru_cache(maxsize=1024)
-def references(text: str) -> References:
-    """Code blocks, comments, web addresses and patterns such as `docs/*.md` point to no file."""
+def references(text: str, *, codex: bool = False) -> References:
+    """Code blocks, comments, web addresses and patterns such as `docs/*.md` point to no file.
+
+    Codex imports nothing, so in its files a path after an `@` is a link like any other.
+    """
     pointers: list[Pointer] = []
     imports: list[str] = []
     # Text that was pasted from a web page has no-break spaces, after which a bullet would start no item.
@@ -57,10 +60,10 @@ def references(text: str) -> References:
         line = " | ".join(" ".join(inline.content.split()) for inline in inlines)
         targets: dict[str, bool] = {}
         for target, how in (named for inline in inlines for named in _named_in(inline)):
-            if how == "import":
+            if how == "import" and not codex:
                 imports.append(target)
             elif _IS_MARKDOWN.fullmatch(target) and not _URL.match(target):
-                targets.setdefault(target, how == "link")
+                targets.setdefault(target, how != "prose")
         pointers += (Pointer(path, link, line, heading, len(line) // len(targets)) for path, link in targets.items())
     return References(tuple(pointers), tuple(dict.fromkeys(imports)))
 

@@ -37,7 +37,10 @@ class Scoped(NamedTuple):
         by_path = {normalise(file.path, root): file for file in self.supplied.instructions}
         named = [path for path, file in by_path.items() if not file.imported]
         # A project may keep a file for each client, and each client reads only its own.
-        paths = [path for path in named if file_key(path).startswith("agents.") == codex] or named
+        paths = [path for path in named if file_key(path).startswith("agents.") == codex]
+        if not paths and not (codex and file_key(self.supplied.source).startswith("claude.")):
+            # A file that `--notes` named by itself is taken at the user's word.
+            paths = [path for path in named if file_key(path) == file_key(self.supplied.source)]
         if not any(by_path[path].versions[0].since <= time for path in paths):
             return None
         files = []

@@ -3,23 +3,24 @@
 A row can have thousands of notes and few of them are ever shown, so the search goes from each showing to the notes.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 
 from frozen.catalogue import SKILL_PREFIX
-from frozen.events import Prompt
+from frozen.events import Call, Prompt
 from frozen.firings import Firing
 from frozen.outcomes import OPENING_ROUTES, Outcome
 from joins.catalogue.projects import places
 from joins.outcomes.anchors import Anchors
 from joins.outcomes.credit import sighting
 from joins.outcomes.placing import Standing, place, turn_starts, why_unknown
-from joins.outcomes.rebuild import Naming, by_session, listed_skills, stores_hook_text
+from joins.outcomes.rebuild import Naming, by_session, listed_skills
 from joins.outcomes.showings import Showing, Showings
 from joins.outcomes.targets import NoteIndex, SkillNames, Target, is_file, skill_named, spellings
 from joins.paths import file_key, normalise
 from joins.sessions.timelines import Timeline, with_continuation
+from joins.transcripts.versions import is_codex, stores_hook_text
 
 _POSITION = attrgetter("position")
 
@@ -61,7 +62,10 @@ def prompt_outcomes(
     projects, logged, naming = places(sessions), by_session(hook_firings), Naming(note_pattern)
     grouped = by_session(rows)
     named = {name: _named(sessions[name], logged.get(name, ()), naming) for name in grouped if name in sessions}
-    with_hook = {projects[session].project for session, names in named.items() if names}
+    # A hook is installed for a project and a client, and cannot have missed what other sessions needed.
+    settings = {name: (projects[name].project, _is_codex(sessions[name])) for name in named}
+    with_log = {settings[name] for name in named if name in logged}
+    with_text = {settings[name] for name in named if named[name]}
     catalogues: dict[int, _Catalogue] = {}
     for session, group in grouped.items():
         if session not in sessions:
@@ -76,12 +80,15 @@ def prompt_outcomes(
         standing = Standing(timeline, frozen_at.get(session, 0))
         for row in sorted(group, key=turns.position):
             catalogue, prompt = catalogues[id(row.notes)], turns.prompt(row)
-            hook_ran = bool(hook_firings) or (
-                project.project in with_hook and prompt and stores_hook_text(prompt.version)
-            )
+            stores_text = prompt is not None and stores_hook_text(prompt.version)
+            hook_ran = settings[session] in with_log or (stores_text and settings[session] in with_text)
             names = named[session].get(row.prompt_event or "", ())
             by_hook = tuple(sorted({at for name in names for at in catalogue.named_as(name)})) if hook_ran else None
             yield turns.outcome(row, catalogue, by_hook, standing)
+
+
+def _is_codex(timeline: Timeline) -> bool:
+    return any(is_codex(version) for span in timeline.spans for version in span.versions)
 
 
 def _named(timeline: Timeline, logged: Sequence[Firing], naming: Naming) -> dict[str, list[str]]:
@@ -108,6 +115,19 @@ class _Turns:
         self._of_notes = [showing for showing in showings.all if showing.target in notes]
         self._by_entry = {(showing.position, showing.target): showing for showing in self._of_notes if showing.stays}
         self._context = showings.context(list(self._by_entry))
+        self._of_notes.sort(key=self._counts_at)
+        self._counted_at = list(map(self._counts_at, self._of_notes))
+        self._by_people = [at for at, event in enumerate(timeline.events) if type(event) is Prompt and event.by_person]
+
+    def _counts_at(self, showing: Showing) -> float:
+        """A subagent in the background can outlast its turn. Its reads count at the end of the turn that briefed it."""
+        call = self._showings.event_at(showing.position)
+        if showing.position < 0 or type(call) is not Call or not call.briefed:
+            return showing.position
+        briefed = bisect_right(self._timeline.clock, call.briefed)
+        next_turn = self._starts[bisect_left(self._starts, briefed)]
+        just_before_it = next_turn - 0.5
+        return min(showing.position, just_before_it) if briefed else showing.position
 
     def position(self, row: Firing) -> int:
         """Events from here on came after the row's prompt. 0 where the prompt is not in the timeline."""
@@ -124,7 +144,7 @@ class _Turns:
             return Outcome(row.id, "no_catalogue")
         if (unknown := why_unknown(row, self._timeline.spans)) or prompt is None:
             return Outcome(row.id, unknown or "no_transcript", named=named)
-        end = self._starts[bisect_left(self._starts, position)]
+        turn_start, end = self._showings.turn_start(position), self._starts[bisect_left(self._starts, position)]
         in_turn = self._between(position, end)
         opened = _first_of_each((showing for showing in in_turn if showing.route in OPENING_ROUTES), catalogue)
         typed = [showing for showing in in_turn if showing.route == "typed"]
@@ -142,12 +162,15 @@ class _Turns:
             reads=tuple(sorted({showing.position for showing in opened.values()})),
             damaged=standing.is_damaged(row),
             running=standing.running,
+            shared=tuple(note for note in sorted(opened) if self._is_shared(opened[note], turn_start)),
         )
 
     def _between(self, start: int, end: int) -> list[Showing]:
-        return self._of_notes[
-            bisect_left(self._of_notes, start, key=_POSITION) : bisect_left(self._of_notes, end, key=_POSITION)
-        ]
+        return self._of_notes[bisect_left(self._counted_at, start) : bisect_left(self._counted_at, end)]
+
+    def _is_shared(self, load: Showing, turn_start: int) -> bool:
+        """Whether a person had sent more than one prompt in this turn by then, so that any may be its reason."""
+        return bisect_right(self._by_people, self._counts_at(load)) - bisect_left(self._by_people, turn_start) > 1
 
     def _already(self, prompt: Prompt, position: int) -> list[Showing]:
         """What the conversation held, the latest first; and for a prompt in mid-turn, that turn's subagents' reads."""

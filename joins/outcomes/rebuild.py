@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -18,29 +17,13 @@ from joins.outcomes.names import named_at_start, named_notes
 from joins.outcomes.suggestions import suggested_skills
 from joins.outcomes.targets import skill_named
 from joins.sessions.timelines import Timeline
-
-# The last version seen to store the hook's text as a message, and the first seen to store attachments.
-_LAST_BEFORE_THE_GAP, _FIRST_AFTER_THE_GAP = (2, 0, 10), (2, 1, 97)
+from joins.transcripts.versions import stores_hook_text
 
 
 class Rebuilt(NamedTuple):
     firings: list[Firing]
     unrebuildable: dict[str, int]
     promptless: int
-
-
-@lru_cache(maxsize=1024)
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in version.split("-")[0].split(".") if part.isdecimal() and len(part) < 10)
-
-
-def stores_hook_text(version: str) -> bool:
-    return not version.startswith("Codex") and not _LAST_BEFORE_THE_GAP < _numbers(version) < _FIRST_AFTER_THE_GAP
-
-
-def stores_mentions_as_text(version: str) -> bool:
-    """Whether this is a version of Claude Code that kept no row for an @-mentioned file."""
-    return not version.startswith("Codex") and () < _numbers(version) < _FIRST_AFTER_THE_GAP
 
 
 def listed_skills(events: Iterable[Event]) -> set[str]:

@@ -12,10 +12,10 @@ from frozen.outcomes import Route
 from joins.outcomes.context import Change, Context
 from joins.outcomes.names import notes_with_text
 from joins.outcomes.opens import shown_in
-from joins.outcomes.rebuild import stores_mentions_as_text
 from joins.outcomes.targets import SkillNames, Target
 from joins.paths import Glob, normalise
 from joins.sessions.timelines import Timeline
+from joins.transcripts.versions import stores_mentions_as_text
 
 Key = TypeVar("Key", bound=Hashable)
 

@@ -7,6 +7,8 @@ from frozen.hook_data import MACHINE_MARKERS
 
 _TAGS: dict[str, Sender] = {
     "<task-notification": "client",
+    "<agent-notification>": "client",
+    "<bash-notification>": "client",
     "[SYSTEM NOTIFICATION": "client",
     "<scheduled-task": "schedule",
     "<heartbeat>": "schedule",
@@ -18,7 +20,13 @@ _ANY_TAG = tuple(_TAGS)
 
 
 def sender_by_text(text: str) -> Sender | None:
-    if not (start := text.lstrip()).startswith(_ANY_TAG):
+    start = text.lstrip()
+    # The client may put a reminder before a person's words, so what follows it decides.
+    if start.startswith("<system-reminder>"):
+        _, closed, rest = start.rpartition("</system-reminder>")
+        if not closed or not (start := rest.lstrip()):
+            return "client"
+    if not start.startswith(_ANY_TAG):
         return None
     return next(sender for tag, sender in _TAGS.items() if start.startswith(tag))
 

@@ -116,7 +116,7 @@ class CatalogueEstimates:
 
         needed, loaded = by_note(needs.row, needs.note), by_note(loads.row, loads.note)
         seen, missed, typed, named, unnamed = (by_note(needs.row, needs.note, fate) for fate in needs[2:])
-        unneeded = by_note(loads.row, loads.note, loads.unneeded)
+        unneeded, shared = (by_note(loads.row, loads.note, among) for among in (loads.unneeded, loads.shared))
         notes = [
             CatalogueNote(
                 note=note,
@@ -132,6 +132,7 @@ class CatalogueEstimates:
                 seen_typed=typed[note],
                 loaded=loaded[note],
                 loaded_unneeded=unneeded[note],
+                loaded_shared=shared[note],
                 named=named[note],
                 unnamed=unnamed[note],
             )

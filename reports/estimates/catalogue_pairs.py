@@ -32,7 +32,9 @@ class Loads(NamedTuple):
     row: Ints
     note: Ints
     judged: Bools
+    """Its row has a verdict, and no other prompt of the turn may have been the reason for the load."""
     unneeded: Bools
+    shared: Bools
 
 
 class Pairs:
@@ -46,10 +48,10 @@ class Pairs:
             notes, outcome = frame.rows[at].notes, frame.outcomes[at]
             chosen = judgement.chosen[at] or () if self.judged[at] else ()
             needs += [(at, notes[position], *_fate(position, outcome)) for position in chosen]
-            loads += [
-                (at, notes[position], self.judged[at], self.judged[at] and position not in chosen)
-                for position in outcome.opened
-            ]
+            for position in outcome.opened:
+                shared = position in outcome.shared
+                judged = self.judged[at] and not shared
+                loads.append((at, notes[position], judged, judged and position not in chosen, shared))
         need_columns = np.array(needs, np.int64).reshape(-1, len(Needs._fields)).T
         load_columns = np.array(loads, np.int64).reshape(-1, len(Loads._fields)).T
         self.needs = Needs(need_columns[0], need_columns[1], *need_columns[2:].astype(np.bool_))

@@ -32,7 +32,9 @@ class CatalogueNote(Part, frozen=True, kw_only=True):
     loaded: int
     """The judged prompts in whose turn the agent loaded it."""
     loaded_unneeded: int
-    """Of `loaded`, those that did not need it."""
+    """Of `loaded`, those that did not need it, apart from `loaded_shared`."""
+    loaded_shared: int = 0
+    """Of `loaded`, those whose turn held another prompt of the person's, which may have been the reason."""
     named: int
     """Of `needed`, those for which a hook named it."""
     unnamed: int

@@ -73,6 +73,13 @@ def _count(number: int, note: CatalogueNote, where: str) -> str:
     return Linked(f"{number:,}", Selection(f"human and {where}", note.window, note.note)) if number else "0"
 
 
+def _loaded_unneeded(note: CatalogueNote) -> str:
+    """The condition would also select the shared loads, which the count leaves out."""
+    if note.loaded_shared:
+        return f"{note.loaded_unneeded:,}"
+    return _count(note.loaded_unneeded, note, "irrelevant and opened")
+
+
 def _name(note: CatalogueNote, names: Names) -> str:
     """It leads to the rows that needed or loaded the note, if there are any."""
     name, rows = names.note(note.note), Selection("human and relevant or human and opened", note.window, note.note)
@@ -104,7 +111,7 @@ def _needed(results: Results, names: Names) -> Table:
             _count(note.seen, note, "relevant and seen"),
             _count(note.missed, note, "relevant and not seen"),
             f"{words.percent(note.seen / known)}% ({words.limits(note.seen_interval)})" if known else words.NONE,
-            _count(note.loaded_unneeded, note, "irrelevant and opened"),
+            _loaded_unneeded(note),
         ]
 
     return Table(
@@ -121,8 +128,7 @@ def _needed(results: Results, names: Names) -> Table:
 
 def _never_needed(results: Results, names: Names) -> Table:
     def cells(note: CatalogueNote) -> list[str]:
-        loaded = _count(note.loaded_unneeded, note, "irrelevant and opened")
-        return [f"{note.prompts:,}", loaded, f"{note.tokens:,}", f"{note.sessions:,}"]
+        return [f"{note.prompts:,}", _loaded_unneeded(note), f"{note.tokens:,}", f"{note.sessions:,}"]
 
     remark = (
         f"Tokens are estimated at {CHARACTERS_PER_TOKEN} characters each. A note that was loaded all the same, or that "

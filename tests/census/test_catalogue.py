@@ -12,6 +12,7 @@ from judging.blind import MAX_ENTRIES
 from reports.names import Names
 from reports.text.catalogue import answer
 from tests.support.catalogues import INDEX, MEMORY, Told, old_client
+from tests.support.codex import Rollout
 from tests.support.judge_server import catalogue_in
 from tests.support.studies import caveats, census, counts, frozen_from, remote
 
@@ -322,3 +323,65 @@ def test_a_catalogue_past_the_limit_is_refused_before_anything_is_sent(tmp_path,
     with pytest.raises(InputError, match=r"2,000.*exclude"):
         study.judge(remote(server))
     assert server.requests == []
+
+
+def test_a_load_that_two_prompts_share_is_not_counted_as_unneeded(tmp_path, server):
+    chat = Told().ask("deploy").say().attach("queued_command", prompt="be quick", commandMode="prompt")
+    study = study_of(tmp_path, chat.read("/work/docs/deploy.md").say().ask("go on").loads("slides").say())
+    results = results_of(study, server)
+    assert (counts(results, "loaded_unneeded"), counts(results, "needed_seen")) == ((1, 1), (1, 1))
+    assert by_name(study, results, "loaded_unneeded", "loaded_shared")["deploy.md"] == (0, 2)
+
+
+def test_a_linked_file_stays_an_entry_once_the_client_has_attached_it(tmp_path):
+    nested = {"path": "/work/api/CLAUDE.md", "type": "Project", "content": "Be brief."}
+    chat = Told(skills=None, index=None, text="For the API, read api/CLAUDE.md").ask("first").read("/work/api/a.py")
+    study = study_of(tmp_path, chat.attach("nested_memory", path=nested["path"], content=nested).ask("second").say())
+    study.join()
+    assert [row.seen_notes for row in study.export()] == [[nested["path"]]] * 2
+
+
+def test_codex_in_a_subfolder_is_told_of_the_roots_links_and_of_its_own(tmp_path):
+    root = Rollout("a").agents_md("Read docs/a.md").prompt("in the root").say()
+    below = Rollout("b", cwd="/work/api").agents_md("Read docs/a.md\n\nRead docs/b.md").prompt("below").say()
+    alone = Rollout("c", cwd="/work/web").agents_md("Read docs/c.md").prompt("root edited").say()
+    assert {row.prompt: row.notes for row in study_of(tmp_path, root, below, alone).export()} == {
+        "in the root": ["/work/docs/a.md"],
+        "below": ["/work/docs/a.md", "/work/api/docs/b.md"],
+        "root edited": ["/work/docs/c.md"],
+    }
+
+
+def test_neither_codexs_notices_nor_a_quoted_listing_enter_what_it_was_told(tmp_path):
+    rollout = Rollout().told("## Skills\n### Available skills\n- totals: Add up", "developer").agents_md("Be brief.")
+    rollout.told("# My notes\n### Available skills\n- quoted: x").prompt("first").say()
+    rollout.agents_md(
+        "These AGENTS.md instructions replace all previously provided AGENTS.md instructions.\n\nBe kind."
+    )
+    rollout.prompt("second").say().agents_md("The previously provided AGENTS.md instructions no longer apply.")
+    population = study_of(tmp_path, rollout.prompt("third").say()).state().population
+    files = {row.prompt: population.catalogues.instructions(row).loaded for row in population.firings}
+    texts = {prompt: [file.text for file in loaded] for prompt, loaded in files.items()}
+    assert texts == {"first": ["Be brief."], "second": ["Be kind."], "third": []}
+    assert {row.notes for row in population.firings} == {("skill:totals",)}
+
+
+def test_a_supplied_project_gives_each_client_only_the_instruction_file_that_it_reads(tmp_path, clone):
+    sessions = old_client().ask("claude").say(), Rollout().prompt("codex").say()
+
+    def told_of_the_link(name, path):
+        notes = notes_at(study_of(tmp_path / name, *sessions, notes=[path]))
+        return sorted(prompt for prompt in notes if "deploy.md" in notes[prompt])
+
+    assert told_of_the_link("a", clone) == ["claude"]
+    (clone / "CLAUDE.md").rename(clone / "AGENTS.md")
+    assert told_of_the_link("b", clone) == ["codex"]
+    assert told_of_the_link("c", clone / "AGENTS.md") == ["claude", "codex"]
+
+
+def test_notes_inside_a_project_keep_their_whole_paths(tmp_path, clone):
+    (clone / "notes").mkdir()
+    (clone / "notes/tone.md").write_text("Be brief.")
+    study = study_of(tmp_path, old_client(cwd=str(clone)).ask("go").say(), notes=[clone / "CLAUDE.md", clone / "notes"])
+    wanted = [(clone / name).as_posix() for name in ("docs/deploy.md", "notes/tone.md")]
+    assert (sorted(study.export()[0].notes), study.catalogue()[0].notes["link"]) == (wanted, wanted[:1])

@@ -52,6 +52,13 @@ def test_neither_takes_these_for_an_open(join, note, tool, given):
     assert not opens_a_note(tool, given, {"stdout": "text"}, "/work", [note])
 
 
+def test_a_file_that_an_mcp_server_reports_as_an_error_in_its_text_is_not_opened(join):
+    several = "a.md:\nError handling\n---\nb.md: Error - ENOENT: no such file"
+    chat = Chat().fire("go", "a.md", "b.md", "c.md").call("mcp__fs__read_files", {"paths": ["a.md", "b.md"]}, several)
+    (outcome,) = join(chat.call("mcp__fs__read_file", {"path": "c.md"}, "Error: access denied"))
+    assert (outcome.unknown, outcome.opened) == (None, (0,))
+
+
 def test_the_gate_too_lets_the_output_decide():
     assert not opens_a_note("Bash", {"command": "sed -n 600,800p a.md"}, {"stdout": "", "stderr": ""}, "/w", ["a.md"])
 

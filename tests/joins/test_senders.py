@@ -31,6 +31,12 @@ TYPED = "<command-name>/tidy</command-name><command-args>the desk</command-args>
         (Chat().prompt("<ide_opened_file>a.py</ide_opened_file>").prompt("go"), [True]),
         (Chat().prompt("<ide_selection>x</ide_selection>\nWhat is this?"), [True]),
         (Chat().prompt("[Request interrupted by user]"), []),
+        (Chat().prompt("Unknown skill: tidy"), []),
+        (Chat().prompt("<user-memory-input>Use metric units</user-memory-input>"), [False]),
+        (Chat().prompt("<system-reminder>A file changed.</system-reminder>\n"), [False]),
+        (Chat().prompt("<system-reminder>A file changed.</system-reminder>\nFix it"), [True]),
+        (Chat().prompt("<system-reminder>x</system-reminder>\n<task-notification>Done"), [False]),
+        (Chat().attach("queued_command", prompt="check the queue", commandMode="prompt", isMeta=True), [False]),
     ],
 )
 def test_only_a_persons_prompt_is_by_a_person(read, chat, by_person):

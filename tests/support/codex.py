@@ -31,6 +31,13 @@ class Rollout:
     def fire(self, text, *notes):
         return Chat.logged(self.prompt(text), text, *notes)
 
+    def told(self, text, role="user"):
+        return self.add("response_item", type="message", role=role, content=[{"type": "input_text", "text": text}])
+
+    def agents_md(self, text):
+        folder = self.rows[0]["payload"]["cwd"]
+        return self.told(f"# AGENTS.md instructions for {folder}\n\n<INSTRUCTIONS>\n{text}\n</INSTRUCTIONS>")
+
     def say(self, text="Done."):
         return self.add("event_msg", type="agent_message", message=text)
 

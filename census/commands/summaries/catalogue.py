@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from census.commands.output import explain, say, warn
 from frozen.catalogue import Source
-from joins.catalogue.in_force import FIRST_TO_STORE
+from joins.transcripts.versions import FIRST_TO_STORE
 from reports.text.catalogue import SUPPLY_THEM, of_kind_counted
 from reports.text.wording import count, option
 

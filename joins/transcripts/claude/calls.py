@@ -10,7 +10,7 @@ from msgspec.structs import force_setattr
 
 from frozen.events import Call, Event, Output
 from joins.shell.reads import may_read
-from joins.tools import BUILT_IN, EDITORS, FILE_READERS, SHELLS, SKILL_LOADERS, possible_paths
+from joins.tools import BUILT_IN, EDITORS, FILE_READERS, SHELLS, SKILL_LOADERS, possible_paths, without_failed
 from joins.transcripts.claude.rows import Block, ClaudeRow, place_of
 from joins.transcripts.claude.text import skill_text
 from joins.transcripts.diffs import diff
@@ -50,6 +50,8 @@ class Calls:
     def __init__(self, events: list[Event], damage: Counter[str], detail: bool) -> None:
         self._events, self._damage, self._detail = events, damage, detail
         self.by_tool_id: dict[str, Call] = {}
+        self.briefed = 0
+        """When the subagent whose rows these are was last given a task."""
         self._partial_reads: set[str] = set()
         self._early: dict[str, tuple[ClaudeRow, Block, int]] = {}
         self._loading: dict[bool, Call] = {}
@@ -74,6 +76,8 @@ class Calls:
             subagent=row.is_sidechain is True,
             api_id=f"{reply_id}/{block.id}" if reply_id and block.id else "",
         )
+        if call.subagent:
+            force_setattr(call, "briefed", self.briefed)
         if tool != "Read" or call.path is None:
             self._describe(call, given, block)
         elif given.offset or given.limit:
@@ -121,6 +125,8 @@ class Calls:
                 self._read(call, row, block)
         elif call.tool in SKILL_LOADERS:
             self._launched(call, row)
+        elif call.paths and b"Error" in bytes(block.content):
+            amend(call, paths=without_failed(call.paths, text_of(block.content)), path=None)
 
     def _read(self, call: Call, row: ClaudeRow, block: Block) -> None:
         if len(block.content) < _LONGEST_NOTICE:

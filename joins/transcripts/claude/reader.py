@@ -17,7 +17,7 @@ from joins.transcripts.claude.rows import Block, ClaudeRow, Message, Progress, p
 from joins.transcripts.claude.thread import RowIndex, Thread
 from joins.transcripts.fields import string, text_of, value_of
 from joins.transcripts.lines import Lines, Rows, with_lost_calls
-from joins.transcripts.senders import unmarked_machine_prompts
+from joins.transcripts.senders import sender_by_text, unmarked_machine_prompts
 
 _CONVERSATION = frozenset({"user", "assistant", "system", "attachment"})
 _BOOKKEEPING_TYPES = """agent-name ai-title api-request api-request-blob api-request-route api-request-shape atis-latch
@@ -176,6 +176,8 @@ class _Reader:
         if row.is_sidechain:
             if text and row.is_meta:
                 self._calls.take_skill_text(row, text)
+            elif text and not row.is_compact_summary and not sender_by_text(text):
+                self._calls.briefed = place_of(row, line)[2]
         elif text is None or row.is_compact_summary:
             thread.chained(row)
         else:

@@ -38,6 +38,7 @@ class Attachment(Struct, gc=False, rename="camel"):
     origin: Any = None
     command_mode: Any = None
     is_initial: Any = None
+    is_meta: Any = None
     names: Raw = ABSENT
     files: Raw = ABSENT
     skills: Raw = ABSENT

@@ -17,6 +17,8 @@ _NOT_PROMPTS = (
     "<bash-stderr>",
     "[Request interrupted by user",
     "Unknown slash command: ",
+    "Unknown skill: ",
+    "Unknown command: /",
 )
 _ADDED_BY_THE_CLIENT = ("<ide_", "<system-reminder>")
 _EDITOR_STATE_ENDS = re.compile(r"</ide_\w+>\Z")
@@ -51,7 +53,7 @@ def as_prompt(text: str) -> Typed | None:
     if text.startswith("<command-") and (name := _COMMAND_NAME.search(text)):
         arguments, own = _COMMAND_ARGUMENTS.search(text), f"/{name[1]}" in _OWN_COMMANDS
         return Typed(f"/{name[1]} {arguments[1] if arguments else ''}".rstrip(), own, None if own else name[1])
-    return Typed(text, text.startswith("<bash-input>"))
+    return Typed(text, text.startswith(("<bash-input>", "<user-memory-input>")))
 
 
 def _is_only_editor_state(text: str) -> bool:

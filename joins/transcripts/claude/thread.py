@@ -182,6 +182,7 @@ class Thread:
         elif attachment.type == "queued_command":
             text = wording.typed(texts(attachment.prompt))
             sender = _sender(attachment.origin, attachment.command_mode, None) or sender_by_text(text)
+            sender = sender or ("client" if attachment.is_meta or row.is_meta else None)
             self._restoring = False
             self._add_prompt(Prompt(*place, text, row.version, queued=True, sender=sender))
         elif attachment.type == "file" and (path := string(attachment.filename)):

@@ -31,6 +31,8 @@ _REFUSED = re.compile(
 class Calls:
     def __init__(self, events: list[Event], *, subagent: bool, detail: bool) -> None:
         self._events, self._subagent, self._detail = events, subagent, detail
+        self.briefed = 0
+        """In a subagent's rollout: when it was last given a task."""
         self._by_id: dict[str, Call] = {}
         self._without_item: dict[tuple[str, str], list[Call]] = {}
         """This turn's requests that no item has repeated yet, by tool and command."""
@@ -47,7 +49,7 @@ class Calls:
         name = "local_shell" if payload.type == "local_shell_call" else string(payload.name) or ""
         given = _arguments(payload)
         call_id = str(payload.call_id or payload.id)
-        call = Call(*place, name, None, cwd=cwd, subagent=self._subagent, api_id=call_id)
+        call = Call(*place, name, None, cwd=cwd, subagent=self._subagent, api_id=call_id, briefed=self.briefed)
         fields = given if isinstance(given, dict) else {}
         if name == "write_stdin":
             self._polls[call_id] = str(fields.get("session_id"))
@@ -110,7 +112,8 @@ class Calls:
                     amend(call, ok=False)
 
     def completed(self, item: Item, place: Place, cwd: str | None) -> None:
-        call = Call(*place, _PATCH, item.status != "failed", cwd=cwd, subagent=self._subagent, api_id=item.id)
+        ok = item.status != "failed"
+        call = Call(*place, _PATCH, ok, cwd=cwd, subagent=self._subagent, api_id=item.id, briefed=self.briefed)
         if item.type == "CommandExecution":
             _set_command(call, item.command, item.cwd or cwd)
             amend(call, ok=None)

@@ -7,7 +7,11 @@ from frozen.events import Attached, Event, InstructionFile, Instructions, Listed
 from joins.transcripts.fields import Place
 from joins.transcripts.listings import listed_skills
 
-_AGENTS = re.compile(r"# AGENTS\.md instructions(?: for (.+))?\n+<INSTRUCTIONS>\n?")
+_AGENTS = re.compile(r"# AGENTS\.md instructions(?: for (.+))?\n+<INSTRUCTIONS>\n?|<user_instructions>")
+_AGENTS_END = re.compile(r"</(?:INSTRUCTIONS|user_instructions)>\Z")
+_CHANGE_NOTICE = re.compile(r"\A(?:These|The previously provided) AGENTS\.md instructions (?:replace all|no longer).*")
+"""Codex's own first line, where the files were changed or removed during the session."""
+_LISTING_START = re.compile(r"<skills_instructions>|#+ (?:Available s|S)kills\n")
 _PROJECT_PART = "\n--- project-doc ---\n"
 _AVAILABLE = re.compile(r"^#+ Available skills\n(.*?)(?=^#+ How to use skills|^</|\Z)", re.MULTILINE | re.DOTALL)
 _SKILLS_HEADING = re.compile(r"^## Skills\n", re.MULTILINE)
@@ -15,7 +19,9 @@ _ROOT = re.compile(r"^- `(\w+)` = `(.+)`$", re.MULTILINE)
 _TYPED_SKILL = re.compile(r"<skill>\s*<name>([^<]+)</name>\s*<path>([^<]+)</path>")
 
 
-def context_events(text: str, place: Place, cwd: str | None, prompt: str | None) -> Iterator[Event]:
+def context_events(
+    text: str, place: Place, cwd: str | None, prompt: str | None, *, from_developer: bool
+) -> Iterator[Event]:
     """The events in one block of a user's or developer's message. `prompt` is the one still to be answered."""
     name = place[0]
     if typed := _TYPED_SKILL.match(text):
@@ -23,7 +29,7 @@ def context_events(text: str, place: Place, cwd: str | None, prompt: str | None)
         return
     agents = _AGENTS.match(text)
     # A person's prompt may quote a listing, so only the client's own envelopes are searched.
-    listing = _AVAILABLE.search(text) if agents or text.startswith(("<skills_instructions>", "#")) else None
+    listing = _AVAILABLE.search(text) if agents or from_developer or _LISTING_START.match(text) else None
     if listing:
         yield Listing(f"{name}/skills", *place[1:], _skills(listing[1], dict(_ROOT.findall(text))), prompt=prompt)
     if agents:
@@ -31,7 +37,7 @@ def context_events(text: str, place: Place, cwd: str | None, prompt: str | None)
             [heading.start() for heading in _SKILLS_HEADING.finditer(text, 0, listing.start())] if listing else []
         )
         end = headings[-1] if headings else listing.start() if listing else len(text)
-        body = text[agents.end() : end].strip().removesuffix("</INSTRUCTIONS>")
+        body = _CHANGE_NOTICE.sub("", _AGENTS_END.sub("", text[agents.end() : end].strip()))
         yield Instructions(*place, _files(body, agents[1] or cwd or "."), prompt=prompt)
 
 

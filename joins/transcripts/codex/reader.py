@@ -26,6 +26,7 @@ from joins.transcripts.codex.rows import CodexRow, Item, Payload, Usage
 from joins.transcripts.fields import Place, amend, string, text_of, texts, value_of
 from joins.transcripts.lines import Lines, Rows, with_lost_calls
 from joins.transcripts.senders import sender_by_text, unmarked_machine_prompts
+from joins.transcripts.versions import CODEX
 
 _NEEDED = frozenset({"session_meta", "event_msg", "response_item", "token_usage_record", "turn_context", "compacted"})
 _BOOKKEEPING = frozenset({"world_state"})
@@ -109,7 +110,7 @@ class _Reader:
         elif payload.type in _ANSWERS:
             self.calls.answered(payload, place[3])
         elif payload.type == "message" and payload.role != "assistant":
-            self._context(texts(payload.content), place)
+            self._context(texts(payload.content), place, from_developer=payload.role == "developer")
         elif payload.type.endswith("_call") and payload.type not in _HARMLESS_CALLS:
             self.events.append(Call(*place, "", subagent=self.subagent, unreadable=True))
 
@@ -144,7 +145,7 @@ class _Reader:
             self._prompt(text_of(item.content), "item", place)
         elif item.type == "AgentMessage":
             self._say(item.content)
-        elif item.type in _CALL_ITEMS:
+        elif item.type in _CALL_ITEMS and item.source != "user_shell":  # A `!` command is the person's own.
             self._unanswered = None
             self.calls.completed(item, place, self._cwd)
 
@@ -157,18 +158,23 @@ class _Reader:
             self.flush_text(place)
             self.calls.new_turn()
         if self.subagent:
+            self.calls.briefed = place[2]
             return
         if not queued:
             self._turns.append(len(self.events))
-        version = f"Codex {self.meta.cli_version}"
-        self._unanswered = Prompt(*place, text, version, queued, sender=sender_by_text(text), model=self._model)
+        version = f"{CODEX} {self.meta.cli_version}"
+        # The threads that Codex starts for a review or an approval may name no parent, but no person prompts them.
+        is_helper = isinstance(self.meta.source, dict) and "subagent" in self.meta.source
+        sender = "agent" if is_helper else sender_by_text(text)
+        self._unanswered = Prompt(*place, text, version, queued, sender=sender, model=self._model)
         self.events.append(self._unanswered)
 
-    def _context(self, blocks: list[str], place: Place) -> None:
+    def _context(self, blocks: list[str], place: Place, *, from_developer: bool = False) -> None:
         prompt = self._unanswered
         owner = prompt.id if prompt else None
         for number, text in enumerate(() if self.subagent else blocks):
-            for event in context_events(text, (f"{place[0]}/{number}", *place[1:]), self._cwd, owner):
+            block_place = (f"{place[0]}/{number}", *place[1:])
+            for event in context_events(text, block_place, self._cwd, owner, from_developer=from_developer):
                 self.events.append(event)
                 if prompt and isinstance(event, Attached) and not prompt.skill:
                     amend(prompt, skill=event.skill)
@@ -192,8 +198,11 @@ class _Reader:
 
     def _tokens(self, used: Usage | None, total: Usage | None, payload: Payload, place: Place) -> None:
         before, self._total = self._total, total or self._total
-        if not self._detail or (total is not None and total == before) or not (used or total):
+        if (total is not None and total == before) or not (used or total):
             return  # The client repeats its last count whenever the rate limits change.
+        self._unanswered = None
+        if not self._detail:
+            return
         if used is None:
             used = Usage(
                 *(now - then for now, then in zip(astuple(total or Usage()), astuple(before or Usage()), strict=True))
@@ -246,7 +255,7 @@ def read(lines: Lines, source: str, detail: bool) -> Transcript:
         main=not reader.subagent,
         subagents=reader.subagent,
         understood=bool(events) or reader.subagent,
-        versions=(f"Codex {reader.meta.cli_version}",),
+        versions=(f"{CODEX} {reader.meta.cli_version}",),
         cwd=reader.meta.cwd,
         branch=string(git.get("branch")),
         entrypoint=reader.meta.originator,

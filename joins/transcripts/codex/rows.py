@@ -16,6 +16,7 @@ class Item(Struct, gc=False):
     content: Raw = ABSENT
     command: list[str] | str | None = None
     cwd: str | None = None
+    source: Any = None
     exit_code: int | None = None
     aggregated_output: Raw = ABSENT
     changes: Raw = ABSENT

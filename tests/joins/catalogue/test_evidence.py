@@ -27,3 +27,9 @@ def test_a_load_gives_the_notes_text_and_leaves_no_trace_in_the_work_that_is_jud
     )
     assert evidence.loaded == {name: "Round once."}
     assert without_reading(evidence) == "[edited a.py]\n+x\n\nDone."
+
+
+def test_any_other_tool_is_named_in_the_work_and_counts_as_reading():
+    evidence = evidence_of({"tool": "Agent", "subject": "Explore", "ok": False})
+    assert evidence.work == "[used Agent Explore, which failed or was refused]\n\nDone."
+    assert without_reading(evidence) == "Done."

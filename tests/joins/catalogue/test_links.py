@@ -69,3 +69,17 @@ def test_a_memory_entry_lies_beside_its_index_on_whichever_system_wrote_it():
         InstructionFile("C:\\Users\\x\\memory\\MEMORY.md", "memory", "# Index\n- [Port](staging.md) — not 443\n")
     )
     assert (note.name, note.about, note.characters) == ("C:/Users/x/memory/staging.md", "Port: not 443", 30)
+
+
+def test_a_no_break_space_after_a_bullet_still_starts_an_entry_of_its_own():
+    index = InstructionFile("/m/MEMORY.md", "memory", "-\xa0[A](a.md) — one\n-\xa0b.md: two\n")
+    assert [(note.name, note.about) for note in memory_notes(index)] == [("/m/a.md", "A: one"), ("/m/b.md", "two")]
+    assert [note.about for note in linked("-\xa0See x/a.md\n-\xa0See x/b.md")] == ["See x/a.md", "See x/b.md"]
+
+
+def test_codex_imports_nothing_so_a_path_after_an_at_sign_is_a_link():
+    notes = linked_notes([InstructionFile("/w/AGENTS.md", "project", "@CLAUDE.md\n\n@docs/a.md")], codex=True)
+    assert [(note.name, note.origin) for note in notes] == [
+        ("/w/CLAUDE.md", "/w/AGENTS.md"),
+        ("/w/docs/a.md", "/w/AGENTS.md"),
+    ]
