@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from census.population.privacy import PrivacyRules
 from census.protocol.keys import Protocol
 from frozen.catalogue import SKILL_PREFIX, Described, Note, Supplied
 from frozen.events import Call, InstructionFile, Prompt
@@ -56,8 +57,7 @@ class Catalogues:
             skills = self.loaded_skills.setdefault(self.places[session].project, set())
             skills.update(call.subject for call in calls if call.ok and call.subject)
         self._is_excluded = matcher(protocol.catalogue.exclude, "catalogue.exclude")
-        self._is_private_path = matcher(protocol.privacy.paths, "privacy.paths")
-        self._is_private_text = matcher(protocol.privacy.prompts, "privacy.prompts")
+        self._privacy = PrivacyRules(protocol.privacy)
         self._admitted: dict[Note, Note | None] = {}
         self._distinct: dict[tuple[Setting, int], InForce] = {}
         self._in_force: dict[str, InForce] = {}
@@ -160,15 +160,17 @@ class Catalogues:
         A catalogue goes out with every request, so a sensitive note cannot be in one.
         """
         if note not in self._admitted:
-            is_private = any(map(self._is_private_path, (note.label, f"/{note.label}", note.origin or note.label)))
-            is_private = is_private or any(map(self._is_private_text, (note.label, note.about)))
+            is_private = self._privacy.is_private_entry(Described(note.label, note.about))
+            is_private = is_private or self._privacy.is_private_path(note.origin or note.label)
             self._admitted[note] = None if is_private or self._is_excluded(note.label) else note
         return self._admitted[note]
 
     def _without_private_files(self, supplied: Supplied) -> Supplied:
         """A supplied instruction file is moved into each session's project, where its own path would be lost."""
         files = (
-            file for file in supplied.instructions if not self._is_private_path(normalise(file.path, supplied.root))
+            file
+            for file in supplied.instructions
+            if not self._privacy.is_private_path(normalise(file.path, supplied.root))
         )
         return replace(supplied, instructions=tuple(files))
 

@@ -145,7 +145,7 @@ class _Turns:
         if (unknown := why_unknown(row, self._timeline.spans)) or prompt is None:
             return Outcome(row.id, unknown or "no_transcript", named=named)
         turn_start, end = self._showings.turn_start(position), self._starts[bisect_left(self._starts, position)]
-        in_turn = self._between(position, end)
+        in_turn = self._between(position - 1, end)
         opened = _first_of_each((showing for showing in in_turn if showing.route in OPENING_ROUTES), catalogue)
         typed = [showing for showing in in_turn if showing.route == "typed"]
         # A skill that the person typed met the need by itself, even if the agent then read its file too.
@@ -166,7 +166,8 @@ class _Turns:
         )
 
     def _between(self, start: int, end: int) -> list[Showing]:
-        return self._of_notes[bisect_left(self._counted_at, start) : bisect_left(self._counted_at, end)]
+        """The showings that count strictly between the events at these two positions."""
+        return self._of_notes[bisect_right(self._counted_at, start) : bisect_left(self._counted_at, end)]
 
     def _is_shared(self, load: Showing, turn_start: int) -> bool:
         """Whether a person had sent more than one prompt in this turn by then, so that any may be its reason."""

@@ -15,22 +15,22 @@ _TERMINAL = ("2", "/dev/stderr", "/dev/tty")
 _FILE_TESTS = ("-e", "-f", "-r", "-s", "-d")
 
 
-class _Leave(Exception):
+class _Jump(Exception):
     """`break`, `continue` or `return`, by name."""
 
 
 def run_bash(script: str, shell: Shell, out: Stream) -> None:
     walker = _Walker(shell)
-    with suppress(_Leave):
+    with suppress(_Jump):
         for statement in Parser(script, shell).statements():
-            walker.walk(statement, [], [] if walker.silenced else out)
+            walker.walk(statement, [], [] if walker.output_diverted else out)
 
 
 class _Walker:
     def __init__(self, shell: Shell) -> None:
         self.shell = shell
         self.functions: dict[str, syntax.Node] = {}
-        self.silenced = False
+        self.output_diverted = False
         """`exec > file` has taken standard output away."""
 
     def walk(self, node: syntax.Node, stdin: Stream, out: Stream) -> None:
@@ -46,7 +46,7 @@ class _Walker:
             case syntax.Pipeline():
                 self._pipeline(node, stdin, out)
             case syntax.Subshell():
-                with shell.subshell(), suppress(_Leave):
+                with shell.subshell(), suppress(_Jump):
                     self.walk(node.body, stdin, out)
             case syntax.If():
                 self.walk(node.condition, stdin, out)
@@ -61,34 +61,34 @@ class _Walker:
 
     def _chain(self, node: syntax.Chain, stdin: Stream, out: Stream) -> None:
         shell, start = self.shell, len(out)
-        hidden, risks, conditional = shell.hides_errors, shell.risks, shell.conditional
+        muted_before, fallible_before, conditional = shell.muted_commands, shell.fallible_steps, shell.conditional
         for operator, link in node.links:
-            risks = shell.risks if operator == ";" else risks
-            shell.conditional = conditional or shell.risks > risks
+            fallible_before = shell.fallible_steps if operator == ";" else fallible_before
+            shell.conditional = conditional or shell.fallible_steps > fallible_before
             if operator == ";" or shell.failed == (operator == "||"):
                 self.walk(link, stdin, out)
             elif operator == "||":
-                self._fallback(link, stdin, out, out[start:] if shell.hides_errors > hidden else [])
+                self._fallback(link, stdin, out, out[start:] if shell.muted_commands > muted_before else [])
         shell.conditional = conditional
 
-    def _fallback(self, link: syntax.Node, stdin: Stream, out: Stream, tried: Stream) -> None:
+    def _fallback(self, link: syntax.Node, stdin: Stream, out: Stream, first_try: Stream) -> None:
         """What follows `||` after a step that is taken to have succeeded."""
         fallback: Stream = []
         self.walk(syntax.Subshell(link), stdin, fallback)
         self.shell.failed = False
         # `cat a.md 2>/dev/null || cat notes/a.md` tries two places for one file, and hides which it was in.
-        out += self.shell.namesakes(fallback, tried)
+        out += self.shell.namesakes(fallback, first_try)
         if out is self.shell.screen and fallback and (said := " ".join(fallback)).isprintable():
             out.append(marks.FALLBACK + said)
 
     def _pipeline(self, node: syntax.Pipeline, stdin: Stream, out: Stream) -> None:
-        risks = self.shell.risks
+        fallible_before = self.shell.fallible_steps
         for stage in node.stages[:-1]:
             piped: Stream = []
             self.walk(syntax.Subshell(stage), stdin, piped)
             stdin = piped
         if not self.shell.stops_at_failure:  # A pipeline's result is that of its last stage.
-            self.shell.risks = risks
+            self.shell.fallible_steps = fallible_before
         self.walk(syntax.Subshell(node.stages[-1]), stdin, out)
         if node.negated:
             # `! grep ...` is as unknown as `grep ...`. Only a test of a file has an answer to turn round.
@@ -98,7 +98,7 @@ class _Walker:
         shell, original = self.shell, out
         for redirection in node.redirections:
             descriptor, operator = redirection.descriptor, redirection.operator
-            target = self._text(redirection.target)
+            target = self._expand_word(redirection.target)
             if operator == "<" and descriptor in ("", "0"):
                 if not (stdin := shell.read(target) if not target.startswith("<(") else [target]):
                     return
@@ -110,9 +110,9 @@ class _Walker:
                 elif (operator, target) != (">&", "1") and target != "/dev/stdout":
                     out = []
             elif descriptor == "2" and operator != ">&":
-                shell.hides_errors += 1
+                shell.muted_commands += 1
         if node.body == syntax.Command((("exec",),)):
-            self.silenced = out is not original and out is not shell.screen
+            self.output_diverted = out is not original and out is not shell.screen
         elif node.body == syntax.Command() and out is not shell.screen:
             out += stdin  # `$(< file)`
         else:
@@ -131,10 +131,10 @@ class _Walker:
             self.shell.variables[name] = [value]
             try:
                 self.walk(body, stdin, out)
-            except _Leave as leave:
-                if leave.args == ("return",):
+            except _Jump as jump:
+                if jump.args == ("return",):
                     raise
-                if leave.args == ("break",):
+                if jump.args == ("break",):
                     return
 
     def _command(self, node: syntax.Command, stdin: Stream, out: Stream) -> None:
@@ -147,7 +147,7 @@ class _Walker:
             return
         name, *rest = arguments
         if name in self.functions:
-            self._call(self.functions[name], rest, stdin, out)
+            self._call_function(self.functions[name], rest, stdin, out)
         elif name in ("cd", "pushd"):
             folders = [word for word in rest if word == "-" or not word.startswith("-")]
             shell.change_folder(folders[0] if folders else "~")
@@ -157,15 +157,15 @@ class _Walker:
             # An `exit 1` is taken not to be reached, but it explains a command that failed.
             if rest in ([], ["0"]):
                 raise Exit
-            shell.risks += 1
+            shell.fallible_steps += 1
         elif name in ("break", "continue", "return"):
-            raise _Leave(name)
+            raise _Jump(name)
         elif name == "false":
-            shell.failed, shell.risks = True, shell.risks + 1
+            shell.failed, shell.fallible_steps = True, shell.fallible_steps + 1
         elif name == "set":
             shell.stops_at_failure |= any(word == "errexit" or (word[:1] == "-" and "e" in word) for word in rest)
         elif name in ("test", marks.OPEN_CLASS):
-            shell.failed, shell.risks = _is_false(rest), shell.risks + 1
+            shell.failed, shell.fallible_steps = _is_false(rest), shell.fallible_steps + 1
         elif name == "eval":
             shell.run("bash", marks.literal(" ".join(rest)), out)
         elif name in ("read", "unset"):
@@ -176,12 +176,12 @@ class _Walker:
                     self._assign(assignment)
                 launch(arguments, stdin, shell, out)
 
-    def _call(self, body: syntax.Node, arguments: list[str], stdin: Stream, out: Stream) -> None:
+    def _call_function(self, body: syntax.Node, arguments: list[str], stdin: Stream, out: Stream) -> None:
         variables = self.shell.variables
         given = {"@": arguments} | {str(number): arguments[number - 1 : number] for number in range(1, 10)}
         outer = {name: variables.get(name, [marks.UNKNOWN]) for name in given}
         variables.update(given)
-        with self.shell.nested(), suppress(_Leave):
+        with self.shell.nested(), suppress(_Jump):
             self.walk(body, stdin, out)
         self.shell.variables.update(outer)
 
@@ -202,17 +202,17 @@ class _Walker:
         return [
             argument
             for word in words
-            for choice in expand_braces(self._text(word), self.shell)
+            for choice in expand_braces(self._expand_word(word), self.shell)
             for argument in choice.split(marks.SPLIT)
             if argument or "" in word
         ]
 
-    def _text(self, word: syntax.Word) -> str:
-        text = "".join(part if isinstance(part, str) else self._expanded(part) for part in word)
+    def _expand_word(self, word: syntax.Word) -> str:
+        text = "".join(part if isinstance(part, str) else self._expand_part(part) for part in word)
         self.shell.step(len(word) + len(text) // 200)
         return text
 
-    def _expanded(self, part: syntax.Variable | syntax.Substitution) -> str:
+    def _expand_part(self, part: syntax.Variable | syntax.Substitution) -> str:
         values = self._values(part)
         if isinstance(part, syntax.Substitution) and part.as_file:
             return "<(" + "".join(marks.contents(values))

@@ -49,7 +49,7 @@ def launch(words: list[str], stdin: Stream, shell: Shell, out: Stream) -> None:
             out += output("jq", [".", *rest[2:]], stdin, shell)
         elif INTERPRETER.fullmatch(program):
             out += script_output(rest, stdin, shell)
-            shell.risks += 1
+            shell.fallible_steps += 1
         else:
             out += output(program, rest, stdin, shell)
 
@@ -63,7 +63,7 @@ def _wrapped(program: str, words: list[str], stdin: Stream, shell: Shell, out: S
     arguments = sort_arguments(words, _WRAPPERS[program], options_first=True)
     if program == "command" and arguments.has("v V"):
         out.append(marks.BRIEF)
-        shell.risks += 1
+        shell.fallible_steps += 1
         return
     command = arguments.operands[program == "timeout" :]
     with shell.subshell():
@@ -76,7 +76,7 @@ def _posix_shell(words: list[str], stdin: Stream, shell: Shell, out: Stream) -> 
     arguments = sort_arguments(words, "o O", options_first=True)
     if arguments.has("n") or (arguments.operands and not arguments.has("c")):
         out.append(marks.UNKNOWN)
-        shell.risks += 1
+        shell.fallible_steps += 1
         return
     script, given = arguments.operands[:1] or stdin, arguments.operands[1:]
     with shell.subshell():

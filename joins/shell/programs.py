@@ -73,7 +73,7 @@ def output(program: str, words: list[str], stdin: Stream, shell: Shell) -> Strea
     if program in _FILTERS:
         return stdin if program == "sort" and not words else _text_of([], stdin, shell)
     if program in ("jq", "yq"):
-        shell.risks += 1
+        shell.fallible_steps += 1
         arguments = sort_arguments(words, "indent arg argjson")
         whole = arguments.operands[:1] in ([], ["."]) and not arguments.has("n i f null-input inplace from-file")
         return _text_of(arguments.operands[1:], stdin, shell) if whole else [marks.UNKNOWN]
@@ -83,7 +83,7 @@ def output(program: str, words: list[str], stdin: Stream, shell: Shell) -> Strea
         case "awk":
             return _awk(sort_arguments(words, "F v f i"), stdin, shell)
         case "grep" | "rg":
-            shell.risks += 1  # It fails in silence where nothing matches.
+            shell.fallible_steps += 1  # It fails in silence where nothing matches.
             return _grep(sort_arguments(words, _GREP_VALUED), stdin, shell)
         case "git":
             return _git(sort_arguments(words, "C c git-dir work-tree", options_first=True), shell)
@@ -98,7 +98,7 @@ def output(program: str, words: list[str], stdin: Stream, shell: Shell) -> Strea
         case "ls" if any(map(marks.is_pattern, words)) and all(map(_only_lists, words)):
             return [word for word in words if marks.is_pattern(word)]
     if program not in _BRIEF:
-        shell.risks += 1
+        shell.fallible_steps += 1
         return [marks.UNKNOWN]
     if [word for word in words if shell.is_missing(word)]:
         shell.fail()
@@ -134,7 +134,7 @@ def _git(arguments: Arguments, shell: Shell) -> Stream:
     prints = action == "show" or (action == "cat-file" and words[:1] in (["-p"], ["blob"]))
     blobs = [word.rpartition(":")[2] for word in sort_arguments(words, "format pretty").operands if ":" in word]
     if not (prints and blobs):
-        shell.risks += action not in _BRIEF_GIT
+        shell.fallible_steps += action not in _BRIEF_GIT
         return [marks.BRIEF if action in _BRIEF_GIT else marks.UNKNOWN]
     with shell.subshell():
         for folder in arguments.values("C"):

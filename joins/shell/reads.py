@@ -84,9 +84,9 @@ def _presence(aligned: Aligned, shell: Shell, *, failed: bool) -> Presence:
     reading = shell.reading(aligned.mark)
     if aligned.presence != "shown":
         return aligned.presence
-    if failed and shell.risks == reading.risks_before:
-        return "perhaps" if shell.hides_errors and len(shell.readings) > 1 else "absent"
-    reached = not reading.conditional or aligned.announced or shell.risks_at_last_error > reading.risks_before
+    if failed and shell.fallible_steps == reading.fallible_before:
+        return "perhaps" if shell.muted_commands and len(shell.readings) > 1 else "absent"
+    reached = not reading.conditional or aligned.announced or shell.fallible_at_last_error > reading.fallible_before
     partly = isinstance(reading.path, Glob) and not aligned.whole
     return "perhaps" if reading.doubtful or partly or (failed and not reached) else "shown"
 

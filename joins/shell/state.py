@@ -31,7 +31,7 @@ class Reading:
 
     path: str
     cwd: str | None
-    risks_before: int
+    fallible_before: int
     conditional: bool
     """It runs only if an earlier step, whose result is not known, succeeded."""
     doubtful: bool = False
@@ -53,14 +53,14 @@ class Shell:
         self.variables: dict[str, list[str]] = {}
         self.failed = False
         """The last command is known to have failed. One whose result is unknown is taken to have succeeded."""
-        self.risks = 0
+        self.fallible_steps = 0
         """How many steps so far failed, or can have failed with no error message."""
-        self.risks_at_last_error = 0
+        self.fallible_at_last_error = 0
         self.conditional = False
         """The present step runs only if one of those succeeded."""
         self.stops_at_failure = False
         """`set -e` is in force."""
-        self.hides_errors = 0
+        self.muted_commands = 0
         """How many commands so far had their error messages thrown away."""
         self.screen: Stream = []
         self.readings: list[Reading] = []
@@ -81,7 +81,7 @@ class Shell:
     def fail(self) -> None:
         """An error message shows that the present step failed."""
         self.failed = True
-        self.risks = self.risks_at_last_error = self.risks + 1
+        self.fallible_steps = self.fallible_at_last_error = self.fallible_steps + 1
 
     def is_missing(self, word: str) -> bool:
         """Whether an error message names this file."""
@@ -139,8 +139,8 @@ class Shell:
         if self.errors.name_file(word, path, self.cwd):
             self.fail()
             return []
-        conditional = self.conditional or (self.stops_at_failure and self.risks > 0)
-        self.readings.append(Reading(path, self.cwd, self.risks, conditional, vague))
+        conditional = self.conditional or (self.stops_at_failure and self.fallible_steps > 0)
+        self.readings.append(Reading(path, self.cwd, self.fallible_steps, conditional, vague))
         return [marks.content(len(self.readings) - 1)]
 
     def change_folder(self, word: str) -> None:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from frozen.outcomes import Outcome
 from reports.estimates.frame import Frame, Judgement, column
+from reports.estimates.hook_rates import notes_unsaid
 from reports.stats.counts import Bools
 
 Ints = NDArray[np.int64]
@@ -41,7 +42,8 @@ class Pairs:
     """By one pass's verdicts, a judge's or a person's."""
 
     def __init__(self, frame: Frame, judgement: Judgement) -> None:
-        self.judged = frame.human & (judgement.yes | judgement.no) & column(at is not None for at in judgement.chosen)
+        says_which = column(at is not None for at in judgement.chosen) & ~notes_unsaid(frame, judgement)
+        self.judged = frame.human & (judgement.yes | judgement.no) & says_which
         """The rows whose verdict says which notes they needed."""
         needs, loads = [], []
         for at in np.flatnonzero(frame.human).tolist():

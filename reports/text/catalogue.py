@@ -12,7 +12,7 @@ from reports.results.catalogue import CatalogueNote, CatalogueResults
 from reports.selection import Linked, Selection
 from reports.text import wording as words
 from reports.text.answer_model import Answer, Fix
-from reports.text.certainty import too_few
+from reports.text.certainty import so_far, too_few
 
 KINDS: dict[NoteKind, tuple[str, str]] = {
     "skill": ("skill", "skills"),
@@ -101,12 +101,15 @@ def _headline(results: Results, window: str) -> str:
     if needed is None or not needed.n:
         return "There is no answer yet: no prompt has been judged. Run: census judge"
     if not needed.k:
-        return f"None of the {words.count(needed.n, 'judged prompt')} needed a note."
+        prompts, best = words.count(needed.n, "judged prompt"), results.best(ids.NEEDED, window)
+        if best and best.value:
+            return f"The judge found no need in {prompts}, but the share that needed a note is {_rate(best)}."
+        return f"None of the {prompts} needed a note."
     if judged is None or not judged.n:
         return f"{words.capitalised(_rate(needed))} of prompts needed a note. Whether the model saw it is not known."
     seen = results.best(ids.NEEDED_SEEN, window) or judged
     if too_few(seen):
-        return f"Too few to tell. So far, a needed note was seen in {judged.k:,} of {words.count(judged.n, 'case')}."
+        return f"{so_far(seen)}, a needed note was seen in {judged.k:,} of {words.count(judged.n, 'case')}."
     counts = "" if seen.basis == "corrected" else f" ({seen.k:,} of {seen.n:,})"
     share = words.whole_percent(seen.value or 0)
     return f"When a prompt needed a note, the model saw its text {share} of the time{counts}."
