@@ -210,6 +210,11 @@ def test_a_note_that_another_catalogue_study_withholds_stays_out_of_the_catalogu
         team.bundle(tmp_path / "team.zip", with_text=True)
 
 
+def test_a_note_that_mentions_a_private_path_is_left_out_of_the_catalogue(tmp_path, server):
+    chat = Told(skills={"pay": "SALARIES from finance/pay.csv", "pipes": "Clear DRAINS"}).ask("Go on").say()
+    assert sent(frozen_from(tmp_path, chat, log=False, protocol=RULES), server) == (["DRAINS"], {})
+
+
 def test_no_evidence_is_frozen_for_a_sensitive_row(tmp_path):
     study = frozen_from(tmp_path, private().say("Ana earns 900."), harmless(), protocol=RULES, evidence=True)
     held = b"".join(path.read_bytes() for path in study.path.glob("frozen/*/*"))
