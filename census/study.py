@@ -12,7 +12,7 @@ from pathlib import Path
 
 import census
 from census.inputs.places import transcript_places
-from census.inputs.requests import History, Named, Request, for_freeze, for_run
+from census.inputs.requests import FreezeRequest, History, Named, for_freeze, for_run
 from census.listener import Listener
 from census.options import JudgeOptions
 from census.population.state import State
@@ -128,7 +128,7 @@ class Study:
         request = for_run(named, self._history(), self.listener)
         return self._freeze(request) if request else None
 
-    def _freeze(self, request: Request) -> census.Frozen:
+    def _freeze(self, request: FreezeRequest) -> census.Frozen:
         from census.steps.freeze import take
 
         with self._writing(create=True) as (state, store):

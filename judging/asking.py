@@ -14,14 +14,14 @@ from frozen.errors import InputError
 from frozen.passes import Round
 from frozen.records import encode
 from judging.batches import Batch, RequestBuilder
-from judging.blind import BlindCatalogue, Catalogues, Item, blind
+from judging.blind import BlindCatalogue, BlindCatalogues, Item, blind
 from judging.costs import NOMINAL_PRICE, Budget, Price, likely_cost, with_retries, worst_cost
 from judging.engine.batched import ProviderBatches
 from judging.engine.context import ContextWatch
-from judging.engine.exchanges import READING, Began, Replay
+from judging.engine.exchanges import READING, Began, PassState
 from judging.engine.journal import Recorder
 from judging.engine.live import ask_live
-from judging.engine.scheduler import Feedback, Limits, Scheduler
+from judging.engine.scheduler import Feedback, RunLimits, Scheduler
 from judging.judges.interface import BatchService, Judge
 from judging.shuffle import shuffled
 
@@ -74,7 +74,7 @@ class DryRun:
     """Each reason for which rows are withheld, with their number."""
 
 
-class Estimate(NamedTuple):
+class CostEstimate(NamedTuple):
     """What the planned requests come to. Without a price, the costs are in units of the nominal one."""
 
     requests: int
@@ -85,11 +85,11 @@ class Estimate(NamedTuple):
 class Asking:
     """The requests that a pass still needs. Planning them sends nothing and writes nothing."""
 
-    def __init__(self, state: Replay, items: Sequence[Item], terms: Terms) -> None:
+    def __init__(self, state: PassState, items: Sequence[Item], terms: Terms) -> None:
         self.state, self._items, self._terms = state, items, terms
         self._definition = state.plan.definition
         self._builder = RequestBuilder(self._definition, terms.context)
-        self._catalogues = Catalogues()
+        self._catalogues = BlindCatalogues()
         self._catalogue_by_row = {
             item.id: self._catalogues.of(item) for item in items if self._definition.question.has_catalogue
         }
@@ -166,7 +166,7 @@ class Asking:
         return runs
 
     @cached_property
-    def estimate(self) -> Estimate:
+    def estimate(self) -> CostEstimate:
         price = self._terms.price_for(batch_api=self._terms.batch_api) or NOMINAL_PRICE
         likely, worst, sent = 0.0, list[float](), set[BlindCatalogue | None]()
         for batch in self._batches:
@@ -176,7 +176,7 @@ class Asking:
             likely += likely_cost(request, len(batch.rows), self._definition.question, price, cached=cached)
             worst.append(worst_cost(request, price))
             sent.add(batch.catalogue)
-        return Estimate(len(worst), likely, with_retries(worst))
+        return CostEstimate(len(worst), likely, with_retries(worst))
 
     def plan_hash(self) -> str:
         """It covers the whole pass, so that a run which was stopped can go on under the same hash."""
@@ -211,7 +211,7 @@ class Asking:
     def run(self, judge: Judge, recorder: Recorder, budget: Budget, feedback: Feedback) -> None:
         """Send the planned requests, and repeat those that fail, within `budget` and the estimate's worst case."""
         terms, shared = self._terms, self._builder.empty
-        limits = Limits(terms.attempts, budget, Budget(self.estimate.worst))
+        limits = RunLimits(terms.attempts, budget, Budget(self.estimate.worst))
         watch = ContextWatch(terms.context, may_cut=judge.may_cut_prompts)
         schema = msgspec.json.encode(shared.schema).decode()
         recorder.write(

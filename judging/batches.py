@@ -7,7 +7,7 @@ from functools import cached_property
 from frozen.passes import Definition
 from frozen.records import encode
 from judging import questions
-from judging.blind import BlindCatalogue, BlindRow, InForce
+from judging.blind import BlindCatalogue, BlindRow, EntriesInForce
 from judging.judges.interface import Request
 
 _ROOM_TO_THINK = {"high": 8192, "xhigh": 16_000, "max": 16_000}
@@ -29,7 +29,7 @@ class Batch:
     """Each row's id and seal, which are not sent."""
     rows: tuple[BlindRow, ...]
     catalogue: BlindCatalogue | None = None
-    in_force: tuple[InForce, ...] = ()
+    in_force: tuple[EntriesInForce, ...] = ()
     """For each row, where there is a catalogue. It is not sent."""
 
     def part(self, rows: slice) -> "Batch":

@@ -66,7 +66,7 @@ class BlindRow(Record, frozen=True):
     work: str | None = None
 
 
-class Shown(NamedTuple):
+class Blinded(NamedTuple):
     """A blind row, and what was done to its text."""
 
     row: BlindRow
@@ -179,7 +179,7 @@ def shorten_steps(work: str, limit: int) -> str:
     return "".join((*capped[:first], f"\n\n[{sum(map(len, steps[first:last]))} characters cut]", *capped[last:]))
 
 
-def blind(item: Item, definition: Definition) -> Shown:
+def blind(item: Item, definition: Definition) -> Blinded:
     sees = definition.question.sees
     whole = beginning(item.prompt) if definition.cut_alike else item.prompt
     given = (whole if "prompt" in sees else "", item.work, *item.note_texts)
@@ -195,7 +195,7 @@ def blind(item: Item, definition: Definition) -> Shown:
         note_texts if "note_texts" in sees else None,
         work if "work" in sees else None,
     )
-    return Shown(row, (prompt, work, *note_texts) != safe or len(whole) < len(item.prompt), safe != given)
+    return Blinded(row, (prompt, work, *note_texts) != safe or len(whole) < len(item.prompt), safe != given)
 
 
 def blind_catalogue(catalogue: Sequence[Described]) -> BlindCatalogue:
@@ -219,7 +219,7 @@ def blind_catalogue(catalogue: Sequence[Described]) -> BlindCatalogue:
     return shown
 
 
-class InForce(NamedTuple):
+class EntriesInForce(NamedTuple):
     """Which entries of a catalogue count for a row. No judge sees this."""
 
     key: str
@@ -228,7 +228,7 @@ class InForce(NamedTuple):
     """As `BlindCatalogue.positions_in` gives them."""
 
 
-class Catalogues:
+class BlindCatalogues:
     """Blinds each catalogue once, however many rows share it.
 
     Rows share their tuples, which are looked up by identity: hashing hundreds of entries for each row would take
@@ -238,7 +238,7 @@ class Catalogues:
     def __init__(self) -> None:
         self._by_identity: dict[int, tuple[object, BlindCatalogue]] = {}
         self._by_content: dict[tuple[Described, ...], BlindCatalogue] = {}
-        self._in_force: dict[tuple[BlindCatalogue, int], tuple[object, InForce]] = {}
+        self._in_force: dict[tuple[BlindCatalogue, int], tuple[object, EntriesInForce]] = {}
 
     def of(self, item: Item) -> BlindCatalogue:
         if id(item.catalogue) not in self._by_identity:
@@ -247,9 +247,9 @@ class Catalogues:
             self._by_identity[id(item.catalogue)] = item.catalogue, self._by_content[item.catalogue]
         return self._by_identity[id(item.catalogue)][1]
 
-    def in_force(self, item: Item) -> InForce:
+    def in_force(self, item: Item) -> EntriesInForce:
         catalogue = self.of(item)
         if (key := (catalogue, id(item.notes))) not in self._in_force:
             positions = catalogue.positions_in(item.notes)
-            self._in_force[key] = item.notes, InForce(digest(positions, 16), positions)
+            self._in_force[key] = item.notes, EntriesInForce(digest(positions, 16), positions)
         return self._in_force[key][1]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from frozen.passes import Question
 from frozen.records import encode
-from judging.judges.interface import Answer, Request
+from judging.judges.interface import RawReply, Request
 
 CACHE_WRITE = 1.25
 CACHE_READ = 0.1
@@ -85,7 +85,7 @@ def with_retries(worst_costs: Sequence[float]) -> float:
     return ceil(100 * (planned + max(planned, _LEAST_RETRIES * max(worst_costs, default=0)))) / 100
 
 
-def charge(request: Request, answer: Answer, price: Price) -> float:
+def charge(request: Request, answer: RawReply, price: Price) -> float:
     """What a request cost. One whose bill is not known, as after a broken connection, is charged at its worst."""
     if not answer.bill_known:
         return worst_cost(request, price)

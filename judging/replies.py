@@ -12,7 +12,7 @@ import msgspec
 from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, YES, Question
 from frozen.records import Record, encode
 from judging.blind import BlindRow
-from judging.judges.interface import WHOLE, Answer
+from judging.judges.interface import WHOLE, RawReply
 
 # Some chat templates open the block themselves, so that the reply holds only its end.
 _END_OF_THOUGHTS = re.compile(r"</think(?:ing)?>\s*(?=\{|```)")
@@ -46,7 +46,7 @@ class Choice(NamedTuple):
         return tuple(mark.position for mark in self.marks if mark.broken)
 
 
-class Names:
+class OfferedNames:
     """The names that a reply may use."""
 
     def __init__(self, names: Sequence[str]) -> None:
@@ -87,14 +87,14 @@ class _Reply(Record, frozen=True):
     verdicts: list[_GivenVerdict]
 
 
-_MARK_ANSWERS = Names((FOLLOWED, BROKEN))
+_MARK_ANSWERS = OfferedNames((FOLLOWED, BROKEN))
 
 
 def choices(
-    answer: Answer,
+    answer: RawReply,
     rows: Sequence[BlindRow],
     question: Question,
-    catalogue: Names | None = None,
+    catalogue: OfferedNames | None = None,
     *,
     lenient: bool = True,
 ) -> list[Choice]:
@@ -108,7 +108,7 @@ def choices(
     if answer.stop != WHOLE:
         raise Rejected(answer.stop if answer.stop.isidentifier() and len(answer.stop) < 40 else "not_finished")
     verdicts = _parse(without_thoughts(answer.text) if lenient else answer.text)
-    tickets = Names([row.row for row in rows])
+    tickets = OfferedNames([row.row for row in rows])
     given = {tickets.position(verdict.row, "unknown_row", any_case=lenient): verdict for verdict in verdicts}
     if len(given) < len(verdicts):
         raise Rejected("row_twice")
@@ -145,14 +145,16 @@ def _parse(text: str) -> list[_GivenVerdict]:
         raise Rejected("wrong_shape") from None
 
 
-def _choice(given: _GivenVerdict, row: BlindRow, question: Question, catalogue: Names | None, lenient: bool) -> Choice:
+def _choice(
+    given: _GivenVerdict, row: BlindRow, question: Question, catalogue: OfferedNames | None, lenient: bool
+) -> Choice:
     if question.answers and not question.per_rule:
-        position = Names(question.answers).position(given.answer or "", "unknown_answer", any_case=lenient)
+        position = OfferedNames(question.answers).position(given.answer or "", "unknown_answer", any_case=lenient)
         answer = question.answers[position]
         if answer not in question.needs_quote:
             return Choice(answer, (), given.reason)
         return Choice(answer, (), given.reason, _passage(given.quote, row, any_spacing=lenient))
-    offered = catalogue or Names(row.notes or ())
+    offered = catalogue or OfferedNames(row.notes or ())
     if question.per_rule:
         return _of_marks(_marks(given, row, offered), given.reason)
     if given.relevant is None:
@@ -161,7 +163,7 @@ def _choice(given: _GivenVerdict, row: BlindRow, question: Question, catalogue: 
     return _of_notes(chosen, given.reason)
 
 
-def _marks(given: _GivenVerdict, row: BlindRow, rules: Names) -> list[Mark]:
+def _marks(given: _GivenVerdict, row: BlindRow, rules: OfferedNames) -> list[Mark]:
     try:
         given_marks = msgspec.json.decode(given.rules, type=list[_GivenMark])
     except (msgspec.DecodeError, RecursionError):

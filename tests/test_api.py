@@ -6,6 +6,7 @@ import json
 import re
 import subprocess
 import sys
+from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 from pkgutil import resolve_name
@@ -77,3 +78,11 @@ def test_a_lost_renamed_or_newly_required_parameter_is_noticed():
     assert still_takes(then, ["a", "b=", "d=", "*c="])
     for now in (["a", "b="], ["b=", "a", "*c="], ["a", "b", "*c="], ["a", "b=", "*c=", "*d"], ["a", "*b=", "*c="]):
         assert not still_takes(then, now)
+
+
+def test_no_two_classes_share_a_name():
+    sources = (path for package in offered.PACKAGES for path in (HERE.parent / package).rglob("*.py"))
+    names = Counter(
+        name for path in sources for name in re.findall(r"^class ([A-Z]\w*)", path.read_text("utf-8"), re.M)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

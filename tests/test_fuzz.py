@@ -22,7 +22,7 @@ from joins.sessions.timelines import timelines
 from joins.shell.reads import shown_files
 from joins.transcripts.scan import read_transcript
 from judging.blind import BlindRow
-from judging.judges.interface import Answer
+from judging.judges.interface import RawReply
 from judging.questions import BUILT_IN
 from judging.replies import Rejected, choices
 from tests.support.claude import Chat
@@ -143,7 +143,7 @@ def test_replies():
     for number, data in enumerate(mutations([[{"verdicts": verdicts}]])):
         question = BUILT_IN["applied" if number % 2 else "relevance"]
         with suppress(Rejected):
-            found = choices(Answer(data.decode(errors="replace")), rows, question)
+            found = choices(RawReply(data.decode(errors="replace")), rows, question)
             assert len(found) == 2 and found[1].answer != "followed" and set(found[1].notes) <= {0}
             assert encode(found)
 

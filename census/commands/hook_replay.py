@@ -49,11 +49,11 @@ def try_(
     from census.commands.summaries.hook_replay import show_tried
     from census.hooks.install import project_data
     from census.hooks.replay.one_prompt import try_prompt
-    from census.hooks.replay.setting import Change, check_usable, read_setting
+    from census.hooks.replay.setting import ProposedChange, check_usable, read_setting
     from frozen.decoding import decode
 
     hook_data = project_data(project)
-    setting = read_setting(hook_data, Change(settings, index or (), memory, min_score, max_notes))
+    setting = read_setting(hook_data, ProposedChange(settings, index or (), memory, min_score, max_notes))
     check_usable(hook_data, setting)
     # Through its bytes, since an ASCII locale garbles the accents of an argument.
     tried = try_prompt(setting, decode(sys.stdin.buffer.read() if prompt == "-" else os.fsencode(prompt)))
@@ -98,14 +98,14 @@ def replay(
     from census.commands.output import next_step, say, tell, warn
     from census.commands.summaries import hook_replay as summary
     from census.hooks.install import project_data
-    from census.hooks.replay.replaying import Asked, replay_hook
-    from census.hooks.replay.setting import Change
+    from census.hooks.replay.replaying import ReplayOptions, replay_hook
+    from census.hooks.replay.setting import ProposedChange
     from frozen.errors import InputError
 
     if figure and (not sweep or figure.suffix.lower() not in (".svg", ".pdf")):
         raise InputError("--figure is for --sweep, and names a file that ends in .svg or .pdf.")
-    change = Change(settings, index or (), memory, min_score, max_notes)
-    asked = Asked(change, against or (), sweep, transcripts or (), examples, all_prompts=as_json)
+    change = ProposedChange(settings, index or (), memory, min_score, max_notes)
+    asked = ReplayOptions(change, against or (), sweep, transcripts or (), examples, all_prompts=as_json)
     done = replay_hook(project_data(project), study_at(study).state, asked)
     if as_json:
         say(json.dumps(summary.as_document(done), indent=1))

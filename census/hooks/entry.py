@@ -7,7 +7,7 @@ import time
 from census.hooks.data.config import Config, load
 from census.hooks.data.folder import HookData
 from census.hooks.live import gate, watchdog
-from census.hooks.live.payload import AFTER_TOOL, BEFORE_TOOL, END, PROMPT, START, Output, Payload
+from census.hooks.live.payload import AFTER_TOOL, BEFORE_TOOL, END, PROMPT, START, HookOutput, Payload
 from census.hooks.live.watchdog import Task
 from frozen.errors import InputError
 from frozen.hook_data import CONFIG, FOLDER
@@ -33,7 +33,7 @@ def _data_folder(installed: str) -> str:
 
 
 def respond(hook_data: HookData, data: bytes) -> str:
-    output, event = Output(), ""
+    output, event = HookOutput(), ""
     with Task(hook_data, output, "input"):
         payload = Payload.parse(data)
         event = payload.event
@@ -53,7 +53,7 @@ def respond(hook_data: HookData, data: bytes) -> str:
     return output.render(event)
 
 
-def _prompt(hook_data: HookData, config: Config, payload: Payload, output: Output) -> None:
+def _prompt(hook_data: HookData, config: Config, payload: Payload, output: HookOutput) -> None:
     with Task(hook_data, output, "pointer", tell=True):
         if config.is_machine(payload.prompt):
             hook_data.count("machine", payload.session)
@@ -66,7 +66,7 @@ def _prompt(hook_data: HookData, config: Config, payload: Payload, output: Outpu
             point(hook_data, config, payload, output)
 
 
-def _tool(hook_data: HookData, config: Config, payload: Payload, output: Output) -> None:
+def _tool(hook_data: HookData, config: Config, payload: Payload, output: HookOutput) -> None:
     _rules(hook_data, config, payload, output)
     with Task(hook_data, output, "gate"):
         if payload.event == AFTER_TOOL:
@@ -75,7 +75,7 @@ def _tool(hook_data: HookData, config: Config, payload: Payload, output: Output)
             gate.before_tool(hook_data, config.gate_refusals, payload, output)
 
 
-def _rules(hook_data: HookData, config: Config, payload: Payload, output: Output) -> None:
+def _rules(hook_data: HookData, config: Config, payload: Payload, output: HookOutput) -> None:
     deadline = time.monotonic() + RULES_SECONDS
     for rule in config.rules:
         if rule.event != payload.event:

@@ -22,20 +22,20 @@ from frozen.hook_data import FIRINGS
 NEVER_FIRED = "has not fired yet; `census hook replay` tests it on past sessions"
 
 
-class Status(NamedTuple):
+class HookStatus(NamedTuple):
     lines: list[str]
     problems: list[str]
     firings: int
 
 
-def status(hook_data: HookData) -> Status:
+def status(hook_data: HookData) -> HookStatus:
     local = settings.read(settings_path(hook_data))
     problems = _settings_problems(hook_data, local)
     lines = [f"Hooks: {'not working' if problems else 'installed'} in {settings_path(hook_data)}"]
     if not problems and (python := settings.named_python_and_root(local)[0]) != sys.executable:
         lines.append(f"  They run in another environment, {python}. `census hook install` would move them to this one.")
     if not os.path.isdir(hook_data.root):
-        return Status(lines, problems or [f"{hook_data.root} is missing. Run `census hook install`."], 0)
+        return HookStatus(lines, problems or [f"{hook_data.root} is missing. Run `census hook install`."], 0)
     config = None
     try:
         config = load(hook_data)
@@ -58,7 +58,7 @@ def status(hook_data: HookData) -> Status:
             f"Start the client afresh in {hook_data.project}, with its local settings and hooks allowed; if the "
             "Python environment has moved, run `census hook install` again."
         )
-    return Status(lines, problems, len(firings.rows))
+    return HookStatus(lines, problems, len(firings.rows))
 
 
 def _settings_problems(hook_data: HookData, local: settings.Settings) -> list[str]:

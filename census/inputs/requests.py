@@ -46,7 +46,7 @@ class Named:
 
 
 @dataclass(frozen=True)
-class Request:
+class FreezeRequest:
     logs: Sequence[LogSource] = ()
     places: Sequence[Path] = ()
     studies: Sequence[Path] = ()
@@ -85,7 +85,7 @@ class History:
         return [*map(sources_of, self.included), *latest]
 
 
-def for_freeze(named: Named, history: History, listener: Listener) -> Request:
+def for_freeze(named: Named, history: History, listener: Listener) -> FreezeRequest:
     """With no log, it adds what the hook recorded here. With no source at all, the study's own come again too."""
     has_own = not named.logs and not named.transcripts and bool(history.included)
     needed = not named.transcripts and not has_own
@@ -103,7 +103,7 @@ def for_freeze(named: Named, history: History, listener: Listener) -> Request:
     return request
 
 
-def for_run(named: Named, history: History, listener: Listener) -> Request | None:
+def for_run(named: Named, history: History, listener: Listener) -> FreezeRequest | None:
     """With no source named, the study's own sources and flags; or None, where nothing in them has changed."""
     if named.logs or named.transcripts or not history.snapshots:
         return replace(for_freeze(named, history, listener), for_run=True)
@@ -125,10 +125,10 @@ def transcript_files(places: Sequence[Path], study: Path) -> list[Path]:
     return [path for path in find_transcripts(places) if not str(path).startswith((*own, str(root / LEDGER)))]
 
 
-def _as_named(named: Named) -> Request:
+def _as_named(named: Named) -> FreezeRequest:
     studies = [path for log in named.logs if ((path := Path(log).expanduser()) / LEDGER).is_file()]
     logs = read_sources([log for log in named.logs if Path(log).expanduser() not in studies])
-    return Request(
+    return FreezeRequest(
         logs,
         _distinct([*transcript_places(named.transcripts), *kept_opens(logs)]),
         _distinct(studies),
@@ -151,7 +151,7 @@ def _distinct(paths: Iterable[Path]) -> list[Path]:
     return list({path.resolve(): path for path in paths}.values())
 
 
-def _with_own_sources(request: Request, history: History, listener: Listener) -> Request:
+def _with_own_sources(request: FreezeRequest, history: History, listener: Listener) -> FreezeRequest:
     """The last freeze's sources and flags, every earlier folder of transcripts, and each earlier log that has changed.
 
     An earlier log that has not changed is left alone, since it may have been read under other settings.
@@ -208,7 +208,7 @@ def _log_hashes(history: History) -> set[str]:
     return {content for snapshot in history.included for _, content in snapshot.log_files()}
 
 
-def _changed(request: Request, history: History) -> bool:
+def _changed(request: FreezeRequest, history: History) -> bool:
     """Whether a freeze could find anything new. No transcript is opened."""
     if request.studies:
         return True

@@ -14,7 +14,7 @@ from frozen.firings import Firing
 from frozen.patterns import matcher
 from frozen.snapshots import Snapshot
 from joins.catalogue.agents_md import RootInstructions
-from joins.catalogue.in_force import InForce, Setting, in_force, in_project
+from joins.catalogue.in_force import InForce, PromptContext, in_force, in_project
 from joins.catalogue.projects import UNKNOWN_PROJECT, Place, places
 from joins.catalogue.rows import is_slash_command
 from joins.catalogue.supplied import Scoped, scope
@@ -59,7 +59,7 @@ class Catalogues:
         self._is_excluded = matcher(protocol.catalogue.exclude, "catalogue.exclude")
         self._privacy = PrivacyRules(protocol.privacy)
         self._admitted: dict[Note, Note | None] = {}
-        self._distinct: dict[tuple[Setting, int], InForce] = {}
+        self._distinct: dict[tuple[PromptContext, int], InForce] = {}
         self._in_force: dict[str, InForce] = {}
         self._attached: dict[str, tuple[InstructionFile, ...]] = {}
         self._first_snapshot: dict[str, int] = {}
@@ -142,15 +142,15 @@ class Catalogues:
                 self._attached[row.id] = in_project(attached.values(), place)
             yield replace(row, notes=in_session[key].names)
 
-    def _setting(self, told: Told, place: Place, version: str, start: int, supplies: Sequence[Scoped]) -> Setting:
+    def _setting(self, told: Told, place: Place, version: str, start: int, supplies: Sequence[Scoped]) -> PromptContext:
         if (codex := is_codex(version)) and told.files:
             told = told._replace(files=tuple(self._roots.split(told.files, place)))
         stood = (scoped.files(place.project, start, codex=codex) for scoped in supplies if told.files is None)
         known = [files for files in stood if files is not None]
         by_path = {file.path: file for files in known for file in files}
-        return Setting(told, place, codex, stored_by(version), tuple(by_path.values()) if known else None)
+        return PromptContext(told, place, codex, stored_by(version), tuple(by_path.values()) if known else None)
 
-    def _add(self, setting: Setting, snapshot: int, supplies: Sequence[Scoped]) -> InForce:
+    def _add(self, setting: PromptContext, snapshot: int, supplies: Sequence[Scoped]) -> InForce:
         self._distinct[setting, snapshot] = catalogue = in_force(setting, supplies, self._admit)
         return catalogue
 

@@ -24,13 +24,13 @@ _QUARTER_HOUR = 15 * MINUTE
 """UTC offsets are multiples of 15 minutes, so the week is cached by quarter-hour."""
 
 
-class Rows(NamedTuple):
+class PublicRows(NamedTuple):
     rows: list[Row]
     note_names: list[str]
     """By number. These stay private, and are looked up only when a table is rendered."""
 
 
-def public_rows(state: State) -> Rows:
+def public_rows(state: State) -> PublicRows:
     population, zone = state.population, state.protocol.zone
     asked = {pass_.definition.question.name: pass_.definition.question for pass_ in state.passes}
     asked |= {name: reported.definition.question for name in asked if (reported := state.reported(name))}
@@ -69,7 +69,7 @@ def public_rows(state: State) -> Rows:
     rows = [notes.add_to(without_notes(firing), firing) for firing in population.firings]
     if rows and any(question.per_rule for question in asked.values()):
         rows[0] = replace(rows[0], written_rules=state.written_rules.public)
-    return Rows(rows, list(notes.numbers))
+    return PublicRows(rows, list(notes.numbers))
 
 
 def _misassigned(firing: Firing) -> bool:

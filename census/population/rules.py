@@ -13,7 +13,7 @@ from frozen.passes import RULES
 from frozen.patterns import matcher
 from frozen.records import digest
 from frozen.rules import RuleFacts, RuleStudy, RuleTurn
-from joins.rules.edits import Turn, edited_rules
+from joins.rules.edits import RuledTurn, edited_rules
 from joins.rules.rulebook import Rulebook, RuleFile, WrittenRule
 from judging.blind import Item
 
@@ -133,7 +133,7 @@ class WrittenRules:
             return
         book, numbers, rows = self.books[project], self._numbers[project], self._rows[project]
         in_force = {files: book.in_force(files) for files in {self._files[row.id] for row in rows}}
-        history = [Turn(row.session, row.time, in_force[self._files[row.id]], self._work(row)) for row in rows]
+        history = [RuledTurn(row.session, row.time, in_force[self._files[row.id]], self._work(row)) for row in rows]
         events = {session: timeline.events for session, timeline in self._population.sessions.items()}
         edited = edited_rules(book.rules, history, events)
         for row in sampled:

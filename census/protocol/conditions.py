@@ -16,7 +16,7 @@ _MOST_NODES = 200
 _Positions = tuple[int, ...] | None
 
 
-class Facts(NamedTuple):
+class RowFacts(NamedTuple):
     """What is known of one row, or of one note in it. None is unknown."""
 
     human: bool
@@ -41,11 +41,11 @@ class Facts(NamedTuple):
     """A written rule that was in force was broken in this turn."""
 
 
-QUESTION_WORDS = Facts._fields[: Facts._fields.index("named")]
+QUESTION_WORDS = RowFacts._fields[: RowFacts._fields.index("named")]
 _FROM_OUTCOMES = {"delivered", "opened", "relevant_opened", "seen", "relevant_seen", "named", "undelivered"}
 
 
-def facts_of(machine: bool, verdict: Verdict | None, outcome: Outcome | None, position: int | None = None) -> Facts:
+def facts_of(machine: bool, verdict: Verdict | None, outcome: Outcome | None, position: int | None = None) -> RowFacts:
     """With `position`, the facts are those of that one note of the row: whether it was relevant, opened or seen."""
     decided = None if verdict is None or verdict.answer == UNSURE else verdict
     traced = None if outcome is None or outcome.unknown else outcome
@@ -72,7 +72,7 @@ def _facts(
     opened: _Positions,
     seen: _Positions,
     named: _Positions,
-) -> Facts:
+) -> RowFacts:
     def some_note_is(*groups: _Positions) -> bool | None:
         known = [set(group) for group in groups if group is not None]
         if len(known) < len(groups):
@@ -81,7 +81,7 @@ def _facts(
         return bool(common) if position is None else position in common
 
     relevant = said_yes if position is None else some_note_is(chosen)
-    return Facts(
+    return RowFacts(
         human=not machine,
         machine=machine,
         relevant=relevant,
@@ -115,7 +115,7 @@ class Condition:
     def needs_outcomes(self) -> bool:
         return not self.names.isdisjoint(_FROM_OUTCOMES)
 
-    def holds(self, facts: Facts) -> bool | None:
+    def holds(self, facts: RowFacts) -> bool | None:
         return _value(self._tree, facts)
 
 
@@ -131,7 +131,7 @@ def _names(node: ast.expr) -> set[str]:
     raise ValueError(node)
 
 
-def _value(node: ast.expr, facts: Facts) -> bool | None:
+def _value(node: ast.expr, facts: RowFacts) -> bool | None:
     if isinstance(node, ast.Call):
         return _value(node.args[0], facts) is None
     if isinstance(node, ast.UnaryOp):

@@ -35,7 +35,7 @@ class _Table(Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class Span(_Table, frozen=True):
+class WindowTable(_Table, frozen=True):
     start: Any = field(default=None, name="from")
     to: Any = None
 
@@ -102,7 +102,7 @@ class Protocol(_Table, frozen=True, dict=True):
     timezone: str = "UTC"
     machine_markers: tuple[Text, ...] = MACHINE_MARKERS
     exclude: tuple[str, ...] = ()
-    windows: dict[str, Span] = {}
+    windows: dict[str, WindowTable] = {}
     log: LogSettings = LogSettings()
     judge: JudgeTable = JudgeTable()
     join: JoinTable = JoinTable()
@@ -214,7 +214,7 @@ def _bound(value: Any, zone: ZoneInfo, key: str, *, end: bool) -> tuple[int | No
     return to_millis(value if value.tzinfo else value.replace(tzinfo=zone)) + end, value.isoformat()
 
 
-def _windows(spans: dict[str, Span], zone: ZoneInfo) -> tuple[Window, ...]:
+def _windows(spans: dict[str, WindowTable], zone: ZoneInfo) -> tuple[Window, ...]:
     windows = []
     for name, span in spans.items():
         if name == ALL or not name.strip() or len(name) > 80:

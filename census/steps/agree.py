@@ -16,7 +16,7 @@ from frozen.errors import InputError
 from frozen.files import read_input
 from frozen.passes import NO, YES, Question, Verdict
 from judging.blind import Item
-from judging.engine.exchanges import Labelled
+from judging.engine.exchanges import GivenLabel
 from judging.engine.explanations import Explanation, read_explanations
 from reports.estimates.agreements import between_labels, between_passes, shared_rows
 from reports.results import Agreement
@@ -63,7 +63,7 @@ class Compared:
     """Every one, in the order of the rows' ids."""
 
 
-def side_of(item: Item, said: Verdict | Labelled, question: Question, words: Explanation | None) -> Side:
+def side_of(item: Item, said: Verdict | GivenLabel, question: Question, words: Explanation | None) -> Side:
     notes, broken = ([item.notes[at] for at in positions or ()] for positions in (said.notes, said.broken))
     reason = words.reason if words else ""
     if not question.per_rule:

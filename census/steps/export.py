@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from census.population.items import applicable
 from census.population.state import State
-from census.protocol.conditions import Condition, Facts, facts_of
+from census.protocol.conditions import Condition, RowFacts, facts_of
 from census.steps.rules import breaches, rule_texts
 from census.steps.shown import mark_shown
 from frozen.design import ALL
@@ -106,7 +106,7 @@ class Exported(Struct, frozen=True, gc=False):
     """In such a turn, the judge's reason for its verdict on them."""
 
 
-class RowReader:
+class RowLookup:
     """Looks up what the study knows of a row. `export` and the report's page both select rows through it."""
 
     def __init__(self, state: State) -> None:
@@ -156,7 +156,7 @@ class RowReader:
         verdict = self._source.verdict(firing.id, self.population.seals[firing.id]) if self._source else None
         return None if verdict is None or verdict.answer == UNSURE else verdict
 
-    def facts(self, firing: Firing, positions: Iterable[int | None] = (None,)) -> list[Facts]:
+    def facts(self, firing: Firing, positions: Iterable[int | None] = (None,)) -> list[RowFacts]:
         """Of the row's note at each position; or, for None, of the row as a whole."""
         verdict, outcome = self.verdict(firing), self.outcomes.get(firing.id)
         further: dict[str, bool] = {}
@@ -224,7 +224,7 @@ class RowReader:
         )
 
 
-def _note_called(given: str, reader: RowReader) -> str:
+def _note_called(given: str, reader: RowLookup) -> str:
     """The note with this name, or else the only one whose name ends in it after a folder or `skill:`."""
     distinct = {id(firing.notes): firing for firing in reader.population.firings}
     names = {name for firing in distinct.values() for name in reader.notes(firing)}
@@ -239,7 +239,7 @@ def _note_called(given: str, reader: RowReader) -> str:
     raise InputError(f"No row holds the note '{given[:200]}'. The nearest are: {', '.join(nearest) or 'none'}.")
 
 
-def _breaking(given: str, state: State, reader: RowReader) -> set[str]:
+def _breaking(given: str, state: State, reader: RowLookup) -> set[str]:
     """The turns that broke the written rule with this name, or at this file and line."""
     if not rule_texts(state):
         raise InputError("No written rule has been judged. Run: census judge --question rules")
@@ -254,12 +254,12 @@ def rows(
     state: State, where: str = "", *, note: str | None = None, window: str | None = None, rule: str | None = None
 ) -> Iterator[Exported]:
     """Oldest first. A row for which the condition is unknown is left out. With `note`, it is said of that note."""
-    condition = Condition(where, Facts._fields, "--where")
+    condition = Condition(where, RowFacts._fields, "--where")
     if window not in (None, *(windows := state.protocol.design.window_names)):
         raise InputError(f"There is no window called '{window}'. Use one of: {', '.join(windows)}.")
     if condition.needs_outcomes and not state.joined:
         raise InputError(f"'{where}' needs the outcomes, which are missing or out of date. Run: census join")
-    reader, holds = RowReader(state), cache(condition.holds)
+    reader, holds = RowLookup(state), cache(condition.holds)
     firings = reader.population.firings if window is None else reader.population.counted
     if window not in (None, ALL):
         firings = [firing for firing in firings if reader.population.windows[firing.id] == window]

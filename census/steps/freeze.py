@@ -10,7 +10,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from census.inputs.last_freeze import LastFreeze, SessionEvidence, last_freeze, remember
-from census.inputs.requests import Request, transcript_files
+from census.inputs.requests import FreezeRequest, transcript_files
 from census.inputs.sources import Sources, hook_log, known_suffix, sources_of
 from census.population.privacy import rules_of
 from census.population.state import State
@@ -65,7 +65,7 @@ class Frozen:
     """The name of one of the files that are in no known format, and were passed over."""
 
 
-def take(state: State, store: Store, request: Request) -> Frozen:
+def take(state: State, store: Store, request: FreezeRequest) -> Frozen:
     """Other studies' snapshots first, and then a snapshot of the logs, transcripts and notes."""
     if not request.studies:
         return _Freeze(state, store, request).run()
@@ -115,7 +115,7 @@ def commit_unless_frozen(store: Store, writer: SnapshotWriter, summary: Summary,
 class _Freeze:
     """One freeze of logs, transcripts and notes."""
 
-    def __init__(self, state: State, store: Store, request: Request) -> None:
+    def __init__(self, state: State, store: Store, request: FreezeRequest) -> None:
         self._state, self._store, self._request = state, store, request
         self._writer = SnapshotWriter(store, free_name(request.name, snapshots(store)))
         self._earlier = self._writer.earlier

@@ -8,7 +8,7 @@ from operator import attrgetter
 from msgspec.structs import astuple, replace
 
 from census.inputs.logs.reader import read_log
-from census.inputs.requests import Request
+from census.inputs.requests import FreezeRequest
 from census.population.state import State
 from census.population.union import unite
 from frozen.firings import Firing, LoggedRead, LogTally
@@ -37,7 +37,7 @@ def frozen_firings(state: State, part: str) -> list[Firing]:
     return list({firing.id: firing for firing in firings if firing.rebuilt_from is None}.values())
 
 
-def read_logs(state: State, request: Request, part: str) -> Logged:
+def read_logs(state: State, request: FreezeRequest, part: str) -> Logged:
     """The firings that the study has in `part` already keep their ids, and so their verdicts."""
     protocol, logged = state.protocol, Logged()
     logs = [

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from census.inputs.requests import Request
+from census.inputs.requests import FreezeRequest
 from census.inputs.sources import Sources, known_suffix, sources_of
 from census.population.state import State
 from census.population.union import Population, unite
@@ -27,7 +27,7 @@ from frozen.snapshots import Snapshot, Summary, firings_by_snapshot, held_by, sn
 from frozen.store import Store
 
 
-def take_studies(state: State, store: Store, request: Request) -> Frozen:
+def take_studies(state: State, store: Store, request: FreezeRequest) -> Frozen:
     """Every study is checked before anything is written. A snapshot that is here already is not taken twice."""
     others = [_opened(path, store) for path in request.studies]
     for _, other in others:

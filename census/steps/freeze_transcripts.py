@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from census.inputs.last_freeze import ReadFile, Stamp
-from census.inputs.requests import Request
+from census.inputs.requests import FreezeRequest
 from census.listener import Listener
 from frozen.errors import InputError
 from frozen.events import Span, Transcript
@@ -44,7 +44,11 @@ def _read(path: Path) -> Packed:
 
 @contextmanager
 def scan(
-    paths: Sequence[Path], request: Request, known: Mapping[str, ReadFile], writer: SnapshotWriter, listener: Listener
+    paths: Sequence[Path],
+    request: FreezeRequest,
+    known: Mapping[str, ReadFile],
+    writer: SnapshotWriter,
+    listener: Listener,
 ) -> Iterator[Callable[[], Scanned]]:
     """Workers start on the files at once. Yields a function that stores what they read."""
     stamps: dict[Path, Stamp] = {}
@@ -102,7 +106,7 @@ def _holds_any(outline: Transcript, sessions: set[str] | None) -> bool:
     return sessions is None or any(span.session in sessions for span in outline.spans)
 
 
-def _in_projects(request: Request, spans: Mapping[str, Sequence[Span]]) -> set[str]:
+def _in_projects(request: FreezeRequest, spans: Mapping[str, Sequence[Span]]) -> set[str]:
     from joins.catalogue.projects import sessions_in
 
     sessions: set[str] = set()

@@ -10,8 +10,8 @@ from frozen.draws import read_draws
 from frozen.errors import InputError
 from frozen.passes import Definition
 from frozen.store import Busy, Store
-from judging.blind import Catalogues
-from judging.engine.exchanges import Labelled
+from judging.blind import BlindCatalogues
+from judging.engine.exchanges import GivenLabel
 from judging.labelling import inbox
 from judging.labelling.form import Given, Offer, form_for
 from judging.labelling.server import Desk, listen, serve
@@ -80,12 +80,12 @@ def _unnamed(labelling: Labelling) -> str:
 
 
 def _desk(
-    labelling: Labelling, rater: Definition, labels: dict[str, Labelled], store_label: Callable[[Labelled], None]
+    labelling: Labelling, rater: Definition, labels: dict[str, GivenLabel], store_label: Callable[[GivenLabel], None]
 ) -> Desk:
     """`labels` is kept up to date with the rater's answers."""
     # Rows with an answer come first, so that what is left is one unbroken run, in its own random order.
     rows = sorted(labelling.rows, key=lambda item: item.id not in labels)
-    catalogues = Catalogues()
+    catalogues = BlindCatalogues()
     offers = [Offer(item, labelling.question, catalogues) for item in rows]
     given = [
         offer.given(labels[item.id]) if item.id in labels else None for item, offer in zip(rows, offers, strict=True)

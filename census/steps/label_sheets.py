@@ -12,8 +12,8 @@ from frozen.files import write_output
 from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, RELEVANCE, RULES, UNSURE, YES, Author, Question
 from frozen.records import sha256
 from joins.paths import matches, normalise
-from judging.blind import Catalogues, Item, short_names, ticket
-from judging.engine.exchanges import Labelled
+from judging.blind import BlindCatalogues, Item, short_names, ticket
+from judging.engine.exchanges import GivenLabel
 from judging.labelling import inbox
 from judging.labelling.form import Form, Given, Kind, Offer, form_for, kind_of
 from judging.questions import BUILT_IN
@@ -99,9 +99,9 @@ def import_sheet(labelling: Labelling, data: bytes, source: str, name: str, by: 
     """Every row is checked before any is stored."""
     if labelling.trial and by == "model":
         raise InputError("A trial compares judges with a person, so its labels cannot be a model's.")
-    rater, find, catalogues = labelling.rater(name, by), _finder(labelling, source), Catalogues()
+    rater, find, catalogues = labelling.rater(name, by), _finder(labelling, source), BlindCatalogues()
     lines: dict[str, int] = {}
-    labels: list[Labelled] = []
+    labels: list[GivenLabel] = []
     rows, outdated = read_labels(data, source), 0
     _refuse_another_question(labelling, rows, source)
     for row in rows:

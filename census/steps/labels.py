@@ -25,7 +25,7 @@ from frozen.passes import RELEVANCE, UNSURE, Author, Definition, Pass, Plan, Que
 from frozen.store import Store
 from judging.blind import Item
 from judging.engine import journal
-from judging.engine.exchanges import Labelled, read_exchanges, replay
+from judging.engine.exchanges import GivenLabel, read_exchanges, replay
 from judging.labelling import inbox
 from judging.labelling.form import Worth
 from judging.shuffle import handed_out, shuffled, with_trial_rows
@@ -145,14 +145,14 @@ class Labelling:
             )
         return rater
 
-    def labels_of(self, rater: Definition) -> dict[str, Labelled]:
+    def labels_of(self, rater: Definition) -> dict[str, GivenLabel]:
         """By row, the rater's last label, unless the row has changed since. Answers that wait in an inbox count."""
         stored = read_exchanges(self.store, plan_of(self.state, rater).name)
         waiting = (label for box in inbox.read_inboxes(self.store) if box.rater == rater for label in box.waiting)
-        last = {label.id: label for label in (*stored, *waiting) if isinstance(label, Labelled)}
+        last = {label.id: label for label in (*stored, *waiting) if isinstance(label, GivenLabel)}
         return {row: label for row, label in last.items() if row in self.items and self.items[row].seal == label.seal}
 
-    def progress(self, rater: Definition, labels: Mapping[str, Labelled]) -> Labels:
+    def progress(self, rater: Definition, labels: Mapping[str, GivenLabel]) -> Labels:
         answers = [labels[item.id].answer for item in self.rows if item.id in labels]
         unsure = answers.count(UNSURE)
         worth = Worth("", False, None) if rater.by == "model" else self.worth(labels)
@@ -167,7 +167,7 @@ class Labelling:
             worth.warning,
         )
 
-    def worth(self, labels: Mapping[str, Labelled]) -> Worth:
+    def worth(self, labels: Mapping[str, GivenLabel]) -> Worth:
         if self.trial:
             return Worth("A trial uses every row with an answer other than unsure.", False, None)
         answers = {row: label.answer for row, label in labels.items()}
@@ -235,7 +235,7 @@ def store_labels(
     state: State,
     store: Store,
     rater: Definition,
-    labels: Sequence[Labelled],
+    labels: Sequence[GivenLabel],
     *,
     inputs: Mapping[str, str] = {},
     facts: Mapping[str, object] = {},
@@ -250,7 +250,7 @@ def store_labels(
     journal.add_at_once(store, stored, labels, wanted_by(state, rater), inputs, facts)
 
 
-def _overturns(label: Labelled, earlier: Verdict | None) -> bool:
+def _overturns(label: GivenLabel, earlier: Verdict | None) -> bool:
     if earlier is None or earlier.answer == UNSURE or earlier.seal != label.seal:
         return False
     return (earlier.answer, earlier.notes, earlier.broken) != (label.answer, label.notes, label.broken)

@@ -7,8 +7,8 @@ from functools import cache
 from itertools import compress, islice
 
 from census.population.state import State
-from census.protocol.conditions import Condition, Facts
-from census.steps.export import RowReader
+from census.protocol.conditions import Condition, RowFacts
+from census.steps.export import RowLookup
 from census.steps.row_cards import card
 from frozen.design import ALL
 from frozen.firings import Firing
@@ -21,11 +21,11 @@ MOST_CARDS = 5_000
 _LIMITS = (MOST_CARDS, 1_000, 500, 200, 100, 50, 20, 10, 5, 2, 1)
 """The most rows for each count. The page takes the first of these at which they fit."""
 
-_Alike = dict[tuple[str | None, Facts], list[int]]
+_Alike = dict[tuple[str | None, RowFacts], list[int]]
 """For each window and set of facts, the rows that have them, as places in a list that has the newest first."""
 
 
-def _positions(reader: RowReader, firing: Firing) -> Iterable[int]:
+def _positions(reader: RowLookup, firing: Firing) -> Iterable[int]:
     """Of a catalogue's hundreds of notes, only those to which something happened can be behind a count."""
     if firing.prompt_event is None:
         return range(len(firing.notes))
@@ -33,7 +33,7 @@ def _positions(reader: RowReader, firing: Firing) -> Iterable[int]:
     return {*((verdict and verdict.notes) or ()), *outcome.opened, *(outcome.seen or ()), *(outcome.named or ())}
 
 
-def _index(reader: RowReader, firings: Sequence[Firing], notes: set[str]) -> dict[str | None, _Alike]:
+def _index(reader: RowLookup, firings: Sequence[Firing], notes: set[str]) -> dict[str | None, _Alike]:
     """Under None the rows by their own facts, and under each of these notes by the facts of that note."""
     index: dict[str | None, _Alike] = defaultdict(lambda: defaultdict(list))
     for place, firing in enumerate(firings):
@@ -52,10 +52,10 @@ def _limit(lists: Sequence[list[int]]) -> int:
 
 
 def rows_behind(state: State, names: Names, selections: Sequence[Selection]) -> RowsBehind:
-    reader = RowReader(state)
+    reader = RowLookup(state)
     firings = sorted(reader.population.counted, key=lambda firing: (firing.time, firing.id), reverse=True)
     index = _index(reader, firings, {names.note(chosen.note) for chosen in selections if chosen.note is not None})
-    condition = cache(lambda where: cache(Condition(where, Facts._fields).holds))
+    condition = cache(lambda where: cache(Condition(where, RowFacts._fields).holds))
 
     def parts(chosen: Selection) -> list[list[int]]:
         alike = index[None if chosen.note is None else names.note(chosen.note)]

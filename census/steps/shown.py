@@ -16,7 +16,7 @@ from frozen.passes import Definition
 from frozen.records import Record, decode, encode
 from frozen.snapshots import snapshots
 from frozen.store import Store
-from judging.engine.exchanges import Labelled
+from judging.engine.exchanges import GivenLabel
 from judging.labelling.inbox import FOLDER, make_folder
 
 
@@ -37,7 +37,7 @@ def mark_shown(state: State, place: str, rows: Iterable[str] | None = None, ques
             write_atomic(make_folder(state.files.root) / f"{secrets.token_hex(8)}.shown", encode(showing))
 
 
-def shown_before(state: State, store: Store, rater: Definition, labels: Sequence[Labelled]) -> list[str]:
+def shown_before(state: State, store: Store, rater: Definition, labels: Sequence[GivenLabel]) -> list[str]:
     """The places that had shown a verdict on any of these rows before it got its label."""
     question = rater.question.name
     judges = {

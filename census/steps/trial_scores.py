@@ -11,7 +11,7 @@ from census.steps.agree import Side, differ, side_of
 from frozen.errors import Stopped
 from frozen.passes import NO, YES, Definition, Pass
 from judging.blind import Item
-from judging.engine.exchanges import Labelled
+from judging.engine.exchanges import GivenLabel
 from judging.engine.explanations import read_explanations
 from reports.estimates.estimator import generator
 from reports.stats.agreement import confusion, mcnemar
@@ -95,7 +95,7 @@ def score(
     state: State,
     rater: Definition,
     labelled: Sequence[Item],
-    labels: Mapping[str, Labelled],
+    labels: Mapping[str, GivenLabel],
     candidates: Sequence[Candidate],
     spent: float | None,
 ) -> Tried:

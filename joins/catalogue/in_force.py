@@ -36,7 +36,7 @@ class InForce:
     """The labels of the notes that the protocol excludes or marks as sensitive."""
 
 
-class Setting(NamedTuple):
+class PromptContext(NamedTuple):
     """Everything about a prompt that decides its catalogue, apart from `--notes` and the protocol."""
 
     told: Told
@@ -51,7 +51,7 @@ def in_project(files: Iterable[InstructionFile], place: Place) -> tuple[Instruct
     return tuple(replace(file, path=place.in_project(normalise(file.path, place.checkout))) for file in files)
 
 
-def in_force(setting: Setting, supplies: Sequence[Scoped], admit: Callable[[Note], Note | None]) -> InForce:
+def in_force(setting: PromptContext, supplies: Sequence[Scoped], admit: Callable[[Note], Note | None]) -> InForce:
     """What the transcript holds always wins over what was supplied, since only it is of that day.
 
     `admit` gives the note to keep, or None for one to leave out.
@@ -87,7 +87,7 @@ def in_force(setting: Setting, supplies: Sequence[Scoped], admit: Callable[[Note
     )
 
 
-def _supplied_notes(setting: Setting, supplies: Sequence[Scoped]) -> Iterator[Note]:
+def _supplied_notes(setting: PromptContext, supplies: Sequence[Scoped]) -> Iterator[Note]:
     told, project = setting.told, setting.place.project
     has_index = any(file.kind == "memory" for file in told.files or ())
     for scoped in supplies:

@@ -16,7 +16,7 @@ _QUOTED_LENGTH = 60
 """How much of a rule's beginning must stand in a session's work to show that the session wrote or removed it."""
 
 
-class Turn(NamedTuple):
+class RuledTurn(NamedTuple):
     session: str
     time: int
     in_force: frozenset[int]
@@ -24,7 +24,7 @@ class Turn(NamedTuple):
 
 
 def edited_rules(
-    rules: Sequence[WrittenRule], turns: Sequence[Turn], events: Mapping[str, Iterable[Event]]
+    rules: Sequence[WrittenRule], turns: Sequence[RuledTurn], events: Mapping[str, Iterable[Event]]
 ) -> dict[str, set[int]]:
     """By session, the positions of the rules that it edited. `turns` are one project's, in the order of time.
 
@@ -36,7 +36,7 @@ def edited_rules(
     for at, rule in enumerate(rules):
         if at not in always:
             by_file.setdefault(_file_name(rule.file), set()).add(at)
-    by_session: dict[str, list[Turn]] = {}
+    by_session: dict[str, list[RuledTurn]] = {}
     for turn in turns:
         by_session.setdefault(turn.session, []).append(turn)
     first_turns = [own[0] for own in by_session.values()]

@@ -31,7 +31,7 @@ _DELIVERABLES = (".csv", ".docx", ".dxf", ".pdf", ".pptx", ".xlsx")
 _ROOTED = re.compile(r"[/~]|[A-Za-z]:/")
 
 
-class Counts(Record, frozen=True):
+class SessionCounts(Record, frozen=True):
     user_prompts: int
     assistant_turns: int
     """Replies of a model, the subagents' included."""
@@ -41,7 +41,7 @@ class Counts(Record, frozen=True):
     skills_invoked: int
 
 
-class Usage(Record, frozen=True):
+class SessionUsage(Record, frozen=True):
     """A floor: the client's own calls, such as compaction, leave no reply in a transcript."""
 
     input: int
@@ -69,9 +69,9 @@ class SessionRecord(Record, frozen=True):
     entrypoint: str | None
     git_branch: str | None
     cwd: str | None
-    counts: Counts
+    counts: SessionCounts
     models: dict[str, int]
-    tokens: Usage
+    tokens: SessionUsage
     tools: dict[str, int]
     skills: tuple[str, ...]
     subagent_types: tuple[str, ...]
@@ -86,7 +86,7 @@ class SessionRecord(Record, frozen=True):
     """Rows were lost or not understood, so the counts may be too low."""
 
 
-class Reading(NamedTuple):
+class RecordSettings(NamedTuple):
     """How transcripts are read. The patterns are regular expressions, and case is ignored."""
 
     machine_markers: tuple[str, ...]
@@ -97,7 +97,7 @@ class Reading(NamedTuple):
 
 
 def session_records(
-    transcripts: Iterable[Transcript], reading: Reading, rules_fired: Mapping[str, Mapping[str, int]]
+    transcripts: Iterable[Transcript], reading: RecordSettings, rules_fired: Mapping[str, Mapping[str, int]]
 ) -> list[SessionRecord]:
     """`rules_fired` has each session's counts by rule. A fork's copied rows count only in the original."""
     files = [file for file in transcripts if file.client != "kept"]
@@ -117,7 +117,7 @@ def session_records(
 
 
 def _record(
-    session: str, timeline: Timeline, reading: Reading, rules: dict[str, int], sensitive: bool
+    session: str, timeline: Timeline, reading: RecordSettings, rules: dict[str, int], sensitive: bool
 ) -> SessionRecord:
     events = timeline.events
     calls = [event for event in events if isinstance(event, Call) and event.tool]
@@ -152,11 +152,13 @@ def _record(
         entrypoint=main.entrypoint,
         git_branch=main.branch,
         cwd=main.cwd,
-        counts=Counts(
+        counts=SessionCounts(
             len(prompts), len(replies), len(calls), sum(call.ok is False for call in calls), len(subagents), len(skills)
         ),
         models=dict(Counter(reply.model or "unknown" for reply in replies)),
-        tokens=Usage(*(sum(getattr(reply.tokens, kind) for reply in billed) for kind in Usage.__struct_fields__)),
+        tokens=SessionUsage(
+            *(sum(getattr(reply.tokens, kind) for reply in billed) for kind in SessionUsage.__struct_fields__)
+        ),
         tools=dict(Counter(call.tool for call in calls)),
         skills=tuple(sorted(set(filter(None, skills)))),
         subagent_types=tuple(sorted({call.subject for call in subagents if call.subject})),

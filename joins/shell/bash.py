@@ -9,7 +9,7 @@ from joins.shell import marks
 from joins.shell.bash_parser import Parser
 from joins.shell.braces import expand_braces
 from joins.shell.launchers import launch
-from joins.shell.state import Exit, Shell, Stream
+from joins.shell.state import Shell, ShellExit, Stream
 
 _TERMINAL = ("2", "/dev/stderr", "/dev/tty")
 _FILE_TESTS = ("-e", "-f", "-r", "-s", "-d")
@@ -156,7 +156,7 @@ class _Walker:
         elif name == "exit":
             # An `exit 1` is taken not to be reached, but it explains a command that failed.
             if rest in ([], ["0"]):
-                raise Exit
+                raise ShellExit
             shell.fallible_steps += 1
         elif name in ("break", "continue", "return"):
             raise _Jump(name)
@@ -185,7 +185,7 @@ class _Walker:
             self.walk(body, stdin, out)
         self.shell.variables.update(outer)
 
-    def _assign(self, assignment: syntax.Assignment) -> None:
+    def _assign(self, assignment: syntax.VariableAssignment) -> None:
         before = self.shell.variables.get(assignment.name, [marks.UNKNOWN]) if assignment.append else []
         if assignment.array:
             values = before + self._arguments(assignment.values)

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from joins.shell import marks
 from joins.shell.bash_scanner import Scanner
 from joins.shell.bash_syntax import (
-    Assignment,
     Chain,
     Command,
     For,
@@ -22,6 +21,7 @@ from joins.shell.bash_syntax import (
     Redirection,
     Subshell,
     Variable,
+    VariableAssignment,
     While,
     Word,
 )
@@ -152,9 +152,9 @@ class Parser(Scanner):
             raise GiveUp
         return Command(() if words and words[0] in _DECLARATIONS else tuple(words), tuple(assignments))
 
-    def _assignment(self, name: str, *, append: bool) -> Assignment:
+    def _assignment(self, name: str, *, append: bool) -> VariableAssignment:
         if not self.text.startswith("(", self.position):
-            return Assignment(name, (self.adjacent_word(),), append=append)
+            return VariableAssignment(name, (self.adjacent_word(),), append=append)
         self.position += 1
         values = []
         self.skip_lines()
@@ -163,7 +163,7 @@ class Parser(Scanner):
             self.skip_lines()
         if not self.take(")"):
             raise GiveUp
-        return Assignment(name, tuple(values), array=True, append=append)
+        return VariableAssignment(name, tuple(values), array=True, append=append)
 
     def _redirection(self) -> Redirection | None:
         self.at()

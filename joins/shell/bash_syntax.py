@@ -27,7 +27,7 @@ class Redirection(Record, frozen=True):
     """A here-document's text, which is filled in when the parser reaches the end of the line."""
 
 
-class Assignment(Record, frozen=True):
+class VariableAssignment(Record, frozen=True):
     name: str
     values: tuple[Word, ...]
     array: bool = False
@@ -36,7 +36,7 @@ class Assignment(Record, frozen=True):
 
 class Command(Record, frozen=True):
     words: tuple[Word, ...] = ()
-    assignments: tuple[Assignment, ...] = ()
+    assignments: tuple[VariableAssignment, ...] = ()
 
 
 class Redirected(Record, frozen=True):

@@ -2,7 +2,7 @@
 
 from joins.shell import marks
 from joins.shell.launchers import launch
-from joins.shell.state import Exit, Shell, Stream
+from joins.shell.state import Shell, ShellExit, Stream
 
 Argument = str | list[str]
 """A parameter's name, with its dash; or a value, which may be a list."""
@@ -42,7 +42,7 @@ def run_cmdlet(name: str, arguments: list[Argument], stdin: Stream, shell: Shell
         case "get-childitem" | "gci" | "ls" | "dir":
             out += _children(paths, named, unnamed)
         case "exit" | "return":
-            raise Exit
+            raise ShellExit
         case passing if passing in _PASSING:
             out += marks.contents(stdin) or [marks.UNKNOWN]
         case _:

@@ -5,12 +5,12 @@ from itertools import pairwise
 
 from frozen.events import Output
 from joins.paths import Glob, matches, normalise
-from joins.shell.state import Reading
+from joins.shell.state import FileRead
 
 _FILE_NAME = re.compile(r"[\w./~-]+\.\w+")
 
 
-def announced_files(reading: Reading, output: Output, command: str) -> list[str]:
+def announced_files(reading: FileRead, output: Output, command: str) -> list[str]:
     """The files of the pattern whose name stands in the output with text after it, as in `==> a.md <==`."""
     if not isinstance(reading.path, Glob):
         return []

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from joins.shell import marks
 from joins.shell.cmdlets import Argument, run_cmdlet
-from joins.shell.powershell_tokens import Group, Token, Word, tokenise
+from joins.shell.powershell_tokens import Token, TokenGroup, Word, tokenise
 from joins.shell.state import Shell, Stream
 
 _VARIABLE = re.compile(r"`(.)|\$\((\$[\w:]++)(?:\.FullName|\[[^\]]{0,99}\])?\)|\$\([^()]*+\)|(\$\{?[\w:]++\}?)", re.I)
@@ -58,9 +58,9 @@ def _branches(tokens: list[Token], settled: bool, shell: Shell, out: Stream) -> 
     for token in tokens:
         if _bare(token) in ("if", "elseif", "else"):
             holds, settled = True, settled and _bare(token) != "if"
-        elif isinstance(token, Group) and not token.block:
+        elif isinstance(token, TokenGroup) and not token.block:
             holds = not _needs_missing_file(token.tokens) and not _searches(token.tokens, shell)
-        elif isinstance(token, Group) and holds and not settled:
+        elif isinstance(token, TokenGroup) and holds and not settled:
             _statements(token.tokens, shell, out)
             settled = True
     return settled
@@ -68,7 +68,7 @@ def _branches(tokens: list[Token], settled: bool, shell: Shell, out: Stream) -> 
 
 def _needs_missing_file(condition: list[Token]) -> bool:
     match condition:
-        case [Word(bare="!" | "-not"), Group(tokens=[Word(bare="test-path"), *_])]:
+        case [Word(bare="!" | "-not"), TokenGroup(tokens=[Word(bare="test-path"), *_])]:
             return True
     return False
 
@@ -85,7 +85,7 @@ def _statement(tokens: list[Token], shell: Shell, out: Stream) -> None:
             _statements(value, shell, values)
             shell.step(len(values))
             shell.variables[name] = values
-        case [Word(bare="foreach"), Group(tokens=[Word(bare=name), _, *source]), *rest]:
+        case [Word(bare="foreach"), TokenGroup(tokens=[Word(bare=name), _, *source]), *rest]:
             values = []
             _statements(source, shell, values)
             _for_each(name, values, rest, shell, out)
@@ -105,7 +105,7 @@ def _for_each(name: str, values: list[str], tokens: list[Token], shell: Shell, o
         shell.step(len(tokens))
         shell.variables[name] = [value]
         for token in tokens:
-            if isinstance(token, Group) and token.block:
+            if isinstance(token, TokenGroup) and token.block:
                 _statements(token.tokens, shell, out)
 
 
@@ -119,13 +119,13 @@ def _stage(tokens: list[Token], stdin: Stream, shell: Shell, out: Stream) -> Non
             next(rest, None)
             out = [] if token[0] in ">1*" else out
     match kept:
-        case ["&" | Word(bare="."), Group(block=True), *_]:
+        case ["&" | Word(bare="."), TokenGroup(block=True), *_]:
             _for_each("", [marks.UNKNOWN], kept, shell, out)
         case ["&", Word() as program, *arguments]:
             run_cmdlet("".join(_values(program, shell)), _arguments(arguments, shell), stdin, shell, out)
         case [Word(bare="foreach-object" | "foreach" | "%"), *blocks]:
             _for_each("$_", stdin, blocks, shell, out)
-        case [Word(bare=method), Group(tokens=arguments), *after] if _FILE_METHOD.fullmatch(method):
+        case [Word(bare=method), TokenGroup(tokens=arguments), *after] if _FILE_METHOD.fullmatch(method):
             paths: Stream = []
             _statements(arguments, shell, paths)
             out += shell.read(paths[0]) if paths and not _reduces(after) else []
@@ -153,7 +153,7 @@ def _arguments(tokens: list[Token], shell: Shell) -> list[Argument]:
     arguments: list[Argument] = []
     for index, token in enumerate(tokens):
         bare, before = _bare(token), tokens[index - 1] if index else None
-        if isinstance(token, str) or (isinstance(before, Group) and bare.startswith(".") and bare[1:].isalpha()):
+        if isinstance(token, str) or (isinstance(before, TokenGroup) and bare.startswith(".") and bare[1:].isalpha()):
             if _REDUCTION.search(bare):
                 arguments[-1] = [marks.UNKNOWN]
         elif bare.startswith("-"):
@@ -167,7 +167,7 @@ def _arguments(tokens: list[Token], shell: Shell) -> list[Argument]:
 
 def _values(token: Token, shell: Shell) -> Stream:
     values: Stream = []
-    if isinstance(token, Group):
+    if isinstance(token, TokenGroup):
         _statements(token.tokens, shell, values)
     elif isinstance(token, Word):
         same = _SAME_PATH.fullmatch(token.bare)
@@ -198,4 +198,4 @@ def _bare(token: Token) -> str:
 
 
 def _is_block(token: Token) -> bool:
-    return isinstance(token, Group) and token.block
+    return isinstance(token, TokenGroup) and token.block

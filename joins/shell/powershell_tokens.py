@@ -26,13 +26,13 @@ class Word(Record, frozen=True):
     """Its text in lower case if it begins outside quotes, as a command or a parameter does."""
 
 
-class Group(Record, frozen=True):
+class TokenGroup(Record, frozen=True):
     tokens: list["Token"]
     block: bool
     """In braces, and so not run where it stands."""
 
 
-Token = Word | Group | str
+Token = Word | TokenGroup | str
 """A plain string is an operator."""
 
 
@@ -46,7 +46,7 @@ def tokenise(script: str, shell: Shell) -> list[Token]:
             tokens.append(Word((Piece(found[2], expands=False),), ""))
         elif found := _OPENING.match(script, position):
             levels.append([])
-            tokens.append(Group(levels[-1], block=found[0].endswith("{")))
+            tokens.append(TokenGroup(levels[-1], block=found[0].endswith("{")))
         elif found := _OPERATOR.match(script, position):
             tokens.append(found[0])
         elif found := _ASSIGNED.match(script, position):

@@ -15,7 +15,7 @@ from joins.shell.headings import announced_files
 from joins.shell.launchers import ALIASES
 from joins.shell.powershell import run_powershell
 from joins.shell.programs import CONVERTERS, READERS
-from joins.shell.state import Dialect, Exit, GiveUp, Shell, Stream
+from joins.shell.state import Dialect, GiveUp, Shell, ShellExit, Stream
 
 _INTERPRETERS = {"bash": run_bash, "powershell": run_powershell, "cmd": run_cmd}
 
@@ -58,7 +58,7 @@ def command_reads(
         return CommandReads()
     shell, followed = Shell(cwd, output.errors if output else errors, _interpret, output.lines if output else 0), True
     try:
-        with suppress(Exit):
+        with suppress(ShellExit):
             _interpret("powershell" if powershell else "bash", marks.unmarked(command), shell, shell.screen)
     except (GiveUp, RecursionError):
         followed = False

@@ -21,12 +21,12 @@ class GiveUp(Exception):
     """The rest of the command cannot be followed. What it showed up to there stands."""
 
 
-class Exit(Exception):
+class ShellExit(Exception):
     """The command ended its own shell."""
 
 
 @dataclass(slots=True)
-class Reading:
+class FileRead:
     """One time that the command reads a file."""
 
     path: str
@@ -63,14 +63,14 @@ class Shell:
         self.muted_commands = 0
         """How many commands so far had their error messages thrown away."""
         self.screen: Stream = []
-        self.readings: list[Reading] = []
+        self.readings: list[FileRead] = []
         self.errors = Errors(errors)
         self.lines_printed = lines_printed
         """By the whole command; 0 where that is not known."""
         self._interpret = interpret
         self._steps = self._depth = 0
 
-    def reading(self, mark: str) -> Reading:
+    def reading(self, mark: str) -> FileRead:
         return self.readings[int(mark[1:-1])]
 
     def doubt(self, stream: Stream) -> Stream:
@@ -118,7 +118,7 @@ class Shell:
         saved = self.cwd, list(self.previous), dict(self.variables)
         try:
             yield
-        except Exit:
+        except ShellExit:
             pass
         finally:
             self.cwd, self.previous, self.variables = saved
@@ -140,7 +140,7 @@ class Shell:
             self.fail()
             return []
         conditional = self.conditional or (self.stops_at_failure and self.fallible_steps > 0)
-        self.readings.append(Reading(path, self.cwd, self.fallible_steps, conditional, vague))
+        self.readings.append(FileRead(path, self.cwd, self.fallible_steps, conditional, vague))
         return [marks.content(len(self.readings) - 1)]
 
     def change_folder(self, word: str) -> None:

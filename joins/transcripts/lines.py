@@ -71,7 +71,7 @@ class Lines:
         return lines
 
 
-class Rows(Generic[R]):
+class RowDecoder(Generic[R]):
     """Decodes only the fields of `kind`. A row of a type in `needed` that does not fit is damage."""
 
     def __init__(self, kind: type[R], needed: frozenset[str]) -> None:

@@ -6,16 +6,16 @@ from msgspec.structs import replace
 
 from frozen.passes import Definition, Plan
 from frozen.store import Files
-from judging.blind import BlindRow, Catalogues, Item, blind, short_names
-from judging.engine.exchanges import Asked, Replay, read_exchanges
+from judging.blind import BlindCatalogues, BlindRow, Item, blind, short_names
+from judging.engine.exchanges import Asked, PassState, read_exchanges
 
 
-def altered_rows(files: Files, plan: Plan, items: Sequence[Item]) -> tuple[int, Replay]:
+def altered_rows(files: Files, plan: Plan, items: Sequence[Item]) -> tuple[int, PassState]:
     """How many rows were not sent as they are frozen, and the journal's replay.
 
     A row whose seal has changed since it was sent is passed over, for its verdict no longer counts.
     """
-    state, catalogues, altered = Replay(plan), Catalogues(), 0
+    state, catalogues, altered = PassState(plan), BlindCatalogues(), 0
     frozen = {(item.id, item.seal): item for item in items}
     checked: dict[tuple[str, str, int], bool] = {}
     for record in read_exchanges(files, plan.name):
@@ -40,7 +40,9 @@ def _shown_as_frozen(sent: BlindRow, item: Item, definition: Definition) -> bool
     return sent == row or (row.notes is not None and sent == replace(row, notes=short_names(item.notes, telling=False)))
 
 
-def _offered_as_frozen(state: Replay, catalogue: str, in_force: str, item: Item, catalogues: Catalogues) -> bool:
+def _offered_as_frozen(
+    state: PassState, catalogue: str, in_force: str, item: Item, catalogues: BlindCatalogues
+) -> bool:
     """Whether the names that the judge could choose stood for the row's notes.
 
     Descriptions are not compared, nor entries out of force: later snapshots change both, and the verdict stands.

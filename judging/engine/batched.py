@@ -6,10 +6,10 @@ from itertools import islice
 
 from frozen import times
 from judging.batches import Batch
-from judging.blind import BlindCatalogue, InForce
+from judging.blind import BlindCatalogue, EntriesInForce
 from judging.engine.exchanges import Submitted, Submitting
 from judging.engine.scheduler import PATIENCE_ON_PROBATION, Flight, Job, Scheduler
-from judging.judges.interface import Answer, BatchService, Failure, NotCreated
+from judging.judges.interface import BatchService, Failure, NotCreated, RawReply
 
 MAX_REQUESTS = 100_000
 MAX_BYTES = 50 * 1000 * 1000
@@ -102,7 +102,7 @@ class ProviderBatches:
                 answer.failure for _, answer in arrivals if answer.failure and answer.failure.remedy in ("mend", "stop")
             )
             self._halt = self._halt or next(fatal, None)
-        absent = Answer(failure=Failure("no_result", "retry"), bill_known=False)
+        absent = RawReply(failure=Failure("no_result", "retry"), bill_known=False)
         self._scheduler.land([(self._flight(number), absent) for number in names.values()])
 
     def _flight(self, number: int) -> Flight:
@@ -112,6 +112,6 @@ class ProviderBatches:
         state = self._recorder.state
         asked = state.unanswered[number]
         catalogue = BlindCatalogue(state.catalogues[asked.catalogue]) if asked.catalogue else None
-        in_force = tuple(InForce(key, state.in_force[key]) for key in asked.in_force)
+        in_force = tuple(EntriesInForce(key, state.in_force[key]) for key in asked.in_force)
         batch = Batch(asked.round, asked.keys, asked.rows, catalogue, in_force)
         return Flight(number, Job(batch), self._scheduler.builder.request(batch))

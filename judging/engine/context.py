@@ -7,7 +7,7 @@ trace is its count of the prompt's tokens.
 import re
 from math import log2
 
-from judging.judges.interface import Answer, Request
+from judging.judges.interface import RawReply, Request
 
 PROMPT_CUT = "prompt_cut"
 """The stop reason that is stored with a reply to a prompt that was cut."""
@@ -28,7 +28,7 @@ class ContextWatch:
         """Each count that was at a limit, with the length of the first prompt that had it."""
         self._most_tokens = 0
 
-    def was_cut(self, request: Request, answer: Answer) -> bool:
+    def was_cut(self, request: Request, answer: RawReply) -> bool:
         """Whether the reply may be to a part of the prompt. Sets `context` once the evidence leaves no doubt."""
         if answer.failure and answer.failure.context:
             self._learn(answer.failure.context)

@@ -10,8 +10,8 @@ from frozen.passes import EXCHANGES, Plan, Tally, Usage, Verdict
 from frozen.records import Record, decode_lines, encode_document, encode_lines
 from frozen.store import Files
 from judging.blind import BlindRow
-from judging.judges.interface import Answer, without_folders
-from judging.replies import Choice, Names, Rejected, choices, in_force_only
+from judging.judges.interface import RawReply, without_folders
+from judging.replies import Choice, OfferedNames, Rejected, choices, in_force_only
 
 READING = 2
 """How replies are read today. Reading 1 is not lenient, in the sense of `choices`, and counts no unknown bills.
@@ -67,7 +67,7 @@ class Asked(_Exchange, frozen=True, tag="asked"):
 
 class Replied(_Exchange, frozen=True, tag="replied"):
     number: int
-    answer: Answer
+    answer: RawReply
     cost: float | None = None
 
 
@@ -88,7 +88,7 @@ class Submitted(_Exchange, frozen=True, tag="submitted"):
     """None once it is known that the provider never created it."""
 
 
-class Labelled(_Exchange, frozen=True, tag="labelled"):
+class GivenLabel(_Exchange, frozen=True, tag="labelled"):
     """An answer from the browser or from a file. A later one for the same row replaces it."""
 
     id: str
@@ -100,7 +100,7 @@ class Labelled(_Exchange, frozen=True, tag="labelled"):
     """Names that the rater chose from the catalogue and that were not in force, so that the page can show them."""
 
 
-Exchange = Began | Offered | Counted | Asked | Replied | GaveUp | Submitting | Submitted | Labelled
+Exchange = Began | Offered | Counted | Asked | Replied | GaveUp | Submitting | Submitted | GivenLabel
 
 
 @dataclass
@@ -119,7 +119,7 @@ class _RunningUsage:
         )
 
 
-class Replay:
+class PassState:
     """The state of a pass. A live run and `verify` reach it the same way: by feeding it each record."""
 
     def __init__(self, plan: Plan) -> None:
@@ -138,7 +138,7 @@ class Replay:
         self.unusable_in_a_row = 0
         """Replies since the last verdict, leaving out requests that got no reply at all."""
         self.last_rejection = ""
-        self._names: dict[str, Names] = {}
+        self._names: dict[str, OfferedNames] = {}
         self._reading = 1
         self._usage: dict[str, _RunningUsage] = {}
 
@@ -149,7 +149,7 @@ class Replay:
                 self._reading = record.reading
             case Offered():
                 self.catalogues[record.key] = record.entries
-                self._names[record.key] = Names([entry.name for entry in record.entries])
+                self._names[record.key] = OfferedNames([entry.name for entry in record.entries])
             case Counted():
                 self.in_force[record.key] = record.positions
             case Asked():
@@ -168,7 +168,7 @@ class Replay:
                 if record.batch is None:
                     for number in self.submissions[record.token].numbers:
                         self.unanswered.pop(number, None)
-            case Labelled():
+            case GivenLabel():
                 self.verdicts[record.id] = Verdict(
                     record.id, record.seal, record.answer, record.notes, record.time[:10], broken=record.broken
                 )
@@ -200,7 +200,7 @@ class Replay:
                 self.accept(Verdict(row, seal, choice.answer, choice.notes, day, model, *where, choice.broken), choice)
         return None
 
-    def _choices(self, asked: Asked, answer: Answer) -> list[Choice]:
+    def _choices(self, asked: Asked, answer: RawReply) -> list[Choice]:
         question = self.plan.definition.question
         if asked.catalogue is None:
             return choices(answer, asked.rows, question, lenient=self._reading > 1)
@@ -246,8 +246,8 @@ def read_exchanges(files: Files, name: str) -> Iterator[Exchange]:
         start = end
 
 
-def replay(files: Files, plan: Plan) -> Replay:
-    state = Replay(plan)
+def replay(files: Files, plan: Plan) -> PassState:
+    state = PassState(plan)
     for record in read_exchanges(files, plan.name):
         state.feed(record)
     return state

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from frozen.passes import Plan, Verdict
 from frozen.store import Files
-from judging.engine.exchanges import Asked, Replay, read_exchanges
+from judging.engine.exchanges import Asked, PassState, read_exchanges
 from judging.replies import Choice
 
 
@@ -17,7 +17,7 @@ class Explanation(NamedTuple):
     """On written rules: the passage for each rule that applied, by its position in the row's notes."""
 
 
-class _ExplainedReplay(Replay):
+class _ExplainedReplay(PassState):
     """A replay that also keeps the judge's words."""
 
     def __init__(self, plan: Plan, rows: Container[str] | None = None) -> None:

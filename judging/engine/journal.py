@@ -11,7 +11,7 @@ from frozen.passes import EXCHANGES, PLAN, Definition, Pass, Plan
 from frozen.records import FORMAT, encode, encode_lines
 from frozen.store import Store, measure
 from judging.blind import Item
-from judging.engine.exchanges import Exchange, Replay, replay
+from judging.engine.exchanges import Exchange, PassState, replay
 
 
 def plan_for(definition: Definition, existing: Sequence[Pass]) -> Plan:
@@ -38,7 +38,7 @@ def plan_for(definition: Definition, existing: Sequence[Pass]) -> Plan:
 class Recorder:
     """Writes each record to the journal and only then lets it change the state of the pass."""
 
-    def __init__(self, journal: Journal, state: Replay) -> None:
+    def __init__(self, journal: Journal, state: PassState) -> None:
         self.state = state
         self._journal = journal
 
@@ -48,7 +48,7 @@ class Recorder:
 
 
 @contextmanager
-def opened(store: Store, state: Replay, wanted: Sequence[Item], inputs: Mapping[str, str]) -> Iterator[Recorder]:
+def opened(store: Store, state: PassState, wanted: Sequence[Item], inputs: Mapping[str, str]) -> Iterator[Recorder]:
     """`wanted` are the rows that make the pass a finished one."""
     journal = passes.path(state.plan.name, EXCHANGES)
     step: Step = "trial" if state.plan.definition.trial else "plan"
@@ -74,7 +74,7 @@ def close(store: Store, plan: Plan, wanted: Sequence[Item]) -> None:
 
 def add_at_once(
     store: Store,
-    state: Replay,
+    state: PassState,
     records: Sequence[Exchange],
     wanted: Sequence[Item],
     inputs: Mapping[str, str],
@@ -94,7 +94,7 @@ def _plan_file(plan: Plan) -> dict[str, bytes]:
 
 def _record(
     store: Store,
-    state: Replay,
+    state: PassState,
     wanted: Sequence[Item],
     files: Mapping[str, bytes | Stored],
     inputs: Mapping[str, str] = {},

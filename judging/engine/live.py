@@ -8,7 +8,7 @@ from queue import Empty, SimpleQueue
 
 from frozen.errors import CensusError, Stopped
 from judging.engine.scheduler import Flight, Scheduler
-from judging.judges.interface import Answer, Failure, Judge
+from judging.judges.interface import Failure, Judge, RawReply
 
 FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 300.0
@@ -54,7 +54,7 @@ class _Workers:
         self.flying = 0
         self._width = width
         self._requests: SimpleQueue[Flight | None] = SimpleQueue()
-        self._replies: SimpleQueue[tuple[Flight, Answer]] = SimpleQueue()
+        self._replies: SimpleQueue[tuple[Flight, RawReply]] = SimpleQueue()
         for _ in range(width):
             threading.Thread(target=self._work, args=(judge,), daemon=True).start()
 
@@ -64,14 +64,14 @@ class _Workers:
                 answer = judge.ask(flight.request)
             except Exception as error:  # A thread that died would leave its request in flight for ever.
                 detail = str(error) if isinstance(error, CensusError) else f"The judge failed: {error!r}"
-                answer = Answer(failure=Failure("judge_error", "stop", detail), bill_known=False)
+                answer = RawReply(failure=Failure("judge_error", "stop", detail), bill_known=False)
             self._replies.put((flight, answer))
 
     def send(self, flight: Flight) -> None:
         self.flying += 1
         self._requests.put(flight)
 
-    def arrivals(self, timeout: float) -> list[tuple[Flight, Answer]]:
+    def arrivals(self, timeout: float) -> list[tuple[Flight, RawReply]]:
         arrived = []
         with suppress(Empty):
             arrived.append(self._replies.get(timeout=timeout))

@@ -15,7 +15,7 @@ from judging.costs import NOMINAL_PRICE, Budget, Price, charge, worst_cost
 from judging.engine.context import PROMPT_CUT, ContextWatch
 from judging.engine.exchanges import Asked, Counted, Exchange, GaveUp, Offered, Replied
 from judging.engine.journal import Recorder
-from judging.judges.interface import Answer, Request
+from judging.judges.interface import RawReply, Request
 
 PATIENCE = 20
 """Unusable replies in a row after which a run stops."""
@@ -51,7 +51,7 @@ class Flight:
     """What the budgets hold for it."""
 
 
-class Limits(NamedTuple):
+class RunLimits(NamedTuple):
     attempts: int
     budget: Budget
     """The user's --max-cost, which all of a command's passes share."""
@@ -67,7 +67,7 @@ class Feedback(NamedTuple):
 
 class Scheduler:
     def __init__(
-        self, recorder: Recorder, watch: ContextWatch, price: Price | None, limits: Limits, feedback: Feedback
+        self, recorder: Recorder, watch: ContextWatch, price: Price | None, limits: RunLimits, feedback: Feedback
     ) -> None:
         self.recorder, self.tell = recorder, feedback.tell
         self.builder = RequestBuilder(recorder.state.plan.definition, watch.context)
@@ -126,7 +126,7 @@ class Scheduler:
             catalogue, in_force = batch.catalogue.key if batch.catalogue else None, [key for key, _ in batch.in_force]
             yield Asked(now, flight.number, batch.round, batch.keys, batch.rows, catalogue, tuple(in_force))
 
-    def land(self, arrivals: Sequence[tuple[Flight, Answer]]) -> None:
+    def land(self, arrivals: Sequence[tuple[Flight, RawReply]]) -> None:
         """Store the replies, and queue again what they did not settle."""
         now, replies = times.iso(times.now()), []
         for flight, answer in arrivals:
@@ -147,7 +147,7 @@ class Scheduler:
         if self._watch.context != self.builder.context:
             self._fit_to_context()
 
-    def _queue_again(self, job: Job, answer: Answer) -> None:
+    def _queue_again(self, job: Job, answer: RawReply) -> None:
         """Halves, until a row that keeps failing is alone and can cost no other row its verdict."""
         remedy, batch = answer.failure.remedy if answer.failure else "split", job.batch
         if remedy in ("stop", "mend", "wait"):

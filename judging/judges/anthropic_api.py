@@ -20,12 +20,12 @@ from frozen.times import to_millis
 from judging.judges import http
 from judging.judges.interface import (
     TIMEOUT,
-    Answer,
     BatchService,
     Failure,
     Judge,
     JudgeSettings,
     NotCreated,
+    RawReply,
     Readiness,
     Request,
     without_folders,
@@ -66,7 +66,7 @@ class _Message(Record, frozen=True):
     usage: _Usage | None = None
 
 
-def _answer(data: bytes | str) -> Answer:
+def _answer(data: bytes | str) -> RawReply:
     try:
         message = msgspec.json.decode(data, type=_Message)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
@@ -74,7 +74,7 @@ def _answer(data: bytes | str) -> Answer:
     text = "".join(block.text for block in message.content if block.type == "text")
     usage = message.usage or _Usage(0, 0)
     read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
-    return Answer(
+    return RawReply(
         text,
         message.stop_reason or "not_finished",
         message.model,
@@ -138,7 +138,7 @@ class AnthropicJudge(Judge, BatchService):
             "output_config": {"format": {"type": "json_schema", "schema": request.schema}, **effort},
         }
 
-    def ask(self, request: Request) -> Answer:
+    def ask(self, request: Request) -> RawReply:
         import anthropic
         import httpx2
 
@@ -147,7 +147,7 @@ class AnthropicJudge(Judge, BatchService):
         except (anthropic.APIError, httpx2.HTTPError) as error:
             return self._failed(error)
 
-    def _failed(self, error: Exception) -> Answer:
+    def _failed(self, error: Exception) -> RawReply:
         import anthropic
         import httpx2
 
@@ -158,7 +158,7 @@ class AnthropicJudge(Judge, BatchService):
         unreached = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
         return http.lost(http.scrubbed(str(error.__cause__ or error), self._key), connected=not unreached)
 
-    def _refused(self, status: int, code: str | None, message: str, headers: Mapping[str, str]) -> Answer:
+    def _refused(self, status: int, code: str | None, message: str, headers: Mapping[str, str]) -> RawReply:
         said = http.scrubbed(f"{code}: {message}" if code else message, self._key)
         return http.refused(status, said, headers, model=self._model, variable=_VARIABLE)
 
@@ -206,14 +206,14 @@ class AnthropicJudge(Judge, BatchService):
         with self._reading() as batches:
             return bool(batches.retrieve(batch).processing_status == "ended")
 
-    def results(self, batch: str) -> Iterator[tuple[str, Answer]]:
+    def results(self, batch: str) -> Iterator[tuple[str, RawReply]]:
         with self._reading() as batches:
             if batches.retrieve(batch).archived_at:  # Results are deleted after 29 days; their rows are asked again.
                 return
             for line in batches.results(batch):
                 yield line.custom_id, self._result(line.result)
 
-    def _result(self, result: MessageBatchResult) -> Answer:
+    def _result(self, result: MessageBatchResult) -> RawReply:
         if result.type == "succeeded":
             return _answer(result.message.to_json(warnings=False))
         if result.type == "errored":
@@ -222,4 +222,4 @@ class AnthropicJudge(Judge, BatchService):
             answer = self._refused(_STATUS_OF.get(error.type, 500), code, error.message, {})
             if answer.failure and answer.failure.remedy != "retry":
                 return answer
-        return Answer(failure=Failure(result.type, "retry"))
+        return RawReply(failure=Failure(result.type, "retry"))

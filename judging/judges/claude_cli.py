@@ -15,7 +15,16 @@ from frozen.errors import InputError
 from frozen.records import Record
 from judging.judges import http
 from judging.judges.claude_settings import KEYS, Route
-from judging.judges.interface import TIMEOUT, Answer, Failure, Judge, JudgeSettings, Readiness, Request, without_folders
+from judging.judges.interface import (
+    TIMEOUT,
+    Failure,
+    Judge,
+    JudgeSettings,
+    RawReply,
+    Readiness,
+    Request,
+    without_folders,
+)
 
 _KEY = KEYS[0]
 _LIMIT = re.compile(
@@ -104,7 +113,7 @@ class ClaudeCliJudge(Judge):
             check=False,
         )
 
-    def ask(self, request: Request) -> Answer:
+    def ask(self, request: Request) -> RawReply:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             try:
                 done = self._run(request, Path(scratch))
@@ -117,7 +126,7 @@ class ClaudeCliJudge(Judge):
         if result.is_error or result.subtype != "success":
             return self._failed(result.result or result.subtype, result.api_error_status, ran=True)
         usage = result.usage
-        return Answer(
+        return RawReply(
             bytes(result.structured_output).decode() or result.result,
             "refusal" if result.stop_reason == "refusal" else "end_turn",
             "+".join(sorted(result.models)),
@@ -125,23 +134,23 @@ class ClaudeCliJudge(Judge):
             usage.output_tokens,
         ).with_checked_bill()
 
-    def _failed(self, said: str, status: int | None, *, ran: bool) -> Answer:
+    def _failed(self, said: str, status: int | None, *, ran: bool) -> RawReply:
         said = http.scrubbed(said.strip(), os.environ.get(_KEY, ""))
         if http.is_spend_limit(said):
             return http.refused(status or 400, said, {}, model=self._model, variable=_KEY)
         if status == 429 or _LIMIT.search(said):
             detail = f"Claude's usage limit was reached ({said}). Every reply is stored; run this again once it resets."
-            return Answer(failure=Failure("usage_limit", "stop", detail))
+            return RawReply(failure=Failure("usage_limit", "stop", detail))
         if status in (401, 403) and os.environ.get(_KEY):
             detail = f"The service refused the key ({said}). Check {_KEY}, or unset it to use claude's own login."
-            return Answer(failure=Failure("login", "mend", detail))
+            return RawReply(failure=Failure("login", "mend", detail))
         if status in (401, 403) or _LOGIN.search(said):
-            return Answer(
+            return RawReply(
                 failure=Failure("login", "mend", f"claude is not logged in ({said}). Run `claude` and log in.")
             )
         if status:
             return http.refused(status, said, {}, model=self._model, variable=_KEY)
         if not ran:
-            return Answer(failure=Failure("program", "mend", f"claude failed ({said}). Update it: `claude update`."))
+            return RawReply(failure=Failure("program", "mend", f"claude failed ({said}). Update it: `claude update`."))
         # The model may have answered, and been billed, before the program gave up.
-        return Answer(failure=Failure("program_error", "retry", said), bill_known=False)
+        return RawReply(failure=Failure("program_error", "retry", said), bill_known=False)

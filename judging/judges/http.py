@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from frozen.errors import InputError
-from judging.judges.interface import Answer, Failure
+from judging.judges.interface import Failure, RawReply
 from judging.secrets import MASK, masked
 
 _SPEND_LIMIT = re.compile(r"(?:spend|usage)_limit_(?:reached|exceeded)|specified (?:\w+ )?API usage limits", re.I)
@@ -50,7 +50,7 @@ def is_spend_limit(said: str) -> bool:
     return bool(_SPEND_LIMIT.search(said))
 
 
-def refused(status: int, said: str, headers: Mapping[str, str], *, model: str, variable: str) -> Answer:
+def refused(status: int, said: str, headers: Mapping[str, str], *, model: str, variable: str) -> RawReply:
     """`said` is the server's message, with its error code if it gave one; `variable` is the one that holds the key."""
     code = f"http_{status}"
     if is_spend_limit(said):
@@ -76,13 +76,13 @@ def refused(status: int, said: str, headers: Mapping[str, str], *, model: str, v
     else:
         context = _CONTEXT.search(said)
         failure = Failure(code, "split", said, context=int(context[1]) if context else None)
-    return Answer(failure=failure, bill_known=status not in _GATEWAY_ERRORS)
+    return RawReply(failure=failure, bill_known=status not in _GATEWAY_ERRORS)
 
 
-def lost(said: str, *, connected: bool) -> Answer:
+def lost(said: str, *, connected: bool) -> RawReply:
     """Once a connection was made, the request may have been served and billed."""
     failure = Failure("no_reply", "retry", said) if connected else Failure("connection", "wait", said)
-    return Answer(failure=failure, bill_known=not connected)
+    return RawReply(failure=failure, bill_known=not connected)
 
 
 def _seconds(header: str | None) -> float | None:

@@ -52,7 +52,7 @@ class Failure(Record, frozen=True):
         return InputError(self.detail) if self.remedy == "mend" else Stopped(self.detail or self.code)
 
 
-class Answer(Record, frozen=True):
+class RawReply(Record, frozen=True):
     """A raw reply, or the failure to get one."""
 
     text: str = ""
@@ -68,12 +68,12 @@ class Answer(Record, frozen=True):
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
 
-    def with_checked_bill(self) -> "Answer":
+    def with_checked_bill(self) -> "RawReply":
         """For a reply that was served. No prompt is empty, so zeros stand for a server that does not count."""
         counts = self.output_tokens, self.cache_read_tokens, self.cache_write_tokens
         if self.input_tokens > 0 and min(counts) >= 0 and (self.output_tokens or not self.text):
             return self
-        return Answer(self.text, self.stop, self.model, max(self.input_tokens, 0), bill_known=False)
+        return RawReply(self.text, self.stop, self.model, max(self.input_tokens, 0), bill_known=False)
 
 
 class NotCreated(Exception):
@@ -116,7 +116,7 @@ class BatchService(ABC):
     def ended(self, batch: str) -> bool: ...
 
     @abstractmethod
-    def results(self, batch: str) -> Iterator[tuple[str, Answer]]:
+    def results(self, batch: str) -> Iterator[tuple[str, RawReply]]:
         """Each request's name and answer, in any order."""
 
 
@@ -152,5 +152,5 @@ class Judge(ABC):
         """The request exactly as it would be sent."""
 
     @abstractmethod
-    def ask(self, request: Request) -> Answer:
+    def ask(self, request: Request) -> RawReply:
         """One attempt. Safe to call from several threads."""

@@ -19,7 +19,7 @@ from frozen.errors import InputError
 from frozen.passes import SCREENING_LIMIT
 from frozen.store import measure
 from judging.blind import BlindRow
-from judging.judges.interface import Answer, Judge, JudgeSettings, NotInstalled, Readiness, Request
+from judging.judges.interface import Judge, JudgeSettings, NotInstalled, RawReply, Readiness, Request
 
 if TYPE_CHECKING:
     import numpy as np
@@ -169,14 +169,14 @@ class LocalJudge(Judge):
         scores = vectors @ prompt
         return {names[at]: float(scores[at]) for at in (-scores).argsort(kind="stable")[:_MOST_FROM_A_CATALOGUE]}
 
-    def ask(self, request: Request) -> Answer:
+    def ask(self, request: Request) -> RawReply:
         verdicts = []
         for row in msgspec.json.decode(request.user, type=list[BlindRow]):
             scores = self._scores(row, request.catalogue)
             reason = f"Best similarity {max(scores.values(), default=0):.2f}; threshold {self._threshold:g}."
             relevant = [note for note, score in scores.items() if score >= self._threshold]
             verdicts.append({"row": row.row, "reason": reason, "relevant": relevant})
-        return Answer(msgspec.json.encode({"verdicts": verdicts}).decode(), model=self._version)
+        return RawReply(msgspec.json.encode({"verdicts": verdicts}).decode(), model=self._version)
 
 
 def _from_hub(model: str) -> tuple[Path, Path]:

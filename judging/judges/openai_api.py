@@ -11,7 +11,7 @@ import msgspec
 from frozen.errors import InputError
 from frozen.records import Record
 from judging.judges import http
-from judging.judges.interface import TIMEOUT, WHOLE, Answer, Judge, JudgeSettings, Readiness, Request, without_folders
+from judging.judges.interface import TIMEOUT, WHOLE, Judge, JudgeSettings, RawReply, Readiness, Request, without_folders
 
 if TYPE_CHECKING:
     import httpx2
@@ -92,7 +92,7 @@ class OpenAIJudge(Judge):
             **({"reasoning_effort": request.effort} if request.effort else {}),
         }
 
-    def ask(self, request: Request) -> Answer:
+    def ask(self, request: Request) -> RawReply:
         import httpx2
 
         try:
@@ -109,7 +109,7 @@ class OpenAIJudge(Judge):
         except (msgspec.DecodeError, UnicodeError, RecursionError, IndexError):
             return http.lost("the reply is not a chat completion", connected=True)
         usage = completion.usage or _Usage(0, 0)
-        return Answer(
+        return RawReply(
             choice.message.content or "",
             "refusal" if choice.message.refusal else _STOPS.get(choice.finish_reason or "", "not_finished"),
             completion.model,

@@ -8,8 +8,8 @@ from frozen import times
 from frozen.catalogue import Described
 from frozen.passes import NO, NONE_APPLIED, UNSURE, YES, Definition, Question
 from frozen.records import Record
-from judging.blind import BlindRow, Catalogues, Item, blind, short_names
-from judging.engine.exchanges import Labelled
+from judging.blind import BlindCatalogues, BlindRow, Item, blind, short_names
+from judging.engine.exchanges import GivenLabel
 from judging.replies import rules_answer
 
 Kind = Literal["notes", "catalogue", "rules", "answers"]
@@ -71,7 +71,7 @@ def form_for(items: Sequence[Item], definition: Definition) -> Form:
     rows = tuple(blind(item, definition).row for item in items)
     if not definition.question.has_catalogue:
         return Form(definition.question, rows)
-    of_rows = list(map(Catalogues().of, items))
+    of_rows = list(map(BlindCatalogues().of, items))
     distinct = list(dict.fromkeys(of_rows))
     entries = tuple(catalogue.entries for catalogue in distinct)
     return Form(definition.question, rows, entries, tuple(map(distinct.index, of_rows)))
@@ -80,7 +80,7 @@ def form_for(items: Sequence[Item], definition: Definition) -> Form:
 class Offer:
     """The names that a rater may choose from for one row, and the way between a choice and a stored label."""
 
-    def __init__(self, item: Item, question: Question, catalogues: Catalogues) -> None:
+    def __init__(self, item: Item, question: Question, catalogues: BlindCatalogues) -> None:
         self._item, self._kind = item, kind_of(question)
         self._catalogue = catalogues.of(item) if question.has_catalogue else None
         self.full_names = self._catalogue.full_names if self._catalogue else item.notes
@@ -92,7 +92,7 @@ class Offer:
         """As they are shown."""
         return [entry.name for entry in self._catalogue.entries] if self._catalogue else short_names(self.full_names)
 
-    def label(self, given: Given) -> Labelled:
+    def label(self, given: Given) -> GivenLabel:
         """As for a judge, a choice that was not in force at this row is set aside, and the answer follows the rest."""
         notes, broken = (
             tuple(sorted(position for place in places if (position := self._in_notes[place]) is not None))
@@ -104,9 +104,11 @@ class Offer:
         set_aside = tuple(self.full_names[place] for place in given.notes if self._in_notes[place] is None)
         unsaid = self._kind != "answers" and answer == YES and not notes
         now, item = times.iso(times.now()), self._item
-        return Labelled(now, item.id, item.seal, answer, None if unsaid else notes, broken=broken, set_aside=set_aside)
+        return GivenLabel(
+            now, item.id, item.seal, answer, None if unsaid else notes, broken=broken, set_aside=set_aside
+        )
 
-    def given(self, label: Labelled) -> Given:
+    def given(self, label: GivenLabel) -> Given:
         """With what was set aside, since leaving it out would tell the rater what was in force."""
         places = list(enumerate(zip(self.full_names, self._in_notes, strict=True)))
         notes = tuple(

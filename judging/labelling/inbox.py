@@ -17,7 +17,7 @@ from frozen.files import Journal, whole_lines, write_atomic
 from frozen.passes import Definition
 from frozen.records import decode, decode_lines, digest
 from frozen.store import Store
-from judging.engine.exchanges import Labelled
+from judging.engine.exchanges import GivenLabel
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -36,7 +36,7 @@ def make_folder(study: Path) -> Path:
 class Inbox:
     name: str
     rater: Definition
-    waiting: list[Labelled]
+    waiting: list[GivenLabel]
     """The answers that the rater's pass does not hold yet."""
     total: int
 
@@ -59,7 +59,7 @@ def read_inboxes(store: Store) -> Iterator[Inbox]:
         except FileNotFoundError:  # Another command has just taken it in.
             continue
         if first:
-            answers = decode_lines(rest, Labelled, str(path))
+            answers = decode_lines(rest, GivenLabel, str(path))
             yield Inbox(
                 path.stem, decode(first, Definition, str(path)), answers[taken.get(path.stem, 0) :], len(answers)
             )
@@ -104,7 +104,7 @@ def check_free(study: Path, rater: Definition) -> None:
 
 
 @contextmanager
-def opened(study: Path, rater: Definition) -> Iterator[Callable[[Labelled], None]]:
+def opened(study: Path, rater: Definition) -> Iterator[Callable[[GivenLabel], None]]:
     """Yields the function that stores an answer, which is on disk when it returns. With no answer there is no file."""
     path = make_folder(study) / f"{times.now()}-{_key(rater)}.jsonl"
     with ExitStack() as stack:
@@ -114,7 +114,7 @@ def opened(study: Path, rater: Definition) -> Iterator[Callable[[Labelled], None
             raise _taken(rater) from None
         journal: Journal | None = None
 
-        def store(answer: Labelled) -> None:
+        def store(answer: GivenLabel) -> None:
             nonlocal journal
             if journal is None:
                 begun = stack.enter_context(Journal(path))

@@ -10,7 +10,7 @@ from frozen.design import ALL
 from frozen.passes import RELEVANCE
 from reports.estimates import ids
 from reports.estimates.frame import Frame
-from reports.estimates.labels import Labels
+from reports.estimates.labels import CorrectingLabels
 from reports.estimates.measures import Measure, Measurer
 from reports.results import Agreement, Correction, Estimate
 from reports.stats import pseudo_outcomes
@@ -38,7 +38,7 @@ def _alone(checked: Checked | str, level: float) -> Interval:
     return undefined(checked) if isinstance(checked, str) else weighted_rate(labels_alone(checked), level)
 
 
-def summary(measurer: Measurer, labels: Labels, headline: Measure | None) -> Correction:
+def summary(measurer: Measurer, labels: CorrectingLabels, headline: Measure | None) -> Correction:
     """`headline` is the question's main rate, on which the judge's worth and the labels still needed are reckoned."""
     frame, definition = measurer.frame, labels.rater.definition
     correction = Correction(
@@ -68,7 +68,7 @@ def summary(measurer: Measurer, labels: Labels, headline: Measure | None) -> Cor
     )
 
 
-def _thinnest_strata(frame: Frame, labels: Labels) -> dict[str, int]:
+def _thinnest_strata(frame: Frame, labels: CorrectingLabels) -> dict[str, int]:
     """By window, the labels in the thinnest stratum of verdict and outcome that has rows without one."""
     label, thinnest = np.where(labels.rows, labels.judgement.yes, -1).astype(np.int8), {}
     for window, inside in frame.windows.items():

@@ -20,7 +20,7 @@ _SMALLEST_DRAW = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
+class CorrectingLabels:
     """One rater's labels on one question."""
 
     rater: Pass
@@ -59,13 +59,13 @@ class Labels:
         return Checked(frame.session[rows], frame.sessions, judged, labelled, weight, verdict, possible[rows])
 
 
-def correcting_labels(frame: Frame) -> dict[str, Labels]:
+def correcting_labels(frame: Frame) -> dict[str, CorrectingLabels]:
     """For each question that a model judged and someone labelled, the first rater whose labels can serve.
 
     People come before labels known by construction. Raters are never merged, and the order is that in which they
     began, so that nobody can shop for one.
     """
-    raters: dict[str, list[Labels]] = {}
+    raters: dict[str, list[CorrectingLabels]] = {}
     for rater in sorted(frame.data.passes, key=lambda pass_: pass_.definition.by != "human"):
         if rater.definition.by != "model" and rater.verdicts:
             judge = frame.judgement_on(question := rater.definition.question.name)
@@ -77,7 +77,7 @@ def correcting_labels(frame: Frame) -> dict[str, Labels]:
     }
 
 
-def _labels(frame: Frame, judge: Judgement, rater: Pass) -> Labels:
+def _labels(frame: Frame, judge: Judgement, rater: Pass) -> CorrectingLabels:
     question, person = rater.definition.question, Judgement(frame, rater)
     population = frame.human & judge.answered
     labelled = population & person.answered
@@ -102,7 +102,7 @@ def _labels(frame: Frame, judge: Judgement, rater: Pass) -> Labels:
     if question.name == RELEVANCE:
         _fill_in_notes(frame, judge, person, unsaid)
     unused = int(np.count_nonzero(labelled & ~usable))
-    return Labels(rater, person, weight, sampled, obstacle, skipped, unused, int(unsaid.sum()))
+    return CorrectingLabels(rater, person, weight, sampled, obstacle, skipped, unused, int(unsaid.sum()))
 
 
 def _labelled_whole(frame: Frame, population: Bools, labelled: Bools) -> Bools:

@@ -12,7 +12,7 @@ from frozen.passes import RELEVANCE
 from reports.estimates.estimator import Estimator, described
 from reports.estimates.frame import Frame, Judgement, Share
 from reports.estimates.ids import compared, difference
-from reports.estimates.labels import Labels
+from reports.estimates.labels import CorrectingLabels
 from reports.results import Basis, Estimate, corrected_id
 from reports.stats import pseudo_outcomes
 from reports.stats.counts import Bools, Counts
@@ -42,7 +42,7 @@ Side = tuple[Measure, Bools]
 
 
 class Measurer:
-    def __init__(self, frame: Frame, estimator: Estimator, labels: Mapping[str, Labels]) -> None:
+    def __init__(self, frame: Frame, estimator: Estimator, labels: Mapping[str, CorrectingLabels]) -> None:
         self.frame, self.estimator = frame, estimator
         self._labels = {question: usable for question, usable in labels.items() if not usable.obstacle}
         # Weakly, so that the columns of a measure that is done with are freed.
@@ -105,7 +105,7 @@ class Measurer:
         )
         return self.qualified(estimate, measure, judgement)
 
-    def labels_on(self, question: str | None) -> Labels | None:
+    def labels_on(self, question: str | None) -> CorrectingLabels | None:
         return self._labels.get(question) if question else None
 
     def corrects(self, measure: Measure) -> bool:

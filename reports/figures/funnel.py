@@ -5,13 +5,13 @@ from reports.results import Funnel, Results
 from reports.selection import Linked
 from reports.text import wording as words
 from reports.text.corrections import used_corrections
-from reports.text.flow import Exit, Stage, counted, stages
+from reports.text.flow import FunnelExit, Stage, counted, stages
 
 _BAR = 12
 _COUNT_COLUMN = 92
 
 
-def _ink(exit_: Exit) -> Ink:
+def _ink(exit_: FunnelExit) -> Ink:
     return "lost" if exit_.lost else "aside"
 
 

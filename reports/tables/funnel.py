@@ -9,12 +9,12 @@ from reports.results import NoteCount, NoteTally, Results
 from reports.selection import Linked, Selection, linked_count
 from reports.tables.model import Table, notes_on, screening_note
 from reports.text import wording as words
-from reports.text.flow import Exit, Stage, counted, delivered_condition, shown_funnels, stages
+from reports.text.flow import FunnelExit, Stage, counted, delivered_condition, shown_funnels, stages
 
 _FAULTS = {"missed": "deliver its text", "irrelevant": "reword its line", "not_applied": "enforce it", None: words.NONE}
 
 
-def _together(exits: Sequence[Exit]) -> str:
+def _together(exits: Sequence[FunnelExit]) -> str:
     if len(exits) < 2:
         return counted(exits[0]) if exits else "0"
     either = " or ".join(exit_.selection.where for exit_ in exits)

@@ -9,7 +9,7 @@ from reports.text import wording as words
 
 
 @dataclass(frozen=True)
-class Exit:
+class FunnelExit:
     label: str
     rows: int
     selection: Selection
@@ -25,13 +25,13 @@ class Stage:
     rows: int | None
     """None where the link is not measured, and then no later one is."""
     selection: Selection
-    exits: list[Exit]
+    exits: list[FunnelExit]
     rate: Estimate | None = None
     """Those that passed, of those and the lost ones."""
     remark: str = ""
 
 
-def counted(part: Stage | Exit) -> str:
+def counted(part: Stage | FunnelExit) -> str:
     """The count as text, which leads to its rows if there are any."""
     return "not measured" if part.rows is None else linked_count(part.rows, part.selection)
 
@@ -78,13 +78,13 @@ def stages(results: Results, funnel: Funnel) -> list[Stage]:
     reached, left = ["human"], funnel.firings - machine
     flow = [Stage("Human prompts" if catalogue else "1. Fired on a human prompt", left, rows_where("human"), [])]
     if machine:
-        exits = [Exit(label(_ENDS["machine"]), machine, rows_where("machine"), lost=False)]
+        exits = [FunnelExit(label(_ENDS["machine"]), machine, rows_where("machine"), lost=False)]
         flow = [
             Stage("All firings", funnel.firings, rows_where(), []),
             Stage(flow[0].label, left, rows_where("human"), exits),
         ]
     for step in funnel.steps:
-        link, exits, not_earlier = _LINKS[step.link], list[Exit](), list[str]()
+        link, exits, not_earlier = _LINKS[step.link], list[FunnelExit](), list[str]()
         if flow[-1].rows is None or (step.link == "applied" and not step.passed + step.lost):
             flow.append(Stage(label(link), None, rows_where(), []))
             continue
@@ -95,7 +95,9 @@ def stages(results: Results, funnel: Funnel) -> list[Stage]:
                 others = [] if lost and link.condition else not_earlier
                 selection = rows_where(*reached, *others, wording.condition)
                 # A prompt that needs no note is no failure.
-                exits.append(Exit(label(wording), rows, selection, lost and not (catalogue and end == "irrelevant")))
+                exits.append(
+                    FunnelExit(label(wording), rows, selection, lost and not (catalogue and end == "irrelevant"))
+                )
                 not_earlier.append(f"not {wording.condition}")
         reached += [link.condition] if link.condition else not_earlier
         remark = f"Includes {step.assumed:,} for which no transcript shows it either way." if step.assumed else ""

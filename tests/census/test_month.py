@@ -10,7 +10,7 @@ from census.hooks.data.records import backfill
 from census.hooks.install import project_data
 from census.hooks.month import proposals
 from frozen.errors import InputError, Stopped
-from judging.judges.interface import Answer, Failure
+from judging.judges.interface import Failure, RawReply
 from tests.census.hooks.transcript import Session
 
 RULES = {"may-calm": {"tabs": 2}, "may-rough": {"tabs": 1, "a|<b>": 4}, "may-secret": {"tabs": 2}}
@@ -120,7 +120,7 @@ def test_bad_usage_is_refused_with_a_remedy(run, arguments, said):
 
 def test_proposals_come_from_signals_alone_and_must_cite_one(run, monkeypatch, tmp_path):
     drafts = [{"signal": "S2", "proposal": "Use <b>haiku</b>\x1b more"}, {"signal": "S99", "proposal": "Invented"}]
-    drafter = Drafter(monkeypatch, Answer(json.dumps({"proposals": drafts})))
+    drafter = Drafter(monkeypatch, RawReply(json.dumps({"proposals": drafts})))
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     page = run("--propose", "--judge", "anthropic:test").stdout
     [request] = drafter.requests
@@ -134,7 +134,7 @@ def test_proposals_come_from_signals_alone_and_must_cite_one(run, monkeypatch, t
 
 @pytest.mark.parametrize(
     "answer",
-    [Answer('{"proposals": []}', "max_tokens"), Answer("Sure!"), Answer(failure=Failure("http_500", "retry"))],
+    [RawReply('{"proposals": []}', "max_tokens"), RawReply("Sure!"), RawReply(failure=Failure("http_500", "retry"))],
 )
 def test_a_failed_draft_is_an_error_and_the_month_is_still_filed(run, monkeypatch, tmp_path, answer):
     Drafter(monkeypatch, answer)

@@ -3,7 +3,7 @@
 import pytest
 
 from frozen.events import Prompt
-from joins.sessions.records import Reading, session_records
+from joins.sessions.records import RecordSettings, session_records
 from joins.transcripts.scan import read_transcript
 from tests.support.claude import Chat
 from tests.support.studies import frozen_from
@@ -54,5 +54,5 @@ def test_a_firing_is_a_machines_by_its_row_or_by_a_marker_even_after_white_space
 def test_a_record_counts_a_typed_skill_and_only_a_persons_prompts(tmp_path):
     chat = Chat().prompt(TYPED).prompt("Base directory for this skill: /work/skills/tidy\n\nTidy.", isMeta=True).say()
     chat.prompt("No, that is wrong", **SCHEDULED).say().prompt("\n [cron] No, that is wrong").say()
-    (record,) = session_records([read_transcript(chat.save(tmp_path), detail=True)], Reading(("[cron]",)), {})
+    (record,) = session_records([read_transcript(chat.save(tmp_path), detail=True)], RecordSettings(("[cron]",)), {})
     assert (record.counts.user_prompts, record.friction.correction_turns, record.skills) == (1, 0, ("tidy",))

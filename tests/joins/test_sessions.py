@@ -4,7 +4,7 @@ from datetime import UTC, timedelta, timezone
 import pytest
 
 from frozen.records import encode
-from joins.sessions.records import Reading, session_records
+from joins.sessions.records import RecordSettings, session_records
 from joins.transcripts.scan import read_transcript
 from tests.census.hooks.transcript import Session
 
@@ -14,7 +14,7 @@ def records(tmp_path):
     def of(*sessions, sensitive=(), zone=UTC):
         files = [read_transcript(session.write(tmp_path), detail=True) for session in sessions]
         return session_records(
-            files, Reading(("<task-notification>",), sensitive=sensitive, zone=zone), {"s": {"r": 2}}
+            files, RecordSettings(("<task-notification>",), sensitive=sensitive, zone=zone), {"s": {"r": 2}}
         )
 
     return of

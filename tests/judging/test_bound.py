@@ -18,7 +18,7 @@ from judging.engine.exchanges import replay
 from judging.engine.scheduler import Feedback
 from judging.judges import http
 from judging.judges.anthropic_api import AnthropicJudge
-from judging.judges.interface import Answer, JudgeSettings
+from judging.judges.interface import JudgeSettings, RawReply
 from judging.questions import BUILT_IN, NEEDED, WRITTEN_RULES
 
 FATES = ("verdicts", "max_tokens", "prose", "hang up", "no count", "too long", 400, 429, 500, 502, 504)
@@ -55,9 +55,9 @@ class Greedy(AnthropicJudge):
         verdicts = [{"row": row["row"], "relevant": [], "rules": []} for row in json.loads(request.user)]
         text = "Fine." if fate == "prose" else json.dumps({"verdicts": verdicts})
         if fate == "no count":
-            return Answer(text, bill_known=False)
+            return RawReply(text, bill_known=False)
         stop = "max_tokens" if fate == "max_tokens" else "end_turn"
-        return Answer(text, stop, "", tokens, request.max_tokens, cache_write_tokens=cached)
+        return RawReply(text, stop, "", tokens, request.max_tokens, cache_write_tokens=cached)
 
     def submit(self, requests):
         self.batches.append([(name, self.ask(request, 0.5)) for name, request in requests.items()])

@@ -5,10 +5,10 @@ import pytest
 from frozen.catalogue import Described
 from frozen.passes import Definition
 from judging.batches import Batch, RequestBuilder
-from judging.blind import BlindCatalogue, BlindRow, InForce
+from judging.blind import BlindCatalogue, BlindRow, EntriesInForce
 from judging.costs import PRICES, Budget, Price, charge, likely_cost, with_retries, worst_cost
 from judging.judges import http
-from judging.judges.interface import Answer, Failure, Request
+from judging.judges.interface import Failure, RawReply, Request
 from judging.questions import BUILT_IN, NEEDED, WRITTEN_RULES
 
 A_DOLLAR_A_TOKEN = Price(1e6, 1e6)
@@ -16,7 +16,10 @@ A_DOLLAR_A_TOKEN = Price(1e6, 1e6)
 
 def test_a_long_prompt_is_charged_at_its_models_higher_tier_cached_or_not():
     haiku, request = PRICES["anthropic:claude-haiku-5-5"], Request("", "", {}, 1)
-    answers = Answer(input_tokens=100_000), Answer(input_tokens=200_000, cache_read_tokens=200_000, output_tokens=1000)
+    answers = (
+        RawReply(input_tokens=100_000),
+        RawReply(input_tokens=200_000, cache_read_tokens=200_000, output_tokens=1000),
+    )
     assert [charge(request, answer, haiku) for answer in answers] == pytest.approx([0.01, 0.01 + 0.0025])
     assert charge(request, answers[1], haiku.halved()) == pytest.approx(0.00625)
 
@@ -63,7 +66,7 @@ def batch_of(*sizes, catalogue=None):
     """Rows that take so many bytes each in the request, with the comma."""
     rows = tuple(BlindRow("bcd", "x" * (size - len('{"row":"bcd","prompt":""},'))) for size in sizes)
     keys = tuple((f"id{number}", "seal") for number in range(len(rows)))
-    return Batch(1, keys, rows, catalogue, tuple(InForce(row, ()) for row, _ in keys))
+    return Batch(1, keys, rows, catalogue, tuple(EntriesInForce(row, ()) for row, _ in keys))
 
 
 @pytest.mark.parametrize(
@@ -128,8 +131,8 @@ def test_a_wait_that_is_no_number_of_seconds_is_passed_over(header):
 
 
 def test_only_a_request_that_never_connected_is_free():
-    assert http.lost("said", connected=False) == Answer(failure=Failure("connection", "wait", "said"))
-    assert http.lost("said", connected=True) == Answer(failure=Failure("no_reply", "retry", "said"), bill_known=False)
+    assert http.lost("said", connected=False) == RawReply(failure=Failure("connection", "wait", "said"))
+    assert http.lost("said", connected=True) == RawReply(failure=Failure("no_reply", "retry", "said"), bill_known=False)
 
 
 @pytest.mark.parametrize(
@@ -137,6 +140,6 @@ def test_only_a_request_that_never_connected_is_free():
     [("{}", (1, 1, 0), True), ("", (1, 0, 0), True), ("{}", (1, 0, 0), False), ("{}", (9, 9, -1), False)],
 )
 def test_counts_that_cannot_be_true_leave_the_bill_unknown(text, counts, known):
-    answer = Answer(text, "refusal", "m", counts[0], counts[1], cache_read_tokens=counts[2]).with_checked_bill()
+    answer = RawReply(text, "refusal", "m", counts[0], counts[1], cache_read_tokens=counts[2]).with_checked_bill()
     assert (answer.text, answer.stop, answer.model, answer.bill_known) == (text, "refusal", "m", known)
     assert answer.input_tokens == counts[0]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from census import InputError, Stopped
 from frozen.passes import Definition
 from judging.blind import BlindRow, Item, blind, ticket
-from judging.judges.interface import Answer, NotCreated, Request
+from judging.judges.interface import NotCreated, RawReply, Request
 from judging.judges.registry import open_judge
 from judging.questions import BUILT_IN, NEEDED, WRITTEN_RULES, instructions, schema
 
@@ -25,7 +25,7 @@ WHOLE_SYSTEM = 'Judge.\n\n[{"name":"a","about":"b"}]'
 def test_anthropic_gets_the_catalogue_as_a_cached_block_and_its_reply_is_read_past_the_thinking(server):
     server.tamper = lambda *reply: {"text": "said", "stop": "refusal", "model": "m-1", "usage": (1, 20, 300, 4000)}
     judge = open_judge("anthropic:m", server.url)
-    assert judge.ask(REQUEST) == Answer("said", "refusal", "m-1", 4301, 20, None, True, 300, 4000)
+    assert judge.ask(REQUEST) == RawReply("said", "refusal", "m-1", 4301, 20, None, True, 300, 4000)
     catalogue = {"type": "text", "text": REQUEST.catalogue, "cache_control": {"type": "ephemeral"}}
     assert server.requests[0] == {
         "model": "m",
@@ -41,7 +41,7 @@ def test_an_openai_server_gets_one_system_prompt_and_the_key_that_is_meant_for_i
     monkeypatch.setenv("OPENAI_API_KEY", " dummy-of-openai\n")
     server.tamper = lambda *reply: {"text": "said", "stop": "max_tokens", "model": "m-1", "usage": (300, 20)}
     judge = open_judge("openai:m", server.url)
-    assert judge.ask(REQUEST) == Answer("said", "max_tokens", "m-1", 300, 20)
+    assert judge.ask(REQUEST) == RawReply("said", "max_tokens", "m-1", 300, 20)
     shape = {"name": "reply", "strict": True, "schema": {"type": "object"}}
     assert server.requests[0] == {
         "model": "m",
@@ -152,7 +152,7 @@ def test_the_claude_program_is_told_where_to_send_and_to_load_nothing_of_the_use
         "cache_creation_input_tokens": 4000,
     }
     answer = claude({"subtype": "success", "structured_output": {}, "usage": usage, "modelUsage": {"b": 0, "a": 0}})
-    assert answer == Answer("{}", "end_turn", "a+b", 4301, 20)
+    assert answer == RawReply("{}", "end_turn", "a+b", 4301, 20)
     seen = {name: (tmp_path / name).read_text() for name in ("input", "system", "arguments", "settings", "environment")}
     assert (seen["input"], seen["system"]) == (REQUEST.user, WHOLE_SYSTEM)
     wanted = {"--safe-mode", "--setting-sources=", "--no-session-persistence", "--model=m", "--effort=low"}
@@ -191,7 +191,7 @@ def test_a_claude_program_that_prints_no_result_is_named_and_a_refusal_is_no_ver
     failure = claude("unknown option\n").failure
     assert (failure.remedy, "failed (unknown option)" in failure.detail) == ("mend", True)
     answer = claude({"subtype": "success", "result": "No", "stop_reason": "refusal"})
-    assert answer == Answer("No", "refusal", bill_known=False)
+    assert answer == RawReply("No", "refusal", bill_known=False)
 
 
 def test_a_claude_program_that_hangs_is_ended_and_its_bill_is_unknown(claude, tmp_path, monkeypatch):

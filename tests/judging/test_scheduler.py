@@ -14,25 +14,35 @@ from judging.blind import BlindRow
 from judging.costs import Budget, Price
 from judging.engine import live
 from judging.engine.context import ContextWatch
-from judging.engine.exchanges import Asked, Began, GaveUp, Labelled, Replay, Replied, Submitted, Submitting, last_began
+from judging.engine.exchanges import (
+    Asked,
+    Began,
+    GaveUp,
+    GivenLabel,
+    PassState,
+    Replied,
+    Submitted,
+    Submitting,
+    last_began,
+)
 from judging.engine.journal import Recorder
-from judging.engine.scheduler import Feedback, Limits, Scheduler
-from judging.judges.interface import Answer, Failure
+from judging.engine.scheduler import Feedback, RunLimits, Scheduler
+from judging.judges.interface import Failure, RawReply
 from judging.questions import BUILT_IN
 
 PLAN = Plan(1, "relevance-1", Definition(BUILT_IN["relevance"], "openai:small", 7, 6000))
-PROSE = Answer("All fine.", input_tokens=10, output_tokens=10)
+PROSE = RawReply("All fine.", input_tokens=10, output_tokens=10)
 FOR_REPLIES_ONLY = Price(0, 1000)
 """A reply to one row may then cost $4.296."""
 
 
 def failing(remedy, code="http_500"):
-    return Answer(failure=Failure(code, remedy, "said"))
+    return RawReply(failure=Failure(code, remedy, "said"))
 
 
 def verdicts(tickets):
     text = json.dumps({"verdicts": [{"row": ticket, "relevant": ["a.md"]} for ticket in tickets]})
-    return Answer(text, input_tokens=10, output_tokens=100)
+    return RawReply(text, input_tokens=10, output_tokens=100)
 
 
 def batch_of(tickets):
@@ -45,9 +55,9 @@ class Run:
     """One run, in which `answer` gives the reply to each request's rows, or None for their verdicts."""
 
     def __init__(self, batches, answer=lambda rows: None, state=None, *, limit=None, worst=None, attempts=2):
-        self.state, self.sent, self.told, self.settled, self._answer = state or Replay(PLAN), [], [], [], answer
+        self.state, self.sent, self.told, self.settled, self._answer = state or PassState(PLAN), [], [], [], answer
         recorder = Recorder(SimpleNamespace(append=lambda *records, sync: None), self.state)
-        limits, feedback = Limits(attempts, Budget(limit), Budget(worst or 1e9)), (self.settled, self.told)
+        limits, feedback = RunLimits(attempts, Budget(limit), Budget(worst or 1e9)), (self.settled, self.told)
         watch = ContextWatch(None, may_cut=False)
         self.scheduler = Scheduler(recorder, watch, FOR_REPLIES_ONLY, limits, Feedback(*(f.append for f in feedback)))
         self.scheduler.add(map(batch_of, batches.split()))
@@ -102,7 +112,7 @@ def test_a_judge_that_raises_ends_the_run_and_is_charged_in_full():
 
 
 def test_nothing_is_sent_before_the_time_that_the_service_asked_for():
-    times, busy = [], [Answer(failure=Failure("http_429", "wait", retry_after=0.05))]
+    times, busy = [], [RawReply(failure=Failure("http_429", "wait", retry_after=0.05))]
     Run("a", lambda rows: times.append(time.monotonic()) or (busy and busy.pop())).go()
     assert times[1] - times[0] >= 0.05
 
@@ -122,7 +132,7 @@ def test_ctrl_c_stores_the_reply_in_flight_and_sends_no_more(monkeypatch):
 
 
 def test_rows_that_earlier_runs_gave_up_on_come_last_and_get_one_try():
-    state = Replay(PLAN)
+    state = PassState(PLAN)
     for row in "aabd":
         state.feed(GaveUp("", row))
     assert Run("a b cd", lambda rows: PROSE if rows in "ab" else None, state).go() == "cd b a"
@@ -130,7 +140,7 @@ def test_rows_that_earlier_runs_gave_up_on_come_last_and_get_one_try():
 
 def test_twenty_unusable_replies_stop_a_run_and_a_verdict_begins_the_count_again():
     rows = " ".join("abcdefghijklmnopqrstuvwxyz0123456789")
-    run = Run(rows, lambda rows: None if rows == "c" else Answer(stop="refusal"))
+    run = Run(rows, lambda rows: None if rows == "c" else RawReply(stop="refusal"))
     assert run.stops(r"20 unusable replies in a row.*the last: refusal\).*declined").endswith("w")
     assert Run(rows[6:], lambda rows: PROSE, run.state).stops("8 unusable.*JSON schema").endswith("k")
     assert len(Run(rows[6:], lambda rows: None if rows == "e" else PROSE, run.state).stops("20 unusable").split()) == 22
@@ -142,7 +152,7 @@ def test_the_users_limit_must_cover_what_is_spent_and_the_next_request_at_its_wo
 
 def test_at_the_worst_case_a_run_raises_unless_every_row_that_is_left_has_failed_alone():
     def answer(rows):
-        return Answer(stop="max_tokens", input_tokens=1, output_tokens=4000) if rows in "bc" else None
+        return RawReply(stop="max_tokens", input_tokens=1, output_tokens=4000) if rows in "bc" else None
 
     assert Run("a b c d", answer, worst=9).stops(r"repeated.*worst case of \$9\.00.*judge\.effort") == "a b c"
     run = Run("a b c", answer, worst=9)
@@ -175,7 +185,7 @@ def asked(number, tickets):
 
 
 def replayed(*records):
-    state = Replay(PLAN)
+    state = PassState(PLAN)
     for record in records:
         state.feed(record)
     return state
@@ -183,7 +193,7 @@ def replayed(*records):
 
 @pytest.mark.parametrize(("reading", "unknown_bills"), [(1, 0), (2, 1)])
 def test_a_journal_gives_each_row_its_first_verdict_and_adds_up_every_reply(reading, unknown_bills):
-    lost, day = Answer(failure=Failure("no_reply", "retry", "said"), bill_known=False), "2026-05-04"
+    lost, day = RawReply(failure=Failure("no_reply", "retry", "said"), bill_known=False), "2026-05-04"
     state = replayed(
         Began("", "openai:small", None, "", "", reading),
         *(asked(1, "ab"), asked(2, "bc"), asked(3, "d"), asked(4, "d"), asked(5, "d")),
@@ -202,8 +212,8 @@ def test_a_journal_gives_each_row_its_first_verdict_and_adds_up_every_reply(read
 
 def test_a_later_label_replaces_an_earlier_one():
     labels = (
-        Labelled("", "a", "seal", "followed", (0,)),
-        Labelled("2026-05-04T10:00:00Z", "a", "seal", "broken", (1,), (1,)),
+        GivenLabel("", "a", "seal", "followed", (0,)),
+        GivenLabel("2026-05-04T10:00:00Z", "a", "seal", "broken", (1,), (1,)),
     )
     assert replayed(*labels).verdicts == {"a": Verdict("a", "seal", "broken", (1,), "2026-05-04", broken=(1,))}
 

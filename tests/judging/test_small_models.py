@@ -7,8 +7,8 @@ import pytest
 from frozen.passes import Definition, Plan
 from judging.blind import BlindRow
 from judging.engine.context import ContextWatch
-from judging.engine.exchanges import READING, Asked, Began, Replay, Replied
-from judging.judges.interface import Answer, Request
+from judging.engine.exchanges import READING, Asked, Began, PassState, Replied
+from judging.judges.interface import RawReply, Request
 from judging.questions import BUILT_IN
 from judging.replies import Rejected, choices
 from tests.support.claude import Chat
@@ -80,7 +80,7 @@ def test_a_count_at_a_usual_limit_is_doubted_and_is_believed_only_when_it_recurs
     watch = ContextWatch(None, may_cut=True)
 
     def was_cut(characters, tokens):
-        return watch.was_cut(Request("", "字" * characters, {}, 1), Answer(input_tokens=tokens))
+        return watch.was_cut(Request("", "字" * characters, {}, 1), RawReply(input_tokens=tokens))
 
     assert [was_cut(4000, 4000), was_cut(4100, 4096), was_cut(4100, 4096), watch.context] == [False, True, True, None]
     assert [was_cut(9000, 4096), watch.context] == [True, 4096]
@@ -109,8 +109,8 @@ def test_a_count_at_a_usual_limit_is_doubted_and_is_believed_only_when_it_recurs
 )
 def test_what_one_count_of_tokens_shows(text, context, tokens, cut, learned):
     watch, request = ContextWatch(context, may_cut=context is None), Request("", text, {}, 1)
-    assert (watch.was_cut(request, Answer(input_tokens=tokens)), watch.context) == (cut, learned)
-    assert not ContextWatch(None, may_cut=False).was_cut(request, Answer(input_tokens=tokens))
+    assert (watch.was_cut(request, RawReply(input_tokens=tokens)), watch.context) == (cut, learned)
+    assert not ContextWatch(None, may_cut=False).was_cut(request, RawReply(input_tokens=tokens))
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_what_one_count_of_tokens_shows(text, context, tokens, cut, learned):
     ],
 )
 def test_thoughts_and_letter_case_do_not_change_a_verdict(text):
-    assert choices(Answer(text), [ROW], BUILT_IN["relevance"])[0][:2] == ("yes", (0,))
+    assert choices(RawReply(text), [ROW], BUILT_IN["relevance"])[0][:2] == ("yes", (0,))
 
 
 @pytest.mark.parametrize(
@@ -132,13 +132,13 @@ def test_thoughts_and_letter_case_do_not_change_a_verdict(text):
 )
 def test_an_unfinished_thought_and_a_name_that_could_mean_two_are_rejected(text, code):
     with pytest.raises(Rejected, match=code):
-        choices(Answer(text), [ROW], BUILT_IN["relevance"])
+        choices(RawReply(text), [ROW], BUILT_IN["relevance"])
 
 
 def test_an_answer_in_another_case_is_stored_as_the_question_spells_it_and_still_needs_its_quote():
     def applied(quote):
         reply = json.dumps({"verdicts": [{"row": "bcd", "answer": "Followed", "quote": quote}]})
-        return choices(Answer(reply), [ROW], BUILT_IN["applied"])[0].answer
+        return choices(RawReply(reply), [ROW], BUILT_IN["applied"])[0].answer
 
     assert applied("sized") == "followed"
     with pytest.raises(Rejected, match="quote_not_found"):
@@ -150,7 +150,7 @@ def test_an_answer_in_another_case_is_stored_as_the_question_spells_it_and_still
     [("if x: run()", "if x:\n\t  run()"), (" x:  ru\n", "x:\n\t  ru"), ("if x:run()", None), ("if run()", None)],
 )
 def test_a_quote_may_differ_in_spacing_and_is_kept_as_the_work_has_it(quote, passage):
-    reply = Answer(json.dumps({"verdicts": [{"row": "bcd", "answer": "followed", "quote": quote}]}))
+    reply = RawReply(json.dumps({"verdicts": [{"row": "bcd", "answer": "followed", "quote": quote}]}))
     rows = [BlindRow("bcd", work=" \n[wrote  a.py]\nif x:\n\t  run()\n")]
     with pytest.raises(Rejected, match="quote_not_found"):
         choices(reply, rows, BUILT_IN["applied"], lenient=passage is None)
@@ -159,7 +159,7 @@ def test_a_quote_may_differ_in_spacing_and_is_kept_as_the_work_has_it(quote, pas
 
 @pytest.mark.parametrize(("reading", "rejection"), [(1, "not_json"), (READING, None)])
 def test_a_journal_is_replayed_by_the_rules_under_which_it_was_written(reading, rejection):
-    state = Replay(Plan(1, "relevance-1", Definition(BUILT_IN["relevance"], "openai:x", 7, 6000)))
+    state = PassState(Plan(1, "relevance-1", Definition(BUILT_IN["relevance"], "openai:x", 7, 6000)))
     state.feed(Began("", "openai:x", None, "", "", reading))
     state.feed(Asked("", 1, 1, (("id", "seal"),), (ROW,)))
-    assert state.feed(Replied("", 1, Answer(f"<think>Hm.</think>{REPLY}"))) == rejection
+    assert state.feed(Replied("", 1, RawReply(f"<think>Hm.</think>{REPLY}"))) == rejection

@@ -11,7 +11,7 @@ from judging.batches import Batch, RequestBuilder
 from judging.blind import BlindRow, blind_catalogue
 from judging.judges.registry import open_judge
 from judging.questions import NEEDED, WRITTEN_RULES
-from judging.replies import Names, choices
+from judging.replies import OfferedNames, choices
 from tests.support.claude import Chat
 from tests.support.studies import frozen_from
 
@@ -27,7 +27,7 @@ def ask(question, entries, row):
     request = RequestBuilder(Definition(question, SPEC, 7, 6000, effort="low")).request(Batch(1, (), (row,), catalogue))
     answer = open_judge(SPEC, SERVICE).ask(request)
     assert answer.failure is None
-    (choice,) = choices(answer, [row], question, Names([entry.name for entry in catalogue.entries]))
+    (choice,) = choices(answer, [row], question, OfferedNames([entry.name for entry in catalogue.entries]))
     return answer, choice
 
 

@@ -13,14 +13,14 @@ from census.hooks.data.config_file import index_line
 from census.hooks.live.payload import PROMPT
 from census.hooks.matching.sources import locate
 from census.hooks.replay.linking import moved_folders
-from census.hooks.replay.one_prompt import Scored, Tried
+from census.hooks.replay.one_prompt import Scored, TriedPrompt
 from frozen.files import write_output
 
 if TYPE_CHECKING:
     from census.hooks.replay.backtest import Backtest, RuleBacktest
     from census.hooks.replay.notes import NotesReplay
     from census.hooks.replay.replaying import Replay
-    from census.hooks.replay.scoring import Changed, Comparison, Score, Share
+    from census.hooks.replay.scoring import Changed, PairedComparison, ReplayRate, Score
     from reports.stats.interval import Interval
 
 PROMPT_CHARACTERS = 100
@@ -28,7 +28,7 @@ MOST_LISTED = 3
 """Of projects, and of folders."""
 
 
-def show_tried(tried: Tried, config: Config) -> None:
+def show_tried(tried: TriedPrompt, config: Config) -> None:
     if tried.machine:
         say("The prompt starts with a machine marker, so the hook would skip it.")
         return
@@ -173,7 +173,7 @@ def _notes_known(score: Score) -> str:
     return f"{sum(label is not None for label in score.notes.values()):,} of the index's {len(score.notes):,}"
 
 
-def _share(share: Share) -> str:
+def _share(share: ReplayRate) -> str:
     from reports.text.wording import limits, percent
 
     if share.value is None:
@@ -190,7 +190,7 @@ def _points(difference: Interval) -> str:
     return f"{'+' * (difference.value > 0)}{percent(difference.value)} points ({interval})"
 
 
-def _show_changes(difference: Comparison, most: int) -> None:
+def _show_changes(difference: PairedComparison, most: int) -> None:
     from census.hooks.replay.scoring import examples
 
     if not difference.prompts_changed:

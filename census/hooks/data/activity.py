@@ -22,12 +22,12 @@ class LogRow(Record, frozen=True):
     arm: str = ""
 
 
-class Log(NamedTuple):
+class HookLogRows(NamedTuple):
     rows: list[LogRow]
     unreadable: int
 
 
-def read_log(hook_data: HookData, name: str) -> Log:
+def read_log(hook_data: HookData, name: str) -> HookLogRows:
     decoder = msgspec.json.Decoder(LogRow)
     rows, unreadable = [], 0
     for line in filter(bytes.strip, (hook_data.read(name) or b"").split(b"\n")):
@@ -35,7 +35,7 @@ def read_log(hook_data: HookData, name: str) -> Log:
             rows.append(decoder.decode(line))
         except (msgspec.DecodeError, UnicodeDecodeError):
             unreadable += 1
-    return Log(rows, unreadable)
+    return HookLogRows(rows, unreadable)
 
 
 def rules_by_session(rows: Iterable[LogRow]) -> dict[str, Counter[str]]:

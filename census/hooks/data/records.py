@@ -18,7 +18,7 @@ from frozen.hook_data import CONFIG
 from frozen.patterns import check_pattern
 from frozen.records import decode, encode_document
 from joins.sessions.kept import keep
-from joins.sessions.records import CORRECTIONS, Reading, SessionRecord, session_records
+from joins.sessions.records import CORRECTIONS, RecordSettings, SessionRecord, session_records
 from joins.transcripts.scan import find_transcripts, read_transcripts
 
 
@@ -32,7 +32,7 @@ def build_records(
     transcripts: Iterable[Transcript], hook_data: HookData, config: Config, sensitive: Sequence[str] = ()
 ) -> list[SessionRecord]:
     corrections = CORRECTIONS if config.corrections is None else config.corrections
-    reading = Reading(config.machine_markers, corrections, [*config.private_paths, *sensitive])
+    reading = RecordSettings(config.machine_markers, corrections, [*config.private_paths, *sensitive])
     return session_records(transcripts, reading, rules_by_session(read_log(hook_data, ACTIVITY).rows))
 
 

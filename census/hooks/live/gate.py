@@ -6,7 +6,7 @@ import time
 from census.hooks.data.fastjson import dumps, loads
 from census.hooks.data.folder import HookData, file_name
 from census.hooks.live.delivery import listing
-from census.hooks.live.payload import Output, Payload
+from census.hooks.live.payload import HookOutput, Payload
 
 
 class _Gate:
@@ -31,7 +31,7 @@ def forget(hook_data: HookData, session: str) -> None:
     hook_data.remove(_name(session))
 
 
-def before_tool(hook_data: HookData, most: int, payload: Payload, output: Output) -> None:
+def before_tool(hook_data: HookData, most: int, payload: Payload, output: HookOutput) -> None:
     if not hook_data.exists(_name(payload.session)):
         return
     from census.hooks.live.changes import SHELLS, changes_things

@@ -41,7 +41,7 @@ class Payload:
         return _text(self.arguments.get(name))
 
 
-class Output:
+class HookOutput:
     """What the parts of one hook run have to say. It can refuse a tool but never approve one."""
 
     def __init__(self) -> None:

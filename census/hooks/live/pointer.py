@@ -6,7 +6,7 @@ from hashlib import sha256
 from census.hooks.data.config import Config
 from census.hooks.data.folder import HookData, timestamp
 from census.hooks.live import delivery, gate
-from census.hooks.live.payload import Output, Payload
+from census.hooks.live.payload import HookOutput, Payload
 from census.hooks.live.watchdog import Task
 from census.hooks.matching import index
 from frozen.arms import assign
@@ -15,7 +15,7 @@ from frozen.hook_data import FIRINGS
 SCORE_DIGITS = 3
 
 
-def point(hook_data: HookData, config: Config, payload: Payload, output: Output) -> None:
+def point(hook_data: HookData, config: Config, payload: Payload, output: HookOutput) -> None:
     if not config.index:
         return
     named = index.load(hook_data, config.index).match(payload.prompt, config.max_notes, config.min_score)
@@ -70,7 +70,7 @@ def _copy(hook_data: HookData, data: bytes | None) -> str:
     return digest
 
 
-def _private_notes(hook_data: HookData, config: Config, notes: list[str], output: Output) -> list[str]:
+def _private_notes(hook_data: HookData, config: Config, notes: list[str], output: HookOutput) -> list[str]:
     """Where a pattern cannot be checked, every note is taken to be private, and the firing is still logged."""
     if not config.private_paths:
         return []

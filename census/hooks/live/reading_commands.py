@@ -73,7 +73,7 @@ def _powershell_only_reads(tokens: list[powershell_tokens.Token]) -> bool:
     commands: list[list[str]] = [[]]
     redirected = False
     for token in tokens:
-        if isinstance(token, powershell_tokens.Group):
+        if isinstance(token, powershell_tokens.TokenGroup):
             if not _powershell_only_reads(token.tokens):
                 return False
         elif isinstance(token, powershell_tokens.Word):

@@ -8,7 +8,7 @@ import time
 
 from census.hooks.data.fastjson import dumps, loads
 from census.hooks.data.folder import HookData, file_name, timestamp
-from census.hooks.live.payload import END, Output, Payload
+from census.hooks.live.payload import END, HookOutput, Payload
 from frozen.errors import InputError
 
 TYPE_CHECKING = False
@@ -36,7 +36,7 @@ class Watched:
 class Task:
     """A part of a hook whose failure is recorded and then goes no further, so that the other parts still run."""
 
-    def __init__(self, hook_data: HookData, output: Output, name: str, *, tell: bool = False) -> None:
+    def __init__(self, hook_data: HookData, output: HookOutput, name: str, *, tell: bool = False) -> None:
         self._hook_data, self._output, self._name, self._tell = hook_data, output, name, tell
 
     def __enter__(self) -> None:
@@ -118,7 +118,7 @@ def missing_records(sessions: list[Watched]) -> list[str]:
     ]
 
 
-def warn(hook_data: HookData, payload: Payload, output: Output) -> None:
+def warn(hook_data: HookData, payload: Payload, output: HookOutput) -> None:
     """Only the user is told, so that the watchdog cannot change what the agent does."""
     others = [session for session in watched(hook_data) if session.session != payload.session]
     if problems := failures(hook_data) + missing_records(others):

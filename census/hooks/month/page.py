@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from census.hooks.month.proposals import Proposals
-from census.hooks.month.summary import HIGH_CORRECTIONS, HIGH_ERRORS, HIGH_RULES, Month, Share, total_name
+from census.hooks.month.summary import HIGH_CORRECTIONS, HIGH_ERRORS, HIGH_RULES, Month, NamedCount, total_name
 from frozen.plain import markdown
 
 
@@ -69,7 +69,7 @@ def _totals(month: Month) -> list[str]:
     return [_table(("Total", month.month, month.previous_month, "Change"), changes), partial, floors]
 
 
-def _shares(shares: list[Share]) -> list[tuple[str, int, str]]:
+def _shares(shares: list[NamedCount]) -> list[tuple[str, int, str]]:
     return [(share.name, share.k, f"{share.k / share.n:.1%}") for share in shares]
 
 

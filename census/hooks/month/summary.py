@@ -16,13 +16,13 @@ HIGH_RULES = 5
 SENSITIVE_AREA = "(sensitive)"
 
 
-class Share(Record, frozen=True):
+class NamedCount(Record, frozen=True):
     name: str
     k: int
     n: int
 
 
-class RuleCount(Record, frozen=True):
+class HookRuleCount(Record, frozen=True):
     rule: str
     fired: int
     sessions: int
@@ -42,7 +42,7 @@ class RoughSession(Record, frozen=True):
     rules_fired: int
 
 
-class Change(Record, frozen=True):
+class MonthlyChange(Record, frozen=True):
     total: str
     before: int
     now: int
@@ -56,16 +56,16 @@ class Month(Record, frozen=True):
     unrecorded_sessions: int
     """Sessions in the hooks' logs that have no record, and so are in no total."""
     damaged_sessions: int
-    models: list[Share]
+    models: list[NamedCount]
     """Replies, of all replies."""
-    areas: list[Share]
+    areas: list[NamedCount]
     """Sessions that edited a file there, of all sessions."""
-    rules: list[RuleCount]
-    most_recurrent_rule: RuleCount | None
+    rules: list[HookRuleCount]
+    most_recurrent_rule: HookRuleCount | None
     repeated_rules: list[Repeat]
     high_friction: list[RoughSession]
     previous_month: str
-    change: list[Change] | None
+    change: list[MonthlyChange] | None
     """None where the month before has no records, which is not the same as no work."""
 
 
@@ -85,7 +85,7 @@ def summarise(records: Sequence[SessionRecord], month: str, unrecorded: int = 0)
         for rule, fired in record.scars_fired.items()
         if fired > MOST_IN_A_SESSION
     ]
-    change = [Change(name, then, totals[name], totals[name] - then) for name, then in _totals(before).items()]
+    change = [MonthlyChange(name, then, totals[name], totals[name] - then) for name, then in _totals(before).items()]
     return Month(
         format=FORMAT,
         month=month,
@@ -118,8 +118,8 @@ def _areas(record: SessionRecord) -> Iterable[str]:
     return [SENSITIVE_AREA] if record.sensitive and record.dirs_touched else record.dirs_touched
 
 
-def _shares(counts: Counter[str], n: int) -> list[Share]:
-    return [Share(name, k, n) for name, k in sorted(counts.items(), key=lambda item: (-item[1], item[0]))]
+def _shares(counts: Counter[str], n: int) -> list[NamedCount]:
+    return [NamedCount(name, k, n) for name, k in sorted(counts.items(), key=lambda item: (-item[1], item[0]))]
 
 
 def total_name(key: str) -> str:
@@ -127,9 +127,11 @@ def total_name(key: str) -> str:
     return "hook rules fired" if key == "rules_fired" else key.replace("_", " ")
 
 
-def _rules(records: Sequence[SessionRecord]) -> list[RuleCount]:
+def _rules(records: Sequence[SessionRecord]) -> list[HookRuleCount]:
     fired: Counter[str] = sum((Counter(record.scars_fired) for record in records), Counter())
-    counts = [RuleCount(rule, k, sum(rule in record.scars_fired for record in records)) for rule, k in fired.items()]
+    counts = [
+        HookRuleCount(rule, k, sum(rule in record.scars_fired for record in records)) for rule, k in fired.items()
+    ]
     return sorted(counts, key=lambda count: (-count.fired, -count.sessions, count.rule))
 
 

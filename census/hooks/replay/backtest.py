@@ -9,7 +9,7 @@ from census.hooks.live.payload import PROMPT
 from census.hooks.live.rules import RuleTest
 from census.hooks.replay.occasions import Occasion, occasions
 from census.hooks.replay.project import HookProject
-from census.hooks.replay.setting import Setting
+from census.hooks.replay.setting import HookSetting
 from census.inputs.places import transcript_places
 from census.population.state import State
 from frozen.errors import InputError
@@ -60,7 +60,7 @@ class Backtest:
     """Sessions known only from the hook's own records, which leave out most tool calls."""
 
 
-def backtest_study(state: State, project: HookProject, setting: Setting, examples: int) -> Backtest:
+def backtest_study(state: State, project: HookProject, setting: HookSetting, examples: int) -> Backtest:
     population = state.population
     firings, sensitive = population.firings, population.sensitive
     own = _of_project(population.sessions, project)
@@ -74,7 +74,7 @@ def backtest_study(state: State, project: HookProject, setting: Setting, example
     return Backtest(len(every), bool(own), rules, len(every) - sum(map(_has_text, sessions.values())))
 
 
-def backtest_transcripts(given: Sequence[str], project: HookProject, setting: Setting, examples: int) -> Backtest:
+def backtest_transcripts(given: Sequence[str], project: HookProject, setting: HookSetting, examples: int) -> Backtest:
     paths = find_transcripts(transcript_places(given))
     every = timelines(read_transcripts(paths))
     own = _of_project(every, project)
@@ -101,7 +101,7 @@ def _of_project(sessions: Mapping[str, Timeline], project: HookProject) -> Mappi
     }
 
 
-def _privacy(setting: Setting, sessions: Mapping[str, Timeline]) -> Callable[[str], bool]:
+def _privacy(setting: HookSetting, sessions: Mapping[str, Timeline]) -> Callable[[str], bool]:
     is_private_path = matcher(setting.config.private_paths, "hooks.toml, [privacy]")
 
     @cache
@@ -115,7 +115,7 @@ def _privacy(setting: Setting, sessions: Mapping[str, Timeline]) -> Callable[[st
 
 
 def _backtest(
-    setting: Setting, past: Iterable[Occasion], examples: int, is_private: Callable[[str], bool]
+    setting: HookSetting, past: Iterable[Occasion], examples: int, is_private: Callable[[str], bool]
 ) -> list[RuleBacktest]:
     results = {test: RuleBacktest(test.rule.name, test.rule.event, test.rule.action) for test in setting.rules}
     fired_in: dict[RuleTest, set[str]] = {test: set() for test in results}

@@ -30,7 +30,7 @@ class JudgedPrompt(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgedPrompts:
     prompts: list[JudgedPrompt]
     without_verdict: int
     """Prompts of the same projects that have no verdict, and so are left out."""
@@ -44,7 +44,7 @@ class Judged:
         return {project: link(paths, labels) for project, labels in self.labels.items()}
 
 
-def judged_prompts(state: State, project: HookProject, indexes: Sequence[Sequence[str]]) -> Judged:
+def judged_prompts(state: State, project: HookProject, indexes: Sequence[Sequence[str]]) -> JudgedPrompts:
     """Those of the hook's project. `indexes` has the paths of each index that will be replayed."""
     population = state.population
     if not state.of_catalogue:
@@ -79,7 +79,7 @@ def judged_prompts(state: State, project: HookProject, indexes: Sequence[Sequenc
     if not prompts:
         raise NotJudged(f"No prompt of {', '.join(sorted(chosen))} has a verdict yet. Run: census judge")
     judge = reported.definition
-    return Judged(
+    return JudgedPrompts(
         prompts, len(rows) - len(prompts), {name: labels[name] for name in chosen}, judge.judge, judge.screening
     )
 

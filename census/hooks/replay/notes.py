@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from census.hooks.replay.judged import Judged, JudgedPrompt, judged_prompts
+from census.hooks.replay.judged import JudgedPrompt, JudgedPrompts, judged_prompts
 from census.hooks.replay.project import HookProject
-from census.hooks.replay.scoring import Comparison, Score, compare, replay, score
-from census.hooks.replay.setting import Setting
+from census.hooks.replay.scoring import PairedComparison, Score, compare, replay, score
+from census.hooks.replay.setting import HookSetting
 from census.population.state import State
 
 if TYPE_CHECKING:
@@ -35,12 +35,12 @@ class NotesReplay:
     replayed: Score
     """Of the proposed setting, or of the present one where nothing else is proposed."""
     present: Score | None
-    difference: Comparison | None
+    difference: PairedComparison | None
     sweep: Sweep | None
 
 
 def replay_notes(
-    state: State, project: HookProject, present: Setting, proposed: Setting | None, *, sweep: bool
+    state: State, project: HookProject, present: HookSetting, proposed: HookSetting | None, *, sweep: bool
 ) -> NotesReplay:
     judged = judged_prompts(state, project, [setting.index.notes for setting in (present, proposed) if setting])
     if sweep:
@@ -48,7 +48,7 @@ def replay_notes(
     return _report(judged, judged.prompts, present, proposed)
 
 
-def sweep_notes(judged: Judged, present: Setting, start: Setting, seed: int) -> NotesReplay:
+def sweep_notes(judged: JudgedPrompts, present: HookSetting, start: HookSetting, seed: int) -> NotesReplay:
     """Choose limits for the index of `start` on half of the sessions, and compare with `present` on the rest."""
     from census.hooks.replay.sweep import choose
 
@@ -58,7 +58,9 @@ def sweep_notes(judged: Judged, present: Setting, start: Setting, seed: int) -> 
     return replace(report, sweep=Sweep(choice.choosing_sessions, choice.curves, better))
 
 
-def _report(judged: Judged, prompts: Sequence[JudgedPrompt], present: Setting, proposed: Setting | None) -> NotesReplay:
+def _report(
+    judged: JudgedPrompts, prompts: Sequence[JudgedPrompt], present: HookSetting, proposed: HookSetting | None
+) -> NotesReplay:
     old_rows = replay(present, judged, prompts)
     old = new = score(present, judged, old_rows)
     difference = None

@@ -14,7 +14,7 @@ from frozen.firings import Firing
 from joins.outcomes.anchors import Anchors
 from joins.outcomes.rebuild import by_session
 from joins.sessions.timelines import Timeline
-from joins.transcripts.lines import Lines, Rows
+from joins.transcripts.lines import Lines, RowDecoder
 
 _WHOLLY_FROZEN = ("Bash", "PowerShell", "Read")
 """The tools of which a snapshot keeps all the input that a hook rule searches."""
@@ -112,7 +112,7 @@ def _whole_calls(path: Path) -> Iterator[tuple[str, object, object]]:
     """Each answered call's id, input and response."""
     inputs: dict[str, object] = {}
     with path.open("rb") as file:
-        for _, outer in Rows(_TranscriptRow, frozenset()).read(Lines(file, str(path))):
+        for _, outer in RowDecoder(_TranscriptRow, frozenset()).read(Lines(file, str(path))):
             inner = outer.data.message if isinstance(outer.data, _Progress) else None
             row = inner if isinstance(inner, _TranscriptRow) else outer
             for block in row.message.content if row.message and isinstance(row.message.content, list) else ():

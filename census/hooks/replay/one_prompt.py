@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from census.hooks.matching.index import Index, matched_part
 from census.hooks.matching.words import words
-from census.hooks.replay.setting import Setting, prompt_payload
+from census.hooks.replay.setting import HookSetting, prompt_payload
 
 RUNNERS_UP = 3
 _PUNCTUATION = "\"'`.,;:!?¿¡()[]{}<>"
@@ -26,7 +26,7 @@ class Fired:
 
 
 @dataclass(frozen=True)
-class Tried:
+class TriedPrompt:
     machine: bool
     """The prompt starts with a machine marker, so the hook skips it."""
     named: list[Scored]
@@ -35,16 +35,16 @@ class Tried:
     hook_rules: list[Fired]
 
 
-def try_prompt(setting: Setting, prompt: str) -> Tried:
+def try_prompt(setting: HookSetting, prompt: str) -> TriedPrompt:
     if setting.config.is_machine(prompt):
-        return Tried(True, [], [], [])
+        return TriedPrompt(True, [], [], [])
     payload = prompt_payload(prompt)
     rules = [test.rule for test in setting.rules if test.matching_text(payload) is not None]
     named = setting.named(payload.prompt)
     ranked = setting.index.match(payload.prompt, len(named) + RUNNERS_UP, 0)
     scored = [Scored(note, score, _shared_words(setting.index, payload.prompt, note)) for note, score in ranked.items()]
     fired = [Fired(rule.name, rule.action, rule.message) for rule in rules]
-    return Tried(False, scored[: len(named)], scored[len(named) :], fired)
+    return TriedPrompt(False, scored[: len(named)], scored[len(named) :], fired)
 
 
 def _shared_words(index: Index, prompt: str, note: str) -> list[str]:

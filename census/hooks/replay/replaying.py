@@ -12,7 +12,7 @@ from census.hooks.replay.judged import NotJudged
 from census.hooks.replay.notes import NotesReplay, replay_notes
 from census.hooks.replay.project import HookProject, hook_project
 from census.hooks.replay.scoring import examples
-from census.hooks.replay.setting import Change, Setting, check_usable, read_config, read_setting
+from census.hooks.replay.setting import HookSetting, ProposedChange, check_usable, read_config, read_setting
 from census.population.state import State
 from census.steps.shown import mark_shown
 from frozen.errors import InputError
@@ -21,8 +21,8 @@ from frozen.passes import RELEVANCE
 
 
 @dataclass(frozen=True)
-class Asked:
-    change: Change
+class ReplayOptions:
+    change: ProposedChange
     against: Sequence[Path] = ()
     """An index to stand for the present one."""
     sweep: bool = False
@@ -34,7 +34,7 @@ class Asked:
 
     @property
     def about_notes(self) -> bool:
-        return self.sweep or bool(self.against) or replace(self.change, settings=None) != Change()
+        return self.sweep or bool(self.against) or replace(self.change, settings=None) != ProposedChange()
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Replay:
     """The sources that hooks.toml names today."""
 
 
-def replay_hook(hook_data: HookData, open_study: Callable[[], State], asked: Asked) -> Replay:
+def replay_hook(hook_data: HookData, open_study: Callable[[], State], asked: ReplayOptions) -> Replay:
     proposed, open_study = read_setting(hook_data, asked.change), cache(open_study)
     check_usable(hook_data, proposed, needs_index=asked.about_notes)
     if asked.transcripts and not proposed.rules:
@@ -92,9 +92,9 @@ def _study_lacks(state: State, backtest: Backtest) -> list[str]:
 
 
 def _replay_notes(
-    hook_data: HookData, project: HookProject, state: State, proposed: Setting, asked: Asked
+    hook_data: HookData, project: HookProject, state: State, proposed: HookSetting, asked: ReplayOptions
 ) -> NotesReplay:
-    present = read_setting(hook_data, Change(indexes=asked.against))
+    present = read_setting(hook_data, ProposedChange(indexes=asked.against))
     if not present.config.index:
         # With no hook yet, other limits are compared with the defaults on the same index.
         present = present.with_index_of(proposed)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from census.hooks.replay.judged import Judged, JudgedPrompt
-from census.hooks.replay.setting import Setting
+from census.hooks.replay.judged import JudgedPrompt, JudgedPrompts
+from census.hooks.replay.setting import HookSetting
 from frozen.catalogue import CHARACTERS_PER_TOKEN
 from reports.stats.contrasts import difference
 from reports.stats.counts import Counts
@@ -33,7 +33,7 @@ class Replayed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Share:
+class ReplayRate:
     """k of n, with 95% limits that allow for prompts of one session being alike."""
 
     k: int
@@ -51,11 +51,11 @@ class Score:
     max_notes: int
     notes: dict[str, str | None]
     """For each note of the index, the note of the study that it was taken for; None if the judge never had it."""
-    precision: Share
+    precision: ReplayRate
     """Needed, of the named notes that the judge was offered."""
-    recall: Share
+    recall: ReplayRate
     """Named, of the needed notes that the index holds."""
-    fired: Share
+    fired: ReplayRate
     """Prompts that would be given a note."""
     unknown: int
     """Named notes that the judge was not offered at that prompt. They are in neither rate."""
@@ -77,7 +77,7 @@ class Changed:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PairedComparison:
     """The proposed setting less the present one, paired by session."""
 
     precision: Interval
@@ -101,7 +101,7 @@ def examples(changed: Iterable[Changed], most: int) -> list[Changed]:
     return list(by_text.values())[:most]
 
 
-def replay(setting: Setting, judged: Judged, prompts: Iterable[JudgedPrompt]) -> list[Replayed]:
+def replay(setting: HookSetting, judged: JudgedPrompts, prompts: Iterable[JudgedPrompt]) -> list[Replayed]:
     links = judged.links(setting.index.notes)
     held = {project: frozenset(linked.values()) for project, linked in links.items()}
     replayed = []
@@ -112,7 +112,7 @@ def replay(setting: Setting, judged: Judged, prompts: Iterable[JudgedPrompt]) ->
     return replayed
 
 
-def score(setting: Setting, judged: Judged, rows: Sequence[Replayed]) -> Score:
+def score(setting: HookSetting, judged: JudgedPrompts, rows: Sequence[Replayed]) -> Score:
     labels = {path: label for links in judged.links(setting.index.notes).values() for path, label in links.items()}
     missed = Counter(label for row in rows for label in row.wanted - row.hits)
     characters = sum(len(setting.added_text(row.prompt.session, list(row.named))) for row in rows)
@@ -131,10 +131,10 @@ def score(setting: Setting, judged: Judged, rows: Sequence[Replayed]) -> Score:
     )
 
 
-def compare(present: Sequence[Replayed], proposed: Sequence[Replayed], tokens_added: int) -> Comparison:
+def compare(present: Sequence[Replayed], proposed: Sequence[Replayed], tokens_added: int) -> PairedComparison:
     pairs = list(zip(present, proposed, strict=True))
     either = [len(old.wanted | new.wanted) for old, new in pairs]
-    return Comparison(
+    return PairedComparison(
         precision=difference(_precision(proposed), _precision(present)),
         recall=difference(_recall(proposed, either), _recall(present, either)),
         recall_n=sum(either),
@@ -180,6 +180,6 @@ def _by_session(rows: Sequence[Replayed], k: Sequence[int], n: Sequence[int]) ->
     return Counts(np.bincount(session, k).astype(np.int64), np.bincount(session, n).astype(np.int64))
 
 
-def _share(counts: Counts) -> Share:
+def _share(counts: Counts) -> ReplayRate:
     interval = rate(counts)
-    return Share(counts.hits, counts.total, interval.value, interval.low, interval.high, interval.method)
+    return ReplayRate(counts.hits, counts.total, interval.value, interval.low, interval.high, interval.method)

@@ -21,7 +21,7 @@ from frozen.hook_data import CONFIG
 
 
 @dataclass(frozen=True)
-class Change:
+class ProposedChange:
     """What the command line asks to have otherwise than in the project's hooks.toml."""
 
     settings: Path | None = None
@@ -32,7 +32,7 @@ class Change:
     max_notes: int | None = None
 
 
-class Setting:
+class HookSetting:
     """It reads the index and the notes, and writes nothing."""
 
     def __init__(self, config: Config, matcher: index.Index) -> None:
@@ -62,16 +62,16 @@ class Setting:
         """The settings that the command line can change."""
         return self.config.index, self.config.min_score, self.config.max_notes
 
-    def with_index_of(self, other: "Setting") -> "Setting":
+    def with_index_of(self, other: "HookSetting") -> "HookSetting":
         config = copy(self.config)
         config.index = other.config.index
-        return Setting(config, other.index)
+        return HookSetting(config, other.index)
 
-    def with_limits(self, min_score: float | None, max_notes: int | None) -> "Setting":
+    def with_limits(self, min_score: float | None, max_notes: int | None) -> "HookSetting":
         config = copy(self.config)
         config.min_score = config.min_score if min_score is None else min_score
         config.max_notes = config.max_notes if max_notes is None else max_notes
-        return Setting(config, self.index)
+        return HookSetting(config, self.index)
 
 
 def read_config(hook_data: HookData, draft: Path | None = None) -> Config:
@@ -81,16 +81,16 @@ def read_config(hook_data: HookData, draft: Path | None = None) -> Config:
     return Config(config_file.parse(data, str(path)))
 
 
-def read_setting(hook_data: HookData, change: Change) -> Setting:
+def read_setting(hook_data: HookData, change: ProposedChange) -> HookSetting:
     limits = {"min_score": change.min_score, "max_notes": change.max_notes}
     config_file.check_options({key: value for key, value in limits.items() if value is not None})
     config = read_config(hook_data, change.settings)
     config.index = index_sources(hook_data, change.indexes, memory=change.memory, present=config.index)
     matcher = index.read(hook_data.project, config.index) if config.index else index.Index([], "")
-    return Setting(config, matcher).with_limits(change.min_score, change.max_notes)
+    return HookSetting(config, matcher).with_limits(change.min_score, change.max_notes)
 
 
-def check_usable(hook_data: HookData, setting: Setting, *, needs_index: bool = False) -> None:
+def check_usable(hook_data: HookData, setting: HookSetting, *, needs_index: bool = False) -> None:
     if not setting.config.index and (needs_index or not setting.rules):
         raise InputError(
             f"No hook in {hook_data.project} has an index of notes. Name one to try with --index PATH or --memory, "

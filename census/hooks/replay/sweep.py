@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import precision_recall_curve
 
-from census.hooks.replay.judged import Judged, JudgedPrompt
+from census.hooks.replay.judged import JudgedPrompt, JudgedPrompts
 from census.hooks.replay.scoring import Replayed, replay
-from census.hooks.replay.setting import Setting
+from census.hooks.replay.setting import HookSetting
 from frozen.errors import InputError
 
 LIMITS = (1, 2, 3, 4, 5)
@@ -29,8 +29,8 @@ class Point(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Choice:
-    setting: Setting
+class SweepResult:
+    setting: HookSetting
     """The one with the best F1 on the choosing half; the starting one unless another is better there."""
     choosing_sessions: int
     held_out: list[JudgedPrompt]
@@ -38,7 +38,7 @@ class Choice:
     """For each `max_notes`, on the choosing half."""
 
 
-def choose(start: Setting, judged: Judged, seed: int) -> Choice:
+def choose(start: HookSetting, judged: JudgedPrompts, seed: int) -> SweepResult:
     limits = sorted({*LIMITS, start.config.max_notes})
     everything = start.with_limits(min(LOWEST_SCORE, start.config.min_score), limits[-1])
     rows = replay(everything, judged, judged.prompts)
@@ -55,7 +55,7 @@ def choose(start: Setting, judged: Judged, seed: int) -> Choice:
                 below = curve[at - 1].min_score if at else 0.0
                 best, best_f1 = start.with_limits(_short_between(below, curve[at].min_score), limit), value
     thinned = {limit: curve[:: len(curve) // MOST_POINTS + 1] for limit, curve in curves.items()}
-    return Choice(best, len(choosing), [row.prompt for row in rows if row.prompt.session not in choosing], thinned)
+    return SweepResult(best, len(choosing), [row.prompt for row in rows if row.prompt.session not in choosing], thinned)
 
 
 def _f1(precision: float, recall: float) -> float:

@@ -44,7 +44,7 @@ class _Input(Struct, gc=False):
 _decode_input = msgspec.json.Decoder(_Input).decode
 
 
-class Calls:
+class ClaudeCalls:
     """Appends each call to `events` as it is made, and completes it when its result comes."""
 
     def __init__(self, events: list[Event], damage: Counter[str], detail: bool) -> None:

@@ -11,12 +11,12 @@ import msgspec
 from frozen.events import READER_RULES, Event, Span, Transcript
 from frozen.times import to_millis
 from joins.transcripts.claude import text as wording
-from joins.transcripts.claude.calls import Calls
+from joins.transcripts.claude.calls import ClaudeCalls
 from joins.transcripts.claude.replies import Replies
 from joins.transcripts.claude.rows import Block, ClaudeRow, Message, Progress, place_of
 from joins.transcripts.claude.thread import RowIndex, Thread
 from joins.transcripts.fields import string, text_of, value_of
-from joins.transcripts.lines import Lines, Rows, with_lost_calls
+from joins.transcripts.lines import Lines, RowDecoder, with_lost_calls
 from joins.transcripts.senders import sender_by_text, unmarked_machine_prompts
 
 _CONVERSATION = frozenset({"user", "assistant", "system", "attachment"})
@@ -25,7 +25,7 @@ call-started cost-state custom-title file-history-snapshot last-prompt mode perm
 summary tag tools-used"""
 _BOOKKEEPING = frozenset(_BOOKKEEPING_TYPES.split())
 _HARMLESS_BLOCKS = frozenset({"thinking", "redacted_thinking", "image", "document", "server_tool_use"})
-_ROWS = Rows(ClaudeRow, _CONVERSATION)
+_ROWS = RowDecoder(ClaudeRow, _CONVERSATION)
 _decode_row = msgspec.json.Decoder(ClaudeRow).decode
 _OWN_KEYS = re.compile(rb'"(?:parentUuid|leafUuid|isSidechain)"\s*:|"type"\s*:\s*"(?:file-history-snapshot|queue-op)')
 _SESSION_KEY, _ROW_TYPE = re.compile(rb'"sessionId"\s*:'), re.compile(rb'"type"\s*:\s*"(?:user|assistant|attachment)"')
@@ -60,7 +60,7 @@ class _Reader:
         self.copied_until = 0
         self.worktrees: dict[str, str] = {}
         self.continued_in: dict[str | None, str | None] = {}
-        self._calls = Calls(self.events, lines.damage, detail)
+        self._calls = ClaudeCalls(self.events, lines.damage, detail)
         self._replies = Replies(self.events)
         self._index = RowIndex()
 

@@ -18,7 +18,7 @@ from frozen.events import (
 )
 from joins.transcripts.claude import attachments
 from joins.transcripts.claude import text as wording
-from joins.transcripts.claude.calls import Calls
+from joins.transcripts.claude.calls import ClaudeCalls
 from joins.transcripts.claude.rows import Attachment, ClaudeRow, Message, place_of
 from joins.transcripts.fields import Place, amend, string, text_of, texts, value_of
 from joins.transcripts.senders import sender_by_text
@@ -45,7 +45,7 @@ class RowIndex:
 
 
 class Thread:
-    def __init__(self, events: list[Event], calls: Calls, index: RowIndex, detail: bool) -> None:
+    def __init__(self, events: list[Event], calls: ClaudeCalls, index: RowIndex, detail: bool) -> None:
         self._events, self._calls, self._index, self._detail = events, calls, index, detail
         self.prompts: list[Prompt] = []
         self.unanswered: list[Prompt] = []

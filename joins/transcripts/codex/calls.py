@@ -10,7 +10,7 @@ from frozen.events import Call, Event
 from joins.paths import is_windows, normalise
 from joins.shell.reads import may_read
 from joins.tools import BUILT_IN, possible_paths
-from joins.transcripts.codex.rows import Item, Payload
+from joins.transcripts.codex.rows import CodexItem, CodexPayload
 from joins.transcripts.diffs import patched_files, without_folders
 from joins.transcripts.fields import ABSENT, Place, amend, string, text_of, value_of
 from joins.transcripts.output import summarise
@@ -28,7 +28,7 @@ _REFUSED = re.compile(
 )
 
 
-class Calls:
+class CodexCalls:
     def __init__(self, events: list[Event], *, subagent: bool, detail: bool) -> None:
         self._events, self._subagent, self._detail = events, subagent, detail
         self.briefed = 0
@@ -39,13 +39,13 @@ class Calls:
         self._running: dict[str, tuple[Call, str]] = {}
         """Commands that outlasted their call, by Codex's number for the process, each with its output so far."""
         self._polls: dict[str, str] = {}
-        self._early: dict[str, tuple[Payload, int]] = {}
+        self._early: dict[str, tuple[CodexPayload, int]] = {}
         """Results whose call has not come yet, each with its line."""
         self._pending_script: Call | None = None
         """Stands for a script's commands until an item says what they were."""
         self._scripts_explained: set[str] = set()
 
-    def requested(self, payload: Payload, place: Place, cwd: str | None) -> None:
+    def requested(self, payload: CodexPayload, place: Place, cwd: str | None) -> None:
         name = "local_shell" if payload.type == "local_shell_call" else string(payload.name) or ""
         given = _arguments(payload)
         call_id = str(payload.call_id or payload.id)
@@ -83,7 +83,7 @@ class Calls:
         """The lines of the results whose call never came."""
         return [line for call_id, (_, line) in self._early.items() if call_id not in self._by_id]
 
-    def answered(self, payload: Payload, line: int) -> None:
+    def answered(self, payload: CodexPayload, line: int) -> None:
         call_id = str(payload.call_id)
         if (call := self._by_id.get(call_id)) is None:
             self._early[call_id] = payload, line
@@ -105,13 +105,13 @@ class Calls:
         elif call.ok is None:
             amend(call, ok=True, unreadable=call.unreadable or (call.command is not None and may_read(call.command)))
 
-    def mcp_ended(self, payload: Payload) -> None:
+    def mcp_ended(self, payload: CodexPayload) -> None:
         if call := self._by_id.get(str(payload.call_id)):
             match value_of(payload.result):
                 case {"Err": _} | {"Ok": {"isError": True}}:
                     amend(call, ok=False)
 
-    def completed(self, item: Item, place: Place, cwd: str | None) -> None:
+    def completed(self, item: CodexItem, place: Place, cwd: str | None) -> None:
         ok = item.status != "failed"
         call = Call(*place, _PATCH, ok, cwd=cwd, subagent=self._subagent, api_id=item.id, briefed=self.briefed)
         if item.type == "CommandExecution":
@@ -134,7 +134,7 @@ class Calls:
             stored = item.aggregated_output is not ABSENT
             self._finish(request, item.exit_code, text_of(item.aggregated_output) if stored else None)
 
-    def _request_of(self, item: Item, call: Call) -> Call | None:
+    def _request_of(self, item: CodexItem, call: Call) -> Call | None:
         if request := self._by_id.get(item.id):
             return request if request.tool else None
         alike = self._without_item.get(_likeness(call))
@@ -154,7 +154,7 @@ class Calls:
             amend(call, output=summarise(_script(call.command), text))
 
 
-def _arguments(payload: Payload) -> Any:
+def _arguments(payload: CodexPayload) -> Any:
     if payload.type == "local_shell_call":
         return value_of(payload.action)
     if payload.type == "custom_tool_call":

@@ -20,11 +20,11 @@ from frozen.events import (
     Transcript,
 )
 from frozen.times import SECOND, to_millis
-from joins.transcripts.codex.calls import Calls
+from joins.transcripts.codex.calls import CodexCalls
 from joins.transcripts.codex.context import context_events
-from joins.transcripts.codex.rows import CodexRow, Item, Payload, Usage
+from joins.transcripts.codex.rows import CodexItem, CodexPayload, CodexRow, CodexUsage
 from joins.transcripts.fields import Place, amend, string, text_of, texts, value_of
-from joins.transcripts.lines import Lines, Rows, with_lost_calls
+from joins.transcripts.lines import Lines, RowDecoder, with_lost_calls
 from joins.transcripts.senders import sender_by_text, unmarked_machine_prompts
 from joins.transcripts.versions import CODEX
 
@@ -34,7 +34,7 @@ _REQUESTS = frozenset({"function_call", "custom_tool_call", "local_shell_call"})
 _ANSWERS = frozenset({"function_call_output", "custom_tool_call_output"})
 _HARMLESS_CALLS = frozenset({"web_search_call", "tool_search_call", "tool_search_output", "image_generation_call"})
 _CALL_ITEMS = frozenset({"CommandExecution", "FileChange", "McpToolCall"})
-_ROWS = Rows(CodexRow, _NEEDED)
+_ROWS = RowDecoder(CodexRow, _NEEDED)
 _OWN_ROW = re.compile(rb'^[^{\n]{0,3}\{[^{\n]{0,200}"type"\s*:\s*"session_meta"|"cli_version"\s*:\s*"\d', re.MULTILINE)
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-")
 
@@ -44,7 +44,7 @@ def recognises(start: bytes) -> bool:
 
 
 class _Reader:
-    def __init__(self, meta: Payload, started: int, detail: bool) -> None:
+    def __init__(self, meta: CodexPayload, started: int, detail: bool) -> None:
         self.meta, self._started, self._detail = meta, started, detail
         self.thread = str(meta.id)
         # A subagent has a thread and a file of its own, and counts in its parent's session.
@@ -52,7 +52,7 @@ class _Reader:
         self.subagent = self.session != self.thread
         self.forked_from = string(meta.forked_from_id)
         self.events: list[Event] = []
-        self.calls = Calls(self.events, subagent=self.subagent, detail=detail)
+        self.calls = CodexCalls(self.events, subagent=self.subagent, detail=detail)
         self.copied_until = 0
         self.replayed_lines = 0
         """The last line that is known to be a fork's replay of its original."""
@@ -63,11 +63,11 @@ class _Reader:
         self._mid_turn = self._in_task = False
         self._unanswered: Prompt | None = None
         self._prompt_form = ""
-        self._total: Usage | None = None
+        self._total: CodexUsage | None = None
         self._counted_by_record = False
         self._said: list[str] = []
 
-    def take(self, kind: str, payload: Payload, time: int, line: int) -> None:
+    def take(self, kind: str, payload: CodexPayload, time: int, line: int) -> None:
         if payload.thread_id not in (None, self.thread):
             self.copied_until = time
             self.replayed_lines = self.replayed_lines if self._turns else line
@@ -93,7 +93,7 @@ class _Reader:
         if self.forked_from:
             self._note_replay(payload, time, line)
 
-    def _note_replay(self, payload: Payload, time: int, line: int) -> None:
+    def _note_replay(self, payload: CodexPayload, time: int, line: int) -> None:
         """A replay is stamped with the time of the fork, but its turns' ids hold the time when they really ran."""
         if (turn := string(payload.turn_id)) and _TIME_ORDERED_ID.match(turn) and _TIME_ORDERED_ID.match(self.thread):
             self._in_replayed_turn = turn[:13] < self.thread[:13]
@@ -103,7 +103,7 @@ class _Reader:
         if self._in_replayed_turn or answered_at_once or time < self._started:
             self.replayed_lines = line
 
-    def _response(self, payload: Payload, place: Place) -> None:
+    def _response(self, payload: CodexPayload, place: Place) -> None:
         if payload.type in _REQUESTS:
             self._unanswered = None
             self.calls.requested(payload, place, self._cwd)
@@ -114,7 +114,7 @@ class _Reader:
         elif payload.type.endswith("_call") and payload.type not in _HARMLESS_CALLS:
             self.events.append(Call(*place, "", subagent=self.subagent, unreadable=True))
 
-    def _event(self, payload: Payload, place: Place) -> None:
+    def _event(self, payload: CodexPayload, place: Place) -> None:
         match payload.type:
             case "item_completed" if payload.item:
                 self._item(payload.item, (f"{self.thread}/{payload.item.id or place[3]}", *place[1:]))
@@ -140,7 +140,7 @@ class _Reader:
                 last = next((e for e in earlier if type(e) is not Reply and not self.calls.is_redundant(e)), None)
                 self.events.append(Rewind(*place, last.id if last else None))
 
-    def _item(self, item: Item, place: Place) -> None:
+    def _item(self, item: CodexItem, place: Place) -> None:
         if item.type == "UserMessage":
             self._prompt(text_of(item.content), "item", place)
         elif item.type == "AgentMessage":
@@ -179,7 +179,7 @@ class _Reader:
                 if prompt and isinstance(event, Attached) and not prompt.skill:
                     amend(prompt, skill=event.skill)
 
-    def _compacted(self, payload: Payload, place: Place) -> None:
+    def _compacted(self, payload: CodexPayload, place: Place) -> None:
         self.events.append(Compaction(*place, prompt=self._unanswered.id if self._unanswered else None))
         history = value_of(payload.replacement_history)
         messages = (row.get("content") for row in history if isinstance(row, dict)) if isinstance(history, list) else ()
@@ -196,7 +196,7 @@ class _Reader:
         if self._said:
             self._reply(f"{place[0]}/said", self._model, Tokens(), place)
 
-    def _tokens(self, used: Usage | None, total: Usage | None, payload: Payload, place: Place) -> None:
+    def _tokens(self, used: CodexUsage | None, total: CodexUsage | None, payload: CodexPayload, place: Place) -> None:
         before, self._total = self._total, total or self._total
         if (total is not None and total == before) or not (used or total):
             return  # The client repeats its last count whenever the rate limits change.
@@ -204,8 +204,11 @@ class _Reader:
         if not self._detail:
             return
         if used is None:
-            used = Usage(
-                *(now - then for now, then in zip(astuple(total or Usage()), astuple(before or Usage()), strict=True))
+            used = CodexUsage(
+                *(
+                    now - then
+                    for now, then in zip(astuple(total or CodexUsage()), astuple(before or CodexUsage()), strict=True)
+                )
             )
         fresh = used.input_tokens - used.cached_input_tokens - used.cache_write_input_tokens
         tokens = Tokens(max(fresh, 0), used.output_tokens, used.cached_input_tokens, used.cache_write_input_tokens)
@@ -216,7 +219,7 @@ class _Reader:
         self.events.append(Reply(name, *place[1:], model, tokens, said, self.subagent))
 
 
-def _parent(meta: Payload) -> str | None:
+def _parent(meta: CodexPayload) -> str | None:
     match meta.source:
         case {"subagent": {"thread_spawn": {"parent_thread_id": str(parent)}}}:
             return parent

@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 from joins.transcripts.fields import ABSENT
 
 
-class Item(Struct, gc=False):
+class CodexItem(Struct, gc=False):
     type: str = ""
     id: str = ""
     status: Any = None
@@ -25,7 +25,7 @@ class Item(Struct, gc=False):
     arguments: Raw = ABSENT
 
 
-class Usage(Struct, frozen=True, gc=False):
+class CodexUsage(Struct, frozen=True, gc=False):
     input_tokens: int = 0
     cached_input_tokens: int = 0
     cache_write_input_tokens: int = 0
@@ -33,11 +33,11 @@ class Usage(Struct, frozen=True, gc=False):
 
 
 class UsageInfo(Struct, gc=False):
-    last_token_usage: Usage | None = None
-    total_token_usage: Usage | None = None
+    last_token_usage: CodexUsage | None = None
+    total_token_usage: CodexUsage | None = None
 
 
-class Payload(Struct, gc=False):
+class CodexPayload(Struct, gc=False):
     type: str = ""
     id: Any = None
     thread_id: str | None = None
@@ -52,7 +52,7 @@ class Payload(Struct, gc=False):
     cli_version: str = ""
     originator: str | None = None
     # Messages.
-    item: Item | None = None
+    item: CodexItem | None = None
     role: Any = None
     message: Raw = ABSENT
     content: Raw = ABSENT
@@ -69,12 +69,12 @@ class Payload(Struct, gc=False):
     result: Raw = ABSENT
     # Tokens.
     response_id: str | None = None
-    usage: Usage | None = None
-    thread_token_usage: Usage | None = None
+    usage: CodexUsage | None = None
+    thread_token_usage: CodexUsage | None = None
     info: UsageInfo | None = None
 
 
 class CodexRow(Struct, gc=False):
     type: str = ""
     timestamp: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
-    payload: Payload | None = None
+    payload: CodexPayload | None = None

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 
 from reports.estimates.caveats import checking, comparisons, judging, rows
 from reports.estimates.frame import Frame
-from reports.estimates.labels import Labels
+from reports.estimates.labels import CorrectingLabels
 from reports.results import Caveat, Results
 
 
-def caveats(frame: Frame, results: Results, labels: Mapping[str, Labels]) -> Iterator[Caveat]:
+def caveats(frame: Frame, results: Results, labels: Mapping[str, CorrectingLabels]) -> Iterator[Caveat]:
     yield from rows.of_synthetic_data(frame)
     yield from judging.of_verdicts(
         frame, results, unaskable=results.catalogue.without_notes if results.catalogue else 0

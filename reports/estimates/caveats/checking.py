@@ -9,7 +9,7 @@ from reports.estimates import ids
 from reports.estimates.catalogue_ids import NEEDED_SEEN
 from reports.estimates.caveats.judging import coded
 from reports.estimates.frame import Frame
-from reports.estimates.labels import FEWEST_IN_A_RATE, Labels
+from reports.estimates.labels import FEWEST_IN_A_RATE, CorrectingLabels
 from reports.results import Caveat, Correction, Results, corrected_id
 from reports.stats.contrasts import Limits
 from reports.stats.interval import FEW_LABELS, UNLABELLED_DRAW
@@ -61,7 +61,7 @@ def ratio_uncorrected(results: Results, code: str) -> Iterator[Caveat]:
             yield Caveat(code=code, owed=True, numbers=dict(numbers), names={"windows": thin})
 
 
-def of_corrections(frame: Frame, results: Results, labels: Mapping[str, Labels]) -> Iterator[Caveat]:
+def of_corrections(frame: Frame, results: Results, labels: Mapping[str, CorrectingLabels]) -> Iterator[Caveat]:
     for correction in results.corrections:
         question, used = correction.question, labels[correction.question]
         if correction.blocked_by:

@@ -11,7 +11,7 @@ from frozen.draws import Draw
 from frozen.passes import Definition, Pass, Plan, Round, Tally, Usage, Verdict
 from frozen.records import FORMAT
 from reports.estimates.frame import Frame
-from reports.estimates.labels import Labels, correcting_labels
+from reports.estimates.labels import CorrectingLabels, correcting_labels
 from reports.estimates.pool.terms import questions_of
 
 
@@ -94,11 +94,11 @@ class PooledPasses:
                 yield Draw(draw.question, draw.seed, pool, sample, (len(sample),))
 
 
-def usable_labels(frame: Frame) -> Mapping[str, Labels]:
+def usable_labels(frame: Frame) -> Mapping[str, CorrectingLabels]:
     return {question: labels for question, labels in correcting_labels(frame).items() if not labels.obstacle}
 
 
-def _labelled_rows(frame: Frame, labels: Labels) -> set[str]:
+def _labelled_rows(frame: Frame, labels: CorrectingLabels) -> set[str]:
     return {frame.rows[at].id for at in np.flatnonzero(labels.rows)}
 
 

@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import pytest
 
-from census.hooks.replay.judged import Judged, JudgedPrompt
+from census.hooks.replay.judged import JudgedPrompt, JudgedPrompts
 from census.hooks.replay.linking import link
 from census.hooks.replay.notes import sweep_notes
 from census.hooks.replay.scoring import replay, score
-from census.hooks.replay.setting import Change, read_setting
+from census.hooks.replay.setting import ProposedChange, read_setting
 from census.hooks.replay.sweep import choose
 from frozen.errors import InputError
 from tests.census.hooks.conftest import INDEX
@@ -130,19 +130,19 @@ def test_the_sweeps_lines_give_the_setting_that_it_scored_on_the_other_half(proj
 
 def judged_as(project, cases):
     """Each case is a session, a prompt and the notes that it needed."""
-    labels = frozenset(read_setting(project.hook_data, Change()).index.notes)
+    labels = frozenset(read_setting(project.hook_data, ProposedChange()).index.notes)
     prompts = [
         JudgedPrompt(str(at), session, "p", text, labels, frozenset(map(project.note, needed)))
         for at, (session, text, needed) in enumerate(cases)
     ]
-    return Judged(prompts, 0, {"p": set(labels)}, "truth", False)
+    return JudgedPrompts(prompts, 0, {"p": set(labels)}, "truth", False)
 
 
 def test_the_sweep_never_looks_at_the_half_that_scores_it(project):
     def chosen(needs_the_weak_match):
         cases = [(session, "the invoice", ["invoices.md"]) for session in "abcdefgh"]
         cases += [(session, "planes", ["travel.md"] * (session in needs_the_weak_match)) for session in "abcdefgh"]
-        choice = choose(read_setting(project.hook_data, Change()), judged_as(project, cases), seed=7)
+        choice = choose(read_setting(project.hook_data, ProposedChange()), judged_as(project, cases), seed=7)
         return choice.setting.config.min_score, {prompt.session for prompt in choice.held_out}, choice.curves[1]
 
     threshold, held_out, curve = chosen("")
@@ -153,7 +153,7 @@ def test_the_sweep_never_looks_at_the_half_that_scores_it(project):
 
 @pytest.mark.parametrize(("gaining", "better"), [(1, False), (40, True)])
 def test_a_sweep_promises_a_gain_only_if_the_other_half_shows_it_beyond_chance(project, gaining, better):
-    setting, sessions = read_setting(project.hook_data, Change()), [f"s{n}" for n in range(40)]
+    setting, sessions = read_setting(project.hook_data, ProposedChange()), [f"s{n}" for n in range(40)]
     cases = [(session, "the invoice", ["invoices.md"]) for session in sessions]
     held_out = {prompt.session for prompt in choose(setting, judged_as(project, cases), seed=7).held_out}
     weak = [*sorted(set(sessions) - held_out), *sorted(held_out)[:gaining]]
@@ -165,7 +165,7 @@ def test_a_sweep_promises_a_gain_only_if_the_other_half_shows_it_beyond_chance(p
 def test_a_sweep_of_too_few_sessions_is_refused(project):
     judged = judged_as(project, [(session, "invoice", ["invoices.md"]) for session in "abc"])
     with pytest.raises(InputError, match="The study has 3"):
-        choose(read_setting(project.hook_data, Change()), judged, seed=7)
+        choose(read_setting(project.hook_data, ProposedChange()), judged, seed=7)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -189,7 +189,7 @@ def test_replay_names_exactly_what_the_live_hook_would(project, seed):
         (f"s{n}", some(3) + " x" * rng.choice((0, 0, 6000)) + f" {some(2)}" + " x" * (n % 7 == 0) * 6000, [])
         for n in range(40)
     ]
-    setting, judged = read_setting(project.hook_data, Change()), judged_as(project, cases)
+    setting, judged = read_setting(project.hook_data, ProposedChange()), judged_as(project, cases)
     rows = replay(setting, judged, judged.prompts)
 
     told = [project.prompt(text, session) for session, text, _ in cases]

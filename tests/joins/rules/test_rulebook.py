@@ -1,7 +1,7 @@
 import pytest
 
 from frozen.events import Call
-from joins.rules.edits import Turn, edited_rules
+from joins.rules.edits import RuledTurn, edited_rules
 from joins.rules.rulebook import Rulebook, RuleFile
 
 OLD = RuleFile("/w/CLAUDE.md", "# Office\n- Use metric units.\n- Run the tests before each commit.\n")
@@ -68,7 +68,7 @@ def edits(call, work="", *, lag=0):
     after = OLD._replace(text=OLD.text + "- Never push by force.\n")
     rulebook = book(OLD, after)
     turns = [
-        Turn(session, 100 * at, rulebook.in_force([after if at > 1 + lag else OLD]), work * (session == "b"))
+        RuledTurn(session, 100 * at, rulebook.in_force([after if at > 1 + lag else OLD]), work * (session == "b"))
         for at, session in enumerate("abcde")
     ]
     found = edited_rules(rulebook.rules, turns, {"b": [Call("c", "b", 150, 1, **call)]})
