@@ -28,7 +28,7 @@ def _possible_paths(events: Iterable[Event], cwd: str | None) -> Iterator[str]:
                 *event.paths,
                 *event.perhaps,
                 *shown_by(event),
-                *_words(event.command or ""),
+                *(word.removeprefix("@") for word in _words(event.command or "")),  # As in `curl -d @file`.
             ]
         elif isinstance(event, Mention | Attached):
             words = [event.path] if event.path else []

@@ -91,6 +91,7 @@ def test_corrections_are_counted_and_only_two_short_samples_are_kept(records):
         (lambda session: session.call("Bash", command="cd pay && python sum.py"), True),
         (lambda session: session.call("Bash", command="python -c 'open(\"pay/a\")'"), True),
         (lambda session: session.call("Grep", path="/work/pay"), True),
+        (lambda session: session.call("Bash", command="curl -d @pay/a.csv localhost"), True),
         (lambda session: session.prompt("Look at @pay/a.csv"), True),
         (lambda session: session.call("Bash", command="cat payload/a.csv"), False),
     ],
