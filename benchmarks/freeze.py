@@ -28,20 +28,17 @@ def main(given: Path | None = None) -> None:
         data = given or home / "data"
         if given is None:
             write_corpus(data, 60)
-        loops, freezes = [], []
+        command = [*CENSUS, "freeze", data / "firings.jsonl", "--transcripts", data / "transcripts"]
+        # Watching the memory takes processor time from a command that uses every core, so it has a run of its own.
+        megabytes, loops, freezes = run(command, home).megabytes, [], []
         for _ in range(RUNS):
-            loops.append(run([sys.executable, "-c", LOOP, data / "transcripts"], home).seconds)
-            freezes.append(
-                run([*CENSUS, "freeze", data / "firings.jsonl", "--transcripts", data / "transcripts"], home)
-            )
-            shutil.rmtree(home / "census-study", ignore_errors=True)
+            shutil.rmtree(home / "census-study")
+            loops.append(run([sys.executable, "-c", LOOP, data / "transcripts"], home, watch=False).seconds)
+            freezes.append(run(command, home, watch=False).seconds)
         size = sum(path.stat().st_size for path in (data / "transcripts").rglob("*.jsonl"))
-    loop, freeze = median(loops), median(one.seconds for one in freezes)
+    loop, freeze = median(loops), median(freezes)
     print(f"{size / 1e9:.2f} GB of transcripts, medians of {RUNS} runs: the loop {loop:.2f} s, freeze {freeze:.2f} s")
-    print(
-        f"freeze / loop: {freeze / loop:.2f} (target at most 0.75); {max(one.megabytes for one in freezes):.0f} MB "
-        "(target under 500)"
-    )
+    print(f"freeze / loop: {freeze / loop:.2f} (target at most 0.75); {megabytes:.0f} MB (target under 500)")
 
 
 if __name__ == "__main__":

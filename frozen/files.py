@@ -9,6 +9,9 @@ from typing import Self
 from frozen.errors import InputError
 from frozen.records import encode_lines
 
+_SYNC_EVERY = 8 * 1024 * 1024
+"""In bytes. The disk then works while a long file is still being made, and little is left to wait for at its end."""
+
 
 def read_input(path: Path, what: str) -> bytes:
     """The bytes of a file that the user named."""
@@ -23,7 +26,11 @@ def read_input(path: Path, what: str) -> bytes:
 def write_synced(path: Path, chunks: Iterable[bytes]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
-        file.writelines(chunks)
+        unsynced = 0
+        for chunk in chunks:
+            if (unsynced := unsynced + file.write(chunk)) > _SYNC_EVERY:
+                os.fsync(file.fileno())
+                unsynced = 0
         file.flush()
         os.fsync(file.fileno())
 

@@ -129,10 +129,13 @@ class SnapshotWriter:
         """
         ids, lines = [row.id for row in rows], list(map(encode, rows))
         order = sorted(range(len(ids)), key=ids.__getitem__)
-        numbers, new = self._number(FIRINGS, map(lines.__getitem__, order))
-        self._append(FIRINGS, list(new.values()))
+        numbers: Sequence[int] = range(len(order))
+        if self._facts.count(FIRINGS):
+            numbers, new = self._number(FIRINGS, map(lines.__getitem__, order))
+            order = [order[position] for position in new]
+        self._append(FIRINGS, [lines[at] for at in order])
         self._hold(FIRINGS, numbers)
-        self._stage(IDS, _in_chunks([ids[order[position]].encode() for position in new]))
+        self._stage(IDS, _in_chunks([ids[at].encode() for at in order]))
 
     def add_hook_firings(self, firings: Sequence[Firing]) -> None:
         self._add_by_session(HOOK_FIRINGS, sorted(firings, key=lambda firing: firing.id))
@@ -181,7 +184,7 @@ class SnapshotWriter:
                     self._packer.texts |= item.texts
                     self.outlines[number], line = _as_growth(file, item.events, bases.get(_lineage(file)), earlier)
                     self._index[TRANSCRIPTS].append(_indexed(line, (span.session for span in file.spans)))
-                    yield line + b"\n"
+                    yield from (line, b"\n")
                 numbers.append(number)
 
         stream = lines()

@@ -70,7 +70,8 @@ def shown(place: Place, prompt: str | None, said: str, printed: Raw = ABSENT) ->
 
 
 def _numbered(place: Place, number: int) -> Place:
-    return f"{place[0]}/{number}", *place[1:]
+    name, session, time, line = place
+    return f"{name}/{number}", session, time, line
 
 
 def _objects(raw: Raw) -> list[dict[str, Any]]:

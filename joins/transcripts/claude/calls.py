@@ -23,8 +23,9 @@ _EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? -?\d+\n?")
 _REFUSAL = re.compile(r"<tool_use_error>|user doesn't want|[Pp]ermissions? (?:to|for)|approval|blocked|interrupted")
 _LONGEST_NOTICE = 1000
 """In bytes. A longer answer to a Read is the file's text, and is not decoded."""
-_NOTICE_START = 200
-"""In bytes. A notice, and the details that go with it, show what they are within this much."""
+_NOTICE = re.compile(rb'\[|"(?:File unchanged|(?: |\\[nrt])*(?:<|\\u003c)system-reminder)')
+"""How the JSON of an answer starts if it may be a notice."""
+_UNCHANGED, _DETAILS_START = re.compile(rb'"file_unchanged"'), 200
 _NO_TEXT = re.compile(r"\s*<system-reminder>\s*Warning: the file exists but")
 
 
@@ -130,12 +131,8 @@ class ClaudeCalls:
 
     def _read(self, call: Call, row: ClaudeRow, block: Block) -> None:
         if len(block.content) < _LONGEST_NOTICE:
-            answer = memoryview(block.content)[:_NOTICE_START].tobytes()
-            said = text_of(block.content) if b"File unchanged" in answer or b"Warning" in answer else ""
-            if (
-                said.startswith("File unchanged since")
-                or b'"file_unchanged"' in memoryview(row.tool_use_result)[:_NOTICE_START].tobytes()
-            ):
+            said = text_of(block.content) if _NOTICE.match(block.content) else ""
+            if said.startswith("File unchanged since") or _UNCHANGED.search(row.tool_use_result, 0, _DETAILS_START):
                 amend(call, unchanged=True)
                 return
             if said and _NO_TEXT.match(said):
