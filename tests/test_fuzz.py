@@ -19,13 +19,13 @@ from joins.outcomes.join import Rules, outcomes
 from joins.outcomes.rebuild import rebuild
 from joins.sessions.kept import keep
 from joins.sessions.timelines import timelines
-from joins.shell.reads import shown_files
 from joins.transcripts.scan import read_transcript
 from judging.blind import BlindRow
 from judging.judges.interface import RawReply
 from judging.questions import BUILT_IN
 from judging.replies import Rejected, choices
 from tests.support.claude import Chat
+from tests.support.shell import shown_files
 
 ROUNDS = int(os.environ.get("CENSUS_TEST_MUTATIONS", "400"))
 PIECES = [

@@ -74,11 +74,6 @@ def command_reads(
     return CommandReads(shown, perhaps, cut, followed)
 
 
-def shown_files(command: str, cwd: str | None, *, powershell: bool = False) -> Sequence[str]:
-    """By the text alone of a command that succeeded."""
-    return command_reads(command, cwd, powershell=powershell).shown
-
-
 def _presence(aligned: Aligned, shell: Shell, *, failed: bool) -> Presence:
     """In a command that failed, a file counts if it was read and a later step can have been the one to fail."""
     reading = shell.reading(aligned.mark)

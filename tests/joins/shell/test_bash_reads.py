@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from joins.paths import Glob
-from joins.shell.reads import command_reads, shown_files
+from joins.shell.reads import command_reads
+from tests.support.shell import shown_files
 
 
 def shown(command, *complaints):

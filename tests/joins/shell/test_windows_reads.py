@@ -3,7 +3,8 @@ import base64
 import pytest
 
 from joins.paths import Glob
-from joins.shell.reads import command_reads, shown_files
+from joins.shell.reads import command_reads
+from tests.support.shell import shown_files
 
 
 def shown(command, *complaints, powershell=True):
