@@ -2,6 +2,7 @@
 
 from difflib import get_close_matches
 
+from census.inputs.logs.table import fold
 from frozen.errors import InputError
 from reports.names import Names
 from reports.results import Results
@@ -12,7 +13,7 @@ from reports.tables.model import Table
 def breakdown_table(results: Results, names: Names, by: str, rates: list[str]) -> Table:
     """With no `rates`, the main ones."""
     known = {groups.title(breakdown.by, names): breakdown for breakdown in results.breakdowns}
-    chosen = next((known[title] for title in known if _folded(title) == _folded(by)), None)
+    chosen = next((known[title] for title in known if fold(title) == fold(by)), None)
     if chosen is None:
         others = f"They do differ in: {', '.join(title.replace(' ', '-') for title in known)}. " if known else ""
         raise InputError(
@@ -24,7 +25,3 @@ def breakdown_table(results: Results, names: Names, by: str, rates: list[str]) -
         nearest = ", ".join(get_close_matches(unknown, ids, n=5, cutoff=0))
         raise InputError(f"This study has no measured rate '{unknown}'. The nearest are: {nearest}.")
     return groups.table(results, chosen, names, rates or chosen.main)
-
-
-def _folded(title: str) -> str:
-    return "".join(filter(str.isalnum, title.casefold()))

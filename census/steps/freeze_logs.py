@@ -13,9 +13,8 @@ from census.population.state import State
 from census.population.union import unite
 from frozen.firings import Firing, LoggedRead, LogTally
 from frozen.snapshots import each_once, snapshots
-from frozen.times import MINUTE
+from frozen.times import MINUTE, SECOND
 
-_SECOND = 1000
 _BY_TIME = attrgetter("time", "id")
 _PROMPT_IN_KEY = 30
 """Few enough characters that a prompt which a log cut short still has them."""
@@ -66,7 +65,7 @@ def read_logs(state: State, request: FreezeRequest, part: str) -> Logged:
 def _vagueness(firings: Sequence[Firing]) -> tuple[bool, bool, bool, str]:
     return (
         not any(firing.time % MINUTE for firing in firings),
-        not any(firing.time % _SECOND for firing in firings),
+        not any(firing.time % SECOND for firing in firings),
         all(firing.source_id is None for firing in firings),
         min((firing.id for firing in firings), default=""),
     )
@@ -96,7 +95,7 @@ def _with_the_same_prompt(new: Iterable[Firing], known: Iterable[Firing]) -> Ite
         nearby.setdefault(key(original), []).append(original)
     for firing in new:
         # A time that was rounded up may be in the next minute.
-        for candidates in (nearby.get(key(firing, shift), []) for shift in (0, -_SECOND, _SECOND)):
+        for candidates in (nearby.get(key(firing, shift), []) for shift in (0, -SECOND, SECOND)):
             if match := next((original for original in candidates if _is_copy(firing, original)), None):
                 candidates.remove(match)
                 yield firing.id, match
@@ -128,7 +127,7 @@ def _is_copy(firing: Firing, original: Firing) -> bool:
 
 
 def _coarser(time: int) -> tuple[int, ...]:
-    return time, time - time % _SECOND, round(time, -3), time - time % MINUTE
+    return time, time - time % SECOND, round(time, -3), time - time % MINUTE
 
 
 def as_original(firing: Firing, original: Firing | None) -> Firing:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from frozen.catalogue import CHARACTERS_PER_TOKEN
 from frozen.passes import APPLIED, FOLLOWED
 from reports.estimates.frame import Frame, Judgement, Share, column, overlap
 from reports.estimates.measures import Measure, Measurer
@@ -17,7 +18,6 @@ from reports.stats.experiment import split_p
 UNLIKELY_SPLIT = 0.001
 ARM_APPLIED = "arm_applied"
 FINDINGS: dict[int, ArmFinding] = {1: "better", -1: "worse", 0: "undecided"}
-_CHARACTERS_PER_TOKEN = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ def uncompared_arm(measurer: Measurer, followed: Measure, name: str, rows: Bools
         name=name,
         sessions=frame.sessions_in(rows),
         firings=int(rows.sum()),
-        added_tokens=sum(added) / len(added) / _CHARACTERS_PER_TOKEN if added else None,
+        added_tokens=sum(added) / len(added) / CHARACTERS_PER_TOKEN if added else None,
         reached=measurer.estimator.rate("arm_reached", name, reached, "judged", frame.judgement.source),
         applied=measurer.judged(followed, name, rows),
         difference=None,

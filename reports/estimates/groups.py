@@ -14,7 +14,7 @@ from frozen.groups import SESSION_LENGTH
 from reports.estimates.estimator import Estimator, described
 from reports.estimates.frame import Frame
 from reports.estimates.measures import Measure, Measurer
-from reports.results.estimate import Basis, Estimate
+from reports.results.estimate import Estimate
 from reports.results.groups import MOST_GROUPS, NOT_KNOWN, OTHERS, SESSION_LENGTHS, Breakdown, Group
 from reports.stats import rates
 from reports.stats.counts import Counts, Ints
@@ -86,7 +86,8 @@ def _rates(measurer: Measurer, measure: Measure, window: str, rows: pl.DataFrame
     for group, hits, counted, missing in by_group.iter_rows():
         counts = Counts(np.array(hits), np.array(counted))
         if counts.total:
-            basis: Basis = "judged" if measure.question else "counted"
-            estimate = described(measure.id, window, rates.rate(counts), counts.hits, counts.total, source, basis)
+            estimate = described(
+                measure.id, window, rates.rate(counts), counts.hits, counts.total, source, measure.basis
+            )
             estimate = replace(estimate, missing=missing, sessions=counts.clusters)
             yield group, measurer.qualified(estimate, measure, judgement)

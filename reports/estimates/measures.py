@@ -36,6 +36,10 @@ class Measure:
     resample: bool = True
     """Whether the bootstrap interval is given too. It is the slowest part of an estimate."""
 
+    @property
+    def basis(self) -> Basis:
+        return "judged" if self.question else "counted"
+
 
 Side = tuple[Measure, Bools]
 """A measure on some of the rows."""
@@ -82,7 +86,7 @@ class Measurer:
         shares = self.share(measure, judgement).within(a[1]), self.share(b[0], judgement).within(b[1])
         source = judgement.source if measure.question else None
         judged = self.estimator.contrast(
-            name, window, shares, _basis(measure), source, ratio=ratio, resample=measure.resample
+            name, window, shares, measure.basis, source, ratio=ratio, resample=measure.resample
         )
         return self.qualified(judged, measure, judgement)
 
@@ -101,7 +105,7 @@ class Measurer:
         judgement = self.judgement(measure, window)
         share, source = self.share(measure, judgement).within(rows), judgement.source if measure.question else None
         estimate = self.estimator.rate(
-            measure.id, window, share, _basis(measure), source, resample=resample and measure.resample
+            measure.id, window, share, measure.basis, source, resample=resample and measure.resample
         )
         return self.qualified(estimate, measure, judgement)
 
@@ -170,10 +174,6 @@ class Measurer:
         source, judge = judgement.source, self.frame.judgement.source
         conditional = source is None or "relevant" in source.definition.question.applies_when
         return replace(estimate, screening=bool(conditional and judge and judge.definition.screening))
-
-
-def _basis(measure: Measure) -> Basis:
-    return "judged" if measure.question else "counted"
 
 
 def _no_interval(reason: str, _level: float) -> Interval:

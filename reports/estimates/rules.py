@@ -13,6 +13,7 @@ from frozen.passes import RULES
 from frozen.rules import RuleStudy, RuleTurn
 from reports.estimates.estimator import described
 from reports.estimates.frame import Frame, Judgement, Share, column
+from reports.estimates.labels import FEWEST_IN_A_RATE
 from reports.estimates.measures import Measure, Measurer
 from reports.results.estimate import Estimate
 from reports.results.rules import (
@@ -27,9 +28,6 @@ from reports.results.rules import (
 from reports.stats import contrasts, pseudo_outcomes, rates
 from reports.stats.counts import Counts
 from reports.stats.interval import LEVEL, Interval
-
-_FEWEST_LABELS = 10
-"""On each side of a change: the labelled turns in which the rule applied, for the person's labels to correct it."""
 
 
 class _Mark(NamedTuple):
@@ -198,7 +196,7 @@ def _corrected_change(
     if (labels := measurer.labels_on(RULES)) is None:
         return None
     labelled = [mark.in_force for mark in turns.marks(labels.judgement) if mark.rule == rule and labels.rows[mark.row]]
-    if min(labelled.count(True), labelled.count(False)) < _FEWEST_LABELS:
+    if min(labelled.count(True), labelled.count(False)) < FEWEST_IN_A_RATE:
         return None
     every = measurer.frame.every
     present, absent = (turns.measure(RULE_CHANGE, in_force=side, rule=rule) for side in (True, False))

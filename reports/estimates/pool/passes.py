@@ -33,9 +33,10 @@ class PooledPasses:
         """By the merged pass's name."""
         self.reported: dict[str, str] = {}
         """For each question, the name of the merged pass of the judges."""
+        self._labels = [_usable_labels(frame) for frame in frames]
         self.labelled = [
-            {question: _labelled_rows(frame, labels) for question, labels in usable_labels(frame).items()}
-            for frame in frames
+            {question: _labelled_rows(frame, labels) for question, labels in by_question.items()}
+            for frame, by_question in zip(frames, self._labels, strict=True)
         ]
         """For each study and question, the rows whose labels can correct the judge."""
         for question in dict.fromkeys(question for frame in frames for question in questions_of(frame)):
@@ -50,7 +51,7 @@ class PooledPasses:
             judged.append(Contribution(study, reported, kept))
             repeat = replace(reported.definition, repeats=reported.name)
             again += [Contribution(study, pass_, kept) for pass_ in frame.data.passes if pass_.definition == repeat]
-            if labels := usable_labels(frame).get(question):
+            if labels := self._labels[study].get(question):
                 rows = {row for row in self.labelled[study][question] if row in kept}
                 labelled.append(Contribution(study, labels.rater, rows))
         name = self.reported[question] = f"pooled-{question}"
@@ -94,7 +95,7 @@ class PooledPasses:
                 yield Draw(draw.question, draw.seed, pool, sample, (len(sample),))
 
 
-def usable_labels(frame: Frame) -> Mapping[str, CorrectingLabels]:
+def _usable_labels(frame: Frame) -> Mapping[str, CorrectingLabels]:
     return {question: labels for question, labels in correcting_labels(frame).items() if not labels.obstacle}
 
 
