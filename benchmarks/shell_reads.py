@@ -65,7 +65,7 @@ def results_in(value: object) -> Iterator[tuple[str, object]]:
 def commands_in(folder: Path) -> Iterator[tuple[Call, str]]:
     """Each shell call once, with its output."""
     taken: set[str] = set()
-    for path in find_transcripts([folder]):
+    for path in map(Path, find_transcripts([folder])):
         outputs: dict[str, object] = {}
         for line in path.read_bytes().split(b"\n"):
             try:

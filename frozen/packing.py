@@ -51,9 +51,9 @@ class Packer:
     def events(self, events: Iterable[Event]) -> StoredEvents:
         packed, skills = list(events), {}
         for position, event in enumerate(packed):
-            if isinstance(event, Listing):
+            if type(event) is Listing:
                 packed[position], skills[position] = replace(event, skills=()), self._refer(event.skills)
-            elif isinstance(event, Instructions):
+            elif type(event) is Instructions:
                 packed[position] = _instructions(event, self._refer)
         return StoredEvents(tuple(packed), tuple(skills.items()))
 

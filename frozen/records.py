@@ -16,6 +16,7 @@ FORMAT = 2
 """The version of every stored format. A file that states a higher one is refused by name."""
 
 _ENCODER = msgspec.json.Encoder(order="deterministic")
+encode = _ENCODER.encode
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -24,10 +25,6 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 class _Versioned(Record, frozen=True):
     format: int = FORMAT
-
-
-def encode(record: object) -> bytes:
-    return _ENCODER.encode(record)
 
 
 def encode_lines(records: Iterable[object]) -> bytes:

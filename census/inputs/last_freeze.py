@@ -27,7 +27,7 @@ class Stamp(NamedTuple):
     changed: int
 
     @classmethod
-    def of(cls, path: Path) -> Self:
+    def of(cls, path: str) -> Self:
         status = os.stat(path)
         return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 

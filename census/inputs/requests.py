@@ -116,13 +116,14 @@ def for_run(named: Named, history: History, listener: Listener) -> FreezeRequest
     return request if named != Named(named.logs, named.transcripts, named.name) or _changed(request, history) else None
 
 
-def transcript_files(places: Sequence[Path], study: Path) -> list[Path]:
+def transcript_files(places: Sequence[Path], study: Path) -> list[str]:
     """Less the study's own files, which lie in the same folder under `--transcripts .`."""
     from joins.transcripts.scan import find_transcripts
 
     root = study.resolve()
-    own = (*(f"{root / name}{os.sep}" for name in ("frozen", "judging", "joins", "reports")), f"{root}{os.sep}.")
-    return [path for path in find_transcripts(places) if not str(path).startswith((*own, str(root / LEDGER)))]
+    folders = (f"{root / name}{os.sep}" for name in ("frozen", "judging", "joins", "reports"))
+    own = (*folders, f"{root}{os.sep}.", str(root / LEDGER))
+    return [path for path in find_transcripts(places) if not path.startswith(own)]
 
 
 def _as_named(named: Named) -> FreezeRequest:
@@ -219,4 +220,4 @@ def _changed(request: FreezeRequest, history: History) -> bool:
         return True
     read = last.files
     files = transcript_files(request.places, history.root)
-    return any(str(path) not in read or read[str(path)].stamp != Stamp.of(path) for path in files)
+    return any(path not in read or read[path].stamp != Stamp.of(path) for path in files)

@@ -149,7 +149,7 @@ class _Freeze:
 
         cut = [row for row in rows if row.cut]
         still_cut = sum(row.cut for row in reconcile(cut, self._sessions)) if cut else 0
-        sizes = {str(p): scanned.read[str(p)].stamp.size for p, number in scanned.numbers.items() if number >= stored}
+        sizes = {path: scanned.read[path].stamp.size for path, number in scanned.numbers.items() if number >= stored}
         sources = self._sources()
         evidence = self._add_evidence(rows, sources) if request.evidence else {}
         summary = replace(summary, evidence=sum(len(session.lines) for session in evidence.values()))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 
 from census.inputs.last_freeze import SessionEvidence
 from census.inputs.sources import LogSource, kept_note_text
@@ -28,7 +27,7 @@ def add_evidence(
 ) -> dict[str, SessionEvidence]:
     """For rows that are not sensitive. Returns each session's lines, for the next freeze."""
     grouped, related = by_session(rows), relatives(sessions)
-    files: dict[str, list[Path]] = {}
+    files: dict[str, list[str]] = {}
     for path, outline in zip(scanned.numbers, scanned.outlines, strict=True):
         # A file of kept opens has no text, and would stand in for the transcript's fuller events.
         for span in outline.spans if outline.client != "kept" else ():

@@ -21,7 +21,7 @@ from joins.transcripts.scan import read_transcript, scanning
 
 @dataclass
 class Scanned:
-    numbers: dict[Path, int] = field(default_factory=dict)
+    numbers: dict[str, int] = field(default_factory=dict)
     """For each file that the snapshot holds, the number of its stored version."""
     outlines: list[Transcript] = field(default_factory=list)
     """Those files, without their events."""
@@ -38,20 +38,20 @@ def spans_by_session(outlines: Iterable[Transcript]) -> dict[str, list[Span]]:
     return spans
 
 
-def _read(path: Path) -> Packed:
+def _read(path: str) -> Packed:
     return pack(read_transcript(path))
 
 
 @contextmanager
 def scan(
-    paths: Sequence[Path],
+    paths: Sequence[str],
     request: FreezeRequest,
     known: Mapping[str, ReadFile],
     writer: SnapshotWriter,
     listener: Listener,
 ) -> Iterator[Callable[[], Scanned]]:
     """Workers start on the files at once. Yields a function that stores what they read."""
-    stamps: dict[Path, Stamp] = {}
+    stamps: dict[str, Stamp] = {}
     for path in paths:
         with suppress(FileNotFoundError):  # The client deletes expired transcripts at any time.
             stamps[path] = Stamp.of(path)
@@ -62,7 +62,7 @@ def scan(
     versions = {
         path: before.version
         for path, stamp in stamps.items()
-        if (before := known.get(str(path))) and _is_unchanged(path, stamp, before, outline(before.version))
+        if (before := known.get(path)) and _is_unchanged(path, stamp, before, outline(before.version))
     }
     changed = [path for path in stamps if path not in versions]
 
@@ -83,8 +83,8 @@ def scan(
             if isinstance(version := versions[path], int) and _holds_any(outline(version), sessions)
         }
         writer.hold_transcripts(numbers.values())
-        elsewhere = {path: file for path, file in known.items() if Path(path) not in stamps and os.path.exists(path)}
-        read = elsewhere | {str(path): ReadFile(stamp, versions[path]) for path, stamp in stamps.items()}
+        elsewhere = {path: file for path, file in known.items() if path not in stamps and os.path.exists(path)}
+        read = elsewhere | {path: ReadFile(stamp, versions[path]) for path, stamp in stamps.items()}
         return Scanned(numbers, [outline(number) for number in numbers.values()], read, sessions)
 
     with scanning(changed, _read) as results, listener.task("Reading transcripts", len(changed)) as advance:
@@ -97,9 +97,9 @@ def _counted(results: Iterable[Packed], advance: Callable[[int], None]) -> Itera
         yield result
 
 
-def _is_unchanged(path: Path, stamp: Stamp, before: ReadFile, outline: Transcript) -> bool:
+def _is_unchanged(path: str, stamp: Stamp, before: ReadFile, outline: Transcript) -> bool:
     """A file that was only copied or touched is hashed, which costs much less than parsing it."""
-    return stamp == before.stamp or (stamp.size == before.stamp.size and measure(path).sha256 == outline.sha256)
+    return stamp == before.stamp or (stamp.size == before.stamp.size and measure(Path(path)).sha256 == outline.sha256)
 
 
 def _holds_any(outline: Transcript, sessions: set[str] | None) -> bool:

@@ -35,10 +35,16 @@ HEAD_BYTES = 256 * 1024
 _SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
 _FIRST_LOOK = 2048
 _WORTH_A_POOL = 32 * 1024 * 1024
+_SWITCH_SECONDS = 0.001
+"""How long a busy caller keeps the pool's thread waiting. That thread needs a turn for every 64 kB that it takes from
+the workers, so at Python's usual 5 ms they would stand idle at a full pipe."""
 
 
-def find_transcripts(places: Sequence[Path]) -> list[Path]:
-    """Each file once, however many of the places hold it. A session's file brings its subagents' files along."""
+def find_transcripts(places: Sequence[Path]) -> list[str]:
+    """Each file once, however many of the places hold it. A session's file brings its subagents' files along.
+
+    The paths are strings, since making thousands of `Path` objects and sending them to workers is slow.
+    """
     files: set[str] = set()
     for place in places:
         if not place.exists():
@@ -50,7 +56,7 @@ def find_transcripts(places: Sequence[Path]) -> list[Path]:
             files.add(real)
             files.update(map(str, holding(Path(real).parent.glob("agent-*.jsonl"), place.name.partition(".")[0])))
             files.update(_files_below(os.path.join(real.removesuffix(".jsonl"), "subagents"), set()))
-    return [Path(path) for path in sorted(files)]
+    return sorted(files)
 
 
 def holding(paths: Iterable[Path], identifier: str, size: int = HEAD_BYTES) -> list[Path]:
@@ -76,65 +82,67 @@ def _files_below(folder: str, seen: set[str]) -> Iterator[str]:
             yield path
 
 
-def read_transcript(path: Path, *, detail: bool = False) -> Transcript:
+def read_transcript(path: str | Path, *, detail: bool = False) -> Transcript:
     """With `detail`, also replies, tokens, hook runs and the text that was written."""
     try:
-        with _open(path) as file:
-            return _read(file, path, detail)
+        with _open(str(path)) as file:
+            return _read(file, str(path), detail)
     except (OSError, EOFError, zstd.ZstdError) as error:
         raise InputError(f"Cannot read the transcript {path}: {error}. Mend it, or move it away.") from None
 
 
-def _open(path: Path) -> BufferedIOBase:
-    if path.suffix == ".zst":
+def _open(path: str) -> BufferedIOBase:
+    if path.endswith(".zst"):
         return zstd.ZstdFile(path)
-    return gzip.GzipFile(path) if path.suffix == ".gz" else path.open("rb")
+    return gzip.GzipFile(path) if path.endswith(".gz") else open(path, "rb")
 
 
-def _read(file: BufferedIOBase, path: Path, detail: bool) -> Transcript:
+def _read(file: BufferedIOBase, path: str, detail: bool) -> Transcript:
     if (start := file.read(_FIRST_LOOK)).startswith(KEPT_START):
-        return decode(start + file.read(), Kept, str(path)).transcript
+        return decode(start + file.read(), Kept, path).transcript
     # A transcript's first rows can be long ones that tell nothing, so look on until a client knows the file.
-    stretch, blank = start, True
+    name, stretch, blank = os.path.basename(path), start, True
     while stretch:
         if client := next((client for client in CLIENTS if client.reader.recognises(stretch)), None):
             file.seek(0)
-            return client.reader.read(Lines(file, str(path)), path.name, detail)
+            return client.reader.read(Lines(file, path), name, detail)
         blank = blank and not stretch.removeprefix(b"\xef\xbb\xbf").strip()
         stretch = file.read(HEAD_BYTES) + file.readline(HEAD_BYTES)
     file.seek(0)
     digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return Transcript(path.name, "empty" if blank else "unrecognised", digest, reader_rules=READER_RULES)
+    return Transcript(name, "empty" if blank else "unrecognised", digest, reader_rules=READER_RULES)
 
 
-def read_transcripts(paths: Sequence[Path], *, detail: bool = False) -> Iterator[Transcript]:
+def read_transcripts(paths: Sequence[str], *, detail: bool = False) -> Iterator[Transcript]:
     decoder = msgspec.json.Decoder(Transcript)
     with scanning(paths, partial(_encoded, detail=detail)) as encoded:
         yield from map(decoder.decode, encoded)
 
 
-def _encoded(path: Path, detail: bool) -> bytes:
+def _encoded(path: str, detail: bool) -> bytes:
     return encode(read_transcript(path, detail=detail))
 
 
 @contextmanager
-def scanning(paths: Sequence[Path], read: Callable[[Path], T]) -> Iterator[Iterator[T]]:
+def scanning(paths: Sequence[str], read: Callable[[str], T]) -> Iterator[Iterator[T]]:
     """`read` of each path, in order. The work starts at once, so the caller can do something else meanwhile."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = min(cores, len(paths), 32)
     if workers < 2 or not _large(paths):
         yield map(read, paths)
         return
-    pool = ProcessPoolExecutor(workers, initializer=_follow_parent)
+    pool, usual_interval = ProcessPoolExecutor(workers, initializer=_follow_parent), sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         yield pool.map(read, paths, chunksize=max(1, min(64, len(paths) // (workers * 8))))
     finally:
         pool.shutdown(cancel_futures=True)
+        sys.setswitchinterval(usual_interval)
 
 
-def _large(paths: Sequence[Path]) -> bool:
+def _large(paths: Sequence[str]) -> bool:
     size = 0
-    return any((size := size + path.stat().st_size) > _WORTH_A_POOL for path in paths)
+    return any((size := size + os.path.getsize(path)) > _WORTH_A_POOL for path in paths)
 
 
 def _follow_parent() -> None:

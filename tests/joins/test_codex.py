@@ -99,7 +99,7 @@ def test_a_compressed_rollout_reads_as_the_plain_one_and_a_broken_one_is_named(t
     packed = tmp_path / "archived_sessions" / "rollout-c.jsonl.zst"
     packed.parent.mkdir()
     packed.write_bytes(zstd.compress(plain.read_bytes()))
-    assert find_transcripts([packed.parent]) == [packed]
+    assert find_transcripts([packed.parent]) == [str(packed)]
     assert read_transcript(packed).events == read_transcript(plain).events != ()
     packed.write_bytes(b"not Zstandard")
     with pytest.raises(InputError, match=r"rollout-c\.jsonl\.zst"):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 
 from census.hooks.live.payload import PROMPT
 from census.hooks.live.rules import RuleTest
@@ -81,7 +82,7 @@ def backtest_transcripts(given: Sequence[str], project: HookProject, setting: Ho
     sessions = own or every
     if not any(map(_has_text, sessions.values())):
         raise InputError(f"Found no session at {', '.join(given)}. Name the folder that holds the .jsonl files.")
-    plain = [path for path in paths if path.suffix == ".jsonl"]
+    plain = [Path(path) for path in paths if path.endswith(".jsonl")]
     rules = _backtest(setting, occasions(sessions, plain), examples, _privacy(setting, sessions))
     return Backtest(len(sessions), bool(own), rules)
 

@@ -3,6 +3,7 @@
 import re
 from bisect import insort
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -65,50 +66,60 @@ class _Reader:
         self._index = RowIndex()
 
     def read(self) -> None:
-        conversation = self._conversation
-        for line, row in _ROWS.read(self.lines):
-            if row.type in _CONVERSATION:
-                conversation(row, line)
-            elif row.type not in _BOOKKEEPING:
-                self._other_row(row, line)
+        self._take(_ROWS.read(self.lines))
         for session in self.sessions.values():
             session.thread.finish()
         for call in self._calls.without_their_calls():
             insort(self.events, call, key=lambda event: event.line)
 
-    def _conversation(self, row: ClaudeRow, line: int) -> None:
+    def _take(self, rows: Iterable[tuple[int, ClaudeRow]]) -> None:
         """The hot path. Half the rows give no event, so a row's place is worked out only where one needs it."""
-        kind, name, moment, message = row.type, row.session_id, row.timestamp, row.message
-        if not name or moment is None or (message is None and kind in ("user", "assistant")):
-            self.lines.damage["misshapen row"] += 1
-            if message and not isinstance(message.content, str) and any(b.type == "tool_use" for b in message.content):
-                self.lines.lost_calls.append(line)
-            return
-        if (session := self.sessions.get(name)) is None:
-            thread = Thread(self.events, self._calls, self._index, self.detail)
-            session = self.sessions[name] = _Session(moment, moment, row, thread)
-        elif moment > session.last:
-            session.last = moment
-        elif moment < session.first:
-            session.first = moment
-        if row.version != session.opening.version:
-            session.versions.add(row.version)
-        if row.is_sidechain:
-            session.subagents = True
-        else:
-            session.main = True
-        if message is not None and kind == "assistant":
-            self._assistant(row, message, line, session)
-        elif message is not None and kind == "user":
-            blocks = message.content
-            if type(blocks) is list and len(blocks) == 1 and blocks[0].type == "tool_result":  # Most are this.
-                self._calls.answered(row, blocks[0], line)
+        session: _Session | None = None
+        for line, row in rows:
+            kind, moment, message = row.type, row.timestamp, row.message
+            has_message = kind == "assistant" or kind == "user"
+            if not has_message and kind not in _CONVERSATION:
+                self._other_row(row, line)
+                continue
+            if not row.session_id or moment is None or (message is None and has_message):
+                self._misshapen(row, line)
+                continue
+            if session is None or row.session_id != session.opening.session_id:
+                session = self._session(row.session_id, row, moment)
+            if moment > session.last:
+                session.last = moment
+            elif moment < session.first:
+                session.first = moment
+            if row.version != session.opening.version:
+                session.versions.add(row.version)
+            if row.is_sidechain:
+                session.subagents = True
+            else:
+                session.main = True
+
+            if message is None or not has_message:
+                if not row.is_sidechain:
+                    session.thread.aside(row, line)
+            elif kind == "assistant":
+                self._assistant(row, message, line, session)
+            elif type(blocks := message.content) is list and len(blocks) == 1 and blocks[0].type == "tool_result":
+                self._calls.answered(row, blocks[0], line)  # Most of the user's rows are this.
                 if not row.is_sidechain:
                     session.thread.chained(row)
             else:
                 self._user(row, message, line, session.thread)
-        elif not row.is_sidechain:
-            session.thread.aside(row, line)
+
+    def _session(self, name: str, row: ClaudeRow, moment: datetime) -> _Session:
+        if name not in self.sessions:
+            thread = Thread(self.events, self._calls, self._index, self.detail)
+            self.sessions[name] = _Session(moment, moment, row, thread)
+        return self.sessions[name]
+
+    def _misshapen(self, row: ClaudeRow, line: int) -> None:
+        self.lines.damage["misshapen row"] += 1
+        blocks = row.message.content if row.message else ""
+        if not isinstance(blocks, str) and any(block.type == "tool_use" for block in blocks):
+            self.lines.lost_calls.append(line)
 
     def _other_row(self, row: ClaudeRow, line: int) -> None:
         if row.type == "progress":
@@ -122,7 +133,7 @@ class _Reader:
             match value_of(row.worktree_session):
                 case {"worktreePath": str(worktree), "originalCwd": str(checkout)}:
                     self.worktrees[worktree] = checkout
-        else:
+        elif row.type not in _BOOKKEEPING:
             self.unknown[row.type] += 1
 
     def _subagent_row(self, outer: ClaudeRow, progress: Progress, line: int) -> None:
@@ -138,7 +149,7 @@ class _Reader:
             row.session_id, row.version, row.is_sidechain = outer.session_id, outer.version, True
             row.cwd, row.timestamp = row.cwd or outer.cwd, row.timestamp or outer.timestamp
             row.uuid = row.uuid or outer.uuid
-            self._conversation(row, line)
+            self._take([(line, row)])
 
     def _assistant(self, row: ClaudeRow, message: Message, line: int, session: _Session) -> None:
         session.replies += 1
