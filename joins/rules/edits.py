@@ -8,7 +8,7 @@ from typing import NamedTuple
 from frozen.events import Call, Event
 from joins.rules.rulebook import WrittenRule, words_of
 
-_WRITING_TOOLS = re.compile(r"edit|write|patch|filechange", re.IGNORECASE)
+_WRITING_TOOLS = re.compile(r"edit|write|patch", re.IGNORECASE)
 _WRITING_COMMAND = re.compile(r"\b(?:tee|apply_patch|mv|cp|rm)\b|\b(?:sed|perl)\b[^|;&\n]*\s-\w*i")
 _FILE_NAME = re.compile(r"[^\s/\\'\"<>|;&()=]+")
 _REDIRECTED = re.compile(r">[ \t]*([^\s<>|;&()]+)")
@@ -68,7 +68,7 @@ def _writes(events: Iterable[Event]) -> Iterator[tuple[int, str]]:
     """The time and the file's name of each call that may have changed a file."""
     for call in (event for event in events if isinstance(event, Call) and event.ok is not False):
         if call.command is None:
-            paths = [call.path] if call.path and _WRITING_TOOLS.search(call.tool) else []
+            paths = list(filter(None, (call.path, *call.paths))) if _WRITING_TOOLS.search(call.tool) else []
         else:
             paths = (_FILE_NAME if _WRITING_COMMAND.search(call.command) else _REDIRECTED).findall(call.command)
         yield from ((call.time, _file_name(path)) for path in paths)

@@ -82,6 +82,8 @@ def edits(call, work="", *, lag=0):
         {"tool": "Write", "path": "C:\\w\\.claude\\worktrees\\x\\CLAUDE.md"},
         {"tool": "Bash", "command": "echo x >> './CLAUDE.md'"},
         {"tool": "Bash", "command": "sed -i '3a x' AGENTS.md"},
+        {"tool": "apply_patch", "paths": ("src/a.py", "AGENTS.md")},
+        {"tool": "mcp__files__write_file", "paths": ("/w/CLAUDE.md",)},
     ],
 )
 def test_the_session_that_wrote_the_file_before_a_rule_appeared_edited_that_rule_alone(call):
