@@ -25,7 +25,7 @@ MAX_ENTRIES = 2_000
 MAX_CATALOGUE = 600_000
 """Characters of a whole catalogue as it is sent: about 170,000 tokens."""
 
-_STEP = re.compile(r"(?=\n\n\[(?:ran|wrote|read|used|loaded)\b)")
+_STEP = re.compile(r"(?=\n\n\[(?:ran|wrote|edited|applied|read|used|loaded)\b)")
 _SHORTEST_STEP = 150
 _CUT_MARK = len("\n[99999999 characters cut]\n")
 

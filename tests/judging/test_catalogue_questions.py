@@ -225,6 +225,13 @@ def test_long_work_on_rules_loses_no_short_step():
     assert "[ran]\nmake test" in shown.row.work and shown.row.work.count("[wrote file") == 6
 
 
+@pytest.mark.parametrize("heading", ["[edited {}.py]", "[applied a patch]"])
+def test_a_short_edit_between_long_ones_is_a_step_of_its_own(heading):
+    long_edits = [f"{heading.format(number)}\n{'+x = 1' * 3000}" for number in range(6)]
+    work = "\n\n".join((*long_edits[:3], short := f"{heading.format('short')}\n+sleep(2)", *long_edits[3:]))
+    assert short in blind(row(0, "Ship", RULES, work=work), Definition(WRITTEN_RULES, "", 7, 6000)).row.work
+
+
 def test_work_of_too_many_steps_loses_whole_steps_from_its_middle():
     steps = [f"[ran]\nmake {number:04}".ljust(98, ".") for number in range(1000)]
     shown = blind(row(0, "Ship", RULES, work="\n\n".join(steps)), Definition(WRITTEN_RULES, "", 7, 6000))
