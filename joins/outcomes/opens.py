@@ -29,14 +29,14 @@ _NOTHING = Shown()
 
 def shown_in(call: Call) -> Shown:
     """A Read that was answered with a stub counts here, although only the conversation can say if text is behind it."""
+    if call.shown or call.globs or call.perhaps:  # A kept call, whose command was followed when its session ended.
+        return Shown("shell", [*call.shown, *map(Glob, call.globs)], perhaps=call.perhaps, anything=call.unreadable)
     if call.unreadable:
         return _NOTHING if call.ok is False else Shown(anything=True)
     if call.ok is None or call.background:
         return _NOTHING
     if call.command is not None:
         return _by_command(call, call.command)
-    if call.shown or call.globs or call.perhaps:
-        return Shown("shell", [*call.shown, *map(Glob, call.globs)], perhaps=call.perhaps)
     if not call.ok:
         return _NOTHING
     paths = [normalise(call.path, call.cwd)] if call.path else []

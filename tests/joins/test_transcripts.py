@@ -108,6 +108,15 @@ def test_several_processes_and_gzip_give_the_same_events(tmp_path, monkeypatch):
     assert read_transcript(tmp_path / "s0.jsonl.gz").events == alone[0].events
 
 
+def test_kept_opens_hold_what_a_command_showed_before_it_could_no_longer_be_followed(tmp_path):
+    session = Chat().fire("go", "a.md").shell("cat a.md\nselect x in a b; do break; done").say()
+    (tmp_path / "kept.jsonl").write_bytes(keep([read_transcript(session.save(tmp_path))]))
+    study = new_study(tmp_path / "study")
+    study.freeze(write_lines(tmp_path / "log.jsonl", session.log), tmp_path / "kept.jsonl")
+    study.join()
+    assert [row.opened_notes for row in study.export()] == [["a.md"]]
+
+
 def test_kept_opens_hold_no_text_and_give_the_same_outcomes(tmp_path):
     session = Chat().fire("secret prompt", "n/a.md", "n/b.md", "m/c.md").shell("echo secret; cat n/a.md m/*.md")
     kept = keep([read_transcript(session.save(tmp_path))])
