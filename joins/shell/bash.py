@@ -52,6 +52,8 @@ class _Walker:
                 self.walk(node.condition, stdin, out)
                 branch, shell.failed = node.otherwise if shell.failed else node.then, False
                 self.walk(branch, stdin, out)
+            case syntax.Case():
+                self._case(node, stdin, out)
             case syntax.For():
                 self._loop(node.name, self._arguments(node.words), node.body, stdin, out)
             case syntax.While():
@@ -80,6 +82,14 @@ class _Walker:
         out += self.shell.namesakes(fallback, first_try)
         if out is self.shell.screen and fallback and (said := " ".join(fallback)).isprintable():
             out.append(marks.FALLBACK + said)
+
+    def _case(self, node: syntax.Case, stdin: Stream, out: Stream) -> None:
+        """Which branch ran is not known, so a file that any of them prints may have been shown."""
+        printed: Stream = []
+        for branch in node.branches:
+            self.walk(syntax.Subshell(branch), stdin, printed)
+        self.shell.failed = False
+        out += self.shell.doubt(marks.contents(printed))
 
     def _pipeline(self, node: syntax.Pipeline, stdin: Stream, out: Stream) -> None:
         fallible_before = self.shell.fallible_steps

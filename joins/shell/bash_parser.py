@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from joins.shell import marks
 from joins.shell.bash_scanner import Scanner
 from joins.shell.bash_syntax import (
+    Case,
     Chain,
     Command,
     For,
@@ -203,7 +204,7 @@ class Parser(Scanner):
         return For(name, tuple(words), self._block("done"))
 
     def _case(self) -> Node:
-        """Which branch ran is unknown, so all are passed over."""
+        branches = []
         self.word()
         self.skip_lines()
         self._expect("in")
@@ -214,10 +215,10 @@ class Parser(Scanner):
                 pass
             if not self.take(")"):
                 raise GiveUp
-            self._block()
+            branches.append(self._block())
             any(map(self.take, (";;&", ";;", ";&")))
             self.skip_lines()
-        return Command()
+        return Case(tuple(branches))
 
     def _function(self, name: str) -> Node:
         self.skip_lines()

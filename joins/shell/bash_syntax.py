@@ -64,6 +64,10 @@ class If(Record, frozen=True):
     otherwise: "Node"
 
 
+class Case(Record, frozen=True):
+    branches: tuple["Node", ...]
+
+
 class For(Record, frozen=True):
     name: str
     words: tuple[Word, ...]
@@ -80,4 +84,4 @@ class Function(Record, frozen=True):
     body: "Node"
 
 
-Node = Command | Redirected | Pipeline | Chain | Subshell | If | For | While | Function
+Node = Command | Redirected | Pipeline | Chain | Subshell | If | Case | For | While | Function

@@ -57,7 +57,7 @@ def _parts(tree: object) -> Iterator[object]:
 
 def _is_harmless(part: object) -> bool:
     if isinstance(part, bash_syntax.Command):
-        # The parser gives an empty command for what it passes over, such as the branches of a `case`.
+        # The parser gives an empty command for what it passes over, such as arithmetic.
         return bool(part.words or part.assignments) and _is_reader(list(map(_text, part.words)))
     if isinstance(part, bash_syntax.Redirection) and ">" in part.operator:
         target = _text(part.target)

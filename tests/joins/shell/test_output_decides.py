@@ -92,6 +92,8 @@ def test_in_a_failed_command_a_read_counts_if_a_later_step_failed(command, print
         ('cat "docs/$topic.md"', TEXT, "", "docs/*.md"),
         ('cat "$NOTE"', TEXT, "", "**/*"),
         ('cat "$NOTE"', "", "", ""),
+        ("case $x in a) cat a.md;; *) cat b.md | wc -l;; esac", TEXT, "", "a.md"),
+        ("case $x in a) cat a.md;; esac", "", "", ""),
         ("find docs -name '*.md' | head", "docs/a.md", "", ""),
     ],
 )
