@@ -10,8 +10,7 @@ from urllib.parse import unquote
 SUMMARY_CHARACTERS = 300
 """How much of a note's first line stands in for a description that it lacks."""
 
-# A line may also link to code or a picture, which is no note.
-_NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".rst", ".txt")
+_NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".mdx", ".rst", ".txt")
 _LINK = re.compile(
     r"""\[\[(?P<wiki>[^\[\]|#]++)(?:\#[^\[\]|]*+)?(?:\|(?P<alias>[^\[\]]*+))?\]\]
     | \[(?P<title>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]
@@ -54,6 +53,11 @@ class Description(NamedTuple):
     keywords: str
     listed: bool
     """False for a skill that only the person may invoke, of which the client does not tell the model."""
+
+
+def may_be_note(path: str) -> bool:
+    """Whether the file is of a kind that people write notes in, and not code or a picture."""
+    return path.lower().endswith(_NOTE_SUFFIXES)
 
 
 def listed_notes(text: str) -> Iterator[Listed]:
@@ -119,7 +123,7 @@ def _target(link: re.Match[str]) -> str:
     if wiki := link["wiki"]:
         return wiki.strip() if wiki.strip().lower().endswith(".md") else f"{wiki.strip()}.md"
     target = (link["angled"] or link["target"]).partition("#")[0].strip()
-    return unquote(target) if target.lower().endswith(_NOTE_SUFFIXES) and not _ADDRESS.match(target) else ""
+    return unquote(target) if may_be_note(target) and not _ADDRESS.match(target) else ""
 
 
 def _tidy(text: str) -> str:

@@ -14,7 +14,7 @@ from frozen.decoding import decode
 from frozen.errors import InputError
 from frozen.events import InstructionFile, ListedSkill
 from frozen.files import read_input
-from frozen.note_index import describe_note, front_matter, listed_notes
+from frozen.note_index import describe_note, front_matter, listed_notes, may_be_note
 from joins.catalogue.entries import MAX_ABOUT, linked_notes, memory_notes, project_folder_of, skill_note
 from joins.catalogue.links import references
 from joins.catalogue.projects import folder_name
@@ -27,7 +27,6 @@ MEMORY_LINES = 200
 """Claude Code shows the model only this many lines of its memory index."""
 
 _INSTRUCTION_NAME = re.compile(r"(?:claude|agents)(?:\.local|\.override)?\.md(?:\.txt)?", re.IGNORECASE)
-_NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".txt", ".rst")
 _CLIENT_FOLDERS = (".claude", ".agents", ".codex")
 _WHAT_TO_NAME = "Name a memory index, a folder of notes or skills, a CLAUDE.md or AGENTS.md, or a project's folder."
 
@@ -72,7 +71,7 @@ def _files_in(folder: Path) -> list[Path]:
         is_new = os.path.realpath(parent) not in visited
         visited.add(os.path.realpath(parent))
         folders[:] = sorted(name for name in folders if is_new and name[0] != "." and name != "node_modules")
-        notes = (name for name in names if is_new and name[0] != "." and name.lower().endswith(_NOTE_SUFFIXES))
+        notes = (name for name in names if is_new and name[0] != "." and may_be_note(name))
         files += filter(Path.is_file, (Path(parent, name) for name in sorted(notes)))
         if len(files) > MAX_FILES:
             raise InputError(f"{folder} holds over {MAX_FILES:,} notes. Name a smaller folder, or an index.")
@@ -247,5 +246,5 @@ class _Reader:
 def _imports(path: Path, text: str) -> Iterator[Path]:
     for target in references(text).imports:
         imported = Path(os.path.normpath(path.parent / os.path.expanduser(target)))
-        if imported.suffix.lower() in _NOTE_SUFFIXES and os.path.isfile(imported):
+        if may_be_note(imported.name) and os.path.isfile(imported):
             yield imported

@@ -5,15 +5,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from frozen.catalogue import SKILL_PREFIX
-from frozen.events import Call, Event, Prompt, Reply
+from frozen.events import Call, Event, Reply
 from frozen.firings import Evidence, Firing
+from frozen.note_index import may_be_note
 from joins.outcomes.opens import shown_by
+from joins.outcomes.placing import turn_starts
 from joins.paths import normalise
 from joins.sessions.timelines import Timeline
 from joins.tools import FILE_READERS, SKILL_LOADERS
 
 _BETWEEN_STEPS = "\n\n"
-_NOTE_SUFFIXES = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".txt")
 
 
 class _Step(NamedTuple):
@@ -27,9 +28,8 @@ def gather_turns(rows: Sequence[Firing], timeline: Timeline) -> Iterator[Evidenc
     if not any(isinstance(event, Reply) for event in events) or not all(span.understood for span in timeline.spans):
         return
     by_prompt = {row.prompt_event: row for row in rows}
-    starts = [at for at, event in enumerate(events) if isinstance(event, Prompt) and not event.queued]
     kept: dict[str, str] = {}
-    for start, end in pairwise([*starts, len(events)]):
+    for start, end in pairwise(turn_starts(timeline)):
         # A prompt that arrives in the middle of a turn shares the rest of that turn.
         for at in (at for at in range(start, end) if events[at].id in by_prompt):
             turn = events[at + 1 : end]
@@ -64,7 +64,7 @@ def _step(event: Event) -> _Step | None:
         return None
     failed = "" if event.ok else ", which failed or was refused" if event.ok is False else ", with no result"
     if event.command is not None:
-        reads_note = any(path.lower().endswith(_NOTE_SUFFIXES) for path in shown_by(event))
+        reads_note = any(map(may_be_note, shown_by(event)))
         return _Step(f"[ran{failed}]\n{event.command}", reads_note)
     if event.tool in SKILL_LOADERS:
         return _Step(f"[loaded the skill {event.subject}{failed}]", is_reading=True)

@@ -55,3 +55,8 @@ def test_a_notes_text_is_the_one_that_it_had_at_the_firing(evidence):
     chat = Chat().prompt("one").read("/work/a.md", output="1\tfirst").fire("two", "a.md").say()
     chat.call("Write", {"file_path": "/work/a.md", "content": "second"}).fire("three", "a.md").say()
     assert [row.note_texts for row in evidence(chat)] == [("first",), (None,)]
+
+
+@pytest.mark.parametrize("note", ["a.md", "GUIDE.MD", "guide.mdx"])
+def test_the_text_of_a_note_that_was_read_is_kept_whatever_its_ending(evidence, note):
+    assert evidence(Chat().fire("go", note).read(f"/work/{note}").say())[0].note_texts != (None,)

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from frozen.events import Call, Event, Output
+from frozen.note_index import may_be_note
 from joins.shell.reads import may_read
 from joins.tools import BUILT_IN, EDITORS, FILE_READERS, SHELLS, SKILL_LOADERS, possible_paths, without_failed
 from joins.transcripts.claude.rows import Block, ClaudeRow, place_of
@@ -17,7 +18,6 @@ from joins.transcripts.diffs import diff
 from joins.transcripts.fields import amend, string, text_of, value_of
 from joins.transcripts.output import summarise
 
-_NOTE_SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".rst")
 _LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? -?\d+\n?")
 _REFUSAL = re.compile(r"<tool_use_error>|user doesn't want|[Pp]ermissions? (?:to|for)|approval|blocked|interrupted")
@@ -139,7 +139,7 @@ class ClaudeCalls:
                 amend(call, output=Output())
                 return
         whole = block.tool_use_id not in self._partial_reads
-        if self._detail and whole and (call.path or "").endswith(_NOTE_SUFFIXES):
+        if self._detail and whole and may_be_note(call.path or ""):
             amend(call, text=_file_text(row, block))
 
     def _launched(self, call: Call, row: ClaudeRow) -> None:
