@@ -19,7 +19,7 @@ from census.population.state import State
 from census.protocol import recording
 from census.protocol.file import parse_protocol
 from census.protocol.keys import PROTOCOL
-from census.protocol.scaffold import keep_text_out_of_git, refuse_stray_snapshots, scaffold
+from census.protocol.scaffold import default_folder, keep_text_out_of_git, refuse_stray_snapshots, scaffold
 from frozen.errors import InputError
 from frozen.files import read_input
 from frozen.ledger import LEDGER
@@ -51,9 +51,7 @@ class Study:
 
     def __init__(self, path: Place | None = None, listener: Listener | None = None) -> None:
         """By default the working folder, where that holds study.toml, and otherwise ./census-study."""
-        self.path = (
-            Path(path).expanduser() if path is not None else Path("." if Path(PROTOCOL).exists() else "census-study")
-        )
+        self.path = default_folder() if path is None else Path(path).expanduser()
         self.listener = listener or Listener()
 
     def _open(self) -> tuple[State, Store]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from census.commands.output import next_step
+from census.steps.next_commands import study_flag
 from joins.transcripts.clients import WORDS
 from judging.judges.registry import SPECS
 
@@ -71,18 +72,6 @@ def study_at(path: Path | None) -> "Study":
     return Study(path, Terminal())
 
 
-def question_flag(question: str) -> str:
-    return "" if question == "relevance" else f" --question {question}"
-
-
-def study_flag(study: "Study") -> str:
-    """What a command needs in order to find this study: nothing for the default one."""
-    from census.study import Study
-
-    path = str(study.path)
-    return "" if study.path == Study().path else f' --study "{path}"' if " " in path else f" --study {path}"
-
-
 def then(study: "Study", command: str, why: str = "") -> None:
     """Name the next step, in a form that can be pasted."""
-    next_step(f"{command}{study_flag(study)}{f'   # {why}' if why else ''}")
+    next_step(f"{command}{study_flag(study.path)}{f'   # {why}' if why else ''}")

@@ -1,11 +1,15 @@
 """`census freeze`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
+
+if TYPE_CHECKING:
+    from census.steps.freeze import Frozen
+    from census.study import Study
 
 Catalogue = Annotated[
     bool,
@@ -24,6 +28,16 @@ Notes = Annotated[
 OnlyProject = Annotated[
     str | None, typer.Option("--project", metavar="DIR", help="Freeze only the sessions of this project.")
 ]
+
+
+def show_frozen(study: "Study", frozen: "Frozen") -> None:
+    from census.commands.summaries import freeze as summary
+
+    summary.frozen(frozen)
+    if frozen.summary.catalogue:
+        from census.commands.summaries.catalogue import projects
+
+        projects(study.catalogue())
 
 
 def freeze(
@@ -45,8 +59,6 @@ def freeze(
 
     Example: census freeze firings.jsonl --transcripts claude --name before
     """
-    from census.commands.summaries import freeze as summary
-
     opened = study_at(study)
     frozen = opened.freeze(
         logs or (),
@@ -58,10 +70,5 @@ def freeze(
         notes=notes or (),
         project=project,
     )
-    summary.frozen(frozen)
-    if frozen.summary.catalogue:
-        from census.commands.summaries.catalogue import projects
-        from census.steps.catalogue import projects as described
-
-        projects(described(opened.state()))
+    show_frozen(opened, frozen)
     then(opened, "census judge", "first settle the windows in study.toml")

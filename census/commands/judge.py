@@ -8,6 +8,7 @@ import typer
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
 from census.commands.output import explain, next_step
+from census.steps.next_commands import label_command, question_flag
 
 if TYPE_CHECKING:
     from census.options import JudgeOptions
@@ -44,7 +45,7 @@ def _asking(command: str, summary: str) -> Callable[..., None]:
         options = JudgeOptions(
             judge, base_url=base_url, concurrency=concurrency, batch_api=batch_api, max_cost=max_cost, plan=plan
         )
-        opened, flag = study_at(study), arg.question_flag(question)
+        opened, flag = study_at(study), question_flag(question)
         if dry_run:
             return preview(opened, options, command, question)
         judged = (opened.judge if command == "judge" else opened.rejudge)(options, question=question)
@@ -55,7 +56,7 @@ def _asking(command: str, summary: str) -> Callable[..., None]:
         if not judged.verdicts:
             return then(opened, "census report", "no row could be asked, so it has only what can be counted")
         if judged.repeats:
-            return then(opened, f"census label --name YOU{flag}", "before you read any verdict; then census report")
+            return then(opened, label_command("YOU", question), "before you read any verdict; then census report")
         return then(opened, f"census rejudge{flag}")
 
     ask.__name__, ask.__doc__ = command, summary

@@ -9,6 +9,8 @@ import typer
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
 from census.commands.output import next_step, say, tell
+from census.steps.next_commands import label_command, question_flag
+from frozen.plain import shell_word
 
 if TYPE_CHECKING:
     from census.study import Study
@@ -26,12 +28,8 @@ Size = Annotated[
 ForTrial = Annotated[bool, typer.Option("--trial", help="The rows for `census trial`, in place of the sample.")]
 
 
-def _flags(question: str, trial: bool) -> str:
-    return arg.question_flag(question) + " --trial" * trial
-
-
 def _after_labels(study: "Study", question: str, trial: bool) -> None:
-    then(study, f"census trial{arg.question_flag(question)}" if trial else "census report")
+    then(study, f"census trial{question_flag(question)}" if trial else "census report")
 
 
 def label(
@@ -64,7 +62,7 @@ def label(
     progress = opened.label(name, ready, question=question, sample=sample, port=port, trial=trial)
     summary.labels(progress, trial=trial)
     if progress.labelled + progress.unsure < progress.sample or progress.warning:
-        then(opened, f"census label --name {progress.rater}{_flags(question, trial)}")
+        then(opened, label_command(progress.rater, question, trial=trial))
     else:
         _after_labels(opened, question, trial)
 
@@ -90,8 +88,8 @@ def export_labels(
     else:
         text = sheet.decode("utf-8-sig").replace("\r\n", "\n")
         (say if sys.stdout.isatty() else sys.stdout.write)(text)
-    file = f'"{out}"' if " " in str(out) else out or "FILE"
-    then(opened, f"census labels import {file} --by human --name YOU{_flags(question, trial)}")
+    flags = question_flag(question) + " --trial" * trial
+    then(opened, f"census labels import {shell_word(out or 'FILE')} --by human --name YOU{flags}")
 
 
 @app.command("import")
@@ -145,8 +143,7 @@ def agree(
         return
     summary.agreement(compared)
     if measured.question and not has_labels(opened.state(), measured.question):
-        flag = arg.question_flag(measured.question)
-        then(opened, f"census label --name RATER{flag}", "by someone who has not read this")
+        then(opened, label_command("RATER", measured.question), "by someone who has not read this")
     elif measured.question:
         then(opened, "census report")
     else:

@@ -1,6 +1,5 @@
 """The commands of publication: bundle and verify."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 from census.commands import arguments as arg
 from census.commands.arguments import study_at
 from census.commands.output import explain, next_step, say, warn
+from frozen.plain import shell_word
 
 _MOST_LISTED = 200
 
@@ -52,7 +52,7 @@ def verify(
     if fresh:
         next_step(f"open {fresh / 'public.html'}   # written from the verified data, by this version's methods")
     elif verification.earlier_release:
-        next_step(f"census verify {shlex.quote(str(opened.path))} --fresh fresh-report   # tables that you can rely on")
+        next_step(f"census verify {shell_word(opened.path)} --fresh fresh-report   # tables that you can rely on")
     elif head:
         next_step("cite that head with the numbers")
     else:
@@ -82,4 +82,4 @@ def bundle(
             "it holds every prompt and shell command of the rows' sessions, with no secret masked. "
             "Read it before you publish."
         )
-    next_step(f"census verify {out}")
+    next_step(f"census verify {shell_word(out)}")

@@ -10,6 +10,7 @@ import typer
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
 from census.commands.output import say, tell
+from census.steps.next_commands import label_command
 from frozen.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def after_report(study: "Study", results: "Results") -> None:
     if "unjudged" in codes:
         then(study, "census judge")
     elif unchecked := sorted(code for code in codes if code.partition(":")[0] == "no_person"):
-        command = "census label --name YOU" + unchecked[0].removeprefix("no_person").replace(":", " --question ")
+        command = label_command("YOU", unchecked[0].partition(":")[2] or "relevance")
         then(study, command, "before you open any rows: they show the judge's verdicts")
     elif "no_rejudge" in codes:
         then(study, "census rejudge")

@@ -29,7 +29,7 @@ def rules(
     import json
 
     from frozen.passes import RULES
-    from frozen.plain import printable
+    from frozen.plain import one_line, printable
     from reports.text.wording import count
 
     opened = study_at(study)
@@ -38,8 +38,7 @@ def rules(
         if not as_json:
             say(printable(file if file.startswith(f"{project}/") else f"{file}, in {project}"))
         for rule in group:
-            words = printable(" ".join(rule.text.replace("```", " ").split()))
-            short = words if len(words) <= _SHOWN_CHARACTERS else f"{words[: _SHOWN_CHARACTERS - 1]}…"
+            short = one_line(rule.text.replace("```", " "), _SHOWN_CHARACTERS)
             line = f"  {rule.name}  {rule.line if rule.current else 'gone':>4}  {short}"
             say(json.dumps(dataclasses.asdict(rule)) if as_json else line)
     if not listed:

@@ -1,17 +1,17 @@
 """`census run`: every step of a census that is still missing."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import typer
 
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
-from census.commands.freeze import Catalogue, Notes, OnlyProject
+from census.commands.freeze import Catalogue, Notes, OnlyProject, show_frozen
 from census.commands.judge import preview
 from census.commands.report import after_report
 
 if TYPE_CHECKING:
-    from census.steps.freeze import Frozen
     from census.study import Ran, Study
 
 
@@ -40,7 +40,6 @@ def run(
 
     Example: census run --transcripts claude
     """
-    from census.commands.summaries import freeze as freeze_summary
     from census.commands.summaries import judge as judge_summary
     from census.commands.summaries import report as report_summary
     from census.inputs.requests import Named
@@ -52,18 +51,11 @@ def run(
     opened = study_at(study)
     named = Named(logs or (), transcripts or (), name, skip_bad, evidence, catalogue, notes or (), project)
 
-    def on_frozen(frozen: "Frozen") -> None:
-        freeze_summary.frozen(frozen)
-        if frozen.summary.catalogue:
-            from census.commands.summaries.catalogue import projects
-
-            projects(opened.catalogue())
-
     if dry_run:
         if frozen := opened.catch_up(named):
-            on_frozen(frozen)
+            show_frozen(opened, frozen)
         return preview(opened, options, "run", "relevance")
-    ran = opened.run(options=options, on_frozen=on_frozen, **vars(named))
+    ran = opened.run(options=options, on_frozen=partial(show_frozen, opened), **vars(named))
     for judged in ran.judged:
         judge_summary.judged(judged)
     report_summary.results(opened, ran.results)

@@ -1,6 +1,5 @@
 """The commands that show the way: demo, init and status."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +8,7 @@ import typer
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
 from census.commands.output import explain, next_step, say, warn
+from frozen.plain import shell_word
 
 if TYPE_CHECKING:
     from census.study import Study
@@ -45,7 +45,7 @@ def demo(
         "  census run --transcripts claude                  with no log\n"
         "  census hook install                              with no hook yet"
     )
-    return next_step(f"census verify {study.path}")
+    return next_step(f"census verify {shell_word(study.path)}")
 
 
 def _project_demo(study: "Study") -> None:
@@ -55,7 +55,7 @@ def _project_demo(study: "Study") -> None:
     results, project = run_demo(study, "project").results, study.path / PROJECT_FOLDER
     explain(f"A synthetic project, in {project}. Its verdicts are known by construction: no judge or person gave them.")
     report_summary.results(study, results)
-    say(f"\nTo try a change before making it: cd {shlex.quote(str(study.path))}")
+    say(f"\nTo try a change before making it: cd {shell_word(study.path)}")
     say("\n".join(f"  {command}" for command in CHANGES_TO_TRY))
     say("Other examples: census demo --hook, census demo --experiment")
     next_step("census run --transcripts claude   # your own sessions; nothing leaves this machine")

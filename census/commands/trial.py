@@ -7,6 +7,7 @@ import typer
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
 from census.commands.output import next_step, say
+from census.steps.next_commands import question_flag
 
 
 def trial(
@@ -58,7 +59,7 @@ def trial(
     if as_json:
         return say(encode(tried).decode())
     summary.tried(tried)
-    flag = arg.question_flag(tried.question)
+    flag = question_flag(tried.question)
     if len(tried.variants) > 1:
         return then(opened, f"census judge{flag} --dry-run", "once study.toml has the judge and wording that you chose")
     is_local = tried.variants[0].description.startswith("local")

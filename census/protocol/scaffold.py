@@ -15,6 +15,11 @@ _FIRST_RULES = b"# Prompts, reasons, note names, paths and session ids."
 """How the .gitignore of version 1.0.0 starts."""
 
 
+def default_folder() -> Path:
+    """The working folder, where that holds study.toml, and otherwise ./census-study."""
+    return Path("." if Path(PROTOCOL).exists() else "census-study")
+
+
 def scaffold(root: Path) -> None:
     """Write whichever of a study's own files are missing."""
     if root.exists() and not root.is_dir():

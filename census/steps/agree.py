@@ -8,7 +8,8 @@ from census.listener import Listener
 from census.population.items import applicable
 from census.population.rows import public_rows
 from census.population.state import State
-from census.steps.labels import has_labels, label_command, note_waiting
+from census.steps.labels import has_labels, note_waiting
+from census.steps.next_commands import label_command
 from census.steps.shown import mark_shown
 from frozen.dataset import with_notes
 from frozen.draws import labelling_order, read_draws
@@ -103,7 +104,7 @@ def of_passes(state: State, first: str, second: str) -> Compared:
 
 def _note_shown(state: State, question: str, rows: set[str]) -> None:
     mark_shown(state, "agree", rows, question)
-    command = label_command("YOU", question, trial=False)
+    command = label_command("YOU", question)
     if not has_labels(state, question) and not rows.isdisjoint(labelling_order(read_draws(state.files), question)):
         state.listener.note(
             "Warning: this shows the judge's verdicts on sampled rows that nobody has labelled yet. Whoever labels "

@@ -11,6 +11,7 @@ from census.population.state import State
 from census.protocol.conditions import Condition
 from census.steps import sample
 from census.steps.judge_plan import Judged, PlannedPass
+from census.steps.next_commands import question_flag
 from frozen.errors import InputError
 from frozen.passes import RELEVANCE, Definition, Question
 from frozen.store import Store
@@ -74,8 +75,7 @@ def the_sample(state: State, store: Store, options: JudgeOptions, name: str, *, 
     name = state.question(name).name
     first = state.reported(name)
     if first is None:
-        flag = "" if name == RELEVANCE else f" --question {name}"
-        raise InputError(f"There are no verdicts to check yet. First run: census judge{flag}")
+        raise InputError(f"There are no verdicts to check yet. First run: census judge{question_flag(name)}")
     if first.definition.imported and not options.judge:
         raise InputError(f"The pass '{first.name}' was made elsewhere. Name a judge for its sample with --judge.")
     items = applicable(state, first.definition.question).items

@@ -5,7 +5,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from census.population.state import State
-from census.steps.labels import Labelling, Labels, label_command
+from census.steps.labels import Labelling, Labels
+from census.steps.next_commands import label_command, study_flag
 from frozen.draws import read_draws
 from frozen.errors import InputError
 from frozen.passes import Definition
@@ -96,7 +97,5 @@ def _desk(
         store_label(label)
         labels[label.id] = label
 
-    root = str(labelling.store.root)
-    where = "" if root in (".", "census-study") else f' --study "{root}"' if " " in root else f" --study {root}"
-    resume = label_command(rater.judge, rater.question.name, trial=rater.trial) + where
+    resume = label_command(rater.judge, rater.question.name, trial=rater.trial) + study_flag(labelling.store.root)
     return Desk(rater.judge, form_for(rows, rater), given, store, lambda: labelling.worth(labels), resume, rater.trial)

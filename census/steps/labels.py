@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from census.population.items import applicable, wanted_by
 from census.population.state import State
 from census.steps import sample
+from census.steps.next_commands import label_command
 from census.steps.shown import mark_shown, shown_before
 from frozen.draws import (
     FEWEST_LABELS,
@@ -116,7 +117,7 @@ class Labelling:
         if not has_labels(self.state, RELEVANCE):
             self.state.listener.note(
                 "Warning: these rows show what the judge found relevant. Whoever is to label relevance too should do "
-                f"that first: {label_command('YOU', RELEVANCE, trial=False)}"
+                f"that first: {label_command('YOU', RELEVANCE)}"
             )
 
     def record_draws(self) -> None:
@@ -207,10 +208,6 @@ def _worth_in_words(usable: RandomLabels, labelled: int) -> str:
         f"more than {MOST_SKIPPED:.0%}, and leaving out hard rows would flatter it. "
         f"Decide {usable.skipped - int(MOST_SKIPPED * usable.reached):,} more of them.{too_few}"
     )
-
-
-def label_command(name: str, question: str, *, trial: bool) -> str:
-    return f"census label --name {name}{f' --question {question}' * (question != RELEVANCE)}{' --trial' * trial}"
 
 
 def has_labels(state: State, question: str) -> bool:

@@ -8,8 +8,9 @@ from pathlib import Path
 from census.inputs.sources import sources_of
 from census.population.items import in_sample, left_unfinished, wanted_by
 from census.population.state import State
+from census.steps.next_commands import question_flag
 from frozen import ledger, times
-from frozen.passes import RELEVANCE, Pass, Tally
+from frozen.passes import Pass, Tally
 from frozen.snapshots import Snapshot, snapshots
 from joins.transcripts.scan import find_transcripts
 from judging.engine.exchanges import replay
@@ -96,7 +97,7 @@ def _unfinished(state: State, statuses: Sequence[PassStatus]) -> str | None:
         if progress.verdicts < progress.wanted and (progress.reported or pass_ is begun):
             question = pass_.definition.question.name
             step = "rejudge" if pass_.definition.repeats else "judge"
-            return f"census {step}{f' --question {question}' * (question != RELEVANCE)}"
+            return f"census {step}{question_flag(question)}"
     return None
 
 

@@ -11,7 +11,8 @@ from census.options import JudgeOptions
 from census.population.state import State
 from census.steps.judge_choice import spec_and_url
 from census.steps.judge_plan import PlannedPass
-from census.steps.labels import Labelling, label_command
+from census.steps.labels import Labelling
+from census.steps.next_commands import label_command
 from census.steps.shown import mark_shown
 from census.steps.trial_scores import Candidate, Tried, score
 from frozen.errors import InputError

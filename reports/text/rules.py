@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from frozen.catalogue import CHARACTERS_PER_TOKEN
 from frozen.design import ALL
 from frozen.passes import RULES
+from frozen.plain import one_line
 from reports.names import Names
 from reports.results import Estimate, Results
 from reports.results.rules import FEWEST_SESSIONS, RULE_FOLLOWED, RuleChange, RuleCount, RuleResults
@@ -44,7 +45,7 @@ def short_text(names: Names, rule: int) -> str:
     if bracket and context.startswith("["):
         lead_in = context[1:].rpartition(" > ")[2].strip("*_ ")
         text = f"{lead_in} {own}" if lead_in.endswith(":") else own
-    return text if len(text) <= _QUOTED_CHARACTERS else f"{text[: _QUOTED_CHARACTERS - 1]}…"
+    return one_line(text, _QUOTED_CHARACTERS)
 
 
 def findings(results: Results, names: Names) -> list[str]:

@@ -1,10 +1,9 @@
 """How numbers and estimates are put into words, the same in every output."""
 
-import re
-import shlex
 from collections.abc import Iterable
 
 from frozen.design import ALL
+from frozen.plain import shell_word
 from reports.results import Estimate, Limits, Results
 
 NONE = "–"
@@ -46,8 +45,6 @@ _VARIANTS = {
     "absent": "Rule not in force",
 }
 AUTHORS = {"human": "a person's labels", "model": "a model's labels", "construction": "labels known by construction"}
-
-_SAFE_IN_QUOTES = re.compile(r"[\w ./:()+,=@-]*")
 
 
 def variant(name: str) -> str:
@@ -166,8 +163,5 @@ def mark(results: Results) -> str:
 
 
 def option(flag: str, text: str) -> str:
-    """A command's option, quoted so that pasting it runs nothing else. Double quotes work on Windows too."""
-    quoted = shlex.quote(text)
-    if quoted != text and _SAFE_IN_QUOTES.fullmatch(text):
-        quoted = f'"{text}"'
-    return f"{flag}{'=' if text.startswith('-') else ' '}{quoted}"
+    """A command's option with its value, ready to paste."""
+    return f"{flag}{'=' if text.startswith('-') else ' '}{shell_word(text)}"

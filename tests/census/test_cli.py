@@ -106,3 +106,11 @@ def test_a_second_writer_is_turned_away_and_ctrl_c_keeps_the_reply_in_flight(fro
         interrupted.set()
         said += running.stderr.read()
     assert (running.returncode, b"Traceback" in said, frozen.status().passes[0].verdicts) == (130, False, 25)
+
+
+@pytest.mark.parametrize("folder", ["my study", "R&D", "it's $HOME"])
+def test_the_next_step_can_be_pasted_whatever_the_study_is_called(tmp_path, folder):
+    (tmp_path / "log.jsonl").write_text(ROW)
+    suggested = census("freeze", "log.jsonl", "--study", folder, cwd=tmp_path).stderr.rpartition("Next: census")[2]
+    pasted = subprocess.run(["sh", "-c", f"printf '%s\\n' {suggested}"], capture_output=True, text=True, check=True)
+    assert pasted.stdout.splitlines() == ["judge", "--study", folder]

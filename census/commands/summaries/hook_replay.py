@@ -15,6 +15,7 @@ from census.hooks.matching.sources import locate
 from census.hooks.replay.linking import moved_folders
 from census.hooks.replay.one_prompt import Scored, TriedPrompt
 from frozen.files import write_output
+from frozen.plain import one_line
 
 if TYPE_CHECKING:
     from census.hooks.replay.backtest import Backtest, RuleBacktest
@@ -208,8 +209,7 @@ def _show_changes(difference: PairedComparison, most: int) -> None:
 
 
 def _changed_line(changed: Changed) -> str:
-    prompt = " ".join((changed.prompt or "").split())
-    cut = prompt if len(prompt) <= PROMPT_CHARACTERS else f"{prompt[: PROMPT_CHARACTERS - 1]}…"
+    cut = one_line(changed.prompt or "", PROMPT_CHARACTERS)
     return f"{', '.join(note.rpartition('/')[2] for note in changed.notes)}: {cut}"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from census.commands.output import explain, say
-from frozen.plain import printable
+from frozen.plain import one_line, printable
 
 if TYPE_CHECKING:
     from census.steps.agree import Compared, Side
@@ -42,7 +42,7 @@ def disagreements(names: Sequence[str], rows: Sequence[tuple[str, str | None, Se
     say(f"Disagreements: {len(rows):,}{'; --json lists them all' * (len(rows) > _MOST_SHOWN)}.")
     width = max(map(len, names)) + 1
     for row, prompt, sides in rows[:_MOST_SHOWN]:
-        say(f"\n{row}  {_brief(prompt or '')}")
+        say(f"\n{row}  {one_line(prompt or '', _MOST_CHARACTERS)}")
         for name, side in zip(names, sides, strict=True):
             for number, line in enumerate(_lines(side)):
                 say(f"  {'' if number else f'{name}:':{width}} {line}")
@@ -53,9 +53,5 @@ def _lines(side: Side) -> Iterator[str]:
         yield f"{side.answer} {printable(', '.join(side.notes))}  {printable(side.reason)}".rstrip()
         return
     yield f"{side.answer}  {printable(side.reason)}".rstrip()
-    yield from (f"  {'broken' if rule in side.broken else 'followed'}: {_brief(rule)}" for rule in side.notes)
-
-
-def _brief(text: str) -> str:
-    line = " ".join(text.split())
-    return printable(line[:_MOST_CHARACTERS]) + "…" * (len(line) > _MOST_CHARACTERS)
+    for rule in side.notes:
+        yield f"  {'broken' if rule in side.broken else 'followed'}: {one_line(rule, _MOST_CHARACTERS)}"

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
 from typing import TYPE_CHECKING
 
-from census.commands.arguments import study_flag
 from census.commands.output import explain, say
+from census.steps.next_commands import study_flag
 from frozen.dataset import PAGE
 from frozen.plain import printable
 
@@ -96,7 +96,7 @@ def results(study: Study, reported: Results, *, with_tables: bool = False) -> No
         say("Caveats:")
         for caveat in reported.caveats:
             _line(f"- {caveat.note}")
-    answer(reported, names, study_flag(study))
+    answer(reported, names, study_flag(study.path))
     say(f"\nThe rows behind each number, the tables and the limits: {printable(str(study.path / PAGE))}")
 
 
