@@ -25,6 +25,10 @@ class RuleTurn(Record, frozen=True):
     edited: tuple[int, ...] = ()
     """The offered rules that this turn's session added, changed or removed."""
 
+    def counts(self, rule: int, *, in_force: bool = True) -> bool:
+        """Whether an offered rule counts on this side here. One that the session edited counts on neither."""
+        return rule not in self.edited and (rule not in self.absent) == in_force
+
 
 class RuleStudy(Record, frozen=True):
     rules: tuple[RuleFacts, ...]

@@ -15,7 +15,7 @@ from frozen.errors import InputError
 from frozen.events import InstructionFile, ListedSkill
 from frozen.files import read_input
 from frozen.note_index import describe_note, front_matter, listed_notes, may_be_note
-from joins.catalogue.entries import MAX_ABOUT, linked_notes, memory_notes, project_folder_of, skill_note
+from joins.catalogue.entries import LONGEST_DESCRIPTION, linked_notes, memory_notes, project_folder_of, skill_note
 from joins.catalogue.links import references
 from joins.catalogue.projects import folder_name
 from joins.paths import normalise
@@ -209,7 +209,7 @@ class _Reader:
         self._folder = folder
         for path in files:
             name, description = normalise(path.relative_to(folder).as_posix()), describe_note(text := _text(path))
-            about = ": ".join(filter(None, (description.title, description.summary)))[:MAX_ABOUT]
+            about = ": ".join(filter(None, (description.title, description.summary)))[:LONGEST_DESCRIPTION]
             # No index lists these notes, so they cost nothing until one is loaded.
             self._notes.append(Note(name, "memory", about, 0, name, normalise(str(path))))
             self._keep_text(name, text)

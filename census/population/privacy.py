@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from census.inputs.sources import Sources, hook_data, hook_log_today, is_hook_log
-from census.population.relatives import relatives
+from census.population.relatives import reachable, relatives
 from census.protocol.keys import PrivacyTable
 from frozen.catalogue import SKILL_PREFIX, Described
 from frozen.errors import InputError
@@ -125,12 +125,7 @@ class PrivacyRules:
             related.update(other for other in originals if other in sessions or self._matchers.session(other))
             for other in related - {name}:
                 dependents.setdefault(other, set()).add(name)
-        reached, waiting = set[str](), list(filter(reason, dependents))
-        while waiting:
-            new = dependents.get(waiting.pop(), set()) - reached
-            reached |= new
-            waiting += new
-        return reached
+        return reachable(filter(reason, dependents), dependents)
 
 
 def _understood(timeline: Timeline) -> bool:

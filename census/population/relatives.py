@@ -22,10 +22,15 @@ def relatives(sessions: Mapping[str, Timeline]) -> dict[str, set[str]]:
 
 def with_relatives(names: Iterable[str], sessions: Mapping[str, Timeline]) -> set[str]:
     """These sessions, their relatives, and theirs in turn."""
-    related, reached = relatives(sessions), set(names)
-    waiting = list(reached)
+    names = set(names)
+    return names | reachable(names, relatives(sessions))
+
+
+def reachable(starts: Iterable[str], links: Mapping[str, set[str]]) -> set[str]:
+    """The sessions that one or more links lead to from any of `starts`."""
+    reached, waiting = set[str](), list(starts)
     while waiting:
-        new = related.get(waiting.pop(), set()) - reached
+        new = links.get(waiting.pop(), set()) - reached
         reached |= new
         waiting += new
     return reached

@@ -31,6 +31,7 @@ from joins.outcomes.placing import why_unknown
 from joins.outcomes.rebuild import rebuild, reconcile
 from joins.sessions.timelines import Timeline, timelines
 from joins.transcripts.clients import TITLES
+from joins.transcripts.versions import is_codex
 
 
 @dataclass(frozen=True)
@@ -201,7 +202,7 @@ class _Freeze:
                 "log.note_pattern finds no note in any hook's text in these transcripts. Correct it, or name the "
                 f"hook's own log: {name_the_log}. For a census of skills and memory, add --catalogue."
             )
-        clients = [version if version.startswith("Codex") else f"Claude Code {version}" for version in versions]
+        clients = [version if is_codex(version) else f"Claude Code {version}" for version in versions]
         shown = ", ".join(clients) if len(clients) < 4 else f"{clients[0]} and {len(clients) - 1} other versions"
         events = (event for timeline in self._sessions.values() for event in timeline.events)
         if versions and not self._request.for_run and not any(isinstance(e, Listing | Instructions) for e in events):

@@ -39,7 +39,7 @@ def pool(bundles: Sequence[str | Path], out: str | Path, listener: Listener | No
         raise InputError("Name the bundles to pool.")
     if folder.exists() and not (folder / KEY).is_file() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} holds other files. Name a new folder for the pooled report.")
-    datasets = {path: verified_dataset(path, listener).data for path in dict.fromkeys(paths)}
+    datasets = {path: verified_dataset(path, listener) for path in dict.fromkeys(paths)}
     left_out = _superseded(datasets)
     results, order = pooled({str(path): data for path, data in datasets.items() if path not in left_out})
     key = "".join(f"bundle {number}\t{printable(name)}\n" for number, name in enumerate(order, 1))

@@ -79,5 +79,5 @@ def breaches(state: State) -> Iterator[Breach]:
     for turn in study.turns:
         verdict, explanation = source.verdict(turn.id, seals[turn.id]), explanations.get(turn.id)
         for position in verdict.broken if verdict else ():
-            if (rule := study.offered[turn.project][position]) not in (*turn.absent, *turn.edited):
+            if turn.counts(rule := study.offered[turn.project][position]):
                 yield Breach(turn.id, rule, explanation.rule_quotes.get(position, "") if explanation else "")

@@ -6,7 +6,7 @@ Nothing that a bundle says of itself excuses it from a check that it could meet.
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from census.listener import Listener
 from census.protocol.file import parse_protocol
@@ -47,12 +47,7 @@ def verify(
     return _Checks(Store(path), listener or Listener()).run(head, fresh)
 
 
-class VerifiedDataset(NamedTuple):
-    data: Dataset
-    verification: Verification
-
-
-def verified_dataset(path: Path, listener: Listener | None = None) -> VerifiedDataset:
+def verified_dataset(path: Path, listener: Listener | None = None) -> Dataset:
     """What a bundle's results were computed from, if it verifies. The archive is open for as long as that is in use."""
     from census.verifying.results import dataset_of
 
@@ -65,7 +60,7 @@ def verified_dataset(path: Path, listener: Listener | None = None) -> VerifiedDa
         raise Stopped(
             f"{path} does not verify ({verification.differences[0]}). `census verify` lists every difference."
         )
-    return VerifiedDataset(dataset_of(bundle), verification)
+    return dataset_of(bundle)
 
 
 def _stored_names(root: Path) -> set[str]:

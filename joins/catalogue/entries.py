@@ -10,7 +10,7 @@ from frozen.note_index import listed_notes
 from joins.catalogue.links import Pointer, references
 from joins.paths import file_key, normalise
 
-MAX_ABOUT = 1_024
+LONGEST_DESCRIPTION = 1_024
 """The longest description that a skill may have. A longer line of any kind is cut to this."""
 
 _CLIENT_FOLDER = re.compile(r"/\.(?:claude|codex|agents|cursor|github)(?:/.*)?\Z")
@@ -30,7 +30,9 @@ def project_folder_of(path: str) -> str:
 def skill_note(skill: ListedSkill) -> Note:
     name = SKILL_PREFIX + skill.name
     line = f"- {skill.name}: {skill.about}" + (f" (file: {skill.path})" if skill.path else "")
-    return Note(name, "skill", skill.about[:MAX_ABOUT], len(line), name, normalise(skill.path) if skill.path else "")
+    return Note(
+        name, "skill", skill.about[:LONGEST_DESCRIPTION], len(line), name, normalise(skill.path) if skill.path else ""
+    )
 
 
 def memory_notes(index: InstructionFile, *, as_written: bool = False) -> Iterator[Note]:
@@ -41,7 +43,9 @@ def memory_notes(index: InstructionFile, *, as_written: bool = False) -> Iterato
     for entry in entries:
         name = normalise(entry.target, folder)
         about = ": ".join(filter(None, (entry.title, entry.summary)))
-        yield Note(name, "memory", about[:MAX_ABOUT], len(entry.line) // on_line[entry.line], name, index.path)
+        yield Note(
+            name, "memory", about[:LONGEST_DESCRIPTION], len(entry.line) // on_line[entry.line], name, index.path
+        )
 
 
 def linked_notes(
@@ -81,5 +85,5 @@ def _names(pointer: Pointer, file: InstructionFile) -> tuple[str, str]:
 
 def _around(line: str, target: str) -> str:
     """A long paragraph is cut to the part around the pointer."""
-    start = max(0, min(line.find(target) - MAX_ABOUT // 2, len(line) - MAX_ABOUT))
-    return line[start : start + MAX_ABOUT]
+    start = max(0, min(line.find(target) - LONGEST_DESCRIPTION // 2, len(line) - LONGEST_DESCRIPTION))
+    return line[start : start + LONGEST_DESCRIPTION]

@@ -6,6 +6,8 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
+from joins.markup import COMMENT, FRONT_MATTER, LONE_TAG
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
@@ -16,9 +18,6 @@ _WORD = re.compile(r"""[^\s"'`(),;“”‘’«»（）、。，：]+""")
 # Chinese and Japanese put no space around a path.
 _UNSPACED = re.compile(rf"(?<![\w/\\.-])[\u3040-\u9fff]++(?=[A-Za-z@])|{_SUFFIX}(?=[\u3040-\u9fff])")
 _URL = re.compile(r"[a-z][a-z0-9+.-]+:|//|www\.", re.IGNORECASE)
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+[ \t]*:).*?\n---[ \t]*(?=\n|\Z)", re.DOTALL)
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_TAG = re.compile(r"^[ \t]*</?[A-Za-z][^<>\n]*>[ \t]*$", re.MULTILINE)
 
 
 class Pointer(NamedTuple):
@@ -56,7 +55,7 @@ def references(text: str, *, codex: bool = False) -> References:
     imports: list[str] = []
     # Text that was pasted from a web page has no-break spaces, after which a bullet would start no item.
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")
-    for heading, inlines in _lines(_FRONT_MATTER.sub("", text)):
+    for heading, inlines in _lines(FRONT_MATTER.sub("", text)):
         line = " | ".join(" ".join(inline.content.split()) for inline in inlines)
         targets: dict[str, bool] = {}
         for target, how in (named for inline in inlines for named in _named_in(inline)):
@@ -75,7 +74,7 @@ def _lines(text: str) -> Iterator[tuple[str, Sequence["Token"]]]:
     for token in _parser().parse(text):
         if token.type == "html_block":
             # People wrap instructions in tags such as <important>, which makes them one block of HTML.
-            inner = _TAG.sub("", _COMMENT.sub("", token.content)).replace("<", "&lt;")
+            inner = LONE_TAG.sub("", COMMENT.sub("", token.content)).replace("<", "&lt;")
             yield from ((own or heading, inlines) for own, inlines in _lines(inner))
         elif token.type == "tr_close":
             yield heading, cells

@@ -8,9 +8,8 @@ from functools import lru_cache
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+[ \t]*:).*?\n---[ \t]*(?=\n|\Z)", re.DOTALL)
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_LONE_TAG = re.compile(r"^[ \t]*</?[A-Za-z][^<>\n]*>[ \t]*$", re.MULTILINE)
+from joins.markup import COMMENT, FRONT_MATTER, LONE_TAG
+
 _ONLY_IMPORTS = re.compile(r"@\S+(?:\s+@\S+)*")
 _LISTS = ("bullet_list", "ordered_list")
 _EXAMPLES = ("fence", "code_block", "table")
@@ -38,13 +37,13 @@ def passages(text: str) -> tuple[Passage, ...]:
 def _without_markup(text: str) -> str:
     """Blank out front matter, comments and lines that hold only a tag. Every other line keeps its number."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    text = _FRONT_MATTER.sub(_line_breaks, text)
+    text = FRONT_MATTER.sub(_line_breaks, text)
     lines = text.split("\n")
     # Only the parser can tell a comment from the same characters in a code block.
     for token in MarkdownIt("commonmark").parse(text) if "<" in text else ():
         if token.type == "html_block" and token.map:
             start, end = token.map
-            lines[start:end] = _LONE_TAG.sub("", _COMMENT.sub(_line_breaks, "\n".join(lines[start:end]))).split("\n")
+            lines[start:end] = LONE_TAG.sub("", COMMENT.sub(_line_breaks, "\n".join(lines[start:end]))).split("\n")
     return "\n".join(lines)
 
 

@@ -14,7 +14,7 @@ from reports.estimates.frame import Frame, Share, column
 from reports.estimates.labels import correcting_labels
 from reports.results.plan import ExperimentPlan, PilotOutcome
 from reports.stats.counts import Bools, Counts
-from reports.stats.planning import FEWEST_SESSIONS, POWER, planned_labels, planned_sessions, surviving_effect
+from reports.stats.planning import POWER, SMALLEST_PILOT, planned_labels, planned_sessions, surviving_effect
 from reports.stats.rates import wilson
 
 MOST_ARMS = 20
@@ -39,9 +39,9 @@ def plan(data: Dataset, times: Mapping[str, int], effect: float, arms: int, unde
     relevant = frame.human & frame.judgement.yes
     if (judge := frame.judgement.source) is None:
         raise InputError("A plan counts relevant firings, and no row has a verdict yet. Run: census judge")
-    if (pilot_sessions := frame.sessions_in(relevant)) < FEWEST_SESSIONS:
+    if (pilot_sessions := frame.sessions_in(relevant)) < SMALLEST_PILOT:
         raise InputError(
-            f"A plan takes {FEWEST_SESSIONS} sessions in which a note was relevant, and this study has "
+            f"A plan takes {SMALLEST_PILOT} sessions in which a note was relevant, and this study has "
             f"{pilot_sessions}. Freeze and judge more sessions first."
         )
     outcome, pilot = _pilot(frame, relevant)
@@ -90,7 +90,7 @@ def _pilot(frame: Frame, relevant: Bools) -> tuple[PilotOutcome, list[Counts]]:
     ]
     for outcome, shares in candidates:
         counts = list(map(frame.count, shares))
-        if sum(arm.clusters for arm in counts) >= FEWEST_SESSIONS:
+        if sum(arm.clusters for arm in counts) >= SMALLEST_PILOT:
             return outcome, counts
     return "none", [frame.count(Share(nothing, relevant, nothing))]
 

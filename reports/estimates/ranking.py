@@ -5,11 +5,7 @@ from reports.estimates import ids
 from reports.estimates.catalogue_ids import NEEDED, NEEDED_SEEN
 from reports.estimates.frame import Frame
 from reports.results import Estimate, Link, Ranking, Results, Unranked
-
-ENOUGH_SESSIONS = 15
-"""The intervals' coverage is measured from this many sessions up."""
-FEWEST_SESSIONS = 5
-"""From this many, a link is named if its interval lies below every other link's."""
+from reports.results.estimate import ENOUGH_SESSIONS, FEWEST_SESSIONS
 
 
 def focus(frame: Frame) -> str:

@@ -17,10 +17,10 @@ from reports.estimates.labels import FEWEST_IN_A_RATE
 from reports.estimates.measures import Measure, Measurer
 from reports.results.estimate import Estimate
 from reports.results.rules import (
-    FEWEST_SESSIONS,
     RULE_CHANGE,
     RULE_FOLLOWED,
     RULE_FOLLOWED_ABSENT,
+    SESSIONS_A_SIDE,
     RuleChange,
     RuleCount,
     RuleResults,
@@ -55,7 +55,7 @@ def rule_results(measurer: Measurer) -> RuleResults | None:
     judged = {at: turn for at, turn in turns.by_row.items() if judgement.answered[at]}
     sides = _tally(frame, turns, judgement)
     tested = {
-        rule for rule, (present, absent) in sides.items() if min(present.clusters, absent.clusters) >= FEWEST_SESSIONS
+        rule for rule, (present, absent) in sides.items() if min(present.clusters, absent.clusters) >= SESSIONS_A_SIDE
     }
     in_force = np.zeros(len(study.rules), np.int64)
     for turn in judged.values():
@@ -137,8 +137,7 @@ class _Turns:
         def could_count(turn: RuleTurn) -> bool:
             if rule is None:
                 return in_force or bool(turn.absent)
-            offered = rule in self.study.offered[turn.project] and rule not in turn.edited
-            return offered and (rule not in turn.absent) == in_force
+            return rule in self.study.offered[turn.project] and turn.counts(rule, in_force=in_force)
 
         among = column(at in self.by_row and could_count(self.by_row[at]) for at in range(rows))
         return Measure(name, share, question=RULES, among=among)

@@ -11,6 +11,11 @@ Look = Literal["interim", "final"]
 Remark = Literal["cut_alike", "uneven_cut", "one_class", "deterministic", "other_wording", "model_versions"]
 """What qualifies an estimate or an agreement. docs/statistics.md explains each code."""
 
+ENOUGH_SESSIONS = 15
+"""The intervals' coverage is measured from this many sessions up. A rate from fewer is marked as small."""
+FEWEST_SESSIONS = 5
+"""No sentence, and no ranking of links, rests on a rate from fewer sessions."""
+
 
 class Part(Struct, frozen=True, kw_only=True):
     """The base of every record in results.json. A field with a default may be absent from an older file."""

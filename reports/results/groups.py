@@ -4,8 +4,6 @@ from reports.results.estimate import Estimate, Part
 
 MOST_GROUPS = 30
 """Of one grouping, the largest groups that are given apart. The rest are taken together."""
-FEWEST_SESSIONS = 15
-"""A rate from fewer sessions is marked as small: the intervals' coverage is measured from this many up."""
 OTHERS, NOT_KNOWN = -1, -2
 """In place of a group's number: the groups that are taken together, and the rows whose group is not known."""
 SESSION_LENGTHS = (1, 3, 10, 30, 100)

@@ -6,7 +6,7 @@ from reports.results.estimate import Estimate, Part
 
 RULE_FOLLOWED, RULE_FOLLOWED_ABSENT = "rule_followed", "rule_followed.absent"
 RULE_CHANGE = "rule_change"
-FEWEST_SESSIONS = 5
+SESSIONS_A_SIDE = 5
 """The sessions in which a rule must have applied, with it and without it, for a change to be tested."""
 
 

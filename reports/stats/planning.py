@@ -15,7 +15,8 @@ POWER = 0.8
 # A plan on the pilot's own variance falls short more often than not, so it is made on this quantile of that variance.
 ASSURANCE = 0.9
 JACKKNIFE_GROUPS = 20
-FEWEST_SESSIONS = 5
+SMALLEST_PILOT = 5
+"""In sessions."""
 
 
 def planned_sessions(
@@ -33,7 +34,7 @@ def planned_sessions(
         raise ValueError("the effect must lie between 0 and 1, with two arms or more and an undecided share up to 1")
     pilot = [arm for arm in pilot if arm.total]
     surviving = surviving_effect(effect, undecided)
-    if surviving <= 0 or sum(arm.clusters for arm in pilot) < FEWEST_SESSIONS:
+    if surviving <= 0 or sum(arm.clusters for arm in pilot) < SMALLEST_PILOT:
         return None
 
     def log_variance(part: Sequence[Counts]) -> float:

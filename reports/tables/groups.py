@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from frozen.groups import COLUMN_NAMES, SESSION_LENGTH, STUDY, column_position
 from reports.names import Names
 from reports.results import Estimate, Results, corrected_id
-from reports.results.groups import FEWEST_SESSIONS, NOT_KNOWN, OTHERS, SESSION_LENGTHS, Breakdown, Group
+from reports.results.estimate import ENOUGH_SESSIONS
+from reports.results.groups import NOT_KNOWN, OTHERS, SESSION_LENGTHS, Breakdown, Group
 from reports.tables.model import Table, notes_on
 from reports.text import wording as words
 from reports.text.pool import bundle_name
 
 _SMALL = "*"
-_WHY_SMALL = f"{_SMALL} From fewer than {FEWEST_SESSIONS} sessions: too few to rely on."
+_WHY_SMALL = f"{_SMALL} From fewer than {ENOUGH_SESSIONS} sessions: too few to rely on."
 _UNRANKED = "Groups differ in more than their name, so a gap between them is an association. They are not ranked."
 
 
@@ -72,6 +73,6 @@ def _cell(group: Group, id: str, window: str) -> str:
     judged: Estimate | None = group.find(id, window)
     if judged is None:
         return words.NONE
-    cell = f"{words.fraction(judged)}: {words.with_interval(judged)}{_SMALL * (judged.sessions < FEWEST_SESSIONS)}"
+    cell = f"{words.fraction(judged)}: {words.with_interval(judged)}{_SMALL * (judged.sessions < ENOUGH_SESSIONS)}"
     corrected = group.find(corrected_id(id), window)
     return f"{cell}; corrected {words.with_interval(corrected)}" if corrected else cell

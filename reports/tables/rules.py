@@ -3,7 +3,7 @@
 from frozen.catalogue import CHARACTERS_PER_TOKEN
 from reports.names import Names
 from reports.results import Results, corrected_id
-from reports.results.rules import FEWEST_SESSIONS, RuleCount, RuleResults
+from reports.results.rules import SESSIONS_A_SIDE, RuleCount, RuleResults
 from reports.selection import Linked, Selection
 from reports.tables.model import Table
 from reports.text import wording as words
@@ -77,7 +77,7 @@ def _changes(rules: RuleResults, names: Names) -> Table:
     ]
     remarks = [
         EXPECTED_BY_CHANCE,
-        f"A finding needs {FEWEST_SESSIONS} sessions on each side, and allows for the number of rules tested "
+        f"A finding needs {SESSIONS_A_SIDE} sessions on each side, and allows for the number of rules tested "
         f"({rules.tested:,}). It is the judge's unless it is marked as corrected by a person's labels.",
         "A session that edited a rule is on neither side. Where a rule was reworded, its other wording may have been "
         "in force in the turns without it.",

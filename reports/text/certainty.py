@@ -2,9 +2,9 @@
 
 from reports.estimates.ids import uncorrected
 from reports.results import Estimate, Results
+from reports.results.estimate import FEWEST_SESSIONS
 from reports.text import wording as words
 
-FEWEST_SESSIONS = 5
 _WIDEST = 0.5
 """An interval that spans more than half of the scale tells a reader next to nothing."""
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 from reports.estimates.ids import compared, difference
 from reports.results import Estimate, Results
+from reports.results.estimate import FEWEST_SESSIONS
 from reports.text import wording as words
-from reports.text.certainty import FEWEST_SESSIONS
 
 _HOOK = {
     "machine": "the share of prompts that no person typed",

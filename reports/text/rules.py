@@ -8,7 +8,7 @@ from frozen.passes import RULES
 from frozen.plain import one_line
 from reports.names import Names
 from reports.results import Estimate, Results
-from reports.results.rules import FEWEST_SESSIONS, RULE_FOLLOWED, RuleChange, RuleCount, RuleResults
+from reports.results.rules import RULE_FOLLOWED, SESSIONS_A_SIDE, RuleChange, RuleCount, RuleResults
 from reports.selection import Linked, Selection
 from reports.text import wording as words
 from reports.text.answer_model import Fix
@@ -146,7 +146,7 @@ def methods(results: Results) -> list[str]:
         )
     if any(count.change for count in rules.rules):
         sentences += [
-            f"A rule's rates with and without it were compared where each side had at least {FEWEST_SESSIONS} "
+            f"A rule's rates with and without it were compared where each side had at least {SESSIONS_A_SIDE} "
             f"sessions, with Bonferroni's correction for the {words.count(rules.tested, 'rule')} that did.",
             f"A session that edited a rule was left out of both of that rule's sides; there were "
             f"{rules.editing_sessions:,}.",

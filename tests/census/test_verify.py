@@ -272,7 +272,7 @@ def test_fresh_tables_are_written_only_from_a_bundle_that_verifies(bundle, tmp_p
 
 
 def test_a_dataset_is_given_only_for_a_bundle_that_verifies(made, bundle):
-    data = verified_dataset(made / "bundle.zip").data
+    data = verified_dataset(made / "bundle.zip")
     assert (len(data.rows), len(data.snapshots[0].ids())) == (80, 80)
     forge(bundle.path, RESULTS, in_json(supported))
     with pytest.raises(Stopped, match="stored supported"):

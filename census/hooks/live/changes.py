@@ -2,9 +2,8 @@
 
 import re
 
-SHELLS = ("Bash", "PowerShell")
+from joins.tools import EDITORS, SHELLS
 
-_EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _CHANGING_VERB = re.compile(
     r"(?:^|[_-])(?:add|append|create|delete|edit|insert|merge|move|push|remove|rename|send|set|update|upload|write)"
     r"(?![a-z])"
@@ -18,4 +17,4 @@ def changes_things(tool: str, command: str) -> bool:
         return not only_reads(command, powershell=tool == "PowerShell")
     if tool.startswith("mcp__"):
         return bool(_CHANGING_VERB.search(tool.rpartition("__")[2]))
-    return tool in _EDITORS
+    return tool in EDITORS

@@ -34,7 +34,8 @@ def forget(hook_data: HookData, session: str) -> None:
 def before_tool(hook_data: HookData, most: int, payload: Payload, output: HookOutput) -> None:
     if not hook_data.exists(_name(payload.session)):
         return
-    from census.hooks.live.changes import SHELLS, changes_things
+    from census.hooks.live.changes import changes_things
+    from joins.tools import SHELLS
 
     waits = changes_things(payload.tool, payload.argument("command"))
     # Before the lock is taken, since a long transcript would keep other sessions waiting.

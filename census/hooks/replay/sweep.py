@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from math import floor, inf
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from sklearn.metrics import precision_recall_curve
 from census.hooks.replay.judged import JudgedPrompt, JudgedPrompts
 from census.hooks.replay.scoring import Replayed, replay
 from census.hooks.replay.setting import HookSetting
+from frozen.draws import seeded_key
 from frozen.errors import InputError
 
 LIMITS = (1, 2, 3, 4, 5)
@@ -73,7 +73,7 @@ def _choosing_half(rows: Sequence[Replayed], seed: int) -> set[str]:
         )
 
     def place(session: str) -> tuple[bool, bytes]:
-        return session not in needing, sha256(f"{seed}:sweep:{session}".encode()).digest()
+        return session not in needing, seeded_key(session, seed, "sweep")
 
     return set(sorted({row.prompt.session for row in rows}, key=place)[::2])
 

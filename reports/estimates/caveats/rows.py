@@ -9,8 +9,8 @@ from frozen.design import ALL
 from frozen.outcomes import join_facts
 from frozen.snapshots import problems_of
 from reports.estimates.frame import Frame, column
-from reports.estimates.ranking import ENOUGH_SESSIONS
 from reports.results import Caveat, Results
+from reports.results.estimate import ENOUGH_SESSIONS
 from reports.stats.counts import Bools
 
 

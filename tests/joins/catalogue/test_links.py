@@ -1,7 +1,7 @@
 import pytest
 
 from frozen.events import InstructionFile
-from joins.catalogue.entries import MAX_ABOUT, linked_notes, memory_notes
+from joins.catalogue.entries import LONGEST_DESCRIPTION, linked_notes, memory_notes
 
 
 def linked(text, path="/w/CLAUDE.md", kind="project", beside=()):
@@ -61,7 +61,7 @@ def test_a_link_is_described_by_its_heading_and_line_and_shares_the_cost_of_that
 
 def test_a_long_paragraph_is_cut_around_its_pointer():
     (note,) = linked(f"{'word ' * 900}read docs/a.md {'word ' * 900}")
-    assert (len(note.about), "read docs/a.md" in note.about) == (MAX_ABOUT, True)
+    assert (len(note.about), "read docs/a.md" in note.about) == (LONGEST_DESCRIPTION, True)
 
 
 def test_a_memory_entry_lies_beside_its_index_on_whichever_system_wrote_it():
