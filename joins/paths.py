@@ -9,6 +9,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from urllib.parse import unquote
 
+WORKTREES_FOLDER = r"(?:/\.claude/worktrees|/\.worktrees|(?<=\w)(?:\.|__)worktrees)"
+"""A pattern for what follows a project's folder in the path of the folder that holds its worktrees."""
 _CACHED = 2**18
 _DRIVE = re.compile(r"[A-Za-z]:(?:/|\Z)")
 _FILE_URL = re.compile(r"file:(?://([^/]*))?(/.*)?", re.IGNORECASE | re.DOTALL)

@@ -1,13 +1,12 @@
 """Where Claude Code keeps a project's transcripts and its memory."""
 
 import os
-import re
 from pathlib import Path
-from unicodedata import normalize
 
 from census.hooks import settings
 from census.inputs.places import transcript_places
 from frozen.errors import InputError
+from joins.catalogue.projects import folder_name
 
 _LONGEST_NAME = 200
 """The client cuts a longer folder name here, and adds a hash."""
@@ -16,9 +15,7 @@ _LONGEST_NAME = 200
 def project_folders(project: Path, *, with_subfolders: bool = False) -> list[Path]:
     """The client's folders for sessions that began in the project. With subfolders, a neighbour's may be among them."""
     projects = transcript_places(["claude"])[0]
-    units = normalize("NFC", str(project))
-    # The client counts in UTF-16, in which a character such as an emoji is two.
-    name = re.sub("[^a-zA-Z0-9]", lambda match: "--" if match[0] > "\uffff" else "-", units)
+    name = folder_name(str(project))
     if with_subfolders or len(name) > _LONGEST_NAME:
         return sorted([*projects.glob(name[:_LONGEST_NAME]), *projects.glob(f"{name[:_LONGEST_NAME]}-*")])
     return [projects / name]

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from frozen.errors import InputError
 from frozen.events import Instructions, Span
-from joins.paths import normalise
+from joins.paths import WORKTREES_FOLDER, normalise
 from joins.sessions.timelines import Timeline
 
 UNKNOWN_PROJECT = "(unknown folder)"
 _PROJECTS_NAMED = 10
-_WORKTREES = re.compile(r"(?P<project>.+?)(?:/\.claude/worktrees|/\.worktrees|(?<=\w)\.worktrees)/(?P<name>.+)")
+_WORKTREES = re.compile(rf"(?P<project>.+?){WORKTREES_FOLDER}/(?P<name>.+)")
 _CODEX_WORKTREE = re.compile(r".*/\.codex/worktrees/[^/]+/(?P<name>[^/]+)")
 _MEMORY_INDEX = re.compile(r".*/projects/(?P<folder>[^/]+)/memory/[^/]+")
 # People start sessions in these folders too, but the projects beneath them are not one project.
@@ -48,7 +49,9 @@ def folder_name(project: str) -> str:
 
     A Windows drive's letter is made a capital, since the client keeps whichever case it was started with.
     """
-    return re.sub(r"\A[a-z](?=--)", lambda drive: drive[0].upper(), re.sub(r"[^A-Za-z0-9]", "-", project))
+    # The client counts in UTF-16, in which a character such as an emoji is two.
+    name = re.sub("[^A-Za-z0-9]", lambda match: "--" if match[0] > "\uffff" else "-", normalize("NFC", project))
+    return re.sub(r"\A[a-z](?=--)", lambda drive: drive[0].upper(), name)
 
 
 def places(sessions: Mapping[str, Timeline]) -> dict[str, Place]:

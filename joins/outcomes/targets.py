@@ -7,10 +7,10 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from frozen.catalogue import SKILL_PREFIX
-from joins.paths import Glob, file_key, matches, normalise
+from joins.paths import WORKTREES_FOLDER, Glob, file_key, matches, normalise
 
 _SKILL_FILE = re.compile(r"(?:^|/)([^/]+)/skill\.md$", re.IGNORECASE)
-_WORKTREE = re.compile(r"(?:/\.claude/worktrees|/\.worktrees|(?<=\w)(?:\.|__)worktrees)/[^/]+(?=/)")
+_WORKTREE = re.compile(rf"{WORKTREES_FOLDER}/[^/]+(?=/)")
 _CODEX_WORKTREE = re.compile(r"/\.codex/worktrees/[^/]+/(.+)")
 _WILDCARD = re.compile(r"[*?[]")
 

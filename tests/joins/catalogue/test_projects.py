@@ -23,6 +23,7 @@ def placed(*timelines):
         (session("/code/shop/.claude/worktrees/fix/api"), ("/code/shop", "/code/shop/.claude/worktrees/fix")),
         (session("/code/shop/.worktrees/me/fix", "me/fix"), ("/code/shop", "/code/shop/.worktrees/me/fix")),
         (session("/code/shop.worktrees/fix"), ("/code/shop", "/code/shop.worktrees/fix")),
+        (session("/code/shop__worktrees/fix"), ("/code/shop", "/code/shop__worktrees/fix")),
         (session("/home/u/.codex/worktrees/1f/shop"), ("/code/shop", "/home/u/.codex/worktrees/1f/shop")),
         (session("/tmp/fix", worktrees={"/tmp/fix": "/code/shop"}), ("/code/shop", "/tmp/fix")),
         (session("/code/shop-fix", memory="-code-shop"), ("/code/shop", "/code/shop-fix")),
@@ -40,6 +41,7 @@ def test_a_session_in_a_folder_of_projects_does_not_make_them_one():
 
 def test_the_memory_index_names_the_project_of_a_session_in_a_subfolder():
     assert placed(session("D:\\shop\\api", memory="D--shop"))[0].project == "D:/shop"
+    assert placed(session("/code/🛒/api", memory="-code---"))[0].project == "/code/🛒"
 
 
 def test_a_worktrees_copy_of_a_file_is_the_projects_file():
