@@ -12,7 +12,7 @@ from pathlib import Path
 
 import census
 from census.inputs.places import transcript_places
-from census.inputs.requests import FreezeRequest, History, Named, for_freeze, for_run
+from census.inputs.requests import AnyPath, FreezeRequest, History, Named, for_freeze, for_run
 from census.listener import Listener
 from census.options import JudgeOptions
 from census.population.state import State
@@ -27,8 +27,6 @@ from frozen.passes import RELEVANCE, Author
 from frozen.snapshots import snapshots
 from frozen.store import Store
 
-Place = str | Path
-
 
 @dataclass(frozen=True)
 class Ran:
@@ -42,14 +40,14 @@ class Ran:
     """The report's results."""
 
 
-def _several(given: Place | Sequence[Place]) -> Sequence[Place]:
+def _several(given: AnyPath | Sequence[AnyPath]) -> Sequence[AnyPath]:
     return [given] if isinstance(given, str | Path) else given
 
 
 class Study:
     """A study's folder. Each call reads the folder afresh, and a finished step is never done twice."""
 
-    def __init__(self, path: Place | None = None, listener: Listener | None = None) -> None:
+    def __init__(self, path: AnyPath | None = None, listener: Listener | None = None) -> None:
         """By default the working folder, where that holds study.toml, and otherwise ./census-study."""
         self.path = default_folder() if path is None else Path(path).expanduser()
         self.listener = listener or Listener()
@@ -101,15 +99,15 @@ class Study:
 
     def freeze(
         self,
-        logs: Place | Sequence[Place] = (),
-        transcripts: Place | Sequence[Place] = (),
+        logs: AnyPath | Sequence[AnyPath] = (),
+        transcripts: AnyPath | Sequence[AnyPath] = (),
         *,
         name: str | None = None,
         skip_bad: bool = False,
         evidence: bool = False,
         catalogue: bool = False,
-        notes: Place | Sequence[Place] = (),
-        project: Place | None = None,
+        notes: AnyPath | Sequence[AnyPath] = (),
+        project: AnyPath | None = None,
     ) -> census.Frozen:
         """Store a snapshot. A log may also be another study's folder, whose snapshots are then taken in.
 
@@ -176,16 +174,16 @@ class Study:
 
     def run(
         self,
-        logs: Place | Sequence[Place] = (),
-        transcripts: Place | Sequence[Place] = (),
+        logs: AnyPath | Sequence[AnyPath] = (),
+        transcripts: AnyPath | Sequence[AnyPath] = (),
         options: JudgeOptions = JudgeOptions(),
         *,
         name: str | None = None,
         skip_bad: bool = False,
         evidence: bool = False,
         catalogue: bool = False,
-        notes: Place | Sequence[Place] = (),
-        project: Place | None = None,
+        notes: AnyPath | Sequence[AnyPath] = (),
+        project: AnyPath | None = None,
         on_frozen: Callable[[census.Frozen], None] = lambda frozen: None,
     ) -> Ran:
         """Freeze, judge, re-judge, join and report: whatever is missing. One budget covers all its passes."""
@@ -225,7 +223,7 @@ class Study:
         return in_browser(access, name, ready, question=question, size=sample, port=port, trial=trial)
 
     def export_labels(
-        self, out: Place | None = None, *, question: str = RELEVANCE, sample: int | None = None, trial: bool = False
+        self, out: AnyPath | None = None, *, question: str = RELEVANCE, sample: int | None = None, trial: bool = False
     ) -> bytes:
         """The blind sample as a sheet: xlsx where `out` ends so, and otherwise CSV."""
         from census.steps.label_sheets import export_sheet
@@ -236,7 +234,7 @@ class Study:
             return export_sheet(labelling, None if out is None else Path(out))
 
     def import_labels(
-        self, file: Place, *, by: Author, name: str, question: str = RELEVANCE, trial: bool = False
+        self, file: AnyPath, *, by: Author, name: str, question: str = RELEVANCE, trial: bool = False
     ) -> census.Labels:
         """Read a filled sheet, or a whole pass that was made elsewhere. A bad file imports nothing."""
         from census.steps.label_sheets import import_sheet
@@ -259,7 +257,7 @@ class Study:
 
         return Trial(*self._open(), compared, options).dry_run()
 
-    def agree(self, a: Place, b: Place) -> census.Compared:
+    def agree(self, a: AnyPath, b: AnyPath) -> census.Compared:
         """Between two passes, by name; or between two label files, which needs no study."""
         from census.steps.agree import of_files, of_passes
 
@@ -308,13 +306,13 @@ class Study:
 
         return listed(self.state())
 
-    def status(self, transcripts: Place | Sequence[Place] = ()) -> census.Status:
+    def status(self, transcripts: AnyPath | Sequence[AnyPath] = ()) -> census.Status:
         """What is done, what it cost, and what is next. With `transcripts`, also what they hold that is not frozen."""
         from census.steps.status import status
 
         return status(self.state(), transcript_places(_several(transcripts)))
 
-    def verify(self, head: str | None = None, *, fresh: Place | None = None) -> census.Verification:
+    def verify(self, head: str | None = None, *, fresh: AnyPath | None = None) -> census.Verification:
         """Recheck this study, or the bundle at this path, and list every difference.
 
         If the checks pass, tables, figures and a page by today's methods are written to the new folder `fresh`.
@@ -323,7 +321,7 @@ class Study:
 
         return verify(self.path, head, self.listener, None if fresh is None else Path(fresh))
 
-    def bundle(self, out: Place, *, with_text: bool = False) -> str:
+    def bundle(self, out: AnyPath, *, with_text: bool = False) -> str:
         """Pack the study for publication, reporting first if need be. Returns the archive's SHA-256."""
         from census.steps.bundle import bundle
 

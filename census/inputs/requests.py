@@ -27,22 +27,22 @@ from frozen.ledger import LEDGER
 from frozen.records import sha256
 from frozen.snapshots import Snapshot
 
-Place = str | Path
+AnyPath = str | Path
 
 
 @dataclass(frozen=True)
 class Named:
     """The arguments of `freeze` or `run`, as they were given."""
 
-    logs: Sequence[Place] = ()
+    logs: Sequence[AnyPath] = ()
     """Logs, or other studies' folders."""
-    transcripts: Sequence[Place] = ()
+    transcripts: Sequence[AnyPath] = ()
     name: str | None = None
     skip_bad: bool = False
     evidence: bool = False
     catalogue: bool = False
-    notes: Sequence[Place] = ()
-    project: Place | None = None
+    notes: Sequence[AnyPath] = ()
+    project: AnyPath | None = None
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ def _as_named(named: Named) -> FreezeRequest:
     )
 
 
-def _project(given: Place) -> str:
+def _project(given: AnyPath) -> str:
     """A folder of another machine stays as it is spelt."""
     path = Path(given).expanduser()
     return str(path.absolute()) if path.exists() else str(given)

@@ -10,7 +10,7 @@ from frozen.events import Event
 
 ABSENT = Raw(b"null")
 
-Place = tuple[str, str, int, int]
+EventPlace = tuple[str, str, int, int]
 """An event's id, session, time and line."""
 
 

@@ -17,12 +17,12 @@ from reports.estimates.catalogue_ids import (
     SEEN_UNTYPED,
     of_kind,
 )
-from reports.estimates.catalogue_pairs import Ints, Pairs
+from reports.estimates.catalogue_pairs import Pairs
 from reports.estimates.frame import Frame, Judgement, Share, column
 from reports.estimates.measures import Measure
 from reports.results.catalogue import CatalogueNote, CatalogueResults, TypedSkill
 from reports.stats import rates
-from reports.stats.counts import Bools, Counts
+from reports.stats.counts import Bools, Counts, Ints
 
 
 class CatalogueEstimates:

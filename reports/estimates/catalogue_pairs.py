@@ -3,14 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from frozen.outcomes import Outcome
 from reports.estimates.frame import Frame, Judgement, column
 from reports.estimates.hook_rates import notes_unsaid
-from reports.stats.counts import Bools
-
-Ints = NDArray[np.int64]
+from reports.stats.counts import Bools, Ints
 
 
 class Needs(NamedTuple):

@@ -12,10 +12,10 @@ _LEFT, _PANEL = 36, 62
 _MOST_TICKS = 4
 _WEEK = timedelta(days=7)
 
-Place = Callable[[date], float]
+PositionOfDay = Callable[[date], float]
 
 
-def _panel(canvas: Canvas, points: Sequence[Estimate], x: Place, changes: Sequence[date]) -> None:
+def _panel(canvas: Canvas, points: Sequence[Estimate], x: PositionOfDay, changes: Sequence[date]) -> None:
     canvas.write(words.label(points[0].id), style="bold")
     top = canvas.y + 8
 

@@ -68,11 +68,6 @@ def _texts(results: Results, parts: Sequence[Section], prose: Methods) -> dict[s
     )
 
 
-def texts(results: Results) -> dict[str, bytes]:
-    """The tables, the methods and the macros, which `verify` renders again."""
-    return _texts(results, sections(results, WITHHELD), methods(results))
-
-
 def public_files(results: Results) -> dict[str, bytes]:
     """Everything that needs no private text: results.json, the tables, the figures, the methods and public.html."""
     parts, prose = sections(results, WITHHELD), methods(results)

@@ -22,12 +22,7 @@ KINDS: dict[NoteKind, tuple[str, str]] = {
 PROMPT_ALONE = 'The judge has the prompt alone, so a prompt such as "yes, go on" needs nothing.'
 SUPPLY_THEM = "Name them with --notes: a project's folder, an instruction file, a memory index or a folder of skills."
 
-_RATES = {
-    ids.NEEDED: "Prompts that needed a note",
-    ids.NEEDED_SEEN: "Needed notes that the model saw",
-    ids.LOADED_UNNEEDED: "Loaded notes that were not needed",
-    ids.NEEDED_NAMED: "Needed notes that the hook named",
-}
+_RATES = {id: words.LABELS[id] for id in (ids.NEEDED, ids.NEEDED_SEEN, ids.LOADED_UNNEEDED, ids.NEEDED_NAMED)}
 LABELS = {
     **_RATES,
     **{ids.of_kind(id, kind): f"{label} ({KINDS[kind][1]})" for id, label in _RATES.items() for kind in KINDS},

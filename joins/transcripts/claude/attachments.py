@@ -8,7 +8,7 @@ from msgspec import Raw
 from frozen.events import Attached, Delivery, Event, InstructionFile, Instructions, Listing
 from joins.transcripts.claude import text as wording
 from joins.transcripts.claude.rows import Attachment
-from joins.transcripts.fields import ABSENT, Place, string, text_of, texts, value_of
+from joins.transcripts.fields import ABSENT, EventPlace, string, text_of, texts, value_of
 from joins.transcripts.listings import listed_skills
 
 _FAILURES: dict[str, Literal["failed", "timed_out"]] = {
@@ -25,7 +25,7 @@ _KINDS: dict[object, Literal["user", "project", "memory"]] = {
 }
 
 
-def context_events(attachment: Attachment, place: Place, prompt: str | None) -> Iterator[Event]:
+def context_events(attachment: Attachment, place: EventPlace, prompt: str | None) -> Iterator[Event]:
     """`prompt` is the id of the prompt that the model has still to answer, if there is one."""
     match attachment.type:
         case "skill_listing":
@@ -48,7 +48,7 @@ def context_events(attachment: Attachment, place: Place, prompt: str | None) -> 
                 yield Attached(*_numbered(place, number), string(memory.get("path")))
 
 
-def deliveries(attachment: Attachment, place: Place, prompt: str | None) -> Iterator[Delivery]:
+def deliveries(attachment: Attachment, place: EventPlace, prompt: str | None) -> Iterator[Delivery]:
     if attachment.type in ("hook_success", "hook_additional_context"):
         for number, said in enumerate(texts(attachment.content)):
             yield shown(_numbered(place, number), prompt, said, attachment.stdout)
@@ -58,7 +58,7 @@ def deliveries(attachment: Attachment, place: Place, prompt: str | None) -> Iter
         yield Delivery(*place, prompt, "person_only", unseen=text_of(attachment.content))
 
 
-def shown(place: Place, prompt: str | None, said: str, printed: Raw = ABSENT) -> Delivery:
+def shown(place: EventPlace, prompt: str | None, said: str, printed: Raw = ABSENT) -> Delivery:
     """`said` is what the model was given, and `printed` what the hook wrote."""
     if (part := wording.part_shown(said)) is not None:
         return Delivery(*place, prompt, "truncated", part, text_of(printed))
@@ -69,7 +69,7 @@ def shown(place: Place, prompt: str | None, said: str, printed: Raw = ABSENT) ->
     return Delivery(*place, prompt, "shown", said)
 
 
-def _numbered(place: Place, number: int) -> Place:
+def _numbered(place: EventPlace, number: int) -> EventPlace:
     name, session, time, line = place
     return f"{name}/{number}", session, time, line
 

@@ -6,7 +6,7 @@ from msgspec.structs import astuple
 
 from frozen.events import Event, Reply, Tokens
 from joins.transcripts.claude.rows import Message
-from joins.transcripts.fields import Place, amend, string, text_of, value_of
+from joins.transcripts.fields import EventPlace, amend, string, text_of, value_of
 
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
@@ -16,7 +16,7 @@ class Replies:
         self._events = events
         self._by_id: dict[str, Reply] = {}
 
-    def take(self, message: Message, place: Place, *, subagent: bool) -> None:
+    def take(self, message: Message, place: EventPlace, *, subagent: bool) -> None:
         usage = value_of(message.usage)
         usage = usage if isinstance(usage, dict) else {}
         content = message.content

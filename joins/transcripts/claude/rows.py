@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from frozen.times import to_millis
-from joins.transcripts.fields import ABSENT, Place
+from joins.transcripts.fields import ABSENT, EventPlace
 
 
 class Block(Struct, gc=False):
@@ -85,7 +85,7 @@ class ClaudeRow(Struct, gc=False, rename="camel"):
     continued_in_session_id: Any = None
 
 
-def place_of(row: ClaudeRow, line: int) -> Place:
+def place_of(row: ClaudeRow, line: int) -> EventPlace:
     assert row.session_id and row.timestamp
     time = to_millis(row.timestamp)
     return row.uuid or f"{row.session_id}:{time}:{line}", row.session_id, time, line

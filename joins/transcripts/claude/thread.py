@@ -20,7 +20,7 @@ from joins.transcripts.claude import attachments
 from joins.transcripts.claude import text as wording
 from joins.transcripts.claude.calls import ClaudeCalls
 from joins.transcripts.claude.rows import Attachment, ClaudeRow, Message, place_of
-from joins.transcripts.fields import Place, amend, string, text_of, texts, value_of
+from joins.transcripts.fields import EventPlace, amend, string, text_of, texts, value_of
 from joins.transcripts.senders import sender_by_text
 
 _SENDERS: dict[str, Sender] = {
@@ -171,12 +171,12 @@ class Thread:
             amend(self._to_expand, command=True, sender="client", skill=None)
             self._to_expand = None
 
-    def _expansion(self, place: Place, text: str) -> None:
+    def _expansion(self, place: EventPlace, text: str) -> None:
         if self._to_expand and not text.startswith(wording.NO_EXPANSION):
             self._events.append(Attached(*place, wording.skill_text(text)[0], self._to_expand.skill, typed=True))
             self._to_expand = None
 
-    def _attachment(self, row: ClaudeRow, attachment: Attachment, place: Place, owner: str | None) -> None:
+    def _attachment(self, row: ClaudeRow, attachment: Attachment, place: EventPlace, owner: str | None) -> None:
         if attachment.type.startswith("hook_"):
             self._hook(attachment, place, owner)
         elif attachment.type == "queued_command":
@@ -190,7 +190,7 @@ class Thread:
         else:
             self._events += attachments.context_events(attachment, place, self._waiting())
 
-    def _hook(self, attachment: Attachment, place: Place, owner: str | None) -> None:
+    def _hook(self, attachment: Attachment, place: EventPlace, owner: str | None) -> None:
         if self._detail:
             self._events.append(HookRun(f"{place[0]}/hook", *place[1:], attachment.hook_name or attachment.hook_event))
         if attachment.hook_event == "UserPromptSubmit":

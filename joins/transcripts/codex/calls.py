@@ -12,7 +12,7 @@ from joins.shell.reads import may_read
 from joins.tools import BUILT_IN, possible_paths
 from joins.transcripts.codex.rows import CodexItem, CodexPayload
 from joins.transcripts.diffs import patched_files, without_folders
-from joins.transcripts.fields import ABSENT, Place, amend, string, text_of, value_of
+from joins.transcripts.fields import ABSENT, EventPlace, amend, string, text_of, value_of
 from joins.transcripts.output import summarise
 
 _SHELL_TOOLS = frozenset({"shell", "shell_command", "exec_command", "local_shell", "container.exec"})
@@ -45,7 +45,7 @@ class CodexCalls:
         """Stands for a script's commands until an item says what they were."""
         self._scripts_explained: set[str] = set()
 
-    def requested(self, payload: CodexPayload, place: Place, cwd: str | None) -> None:
+    def requested(self, payload: CodexPayload, place: EventPlace, cwd: str | None) -> None:
         name = "local_shell" if payload.type == "local_shell_call" else string(payload.name) or ""
         given = _arguments(payload)
         call_id = str(payload.call_id or payload.id)
@@ -111,7 +111,7 @@ class CodexCalls:
                 case {"Err": _} | {"Ok": {"isError": True}}:
                     amend(call, ok=False)
 
-    def completed(self, item: CodexItem, place: Place, cwd: str | None) -> None:
+    def completed(self, item: CodexItem, place: EventPlace, cwd: str | None) -> None:
         ok = item.status != "failed"
         call = Call(*place, _PATCH, ok, cwd=cwd, subagent=self._subagent, api_id=item.id, briefed=self.briefed)
         if item.type == "CommandExecution":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from frozen.events import Attached, Event, InstructionFile, Instructions, ListedSkill, Listing
-from joins.transcripts.fields import Place
+from joins.transcripts.fields import EventPlace
 from joins.transcripts.listings import listed_skills
 
 _AGENTS = re.compile(r"# AGENTS\.md instructions(?: for (.+))?\n+<INSTRUCTIONS>\n?|<user_instructions>")
@@ -20,7 +20,7 @@ _TYPED_SKILL = re.compile(r"<skill>\s*<name>([^<]+)</name>\s*<path>([^<]+)</path
 
 
 def context_events(
-    text: str, place: Place, cwd: str | None, prompt: str | None, *, from_developer: bool
+    text: str, place: EventPlace, cwd: str | None, prompt: str | None, *, from_developer: bool
 ) -> Iterator[Event]:
     """The events in one block of a user's or developer's message. `prompt` is the one still to be answered."""
     name = place[0]

@@ -23,7 +23,7 @@ from frozen.times import SECOND, to_millis
 from joins.transcripts.codex.calls import CodexCalls
 from joins.transcripts.codex.context import context_events
 from joins.transcripts.codex.rows import CodexItem, CodexPayload, CodexRow, CodexUsage
-from joins.transcripts.fields import Place, amend, string, text_of, texts, value_of
+from joins.transcripts.fields import EventPlace, amend, string, text_of, texts, value_of
 from joins.transcripts.lines import Lines, RowDecoder, with_lost_calls
 from joins.transcripts.senders import sender_by_text, unmarked_machine_prompts
 from joins.transcripts.versions import CODEX
@@ -103,7 +103,7 @@ class _Reader:
         if self._in_replayed_turn or answered_at_once or time < self._started:
             self.replayed_lines = line
 
-    def _response(self, payload: CodexPayload, place: Place) -> None:
+    def _response(self, payload: CodexPayload, place: EventPlace) -> None:
         if payload.type in _REQUESTS:
             self._unanswered = None
             self.calls.requested(payload, place, self._cwd)
@@ -114,7 +114,7 @@ class _Reader:
         elif payload.type.endswith("_call") and payload.type not in _HARMLESS_CALLS:
             self.events.append(Call(*place, "", subagent=self.subagent, unreadable=True))
 
-    def _event(self, payload: CodexPayload, place: Place) -> None:
+    def _event(self, payload: CodexPayload, place: EventPlace) -> None:
         match payload.type:
             case "item_completed" if payload.item:
                 self._item(payload.item, (f"{self.thread}/{payload.item.id or place[3]}", *place[1:]))
@@ -140,7 +140,7 @@ class _Reader:
                 last = next((e for e in earlier if type(e) is not Reply and not self.calls.is_redundant(e)), None)
                 self.events.append(Rewind(*place, last.id if last else None))
 
-    def _item(self, item: CodexItem, place: Place) -> None:
+    def _item(self, item: CodexItem, place: EventPlace) -> None:
         if item.type == "UserMessage":
             self._prompt(text_of(item.content), "item", place)
         elif item.type == "AgentMessage":
@@ -149,7 +149,7 @@ class _Reader:
             self._unanswered = None
             self.calls.completed(item, place, self._cwd)
 
-    def _prompt(self, text: str, form: str, place: Place) -> None:
+    def _prompt(self, text: str, form: str, place: EventPlace) -> None:
         if self._unanswered and self._unanswered.text == text and form != self._prompt_form:
             return  # A migrated rollout holds it in both forms.
         queued = self._mid_turn
@@ -169,7 +169,7 @@ class _Reader:
         self._unanswered = Prompt(*place, text, version, queued, sender=sender, model=self._model)
         self.events.append(self._unanswered)
 
-    def _context(self, blocks: list[str], place: Place, *, from_developer: bool = False) -> None:
+    def _context(self, blocks: list[str], place: EventPlace, *, from_developer: bool = False) -> None:
         prompt = self._unanswered
         owner = prompt.id if prompt else None
         for number, text in enumerate(() if self.subagent else blocks):
@@ -179,7 +179,7 @@ class _Reader:
                 if prompt and isinstance(event, Attached) and not prompt.skill:
                     amend(prompt, skill=event.skill)
 
-    def _compacted(self, payload: CodexPayload, place: Place) -> None:
+    def _compacted(self, payload: CodexPayload, place: EventPlace) -> None:
         self.events.append(Compaction(*place, prompt=self._unanswered.id if self._unanswered else None))
         history = value_of(payload.replacement_history)
         messages = (row.get("content") for row in history if isinstance(row, dict)) if isinstance(history, list) else ()
@@ -191,12 +191,14 @@ class _Reader:
         if self._detail and (text := text_of(message)) not in self._said[-1:]:
             self._said.append(text)
 
-    def flush_text(self, place: Place) -> None:
+    def flush_text(self, place: EventPlace) -> None:
         """Words that no count of tokens followed, as in a turn that was interrupted, are a reply too."""
         if self._said:
             self._reply(f"{place[0]}/said", self._model, Tokens(), place)
 
-    def _tokens(self, used: CodexUsage | None, total: CodexUsage | None, payload: CodexPayload, place: Place) -> None:
+    def _tokens(
+        self, used: CodexUsage | None, total: CodexUsage | None, payload: CodexPayload, place: EventPlace
+    ) -> None:
         before, self._total = self._total, total or self._total
         if (total is not None and total == before) or not (used or total):
             return  # The client repeats its last count whenever the rate limits change.
@@ -214,7 +216,7 @@ class _Reader:
         tokens = Tokens(max(fresh, 0), used.output_tokens, used.cached_input_tokens, used.cache_write_input_tokens)
         self._reply(payload.response_id or place[0], string(payload.model) or self._model, tokens, place)
 
-    def _reply(self, name: str, model: str, tokens: Tokens, place: Place) -> None:
+    def _reply(self, name: str, model: str, tokens: Tokens, place: EventPlace) -> None:
         said, self._said = "\n".join(self._said), []
         self.events.append(Reply(name, *place[1:], model, tokens, said, self.subagent))
 
