@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -35,7 +36,7 @@ def parsed(monkeypatch):
     names = []
 
     def read(path):
-        names.append(path.stem)
+        names.append(Path(path).stem)
         return read_transcript(path)
 
     monkeypatch.setattr("census.steps.freeze_transcripts.read_transcript", read)
