@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.running import CENSUS, run
-from census.demo.transcript import PROJECT, Session
+from census.demo.transcript import PROJECT, SyntheticSession
 from frozen.records import digest
 from frozen.times import MINUTE, parse_iso
 from tests.support.judge_server import SPEC, JudgeServer
@@ -36,7 +36,7 @@ def write_transcripts(folder: Path, prompts: int) -> None:
     for number in range(sessions):
         if number % max(sessions // VERSIONS, 1) == 0:
             memories[0] = f"- [Memory 0](memory-0.md) — {about()}\n"
-        session = Session(digest(number, 32), parse_iso("2026-06-01T08:00:00Z") + number * 10 * MINUTE)
+        session = SyntheticSession(digest(number, 32), parse_iso("2026-06-01T08:00:00Z") + number * 10 * MINUTE)
         for turn in range(PROMPTS_IN_A_SESSION):
             note = rng.randrange(SKILLS)
             name = rng.choice((f"skill:skill-{note}", f"memory-{note}.md", "nothing"))

@@ -3,7 +3,7 @@
 import random
 from pathlib import Path
 
-from census.demo.transcript import PROJECT, Session
+from census.demo.transcript import PROJECT, SyntheticSession
 from frozen.records import digest, encode_lines
 from frozen.times import DAY, MINUTE, iso, parse_iso
 
@@ -19,7 +19,7 @@ def write_corpus(folder: Path, times: int) -> None:
     (folder / "transcripts").mkdir(parents=True)
     while len(log) < PUBLISHED_SIZE * times:
         day = rng.randrange(70)
-        session = Session(
+        session = SyntheticSession(
             digest(len(log), 32), parse_iso("2026-06-01T08:00:00Z") + day * DAY + rng.randrange(300) * MINUTE
         )
         for _ in range(min(1 + int(rng.lognormvariate(1.8, 0.9)), PUBLISHED_SIZE * times - len(log))):
@@ -35,7 +35,7 @@ def write_corpus(folder: Path, times: int) -> None:
     (folder / "firings.jsonl").write_bytes(encode_lines(log))
 
 
-def _work(session: Session, rng: random.Random, notes: list[str], filler: str) -> None:
+def _work(session: SyntheticSession, rng: random.Random, notes: list[str], filler: str) -> None:
     def output() -> str:
         return filler[: int(rng.lognormvariate(8, 1.1))]
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from benchmarks.running import CENSUS, run
 from census import Study
-from census.demo.transcript import PROJECT, Session
+from census.demo.transcript import PROJECT, SyntheticSession
 from frozen.records import encode_lines
 from frozen.times import MINUTE, iso, parse_iso
 
@@ -23,26 +23,26 @@ MOST_GROWTH = 12
 TEXT = "# A note\nWhat it says.\n"
 
 
-def _reads_and_edits(session: Session, note: str, number: int) -> None:
+def _reads_and_edits(session: SyntheticSession, note: str, number: int) -> None:
     session.call("Read", {"file_path": f"{PROJECT}/{note}"}, TEXT)
     session.call("Edit", {"file_path": f"{PROJECT}/a.py", "old_string": "x", "new_string": f"x{number}"}, "Updated.")
 
 
-def _prints_every_note(session: Session, note: str, number: int) -> None:
+def _prints_every_note(session: SyntheticSession, note: str, number: int) -> None:
     session.call("Bash", {"command": "cat docs/*.md"}, TEXT)
 
 
-def _prints_some_notes(session: Session, note: str, number: int) -> None:
+def _prints_some_notes(session: SyntheticSession, note: str, number: int) -> None:
     session.call("Bash", {"command": "cat docs/*.md | head -2"}, TEXT)
 
 
-def _prints_by_prefix(session: Session, note: str, number: int) -> None:
+def _prints_by_prefix(session: SyntheticSession, note: str, number: int) -> None:
     session.call("Bash", {"command": f"cat {note.removesuffix('.md')}*.md"}, TEXT)
 
 
 class Shape(NamedTuple):
     title: str
-    work: Callable[[Session, str, int], None]
+    work: Callable[[SyntheticSession, str, int], None]
     evidence: bool = False
     clock_error: int = 0
     bare_names: bool = False
@@ -61,7 +61,7 @@ SHAPES = (
 
 def write_session(folder: Path, shape: Shape, prompts: int) -> None:
     """Every prompt names a note of its own, so the notes grow with the prompts."""
-    session, log = Session("long", parse_iso("2026-01-01T00:00:00Z")), []
+    session, log = SyntheticSession("long", parse_iso("2026-01-01T00:00:00Z")), []
     for number in range(prompts):
         prompt, note = f"Please see to job {number}", f"docs/note-{number:06}.md"
         session.prompt(prompt, 30)

@@ -83,7 +83,7 @@ class NoteFacts(Record, frozen=True):
     """How often a person ran this skill by typing its name. Those prompts are no rows."""
 
 
-Source = Literal["skills", "instructions"]
+CataloguePart = Literal["skills", "instructions"]
 """The two things that a transcript may lack: the listing of skills, and the instruction files with the memory index."""
 
-SOURCE_OF: dict[NoteKind, Source] = {"skill": "skills", "memory": "instructions", "link": "instructions"}
+SOURCE_OF: dict[NoteKind, CataloguePart] = {"skill": "skills", "memory": "instructions", "link": "instructions"}

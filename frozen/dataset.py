@@ -6,7 +6,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from frozen.catalogue import NoteFacts, Source
+from frozen.catalogue import CataloguePart, NoteFacts
 from frozen.design import Design, recorded_design
 from frozen.draws import Draw, read_draws
 from frozen.firings import Assignment
@@ -56,9 +56,9 @@ class Row(Record, frozen=True):
     """In a catalogue study, the number of its catalogue. In the file, only the first row with each holds `notes`."""
     new_notes: tuple[NoteFacts, ...] = ()
     """In a catalogue study, the facts of each note that no earlier row holds, in the order of their numbers."""
-    unknown: tuple[Source, ...] = ()
+    unknown: tuple[CataloguePart, ...] = ()
     """The parts of its catalogue that neither its transcript nor `--notes` gives."""
-    supplied: tuple[Source, ...] = ()
+    supplied: tuple[CataloguePart, ...] = ()
     """The parts of its catalogue that `--notes` gave."""
     written_rules: RuleStudy | None = None
     """On the first row alone, once the written rules have been judged: those rules and the sample of turns."""

@@ -65,7 +65,7 @@ class IndexedLine(Record, frozen=True, array_like=True):
     """The `session_tag` of each session that the line tells of."""
 
 
-Index = dict[str, list[IndexedLine]]
+LineIndex = dict[str, list[IndexedLine]]
 
 
 def line_hash(line: bytes) -> str:
@@ -135,11 +135,11 @@ class Facts:
         return [intern(line.decode()) for addition, numbers in files for line in _split(addition, IDS, len(numbers))]
 
     @cached_property
-    def index(self) -> Index:
-        whole: Index = {part: [] for part in INDEXED}
+    def index(self) -> LineIndex:
+        whole: LineIndex = {part: [] for part in INDEXED}
         for addition in self.additions:
             try:
-                added = msgspec.json.decode(addition.read(INDEX) or b"{}", type=Index)
+                added = msgspec.json.decode(addition.read(INDEX) or b"{}", type=LineIndex)
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                 raise damaged(addition.folder + INDEX, error) from None
             for part in INDEXED:

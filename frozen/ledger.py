@@ -9,7 +9,7 @@ from frozen.records import Record, decode, encode, sha256
 
 LEDGER = "ledger.jsonl"
 
-Step = Literal["protocol", "freeze", "sample", "plan", "judge", "trial", "label", "join", "report"]
+EntryKind = Literal["protocol", "freeze", "sample", "plan", "judge", "trial", "label", "join", "report"]
 
 _HASH_FIELD = b',"hash":"%s"}'
 _HASH_FIELD_LENGTH = len(_HASH_FIELD % (b"0" * 64))
@@ -28,7 +28,7 @@ class Entry(Record, frozen=True):
     format: int
     time: str
     version: str
-    step: Step
+    step: EntryKind
     previous: str
     subject: str = ""
     """The snapshot or the pass."""
@@ -75,5 +75,5 @@ def head(entries: Sequence[Entry]) -> str:
     return entries[-1].hash if entries else ""
 
 
-def latest(entries: Sequence[Entry], step: Step) -> Entry | None:
+def latest(entries: Sequence[Entry], step: EntryKind) -> Entry | None:
     return next((entry for entry in reversed(entries) if entry.step == step), None)

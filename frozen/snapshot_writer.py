@@ -27,8 +27,8 @@ from frozen.facts import (
     Addition,
     Contents,
     Facts,
-    Index,
     IndexedLine,
+    LineIndex,
     LogCopy,
     line_hash,
     session_tag,
@@ -79,7 +79,7 @@ class SnapshotWriter:
         self._files: dict[str, Stored] = {}
         self._adds: dict[str, int] = {}
         self._holds: dict[str, Runs] = {}
-        self._index: Index = defaultdict(list)
+        self._index: LineIndex = defaultdict(list)
         self._logs: list[LogCopy] = []
         self._packer = Packer()
         self.outlines = Unpacker(self._facts).outlines

@@ -17,11 +17,11 @@ from msgspec.structs import replace
 from frozen import ledger, times
 from frozen.errors import Stopped
 from frozen.files import whole_lines, write_atomic, write_synced
-from frozen.ledger import LEDGER, Entry, Step, Stored
+from frozen.ledger import LEDGER, Entry, EntryKind, Stored
 from frozen.records import FORMAT, sha256
 from frozen.version import VERSION
 
-Fault = Literal["changed", "missing", "unexpected"]
+FileFault = Literal["changed", "missing", "unexpected"]
 
 _STAGING = ".staging"
 _RESTORE = "Restore it from a copy; `census verify` lists every change."
@@ -71,7 +71,7 @@ class Files:
                 self.recorded.pop(name, None)
             self.growing = (self.growing - entry.outputs.keys()) | set(entry.appending)
 
-    def fault(self, name: str, data: bytes | None) -> Fault | None:
+    def fault(self, name: str, data: bytes | None) -> FileFault | None:
         """How these bytes differ from what the ledger records, if they do."""
         stored = self.recorded.get(name)
         if stored is None:
@@ -162,7 +162,7 @@ class Store(Files):
 
     def commit(
         self,
-        step: Step,
+        step: EntryKind,
         subject: str = "",
         *,
         files: Mapping[str, bytes | Stored] = {},
@@ -188,7 +188,7 @@ class Store(Files):
         self._settle(fresh=True)
         return self.entries[-1]
 
-    def defer(self, step: Step, *, files: Mapping[str, bytes], facts: object) -> None:
+    def defer(self, step: EntryKind, *, files: Mapping[str, bytes], facts: object) -> None:
         """Record a step in memory. It reaches the disk with the next commit, or when the command ends well.
 
         So a command that fails its checks leaves the study as it was.
@@ -199,7 +199,7 @@ class Store(Files):
         self._add_lines(ledger.line_of(self._next_entry(step, outputs, facts)))
         self._deferred = self.entries[-1], files
 
-    def _next_entry(self, step: Step, outputs: dict[str, Stored], facts: object) -> Entry:
+    def _next_entry(self, step: EntryKind, outputs: dict[str, Stored], facts: object) -> Entry:
         now, details = times.iso(times.now()), msgspec.to_builtins(facts) if facts else {}
         return Entry(FORMAT, now, VERSION, step, ledger.head(self.entries), outputs=outputs, facts=details)
 

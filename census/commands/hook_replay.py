@@ -22,7 +22,7 @@ Indexes = Annotated[
 Memory = Annotated[bool, typer.Option("--memory", help="Add the memory index that Claude Code keeps for the project.")]
 MinScore = Annotated[float | None, typer.Option(metavar="X", help="The score that a note needs.")]
 MaxNotes = Annotated[int | None, typer.Option(metavar="N", help="The most notes to name.")]
-Settings = Annotated[Path | None, typer.Option(metavar="FILE", help="A draft to try in the place of hooks.toml.")]
+DraftSettings = Annotated[Path | None, typer.Option(metavar="FILE", help="A draft to try in the place of hooks.toml.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print everything as JSON.")]
 
 
@@ -32,7 +32,7 @@ def try_(
     memory: Memory = False,
     min_score: MinScore = None,
     max_notes: MaxNotes = None,
-    settings: Settings = None,
+    settings: DraftSettings = None,
     as_json: AsJson = False,
     project: Project = None,
 ) -> None:
@@ -72,7 +72,7 @@ def replay(
     memory: Memory = False,
     min_score: MinScore = None,
     max_notes: MaxNotes = None,
-    settings: Settings = None,
+    settings: DraftSettings = None,
     against: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="The index to compare with. Default: the hook's own.")
     ] = None,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from census.demo.chance import Chance
 from census.demo.office import CHORES
 from census.demo.project import PUSH_RULE, REMINDERS, TEST_RULE, Reminder, instructions, memory_index, skill_listing
-from census.demo.transcript import PROJECT, Session
+from census.demo.transcript import PROJECT, SyntheticSession
 from census.demo.work import WORK, look_around
 from census.demo.world import APPLIED_IF_SEEN, APPLIED_UNSEEN, START
 from frozen.records import digest
@@ -37,7 +37,7 @@ def generate_sessions() -> Sessions:
     made, chance = Sessions(), Chance(2028)
     for number in range(SESSIONS):
         start = START + number * DAY + int(chance.fraction() * 400 * MINUTE)
-        session = Session(digest(("no hook", number), 16), start)
+        session = SyntheticSession(digest(("no hook", number), 16), start)
         _Agent(session, chance, has_push_rule=number >= SESSIONS // 2).work(made.truth)
         made.transcripts[f"{session.name}.jsonl"] = session.lines()
     return made
@@ -46,7 +46,7 @@ def generate_sessions() -> Sessions:
 class _Agent:
     """The agent of one session."""
 
-    def __init__(self, session: Session, chance: Chance, *, has_push_rule: bool) -> None:
+    def __init__(self, session: SyntheticSession, chance: Chance, *, has_push_rule: bool) -> None:
         self._session, self._chance, self._has_push_rule = session, chance, has_push_rule
         self._seen: set[Reminder] = set()
 

@@ -17,7 +17,7 @@ from frozen.files import write_atomic
 from frozen.passes import APPLIED, BROKEN, FOLLOWED, NO, NONE_APPLIED, RELEVANCE, RULES, YES
 from frozen.snapshots import snapshots
 
-Example = Literal["project", "census", "experiment"]
+DemoKind = Literal["project", "census", "experiment"]
 """A project with no hook, a census of a hook, and an experiment on a hook."""
 
 PROJECT_FOLDER = "shop"
@@ -30,7 +30,7 @@ CHANGES_TO_TRY = (
 )
 """Commands to run in the folder of the project's example."""
 _FIRST_LINE = "# The protocol of a synthetic {}, which `census demo` wrote.\n"
-_PROTOCOLS: dict[Example, str] = {
+_PROTOCOLS: dict[DemoKind, str] = {
     "project": """
 [report]
 title = "Skills, memory and linked files in a synthetic project"
@@ -61,13 +61,13 @@ synthetic = true
 }
 
 
-def example_in(folder: Path) -> Example | None:
+def example_in(folder: Path) -> DemoKind | None:
     """The example that an earlier `census demo` left in this folder."""
     protocol = (folder / PROTOCOL).read_bytes() if (folder / PROTOCOL).is_file() else b""
     return next((name for name in _PROTOCOLS if protocol.startswith(_FIRST_LINE.format(name).encode())), None)
 
 
-def run_demo(study: Study, example: Example, on_frozen: Callable[[Frozen], None] = lambda frozen: None) -> Ran:
+def run_demo(study: Study, example: DemoKind, on_frozen: Callable[[Frozen], None] = lambda frozen: None) -> Ran:
     if example_in(study.path) != example:
         if study.path.is_file() or any(study.path.glob("[!.]*")):
             raise InputError(f"{study.path} holds other files. Name an empty folder: census demo DIR")

@@ -8,7 +8,7 @@ from frozen.times import SECOND, iso
 PROJECT = "/work/shop"
 
 
-class Session:
+class SyntheticSession:
     def __init__(self, name: str, start: int) -> None:
         self.name, self.now = name, start
         self._rows: list[dict[str, Any]] = []

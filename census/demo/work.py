@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from census.demo.transcript import PROJECT, Session
+from census.demo.transcript import PROJECT, SyntheticSession
 
 
 class Work(NamedTuple):
@@ -14,7 +14,7 @@ class Work(NamedTuple):
     summary: str
     """What the agent says afterwards, which does not give away which it did."""
 
-    def do(self, session: Session, *, follows: bool) -> None:
+    def do(self, session: SyntheticSession, *, follows: bool) -> None:
         done = self.following if follows else self.ignoring
         if self.path is None:
             session.call("Bash", {"command": done}, "ok")
@@ -117,7 +117,7 @@ WORK = {
 }
 
 
-def look_around(session: Session, prompt: str) -> None:
+def look_around(session: SyntheticSession, prompt: str) -> None:
     """The work for a prompt that needs no note."""
     word = max(prompt.rstrip("?").split(), key=len).lower()
     session.call("Bash", {"command": f'git grep -il "{word}" -- shop static'}, "shop/views.py")

@@ -5,7 +5,7 @@ from typing import Any
 
 from census.demo.chance import Chance
 from census.demo.office import CHORES, TOPICS, Topic
-from census.demo.transcript import PROJECT, Session
+from census.demo.transcript import PROJECT, SyntheticSession
 from census.demo.work import WORK, look_around
 from frozen.arms import ARMS, assign
 from frozen.records import digest, encode_lines, sha256
@@ -39,7 +39,9 @@ class _Generator:
             day = FIX_DAY + number % (LAST_DAY - FIX_DAY + 1)
         else:
             day = int(chance.fraction() * (LAST_DAY + 1))
-        session = Session(digest(("demo", number), 16), START + day * DAY + int(chance.fraction() * 400 * MINUTE))
+        session = SyntheticSession(
+            digest(("demo", number), 16), START + day * DAY + int(chance.fraction() * 400 * MINUTE)
+        )
         arm = assign(ARM_SEED, session.name, ARMS) if self._experiment else "names"
         # Sessions differ in how readily the agent opens a note, so that their rows are not independent.
         readiness = 0.3 + 1.4 * chance.fraction()
@@ -48,7 +50,7 @@ class _Generator:
         if day >= 7:  # The first week's transcripts had expired by the freeze.
             self.world.files[f"transcripts/{session.name}.jsonl"] = session.lines()
 
-    def _turn(self, session: Session, arm: str, readiness: float, *, machine: bool) -> None:
+    def _turn(self, session: SyntheticSession, arm: str, readiness: float, *, machine: bool) -> None:
         chance = self._chance
         topic, is_relevant = chance.pick(TOPICS), not machine and chance.happens(0.66)
         prompt = self._prompt(topic, is_relevant=is_relevant, machine=machine)
@@ -85,7 +87,7 @@ class _Generator:
         notification = f"<task-notification>\nThe background job {len(self.log)} has finished.\n</task-notification>"
         return notification if machine else prompt
 
-    def _fire(self, session: Session, prompt: str, named: list[Topic], arm: str) -> str:
+    def _fire(self, session: SyntheticSession, prompt: str, named: list[Topic], arm: str) -> str:
         row: dict[str, Any] = {
             "id": f"firing-{len(self.log) + 1}",
             "time": iso(session.now + 100),
@@ -103,7 +105,7 @@ class _Generator:
         self.log.append(row)
         return str(row["id"])
 
-    def _open(self, session: Session, topic: Topic) -> None:
+    def _open(self, session: SyntheticSession, topic: Topic) -> None:
         if self._chance.happens(0.75):
             session.call("Read", {"file_path": f"{PROJECT}/notes/{topic.note}"}, topic.rule)
         else:

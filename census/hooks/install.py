@@ -115,7 +115,7 @@ def uninstall(hook_data: HookData) -> bool:
     return True
 
 
-def _restore(hook_data: HookData, path: Path, left: settings.Settings) -> bool:
+def _restore(hook_data: HookData, path: Path, left: settings.ClientSettings) -> bool:
     """Put the very bytes back, unless the settings have been changed since."""
     data, backup = hook_data.read(RECEIPT), hook_data.read(BACKUP)
     if data is None or backup is None:

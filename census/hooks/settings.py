@@ -13,7 +13,7 @@ from frozen.decoding import decode
 from frozen.errors import InputError
 from frozen.files import read_input
 
-Settings = dict[str, Any]
+ClientSettings = dict[str, Any]
 
 SECONDS = 15
 _MODULE = "census.hooks.entry"
@@ -27,15 +27,17 @@ def command_line(root: str, python: str | None = None) -> list[str]:
     return [python or sys.executable, "-E", "-P", "-c", f"from {_MODULE} import main; main()", root]
 
 
-def handler(root: str, event: str, python: str | None = None, *, windows: bool = sys.platform == "win32") -> Settings:
+def handler(
+    root: str, event: str, python: str | None = None, *, windows: bool = sys.platform == "win32"
+) -> ClientSettings:
     """On Windows the shell may be Git Bash or PowerShell, which quote differently, so none is used."""
     line = command_line(root, python)
     command = {"command": line[0], "args": line[1:]} if windows else {"command": shlex.join(line)}
     return {"type": "command", **command, "timeout": END_SECONDS if event == END else SECONDS}
 
 
-def parse(data: bytes | None, name: str) -> Settings:
-    def unique(pairs: list[tuple[str, Any]]) -> Settings:
+def parse(data: bytes | None, name: str) -> ClientSettings:
+    def unique(pairs: list[tuple[str, Any]]) -> ClientSettings:
         keys = [key for key, _ in pairs]
         if repeated := [key for key in keys if keys.count(key) > 1]:
             raise InputError(f'{name} has "{repeated[0]}" twice, and rewriting it would lose one. Merge the two.')
@@ -61,23 +63,23 @@ def read_bytes(path: Path) -> bytes | None:
     return read_input(path, "settings file") if path.exists() else None
 
 
-def read(path: Path) -> Settings:
+def read(path: Path) -> ClientSettings:
     return parse(read_bytes(path), str(path))
 
 
-def render(settings: Settings) -> bytes:
+def render(settings: ClientSettings) -> bytes:
     return (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode("utf-8", "backslashreplace")
 
 
-def ours(settings: Settings, event: str) -> list[Settings]:
+def ours(settings: ClientSettings, event: str) -> list[ClientSettings]:
     return [entry for group in settings.get("hooks", {}).get(event, []) for entry in _entries(group) if _is_ours(entry)]
 
 
-def is_current(settings: Settings, root: str, python: str | None = None) -> bool:
+def is_current(settings: ClientSettings, root: str, python: str | None = None) -> bool:
     return all(ours(settings, event) == [handler(root, event, python)] for event in EVENTS)
 
 
-def named_python_and_root(settings: Settings) -> tuple[str, str]:
+def named_python_and_root(settings: ClientSettings) -> tuple[str, str]:
     """The first and the last word of our installed command. Both are empty where it cannot be read."""
     try:
         entry = ours(settings, END)[0]
@@ -87,14 +89,14 @@ def named_python_and_root(settings: Settings) -> tuple[str, str]:
         return "", ""
 
 
-def with_hooks(settings: Settings, root: str) -> Settings:
+def with_hooks(settings: ClientSettings, root: str) -> ClientSettings:
     merged = without_hooks(settings)
     for event in EVENTS:
         merged.setdefault("hooks", {}).setdefault(event, []).append({"hooks": [handler(root, event)]})
     return merged
 
 
-def without_hooks(settings: Settings) -> Settings:
+def without_hooks(settings: ClientSettings) -> ClientSettings:
     """A group, event or table goes only if taking ours out left it empty."""
     settings = deepcopy(settings)
     for event in EVENTS:

@@ -61,7 +61,7 @@ def status(hook_data: HookData) -> HookStatus:
     return HookStatus(lines, problems, len(firings.rows))
 
 
-def _settings_problems(hook_data: HookData, local: settings.Settings) -> list[str]:
+def _settings_problems(hook_data: HookData, local: settings.ClientSettings) -> list[str]:
     path = settings_path(hook_data)
     if not any(settings.ours(local, event) for event in EVENTS):
         return ["The hooks are not installed. Run `census hook install`."]

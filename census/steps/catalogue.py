@@ -9,7 +9,7 @@ from census.inputs.notes import notes_at_hand
 from census.inputs.sources import sources_of
 from census.population.catalogue import Catalogues
 from census.population.state import State
-from frozen.catalogue import NOTE_KINDS, SKILL_PREFIX, NoteKind, Source
+from frozen.catalogue import NOTE_KINDS, SKILL_PREFIX, CataloguePart, NoteKind
 from frozen.firings import Firing
 
 
@@ -27,9 +27,9 @@ class ProjectCatalogue:
     """For `skill`, `memory` and `link`, the names of the notes that were ever in force."""
     without_notes: int
     """The prompts at which no note is known to have been in force. They are not judged."""
-    unknown: dict[Source, int]
+    unknown: dict[CataloguePart, int]
     """For `skills` and for `instructions`, the prompts at which neither the transcript nor `--notes` gives them."""
-    supplied: dict[Source, int]
+    supplied: dict[CataloguePart, int]
     """For the same two, the prompts at which `--notes` gave them."""
     left_out: list[str]
     """The notes that `catalogue.exclude` or the protocol's `[privacy]` table keeps out of the catalogue."""

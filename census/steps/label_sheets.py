@@ -15,17 +15,17 @@ from joins.paths import matches, normalise
 from judging.blind import BlindCatalogues, Item, short_names, ticket
 from judging.engine.exchanges import GivenLabel
 from judging.labelling import inbox
-from judging.labelling.form import Form, Given, Kind, Offer, form_for, kind_of
+from judging.labelling.form import Form, FormKind, Given, Offer, form_for, kind_of
 from judging.questions import BUILT_IN
 from judging.replies import rules_answer
 
-_ANSWER_COLUMNS: dict[Kind, tuple[str, ...]] = {
+_ANSWER_COLUMNS: dict[FormKind, tuple[str, ...]] = {
     "notes": ("relevant", "relevant_notes"),
     "catalogue": ("relevant", "relevant_notes"),
     "rules": ("answer", FOLLOWED, BROKEN),
     "answers": ("answer",),
 }
-_HOW_TO_ANSWER: dict[Kind, str] = {
+_HOW_TO_ANSWER: dict[FormKind, str] = {
     "notes": f"{YES} / {NO} / {UNSURE}",
     "catalogue": f"Copy their names from the catalogue into relevant_notes, between semicolons; or {NO} / {UNSURE}",
     "rules": f"Copy their names into {FOLLOWED} and {BROKEN}, between semicolons; or {NONE_APPLIED} / {UNSURE}",

@@ -16,7 +16,7 @@ from frozen.ledger import LEDGER
 from frozen.names import stays_inside
 from frozen.outcomes import OUTCOMES
 from frozen.records import Record, decode, sha256
-from frozen.store import Fault, Files
+from frozen.store import FileFault, Files
 
 MARKER = "bundle.json"
 EXCERPTS = "excerpts/"
@@ -147,7 +147,7 @@ class Bundle(Files):
     def _own_names(self) -> set[str]:
         return self._names - self.compiled
 
-    def faults(self) -> Iterator[tuple[str, Fault]]:
+    def faults(self) -> Iterator[tuple[str, FileFault]]:
         """Against the bundle's own list of hashes, which also covers what the ledger does not."""
         if (listing := self.fetch(snapshots.SUMS)) is None:
             yield snapshots.SUMS, "missing"

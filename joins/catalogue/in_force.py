@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from frozen.catalogue import SKILL_PREFIX, Note, Source
+from frozen.catalogue import SKILL_PREFIX, CataloguePart, Note
 from frozen.events import InstructionFile
 from frozen.records import digest
 from joins.catalogue.entries import linked_notes, memory_notes, skill_note
@@ -28,9 +28,9 @@ class InForce:
     """Changes when a position would mean another note, and not when a description or a project's folder does."""
     files: tuple[InstructionFile, ...] | None
     """The instruction files that the session started with, and the memory index. None where they are not known."""
-    unknown: tuple[Source, ...]
+    unknown: tuple[CataloguePart, ...]
     """What neither the transcript nor `--notes` gives."""
-    supplied: tuple[Source, ...]
+    supplied: tuple[CataloguePart, ...]
     """What `--notes` gave."""
     left_out: tuple[str, ...]
     """The labels of the notes that the protocol excludes or marks as sensitive."""
@@ -42,7 +42,7 @@ class PromptContext(NamedTuple):
     told: Told
     place: Place
     codex: bool
-    stored: tuple[Source, ...]
+    stored: tuple[CataloguePart, ...]
     """What its client would have stored, had there been any."""
     supplied_files: tuple[InstructionFile, ...] | None
 
@@ -70,11 +70,11 @@ def in_force(setting: PromptContext, supplies: Sequence[Scoped], admit: Callable
     files = setting.supplied_files if told.files is None else stored_files
     if files is None and "instructions" in setting.stored:
         files = ()
-    supplied: dict[Source, bool] = {
+    supplied: dict[CataloguePart, bool] = {
         "skills": any(note.kind == "skill" for note in added),
         "instructions": setting.supplied_files is not None or any(note.kind != "skill" for note in added),
     }
-    held: dict[Source, bool] = {"skills": told.skills is not None, "instructions": told.files is not None}
+    held: dict[CataloguePart, bool] = {"skills": told.skills is not None, "instructions": told.files is not None}
     return InForce(
         place.project,
         tuple(notes),

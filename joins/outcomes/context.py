@@ -8,7 +8,7 @@ from frozen.events import Clearing, Compaction, Event, Rewind
 
 Key = TypeVar("Key", bound=Hashable)
 
-Change = Compaction | Clearing | Rewind
+ContextChange = Compaction | Clearing | Rewind
 
 
 class Context(Generic[Key]):
@@ -17,7 +17,7 @@ class Context(Generic[Key]):
     def __init__(
         self,
         entries: Sequence[tuple[int, Key]],
-        changes: Sequence[tuple[int, Change]],
+        changes: Sequence[tuple[int, ContextChange]],
         event_at: Callable[[int], Event],
         position_of: Mapping[str, int],
     ) -> None:
@@ -43,7 +43,7 @@ class Context(Generic[Key]):
             self._held[key] = at
             self._next_entry += 1
 
-    def _changed(self, change: Change, position: int) -> dict[Key, int]:
+    def _changed(self, change: ContextChange, position: int) -> dict[Key, int]:
         if isinstance(change, Rewind):
             to = self._position_of.get(change.to or "", position)
             return {} if change.to is None else self._as_it_was(to) if to < position else self._held

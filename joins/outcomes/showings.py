@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from frozen.events import Attached, Call, Compaction, Delivery, Event, Instructions, Listing, Mention, Prompt
 from frozen.outcomes import Route
-from joins.outcomes.context import Change, Context
+from joins.outcomes.context import Context, ContextChange
 from joins.outcomes.names import notes_with_text
 from joins.outcomes.opens import shown_in
 from joins.outcomes.targets import SkillNames, Target
@@ -61,7 +61,7 @@ class Showings:
         self.doubts: list[tuple[int, Target | None]] = []
         """Calls that may have shown a target, or, for None, anything."""
         self._turn_starts: list[int] = []
-        self._changes: list[tuple[int, Change]] = []
+        self._changes: list[tuple[int, ContextChange]] = []
         self._compacted_at: dict[str, int] = {}
         self._saved_outputs: dict[str, Sequence[str]] = {}
         for position, event in enumerate(events, -len(timeline.inherited)):
@@ -105,7 +105,7 @@ class Showings:
         elif isinstance(event, Attached):
             target = self._target([normalise(event.path, self._cwd)] if event.path else [], event.skill)
             self.all.append(Showing(position, target, "typed" if event.typed else "attached"))
-        elif isinstance(event, Change):
+        elif isinstance(event, ContextChange):
             self._changes.append((position, event))
             if isinstance(event, Compaction) and event.prompt:
                 self._compacted_at[event.prompt] = position

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from joins.shell import marks
 from joins.shell.cmdlets import Argument, run_cmdlet
-from joins.shell.powershell_tokens import Token, TokenGroup, Word, tokenise
+from joins.shell.powershell_tokens import PowerShellWord, Token, TokenGroup, tokenise
 from joins.shell.state import Shell, Stream
 
 _VARIABLE = re.compile(r"`(.)|\$\((\$[\w:]++)(?:\.FullName|\[[^\]]{0,99}\])?\)|\$\([^()]*+\)|(\$\{?[\w:]++\}?)", re.I)
@@ -68,7 +68,7 @@ def _branches(tokens: list[Token], settled: bool, shell: Shell, out: Stream) -> 
 
 def _needs_missing_file(condition: list[Token]) -> bool:
     match condition:
-        case [Word(bare="!" | "-not"), TokenGroup(tokens=[Word(bare="test-path"), *_])]:
+        case [PowerShellWord(bare="!" | "-not"), TokenGroup(tokens=[PowerShellWord(bare="test-path"), *_])]:
             return True
     return False
 
@@ -80,16 +80,16 @@ def _searches(condition: list[Token], shell: Shell) -> bool:
 
 def _statement(tokens: list[Token], shell: Shell, out: Stream) -> None:
     match tokens:
-        case [Word(bare=name), "=" | "+=" as operator, *value]:
+        case [PowerShellWord(bare=name), "=" | "+=" as operator, *value]:
             values = list(shell.variables.get(name, [])) if operator == "+=" else []
             _statements(value, shell, values)
             shell.step(len(values))
             shell.variables[name] = values
-        case [Word(bare="foreach"), TokenGroup(tokens=[Word(bare=name), _, *source]), *rest]:
+        case [PowerShellWord(bare="foreach"), TokenGroup(tokens=[PowerShellWord(bare=name), _, *source]), *rest]:
             values = []
             _statements(source, shell, values)
             _for_each(name, values, rest, shell, out)
-        case [Word(bare="for" | "while" | "do" | "try" | "finally"), *rest]:
+        case [PowerShellWord(bare="for" | "while" | "do" | "try" | "finally"), *rest]:
             _for_each("", [marks.UNKNOWN], [token for token in rest if _is_block(token)][:1], shell, out)
         case [first, *_] if _bare(first) not in _NOT_RUN:
             stream: Stream = []
@@ -119,17 +119,17 @@ def _stage(tokens: list[Token], stdin: Stream, shell: Shell, out: Stream) -> Non
             next(rest, None)
             out = [] if token[0] in ">1*" else out
     match kept:
-        case ["&" | Word(bare="."), TokenGroup(block=True), *_]:
+        case ["&" | PowerShellWord(bare="."), TokenGroup(block=True), *_]:
             _for_each("", [marks.UNKNOWN], kept, shell, out)
-        case ["&", Word() as program, *arguments]:
+        case ["&", PowerShellWord() as program, *arguments]:
             run_cmdlet("".join(_values(program, shell)), _arguments(arguments, shell), stdin, shell, out)
-        case [Word(bare="foreach-object" | "foreach" | "%"), *blocks]:
+        case [PowerShellWord(bare="foreach-object" | "foreach" | "%"), *blocks]:
             _for_each("$_", stdin, blocks, shell, out)
-        case [Word(bare=method), TokenGroup(tokens=arguments), *after] if _FILE_METHOD.fullmatch(method):
+        case [PowerShellWord(bare=method), TokenGroup(tokens=arguments), *after] if _FILE_METHOD.fullmatch(method):
             paths: Stream = []
             _statements(arguments, shell, paths)
             out += shell.read(paths[0]) if paths and not _reduces(after) else []
-        case [Word(bare=name), *arguments] if name and name[0] not in "$[-0123456789":
+        case [PowerShellWord(bare=name), *arguments] if name and name[0] not in "$[-0123456789":
             run_cmdlet(name, _arguments(arguments, shell), stdin, shell, out)
         case _:
             out += _expression(kept, shell)
@@ -169,7 +169,7 @@ def _values(token: Token, shell: Shell) -> Stream:
     values: Stream = []
     if isinstance(token, TokenGroup):
         _statements(token.tokens, shell, values)
-    elif isinstance(token, Word):
+    elif isinstance(token, PowerShellWord):
         same = _SAME_PATH.fullmatch(token.bare)
         if (name := same[1] if same else token.bare) in shell.variables and name and len(token.pieces) == 1:
             values = shell.variables[name]
@@ -194,7 +194,7 @@ def _expand(text: str, shell: Shell) -> str:
 
 
 def _bare(token: Token) -> str:
-    return token.bare if isinstance(token, Word) else ""
+    return token.bare if isinstance(token, PowerShellWord) else ""
 
 
 def _is_block(token: Token) -> bool:

@@ -20,7 +20,7 @@ class Piece(Record, frozen=True):
     expands: bool
 
 
-class Word(Record, frozen=True):
+class PowerShellWord(Record, frozen=True):
     pieces: tuple[Piece, ...]
     bare: str
     """Its text in lower case if it begins outside quotes, as a command or a parameter does."""
@@ -32,7 +32,7 @@ class TokenGroup(Record, frozen=True):
     """In braces, and so not run where it stands."""
 
 
-Token = Word | TokenGroup | str
+Token = PowerShellWord | TokenGroup | str
 """A plain string is an operator."""
 
 
@@ -43,14 +43,14 @@ def tokenise(script: str, shell: Shell) -> list[Token]:
         shell.step()
         tokens = levels[-1]
         if found := _HERE_STRING.match(script, position):
-            tokens.append(Word((Piece(found[2], expands=False),), ""))
+            tokens.append(PowerShellWord((Piece(found[2], expands=False),), ""))
         elif found := _OPENING.match(script, position):
             levels.append([])
             tokens.append(TokenGroup(levels[-1], block=found[0].endswith("{")))
         elif found := _OPERATOR.match(script, position):
             tokens.append(found[0])
         elif found := _ASSIGNED.match(script, position):
-            tokens.append(Word((Piece(found[0], expands=True),), found[0].lower()))
+            tokens.append(PowerShellWord((Piece(found[0], expands=True),), found[0].lower()))
         elif script[position] in ")}" and len(levels) > 1:
             levels.pop()
             position += 1
@@ -64,7 +64,7 @@ def tokenise(script: str, shell: Shell) -> list[Token]:
     return levels[0]
 
 
-def _word(script: str, position: int, shell: Shell) -> tuple[Word, int]:
+def _word(script: str, position: int, shell: Shell) -> tuple[PowerShellWord, int]:
     pieces: list[Piece] = []
     bare = ""
     while found := _PIECE.match(script, position):
@@ -78,4 +78,4 @@ def _word(script: str, position: int, shell: Shell) -> tuple[Word, int]:
         position = found.end()
     if not pieces:
         raise GiveUp
-    return Word(tuple(pieces), bare), position
+    return PowerShellWord(tuple(pieces), bare), position

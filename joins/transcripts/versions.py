@@ -2,12 +2,12 @@
 
 from functools import lru_cache
 
-from frozen.catalogue import Source
+from frozen.catalogue import CataloguePart
 
 CODEX = "Codex"
 """A version of Codex starts with this word. One of Claude Code is a bare number."""
 
-FIRST_TO_STORE: dict[Source, tuple[int, ...]] = {"skills": (2, 1, 97), "instructions": (2, 1, 300)}
+FIRST_TO_STORE: dict[CataloguePart, tuple[int, ...]] = {"skills": (2, 1, 97), "instructions": (2, 1, 300)}
 """The first versions of Claude Code that were seen to store each in the transcript. Codex stores both."""
 
 _LAST_WITH_HOOK_MESSAGES, _FIRST_WITH_ATTACHMENTS = (2, 0, 10), (2, 1, 97)
@@ -17,7 +17,7 @@ def is_codex(version: str) -> bool:
     return version.startswith(CODEX)
 
 
-def stored_by(version: str) -> tuple[Source, ...]:
+def stored_by(version: str) -> tuple[CataloguePart, ...]:
     return tuple(source for source, first in FIRST_TO_STORE.items() if is_codex(version) or _numbers(version) >= first)
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from frozen import passes
 from frozen.draws import DRAWS
 from frozen.files import Journal
-from frozen.ledger import Step, Stored
+from frozen.ledger import EntryKind, Stored
 from frozen.passes import EXCHANGES, PLAN, Definition, Pass, Plan
 from frozen.records import FORMAT, encode, encode_lines
 from frozen.store import Store, measure
@@ -51,7 +51,7 @@ class Recorder:
 def opened(store: Store, state: PassState, wanted: Sequence[Item], inputs: Mapping[str, str]) -> Iterator[Recorder]:
     """`wanted` are the rows that make the pass a finished one."""
     journal = passes.path(state.plan.name, EXCHANGES)
-    step: Step = "trial" if state.plan.definition.trial else "plan"
+    step: EntryKind = "trial" if state.plan.definition.trial else "plan"
     store.commit(step, state.plan.name, files=_plan_file(state.plan), inputs=inputs, appending=[journal])
     try:
         with Journal(store.root / journal) as file:

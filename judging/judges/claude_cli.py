@@ -14,7 +14,7 @@ import msgspec
 from frozen.errors import InputError
 from frozen.records import Record
 from judging.judges import http
-from judging.judges.claude_settings import KEYS, Route
+from judging.judges.claude_settings import KEYS, Destination
 from judging.judges.interface import (
     TIMEOUT,
     Failure,
@@ -59,7 +59,7 @@ class ClaudeCliJudge(Judge):
 
     def __init__(self, settings: JudgeSettings) -> None:
         self.name = f"claude-cli:{without_folders(settings.model)}"
-        self._model, self._route = settings.model, Route(settings.base_url)
+        self._model, self._route = settings.model, Destination(settings.base_url)
 
     @staticmethod
     def readiness() -> Readiness:

@@ -43,7 +43,7 @@ def _users_settings() -> Iterator[tuple[Path, _Settings]]:
             continue  # It is read only to warn of what it holds, and is ignored either way.
 
 
-class Route:
+class Destination:
     """Where the program sends the rows: to `--base-url`, or else as this process's environment says."""
 
     def __init__(self, base_url: str | None) -> None:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 DEFAULT = "local"
 
 
-class Kind(NamedTuple):
+class JudgeKind(NamedTuple):
     """A kind of judge: the part of a spec before its colon."""
 
     module: str
@@ -31,10 +31,10 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "local": Kind("local", "LocalJudge", "local", has_default_model=True),
-    "anthropic": Kind("anthropic_api", "AnthropicJudge", "anthropic:claude-sonnet-5-6"),
-    "claude-cli": Kind("claude_cli", "ClaudeCliJudge", "claude-cli:sonnet"),
-    "openai": Kind("openai_api", "OpenAIJudge", "openai:MODEL --base-url URL"),
+    "local": JudgeKind("local", "LocalJudge", "local", has_default_model=True),
+    "anthropic": JudgeKind("anthropic_api", "AnthropicJudge", "anthropic:claude-sonnet-5-6"),
+    "claude-cli": JudgeKind("claude_cli", "ClaudeCliJudge", "claude-cli:sonnet"),
+    "openai": JudgeKind("openai_api", "OpenAIJudge", "openai:MODEL --base-url URL"),
 }
 
 _FORMS = [form for name, kind in KINDS.items() for form in (name, f"{name}:MODEL")[not kind.has_default_model :]]

@@ -12,11 +12,11 @@ from judging.blind import BlindCatalogues, BlindRow, Item, blind, short_names
 from judging.engine.exchanges import GivenLabel
 from judging.replies import rules_answer
 
-Kind = Literal["notes", "catalogue", "rules", "answers"]
+FormKind = Literal["notes", "catalogue", "rules", "answers"]
 """What is chosen: some of a row's own notes, some notes of a catalogue, a mark for each rule, or one fixed answer."""
 
 
-def kind_of(question: Question) -> Kind:
+def kind_of(question: Question) -> FormKind:
     if question.per_rule:
         return "rules"
     if question.answers:

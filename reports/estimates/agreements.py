@@ -21,7 +21,7 @@ from reports.stats.rare_classes import guarded_kappa
 from reports.stats.rates import rate
 from reports.text.caveats import remarks
 
-Kind = Literal["rejudge", "human", "other"]
+AgreementKind = Literal["rejudge", "human", "other"]
 Pair = tuple[Row, Verdict, Verdict]
 KappaMethod = Callable[[Ints, Ints, Ints, np.random.Generator], Interval]
 """From each row's session and both sides' classes to kappa with its limits."""
@@ -88,7 +88,7 @@ def shared_rows(rows: Sequence[Row], a: Pass, b: Pass) -> list[Pair]:
     return [(row, x, y) for row, x, y in pairs if x and y and UNSURE not in (x.answer, y.answer)]
 
 
-def _kind(a: Pass, b: Pass) -> Kind:
+def _kind(a: Pass, b: Pass) -> AgreementKind:
     first, second = a.definition, b.definition
     if (second.repeats == a.name or first.repeats == b.name) and first.judge == second.judge:
         return "rejudge"
@@ -127,7 +127,7 @@ def between_passes(
     return _worded(replace(agreement, precision=precision, recall=recall))
 
 
-def _remarks(a: Pass, b: Pass, kind: Kind) -> Iterator[Remark]:
+def _remarks(a: Pass, b: Pass, kind: AgreementKind) -> Iterator[Remark]:
     if kind == "rejudge" and a.definition.screening:
         yield "deterministic"
     if a.definition.question != b.definition.question:

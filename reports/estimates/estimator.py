@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from frozen.passes import Pass
 from reports.estimates.frame import Frame, Share
-from reports.results import Basis, Estimate, Limits, corrected_id
+from reports.results import Basis, Estimate, LowAndHigh, corrected_id
 from reports.stats import bootstrap, contrasts, rates
 from reports.stats.counts import Counts
 from reports.stats.interval import Interval
@@ -59,7 +59,7 @@ class Estimator:
     def __init__(self, frame: Frame, *, resample: bool = True) -> None:
         """Without `resample`, no estimate gets a bootstrap interval."""
         self._frame, self._resample = frame, resample
-        self._resampled: dict[tuple[object, ...], Limits | None] = {}
+        self._resampled: dict[tuple[object, ...], LowAndHigh | None] = {}
         claims = frame.design.claims
         self._claimed = {(name, c.window) for c in claims for name in (c.estimate, corrected_id(c.estimate))}
         self.workings: dict[tuple[str, str], Workings] = {}
@@ -71,7 +71,7 @@ class Estimator:
         if (name, window) in self._claimed:
             self.workings[name, window] = Workings(sides, at_level)
 
-    def _bootstrap(self, method: Callable[..., Limits | None], *sides: Counts) -> Limits | None:
+    def _bootstrap(self, method: Callable[..., LowAndHigh | None], *sides: Counts) -> LowAndHigh | None:
         if not self._resample:
             return None
         # Many sensitivity estimates, and often a window and `all`, have the very same counts.
@@ -111,7 +111,7 @@ class Estimator:
         a, b = map(self._frame.count, sides)
         contrast = contrasts.ratio if ratio else contrasts.difference
         self.remember(name, window, (a, b), partial(contrast, a, b))
-        intervals: dict[str, Limits | None] = {"wilson": None, "bootstrap": None}
+        intervals: dict[str, LowAndHigh | None] = {"wilson": None, "bootstrap": None}
         if a.total and b.total:
             wilson = contrasts.wilson_ratio if ratio else contrasts.wilson_difference
             resampled = bootstrap.bootstrap_ratio if ratio else bootstrap.bootstrap_difference

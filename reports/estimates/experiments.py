@@ -18,7 +18,7 @@ from reports.estimates.measures import Measure, Measurer
 from reports.estimates.sealing import protocols_since_known
 from reports.results import Arm, BestArms, Experiment
 from reports.stats.counts import Bools
-from reports.stats.looks import Stage, level_at
+from reports.stats.looks import StudyProgress, level_at
 from reports.stats.planning import planned_sessions
 
 PLANNED_EFFECT = 0.10
@@ -38,7 +38,7 @@ def experiments(measurer: Measurer) -> Iterator[Experiment]:
         )
 
 
-def _look(frame: Frame, rows: Bools) -> tuple[Stage, int | None, Bools]:
+def _look(frame: Frame, rows: Bools) -> tuple[StudyProgress, int | None, Bools]:
     """Where the experiment stands, its planned size, and the rows to compare.
 
     The final look has the rows of the first freeze that reached the sealed size. Later rows and a later size are
@@ -56,7 +56,7 @@ def _look(frame: Frame, rows: Bools) -> tuple[Stage, int | None, Bools]:
     return "before_the_end" if standing else "endless", frame.design.planned_sessions, rows
 
 
-def _compared(measurer: Measurer, assigned: Assigned, stage: Stage) -> Experiment:
+def _compared(measurer: Measurer, assigned: Assigned, stage: StudyProgress) -> Experiment:
     frame, followed, members = measurer.frame, followed_measure(measurer.frame), assigned.arms
     level = partial(level_at, stage, frame.sessions_in(assigned.rows))
     reference, *others = (

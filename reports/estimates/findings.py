@@ -17,7 +17,7 @@ from reports.stats import contrasts
 from reports.stats.claims import could_fail
 from reports.stats.counts import Counts
 from reports.stats.interval import FEW_LABELS, UNLABELLED_DRAW
-from reports.stats.looks import Stage, level_at
+from reports.stats.looks import StudyProgress, level_at
 
 
 def findings(measurer: Measurer, results: Results) -> Iterator[Finding]:
@@ -47,7 +47,7 @@ def _awaits_labels(measurer: Measurer, results: Results, claim: Claim) -> bool:
     return bool((labels.rows & sealing.rows_of(measurer.frame, claim)).any())
 
 
-def _stage(frame: Frame, claim: Claim) -> Stage:
+def _stage(frame: Frame, claim: Claim) -> StudyProgress:
     """While a later freeze could add rows, the claim's author could stop at a report that they like."""
     windows = sealing.windows_among(frame.design, sealing.window_names(frame.design, claim))
     ends = [window.end for window in windows if window.end is not None]

@@ -41,7 +41,7 @@ class Measure:
         return "judged" if self.question else "counted"
 
 
-Side = tuple[Measure, Bools]
+MeasureOnRows = tuple[Measure, Bools]
 """A measure on some of the rows."""
 
 
@@ -74,14 +74,18 @@ class Measurer:
         for window, rows in self.frame.windows.items():
             yield from self.between(name, window, (a, rows), (b, rows), ratio=ratio)
 
-    def between(self, name: str, window: str, a: Side, b: Side, *, ratio: bool = False) -> list[Estimate]:
+    def between(
+        self, name: str, window: str, a: MeasureOnRows, b: MeasureOnRows, *, ratio: bool = False
+    ) -> list[Estimate]:
         """The judged contrast of any two sides, and then the corrected one if any."""
         estimates = [self.judged_contrast(name, window, a, b, ratio=ratio)]
         if self.corrects(a[0]) and self.corrects(b[0]):
             estimates.append(self.corrected_contrast(name, window, a, b, ratio=ratio))
         return estimates
 
-    def judged_contrast(self, name: str, window: str, a: Side, b: Side, *, ratio: bool = False) -> Estimate:
+    def judged_contrast(
+        self, name: str, window: str, a: MeasureOnRows, b: MeasureOnRows, *, ratio: bool = False
+    ) -> Estimate:
         measure, judgement = a[0], self.judgement(a[0], window)
         shares = self.share(measure, judgement).within(a[1]), self.share(b[0], judgement).within(b[1])
         source = judgement.source if measure.question else None
@@ -136,7 +140,9 @@ class Measurer:
         at_level = partial(_no_interval, rate) if isinstance(rate, str) else rate.interval
         return self.from_labels(corrected_id(measure.id), window, at_level, (measure, rows))
 
-    def corrected_contrast(self, name: str, window: str, a: Side, b: Side, *, ratio: bool = False) -> Estimate:
+    def corrected_contrast(
+        self, name: str, window: str, a: MeasureOnRows, b: MeasureOnRows, *, ratio: bool = False
+    ) -> Estimate:
         first, second = (self.correction(measure, window, rows) for measure, rows in (a, b))
         if isinstance(first, str) or isinstance(second, str):
             at_level = partial(_no_interval, first if isinstance(first, str) else str(second))
@@ -146,7 +152,9 @@ class Measurer:
         estimate = self.from_labels(corrected_id(name), window, at_level, a, b)
         return replace(estimate, scale="ratio" if ratio else "difference")
 
-    def from_labels(self, name: str, window: str, at_level: Callable[[float], Interval], *sides: Side) -> Estimate:
+    def from_labels(
+        self, name: str, window: str, at_level: Callable[[float], Interval], *sides: MeasureOnRows
+    ) -> Estimate:
         """An estimate that rests on a person's labels. Its k and n are those of the labelled rows."""
         measure = sides[0][0]
         labels, judgement = self._labels[measure.question or ""], self.judgement(measure, window)

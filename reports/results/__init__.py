@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from reports.results.agreement import Agreement, Correction, NoteAgreement, Obstacle, Raters
 from reports.results.catalogue import CatalogueNote, CatalogueResults
-from reports.results.estimate import Basis, Estimate, Limits, Look, Part, Remark
+from reports.results.estimate import Basis, Estimate, Look, LowAndHigh, Part, Remark
 from reports.results.experiment import Arm, ArmFinding, BestArms, Doubt, Experiment, Finding, Ruling, Term
 from reports.results.funnel import End, Funnel, Link, NoteCount, NoteTally, Ranking, Step, Unranked
 from reports.results.groups import Breakdown, Group
@@ -36,9 +36,9 @@ __all__ = [
     "Finding",
     "Funnel",
     "Group",
-    "Limits",
     "Link",
     "Look",
+    "LowAndHigh",
     "NoteAgreement",
     "NoteCount",
     "NoteTally",

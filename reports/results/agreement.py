@@ -3,7 +3,7 @@
 from typing import Literal
 
 from frozen.passes import RELEVANCE, Author
-from reports.results.estimate import Estimate, Limits, Part, Remark
+from reports.results.estimate import Estimate, LowAndHigh, Part, Remark
 
 Obstacle = Literal["other_wording", "not_sampled", "skipped", "too_few"]
 """Why labels correct nothing: they answer another wording than the judge did, are on rows that were not drawn, leave
@@ -64,7 +64,7 @@ class Agreement(Part, frozen=True, kw_only=True):
     """Krippendorff's ordinal alpha, where the labels are whole numbers."""
     question: str | None = None
     """None for two files."""
-    bootstrap: Limits | None = None
+    bootstrap: LowAndHigh | None = None
     """Kappa's percentile interval from resampling sessions."""
     weighted_kappa: float | None = None
     """With each draw of the sample weighted by the rows that it stands for."""

@@ -1,7 +1,7 @@
 """What a catalogue study found, note by note."""
 
 from frozen.catalogue import NoteKind
-from reports.results.estimate import Limits, Part
+from reports.results.estimate import LowAndHigh, Part
 
 
 class CatalogueNote(Part, frozen=True, kw_only=True):
@@ -25,7 +25,7 @@ class CatalogueNote(Part, frozen=True, kw_only=True):
     """Of `needed`, those by the end of whose turn its text had been in front of the model."""
     missed: int
     """Of `needed`, those by the end of whose turn it had not. The rest are unknown."""
-    seen_interval: Limits | None
+    seen_interval: LowAndHigh | None
     """The 95% interval of `seen` among `seen` and `missed`, allowing for sessions."""
     seen_typed: int
     """Of `seen`, those in which the text was there because the person had typed the skill's name."""

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 Basis = Literal["counted", "judged", "corrected"]
-Limits = tuple[float, float | None]
+LowAndHigh = tuple[float, float | None]
 Look = Literal["interim", "final"]
 """An interim look has an interval that holds however often the report is rerun. A final one has the ordinary one."""
 Remark = Literal["cut_alike", "uneven_cut", "one_class", "deterministic", "other_wording", "model_versions"]
@@ -44,7 +44,7 @@ class Estimate(Part, frozen=True, kw_only=True):
     """How the interval was made."""
     basis: Basis
     """Counted by code, resting on a judge's verdicts, or corrected by a person's labels."""
-    intervals: dict[str, Limits | None]
+    intervals: dict[str, LowAndHigh | None]
     """The `wilson` and `bootstrap` intervals, for comparison with the default one."""
     scale: Literal["rate", "ratio", "difference"] = "rate"
     """A rate lies between 0 and 1, and a difference between -1 and 1."""

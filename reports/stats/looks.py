@@ -13,11 +13,11 @@ TUNED_TO_SESSIONS = 100
 # The final look uses up the whole 5% risk, so the looks before it may add almost none (Haybittle 1971).
 BEFORE_THE_END = 0.99
 
-Stage = Literal["endless", "before_the_end", "final"]
+StudyProgress = Literal["endless", "before_the_end", "final"]
 """A study that has no planned end, one that has not reached it, and one that has."""
 
 
-def level_at(stage: Stage, sessions: int, comparisons: int = 1) -> float:
+def level_at(stage: StudyProgress, sessions: int, comparisons: int = 1) -> float:
     """The level for each of several comparisons, so that a risk of about 5% covers them all at every look."""
     level = float((BEFORE_THE_END if stage == "before_the_end" else LEVEL) ** (1 / max(1, comparisons)))
     return level if stage == "final" else every_look_level(sessions, level)

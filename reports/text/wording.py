@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from frozen.design import ALL
 from frozen.plain import shell_word
-from reports.results import Estimate, Limits, Results
+from reports.results import Estimate, LowAndHigh, Results
 
 NONE = "–"
 
@@ -102,7 +102,7 @@ def value(estimate: Estimate) -> str:
     return sign + _number(estimate.value, estimate.scale) + ("%" if estimate.scale == "rate" else "")
 
 
-def limits(pair: Limits | tuple[float | None, float | None] | None, scale: str = "rate") -> str:
+def limits(pair: LowAndHigh | tuple[float | None, float | None] | None, scale: str = "rate") -> str:
     if pair is None or pair[0] is None:
         return NONE
     low = _number(pair[0], scale)

@@ -6,7 +6,7 @@ import pytest
 
 from census import InputError, JudgeOptions, Study
 from judging.judges import local, registry
-from judging.judges.claude_settings import Route
+from judging.judges.claude_settings import Destination
 from tests.support.studies import counts, remote, write_inputs
 
 HEAVY = {"anthropic", "httpx2", "numpy", "onnxruntime", "tokenizers", "huggingface_hub"}
@@ -64,8 +64,8 @@ def settings(tmp_path, monkeypatch):
 def test_someone_whose_claude_goes_elsewhere_must_say_where_the_rows_go(settings, env):
     settings(**env)
     with pytest.raises(InputError, match="--base-url") as refusal:
-        list(Route(None).remarks())
-    (remark,) = Route("http://127.0.0.1:8").remarks()
+        list(Destination(None).remarks())
+    (remark,) = Destination("http://127.0.0.1:8").remarks()
     assert "does not use that file" in remark and "pw" not in remark + str(refusal.value)
 
 
@@ -77,7 +77,7 @@ def test_the_users_settings_are_found_in_their_home_and_a_key_helper_is_named(se
     (tmp_path / ".claude/settings.json").write_text("{ torn")
     same = {"ANTHROPIC_BASE_URL": "http://127.0.0.1:8/", "CLAUDE_CODE_USE_BEDROCK": "False"}
     (tmp_path / file).write_text(json.dumps({"env": same, "apiKeyHelper": "key.sh"}))
-    (remark,) = Route("http://127.0.0.1:8").remarks()
+    (remark,) = Destination("http://127.0.0.1:8").remarks()
     assert remark.startswith(f"The key that {tmp_path / file} gives is not used")
 
 
@@ -85,7 +85,7 @@ def test_a_named_url_switches_off_a_cloud_provider_and_no_key_is_written_down(se
     settings(ANTHROPIC_API_KEY="dummy-of-the-file")
     monkeypatch.setenv("CLAUDE_CODE_USE_VERTEX", "1")
     monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "dummy-of-the-shell")
-    named, unnamed = Route("http://127.0.0.1:8"), Route(None)
+    named, unnamed = Destination("http://127.0.0.1:8"), Destination(None)
     assert [route.variables()["CLAUDE_CODE_USE_VERTEX"] for route in (named, unnamed)] == ["", "1"]
     assert (named.url, unnamed.url, named.variables()["ANTHROPIC_API_KEY"]) == ("http://127.0.0.1:8", None, "")
     assert (str(named), str(unnamed)) == (named.url, "the service that CLAUDE_CODE_USE_VERTEX selects")

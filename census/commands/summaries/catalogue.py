@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from census.commands.output import explain, say, warn
-from frozen.catalogue import Source
+from frozen.catalogue import CataloguePart
 from joins.transcripts.versions import FIRST_TO_STORE
 from reports.text.catalogue import SUPPLY_THEM, of_kind_counted
 from reports.text.wording import count, option
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _MOST_PROJECTS_SHOWN = 20
 _MOST_SKILLS_NAMED = 5
-_SOURCES: dict[Source, tuple[str, str]] = {
+_SOURCES: dict[CataloguePart, tuple[str, str]] = {
     "skills": ("the skills", "--notes PROJECT/.claude/skills"),
     "instructions": ("the instruction files and the memory index", "--notes PROJECT/CLAUDE.md --notes PATH/MEMORY.md"),
 }
@@ -49,7 +49,7 @@ def _contents(project: ProjectCatalogue) -> Iterator[str]:
 def _say_what_is_unknown(found: Sequence[ProjectCatalogue]) -> None:
     if any(project.supplied for project in found):
         explain("  What --notes names is taken as it stands today; an instruction file in git, as it stood then.")
-    unknown = sum((Counter(project.unknown) for project in found), Counter[Source]())
+    unknown = sum((Counter(project.unknown) for project in found), Counter[CataloguePart]())
     for source, (what, flags) in _SOURCES.items():
         if unknown[source]:
             version = ".".join(map(str, FIRST_TO_STORE[source]))

@@ -50,7 +50,7 @@ _INDEX_VALUE = re.compile(
     r"""^[ \t]*["']?index["']?[ \t]*=[ \t]*(?:\[(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|#.*+|[^]"'#])*+\])?.*$""", re.MULTILINE
 )
 
-Kind = tuple[str, Callable[[Any], bool]]
+ValueKind = tuple[str, Callable[[Any], bool]]
 
 
 def _is_text(value: object) -> bool:
@@ -61,15 +61,15 @@ def _is_path(value: object) -> bool:
     return _is_text(value) and not re.search(r"[\x00-\x1f]", str(value))
 
 
-def _one_of(choices: tuple[str, ...]) -> Kind:
+def _one_of(choices: tuple[str, ...]) -> ValueKind:
     return "one of " + ", ".join(f'"{choice}"' for choice in choices), lambda value: value in choices
 
 
-_TEXT: Kind = "text in quotes, and not empty", _is_text
-_TEXTS: Kind = "a list of texts, none empty", lambda value: isinstance(value, list) and all(map(_is_text, value))
-_COUNT: Kind = "a whole number from 1", lambda value: type(value) is int and value >= 1
-_TABLE: Kind = "a table", lambda value: isinstance(value, dict)
-_TOP: dict[str, Kind] = {
+_TEXT: ValueKind = "text in quotes, and not empty", _is_text
+_TEXTS: ValueKind = "a list of texts, none empty", lambda value: isinstance(value, list) and all(map(_is_text, value))
+_COUNT: ValueKind = "a whole number from 1", lambda value: type(value) is int and value >= 1
+_TABLE: ValueKind = "a table", lambda value: isinstance(value, dict)
+_TOP: dict[str, ValueKind] = {
     "format": _COUNT,
     "index": (
         "a path in quotes, or a list of paths",
@@ -88,7 +88,7 @@ _TOP: dict[str, Kind] = {
     "privacy": _TABLE,
     "rules": ("tables written as [rules.NAME]", lambda value: isinstance(value, dict)),
 }
-_RULE: dict[str, Kind] = {
+_RULE: dict[str, ValueKind] = {
     "event": _one_of(RULE_EVENTS),
     "tool": _TEXT,
     "field": _TEXT,
@@ -151,7 +151,7 @@ def _remedy(text: str, error: str) -> str:
     return "Correct it; patterns and Windows paths need 'single quotes'."
 
 
-def _check(table: dict[str, Any], kinds: dict[str, Kind], where: str) -> None:
+def _check(table: dict[str, Any], kinds: dict[str, ValueKind], where: str) -> None:
     for key, value in table.items():
         if key not in kinds:
             if key in _TOP:

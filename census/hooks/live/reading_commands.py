@@ -76,7 +76,7 @@ def _powershell_only_reads(tokens: list[powershell_tokens.Token]) -> bool:
         if isinstance(token, powershell_tokens.TokenGroup):
             if not _powershell_only_reads(token.tokens):
                 return False
-        elif isinstance(token, powershell_tokens.Word):
+        elif isinstance(token, powershell_tokens.PowerShellWord):
             text = "".join(piece.text for piece in token.pieces)
             if redirected and text.lower() not in _NOWHERE:
                 return False

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from census.hooks.matching.sources import Source, skill_name
+from census.hooks.matching.sources import NoteSource, skill_name
 from census.hooks.matching.words import words
 from frozen.decoding import decode
 from frozen.errors import InputError
@@ -20,8 +20,8 @@ class _Entry(NamedTuple):
     summary: str
 
 
-def build(sources: list[Source]) -> tuple[list[str], str]:
-    """The arguments of `Index`. A note that several lines or sources name has the words of them all."""
+def build(sources: list[NoteSource]) -> tuple[list[str], str]:
+    """The arguments of `WordIndex`. A note that several lines or sources name has the words of them all."""
     notes: dict[str, dict[str, bool]] = {}
     for place, content in sources:
         for entry in _listed(place, content) if isinstance(content, bytes) else _in_folder(place, content):

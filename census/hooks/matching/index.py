@@ -6,7 +6,7 @@ from bisect import bisect_left
 from math import log
 
 from census.hooks.data.folder import HookData
-from census.hooks.matching.sources import Source, locate, read_source
+from census.hooks.matching.sources import NoteSource, locate, read_source
 from census.hooks.matching.words import words
 
 TYPE_CHECKING = False
@@ -18,7 +18,7 @@ PROMPT_ENDS = 10_000
 """How many characters are matched at each end of a long prompt. The request is rarely in the middle of a paste."""
 
 
-class Index:
+class WordIndex:
     """`postings` is sorted lines, each a word and its notes: twice the note's number, plus 1 if it is in its name.
 
     One string loads at once, and a dictionary of thousands of lists does not.
@@ -56,22 +56,22 @@ def matched_part(prompt: str) -> str:
     return f"{prompt[:PROMPT_ENDS]} {prompt[-PROMPT_ENDS:]}" if len(prompt) > 2 * PROMPT_ENDS else prompt
 
 
-def load(hook_data: HookData, sources: Sequence[str]) -> Index:
+def load(hook_data: HookData, sources: Sequence[str]) -> WordIndex:
     """Through the cache in the hooks' folder."""
     contents = _read(hook_data.project, sources)
-    return Index(*hook_data.cached("index", contents, lambda: _build(contents)))
+    return WordIndex(*hook_data.cached("index", contents, lambda: _build(contents)))
 
 
-def read(project: str, sources: Sequence[str]) -> Index:
+def read(project: str, sources: Sequence[str]) -> WordIndex:
     """Writing nothing."""
-    return Index(*_build(_read(project, sources)))
+    return WordIndex(*_build(_read(project, sources)))
 
 
-def _read(project: str, sources: Sequence[str]) -> list[Source]:
+def _read(project: str, sources: Sequence[str]) -> list[NoteSource]:
     return [read_source(locate(project, source)) for source in sources]
 
 
-def _build(contents: list[Source]) -> tuple[list[str], str]:
+def _build(contents: list[NoteSource]) -> tuple[list[str], str]:
     from census.hooks.matching.building import build
 
     return build(contents)

@@ -7,7 +7,7 @@ from frozen.errors import InputError
 SUFFIXES = (".md", ".markdown")
 SKILL_FILE = "skill.md"
 
-Source = tuple[str, bytes | list[tuple[str, int, int]]]
+NoteSource = tuple[str, bytes | list[tuple[str, int, int]]]
 """A place, with an index file's bytes, or with the name, size and time of each note in a folder."""
 
 
@@ -15,7 +15,7 @@ def locate(project: str, source: str) -> str:
     return os.path.normpath(os.path.join(project, os.path.expanduser(source.replace("\\", "/"))))
 
 
-def read_source(place: str) -> Source:
+def read_source(place: str) -> NoteSource:
     try:
         if os.path.isdir(place):
             return place, _listing(place, "", set())

@@ -26,7 +26,7 @@ EXAMPLE_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
-class Example:
+class RuleMatch:
     session: str
     time: str
     tool: str
@@ -47,7 +47,7 @@ class RuleBacktest:
     """Prompts or calls of which the text that the rule searches was not kept."""
     stopped: str | None = None
     """Why the pattern could not be searched for everywhere. Those places are among the unknown."""
-    examples: list[Example] = field(default_factory=list)
+    examples: list[RuleMatch] = field(default_factory=list)
     """Each a different text, and none from a sensitive session."""
 
 
@@ -131,7 +131,7 @@ def _backtest(
             if len(result.examples) < examples and not is_private(payload.session):
                 shown = _excerpt(test, text)
                 if all(example.text != shown for example in result.examples):
-                    result.examples.append(Example(payload.session, iso(occasion.time), payload.tool, shown))
+                    result.examples.append(RuleMatch(payload.session, iso(occasion.time), payload.tool, shown))
     for test, result in results.items():
         result.sessions = len(fired_in[test])
     return list(results.values())

@@ -11,14 +11,14 @@ from census.hooks.replay.setting import HookSetting
 from census.population.state import State
 
 if TYPE_CHECKING:
-    from census.hooks.replay.sweep import Point
+    from census.hooks.replay.sweep import CurvePoint
 
 
 @dataclass(frozen=True)
 class Sweep:
     choosing_sessions: int
     """The half on which the setting was chosen. No score of the replay is from these."""
-    curves: "dict[int, list[Point]]"
+    curves: "dict[int, list[CurvePoint]]"
     """For each `max_notes`, precision against recall on that half."""
     better: bool
     """On the other half, the whole interval of the gain in F1 is above zero."""

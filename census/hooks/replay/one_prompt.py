@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from census.hooks.matching.index import Index, matched_part
+from census.hooks.matching.index import WordIndex, matched_part
 from census.hooks.matching.words import words
 from census.hooks.replay.setting import HookSetting, prompt_payload
 
@@ -47,7 +47,7 @@ def try_prompt(setting: HookSetting, prompt: str) -> TriedPrompt:
     return TriedPrompt(False, scored[: len(named)], scored[len(named) :], fired)
 
 
-def _shared_words(index: Index, prompt: str, note: str) -> list[str]:
+def _shared_words(index: WordIndex, prompt: str, note: str) -> list[str]:
     number = index.notes.index(note)
     spelling: dict[str, str] = {}
     for token in matched_part(prompt).split():

@@ -35,7 +35,7 @@ class ProposedChange:
 class HookSetting:
     """It reads the index and the notes, and writes nothing."""
 
-    def __init__(self, config: Config, matcher: index.Index) -> None:
+    def __init__(self, config: Config, matcher: index.WordIndex) -> None:
         self.config, self.index = config, matcher
         self.rules = [RuleTest(rule) for rule in config.rules]
         self._refusing = [test for test in self.rules if test.rule.action == "deny" and test.rule.event == PROMPT]
@@ -86,7 +86,7 @@ def read_setting(hook_data: HookData, change: ProposedChange) -> HookSetting:
     config_file.check_options({key: value for key, value in limits.items() if value is not None})
     config = read_config(hook_data, change.settings)
     config.index = index_sources(hook_data, change.indexes, memory=change.memory, present=config.index)
-    matcher = index.read(hook_data.project, config.index) if config.index else index.Index([], "")
+    matcher = index.read(hook_data.project, config.index) if config.index else index.WordIndex([], "")
     return HookSetting(config, matcher).with_limits(change.min_score, change.max_notes)
 
 

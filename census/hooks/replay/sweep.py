@@ -22,7 +22,7 @@ FEWEST_SESSIONS = 4
 MOST_POINTS = 200
 
 
-class Point(NamedTuple):
+class CurvePoint(NamedTuple):
     min_score: float
     recall: float
     precision: float
@@ -34,7 +34,7 @@ class SweepResult:
     """The one with the best F1 on the choosing half; the starting one unless another is better there."""
     choosing_sessions: int
     held_out: list[JudgedPrompt]
-    curves: dict[int, list[Point]]
+    curves: dict[int, list[CurvePoint]]
     """For each `max_notes`, on the choosing half."""
 
 
@@ -78,7 +78,7 @@ def _choosing_half(rows: Sequence[Replayed], seed: int) -> set[str]:
     return set(sorted({row.prompt.session for row in rows}, key=place)[::2])
 
 
-def _curve(rows: Sequence[Replayed], limit: int) -> list[Point]:
+def _curve(rows: Sequence[Replayed], limit: int) -> list[CurvePoint]:
     """A point for each distinct score, the lowest first. A note of unknown need takes its place and is not scored."""
     pairs = [
         (label in row.wanted, value)
@@ -92,7 +92,7 @@ def _curve(rows: Sequence[Replayed], limit: int) -> list[Point]:
     precision, recall, thresholds = precision_recall_curve(needed, scores)
     # scikit-learn's recall is of the needed notes that were scored, and some share no word with their prompt.
     recall *= needed.sum() / sum(len(row.wanted) for row in rows)
-    return list(map(Point, thresholds.tolist(), recall.tolist(), precision.tolist()))
+    return list(map(CurvePoint, thresholds.tolist(), recall.tolist(), precision.tolist()))
 
 
 def _short_between(below: float, score: float) -> float:

@@ -15,7 +15,7 @@ from frozen.passes import RELEVANCE
 from frozen.rules import RuleStudy, RuleTurn
 from reports.estimates.frame import Frame
 
-Session = tuple[int, int]
+PooledSession = tuple[int, int]
 """A study's place in the pool, and a session's number in that study."""
 
 
@@ -28,7 +28,7 @@ class PooledRows:
         """For each study, the rows that are counted from it, by id."""
         self.counted_as: dict[str, str] = {}
         """For a copy whose id is not that of the counted row: the counted row's id."""
-        self._same_session: dict[Session, Session] = {}
+        self._same_session: dict[PooledSession, PooledSession] = {}
         self._choose()
 
     def _choose(self) -> None:
@@ -47,7 +47,7 @@ class PooledRows:
             if own != other:
                 self._same_session[own] = other
 
-    def _session(self, session: Session) -> Session:
+    def _session(self, session: PooledSession) -> PooledSession:
         while session in self._same_session:
             session = self._same_session[session]
         return session
@@ -61,7 +61,7 @@ class PooledRows:
 
     def merged(self, *, with_windows: bool) -> list[Row]:
         groups = [{STUDY: study} for study in range(len(self._frames))]
-        sessions: dict[Session, int] = {}
+        sessions: dict[PooledSession, int] = {}
         catalogues: dict[tuple[int, int], int] = {}
 
         @cache
