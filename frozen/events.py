@@ -259,7 +259,8 @@ class Transcript(Record, frozen=True):
     source: str
     """The file's name, without folders."""
     client: Literal["claude-code", "codex", "kept", "unrecognised", "empty"]
-    sha256: str
+    sha256: str = ""
+    """In the place of `blake3`: of a file that 1.0.0 read, or of the files from which opens were kept."""
     spans: tuple[Span, ...] = ()
     events: tuple[Event, ...] = ()
     damage: dict[str, int] = {}
@@ -272,3 +273,9 @@ class Transcript(Record, frozen=True):
     """The `READER_RULES` under which it was read."""
     replayed: int = 0
     """How many of its first events the file itself shows to be a fork's replay of its original."""
+    blake3: str = ""
+    """The hash of its bytes, once unpacked. SHA-256 would take a fifth of the time of reading it."""
+
+    @property
+    def content_hash(self) -> str:
+        return self.blake3 or self.sha256

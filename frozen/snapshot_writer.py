@@ -59,7 +59,7 @@ def pack(transcript: Transcript) -> Packed:
 
 
 def _version(file: Transcript) -> tuple[str, str, int]:
-    return file.source, file.sha256, file.reader_rules
+    return file.source, file.content_hash, file.reader_rules
 
 
 def _lineage(file: Transcript) -> tuple[str, tuple[str, ...]]:

@@ -244,8 +244,8 @@ def transcripts_of(frozen: Sequence[Snapshot]) -> list[Transcript]:
 
     def offer(files: Sequence[Transcript]) -> None:
         for file in files:
-            if file.reader_rules >= best.get((file.sha256, file.source), file).reader_rules:
-                best[file.sha256, file.source] = file
+            if file.reader_rules >= best.get((file.content_hash, file.source), file).reader_rules:
+                best[file.content_hash, file.source] = file
 
     for snapshot in frozen:
         offer(snapshot.whole_file(TRANSCRIPTS, Transcript))

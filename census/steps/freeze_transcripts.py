@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
 
 import msgspec
 
@@ -15,8 +14,7 @@ from census.listener import Listener
 from frozen.errors import InputError
 from frozen.events import Span, Transcript
 from frozen.snapshot_writer import Packed, SnapshotWriter, pack
-from frozen.store import measure
-from joins.transcripts.scan import read_transcript, scanning
+from joins.transcripts.scan import read_transcript, scanning, still_holds
 
 
 @dataclass
@@ -98,8 +96,8 @@ def _counted(results: Iterable[Packed], advance: Callable[[int], None]) -> Itera
 
 
 def _is_unchanged(path: str, stamp: Stamp, before: ReadFile, outline: Transcript) -> bool:
-    """A file that was only copied or touched is hashed, which costs much less than parsing it."""
-    return stamp == before.stamp or (stamp.size == before.stamp.size and measure(Path(path)).sha256 == outline.sha256)
+    """A file that was only copied or touched has another stamp, and the same bytes."""
+    return stamp == before.stamp or (stamp.size == before.stamp.size and still_holds(path, outline))
 
 
 def _holds_any(outline: Transcript, sessions: set[str] | None) -> bool:

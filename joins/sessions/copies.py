@@ -15,7 +15,7 @@ def last_time(spans: Iterable[Span]) -> int:
 def in_order(transcripts: Iterable[Transcript]) -> list[Transcript]:
     """Each file once. Among copies of an event with one timestamp, the first file holds the original."""
     alike: dict[tuple[bool, str], list[Transcript]] = {}
-    for file in {(file.sha256, file.source, file.reader_rules): file for file in transcripts}.values():
+    for file in {(file.content_hash, file.source, file.reader_rules): file for file in transcripts}.values():
         alike.setdefault((file.client == "kept", file.source.partition(".jsonl")[0]), []).append(file)
     files = [file for group in alike.values() for file in _not_superseded(group)]
     went_on = {span.session: span.continued_in for file in files for span in file.spans if span.continued_in}
@@ -26,7 +26,7 @@ def in_order(transcripts: Iterable[Transcript]) -> list[Transcript]:
         # stay in the session that they were first given.
         hops = max((len(continuations(span.session, went_on)) for span in file.spans), default=0)
         length = last_time(file.spans) * (1 if file.reader_rules > 1 else -1)
-        return file.copied_until, -hops, file.client == "kept", length, file.source, file.sha256
+        return file.copied_until, -hops, file.client == "kept", length, file.source, file.content_hash
 
     return sorted(files, key=precedence)
 
@@ -44,10 +44,15 @@ def _not_superseded(files: list[Transcript]) -> Iterator[Transcript]:
     Codex's events are known by their lines, which shift when it migrates a rollout.
     """
     current: dict[tuple[tuple[str, bool], ...], Transcript] = {}
+    by_start: dict[int, Transcript] = {}
     for file in sorted(
-        files, key=lambda file: (file.reader_rules, last_time(file.spans), len(file.events), file.sha256)
+        files, key=lambda file: (file.reader_rules, last_time(file.spans), len(file.events), file.content_hash)
     )[::-1]:
         newest = current.setdefault(tuple((span.session, span.main) for span in file.spans), file)
+        if file.client == "codex":
+            # Reader rules 1 took a subagent's rollout for a session of its own, so it is known by its start.
+            same_start = by_start.setdefault(file.spans[0].first, file)
+            newest = same_start if same_start.reader_rules > file.reader_rules else newest
         replaced = newest.reader_rules > file.reader_rules or (file.client == "codex" and newest is not file)
         if not (replaced and all(map(_covers, newest.spans, file.spans))):
             yield file

@@ -42,7 +42,7 @@ def keep(transcripts: Iterable[Transcript], *, sensitive: bool = False) -> bytes
     transcript = Transcript(
         f"{files[0].source} (kept)" if files else "",
         "kept",
-        digest([sensitive, *(file.sha256 for file in files)]),
+        digest([sensitive, *(file.content_hash for file in files)]),
         tuple(replace(span, branch=None, sensitive=sensitive) for file in files for span in file.spans),
         tuple(event for file in files for event in _text_free_events(file)),
         dict(damage),

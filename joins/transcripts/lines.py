@@ -1,6 +1,5 @@
 """The rows of a JSON Lines transcript, however damaged. Damage is counted, and the scan goes on."""
 
-import hashlib
 import json
 import re
 import zlib
@@ -12,6 +11,7 @@ from itertools import chain, filterfalse
 from typing import Any, Generic, TypeVar
 
 import msgspec
+from blake3 import blake3
 
 from frozen.errors import InputError
 from frozen.events import Call, Event
@@ -39,7 +39,7 @@ class Lines:
         self.damage: Counter[str] = Counter()
         self.lost_calls: list[int] = []
         """The lines that hold a tool call and could not be decoded."""
-        self.digest = hashlib.sha256()
+        self.digest = blake3()
         self._file = file
 
     def batches(self) -> Iterator[tuple[int, list[bytes]]]:

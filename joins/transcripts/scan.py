@@ -1,12 +1,12 @@
 """Find transcript files and read them, on every core where that pays."""
 
 import gzip
-import hashlib
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from blake3 import blake3
 
 from frozen.errors import InputError
 from frozen.events import READER_RULES, Transcript
@@ -33,6 +34,7 @@ T = TypeVar("T")
 
 HEAD_BYTES = 256 * 1024
 _SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
+_UNREADABLE = (OSError, EOFError, zlib.error, zstd.ZstdError)
 _FIRST_LOOK = 2048
 _WORTH_A_POOL = 32 * 1024 * 1024
 _SWITCH_SECONDS = 0.001
@@ -87,7 +89,7 @@ def read_transcript(path: str | Path, *, detail: bool = False) -> Transcript:
     try:
         with _open(str(path)) as file:
             return _read(file, str(path), detail)
-    except (OSError, EOFError, zstd.ZstdError) as error:
+    except _UNREADABLE as error:
         raise InputError(f"Cannot read the transcript {path}: {error}. Mend it, or move it away.") from None
 
 
@@ -109,8 +111,23 @@ def _read(file: BufferedIOBase, path: str, detail: bool) -> Transcript:
         blank = blank and not stretch.removeprefix(b"\xef\xbb\xbf").strip()
         stretch = file.read(HEAD_BYTES) + file.readline(HEAD_BYTES)
     file.seek(0)
-    digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return Transcript(name, "empty" if blank else "unrecognised", digest, reader_rules=READER_RULES)
+    return Transcript(name, "empty" if blank else "unrecognised", reader_rules=READER_RULES, blake3=_hash(file))
+
+
+def still_holds(path: str, outline: Transcript) -> bool:
+    """Whether the file has the bytes from which this was read. Hashing them costs much less than parsing them."""
+    try:
+        with _open(path) as file:
+            return _hash(file) == outline.blake3
+    except _UNREADABLE:
+        return False
+
+
+def _hash(file: BufferedIOBase) -> str:
+    digest = blake3()
+    while chunk := file.read(HEAD_BYTES):
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def read_transcripts(paths: Sequence[str], *, detail: bool = False) -> Iterator[Transcript]:

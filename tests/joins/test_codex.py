@@ -2,10 +2,13 @@ import json
 from datetime import timedelta
 
 import pytest
+from blake3 import blake3
+from msgspec.structs import replace
 
 from frozen.errors import InputError
 from frozen.events import Call, Prompt, Reply
-from joins.transcripts.scan import find_transcripts, read_transcript, zstd
+from joins.sessions.copies import in_order
+from joins.transcripts.scan import find_transcripts, read_transcript, still_holds, zstd
 from tests.support.claude import Chat, write_lines
 from tests.support.codex import Rollout
 
@@ -92,6 +95,27 @@ def test_a_subagents_rollout_counts_in_its_parent(join):
     agent = Rollout("agent", parent.now, source={"subagent": {"thread_spawn": {"parent_thread_id": "c"}}})
     (outcome,) = join(parent, agent.prompt("look").shell("cat a.md"))
     assert [(sighting.route, sighting.subagent) for sighting in outcome.sightings] == [("shell", True)]
+
+
+def test_a_subagents_rollout_that_is_read_again_replaces_the_session_that_older_rules_made_of_it(tmp_path):
+    agent = Rollout("agent", source={"subagent": {"thread_spawn": {"parent_thread_id": "c"}}})
+    today = read_transcript(agent.prompt("look").shell("cat a.md").save(tmp_path))
+    own_session = replace(today.spans[0], session="agent", main=True, subagents=False)
+    earlier = replace(today, spans=(own_session,), reader_rules=1, sha256="0" * 64, blake3="")
+    assert in_order([earlier, today]) == [today]
+    another = replace(earlier, spans=(replace(own_session, first=own_session.first + 1),))
+    assert len(in_order([another, today])) == 2
+
+
+def test_a_transcript_is_known_by_the_blake3_hash_of_its_unpacked_bytes(tmp_path):
+    for plain in (Rollout().prompt("go").save(tmp_path), Chat().prompt("go").save(tmp_path)):
+        packed = tmp_path / "packed.jsonl.zst"
+        packed.write_bytes(zstd.compress(plain.read_bytes()))
+        read = read_transcript(plain)
+        assert read.content_hash == read_transcript(packed).content_hash == blake3(plain.read_bytes()).hexdigest()
+        assert still_holds(str(packed), read)
+        packed.write_bytes(b"not Zstandard")
+        assert not still_holds(str(packed), read)
 
 
 def test_a_compressed_rollout_reads_as_the_plain_one_and_a_broken_one_is_named(tmp_path):

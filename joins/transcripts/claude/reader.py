@@ -234,11 +234,11 @@ def read(lines: Lines, source: str, detail: bool) -> Transcript:
     return Transcript(
         source,
         "claude-code" if spans else "unrecognised" if reader.unknown or lines.damage.total() else "empty",
-        lines.digest.hexdigest(),
-        spans,
-        tuple(with_lost_calls(reader.events, lines)),
-        dict(+lines.damage),
-        dict(reader.unknown),
-        max([reader.copied_until, *foreign_times]),
-        READER_RULES,
+        spans=spans,
+        events=tuple(with_lost_calls(reader.events, lines)),
+        damage=dict(+lines.damage),
+        unknown_rows=dict(reader.unknown),
+        copied_until=max([reader.copied_until, *foreign_times]),
+        reader_rules=READER_RULES,
+        blake3=lines.digest.hexdigest(),
     )

@@ -249,7 +249,9 @@ def read(lines: Lines, source: str, detail: bool) -> Transcript:
         lines.lost_calls.append(lost)
     digest, damage = lines.digest.hexdigest(), dict(lines.damage)
     if reader is None:
-        return Transcript(source, "unrecognised", digest, (), (), damage, dict(+unknown), reader_rules=READER_RULES)
+        return Transcript(
+            source, "unrecognised", damage=damage, unknown_rows=dict(+unknown), reader_rules=READER_RULES, blake3=digest
+        )
     reader.flush_text((f"{reader.thread}/{line}", reader.session, times[-1], line))
     events = with_lost_calls([event for event in reader.events if not reader.calls.is_redundant(event)], lines)
     git = reader.meta.git if isinstance(reader.meta.git, dict) else {}
@@ -271,12 +273,12 @@ def read(lines: Lines, source: str, detail: bool) -> Transcript:
     return Transcript(
         source,
         "codex",
-        digest,
-        (span,),
-        tuple(events),
-        damage,
-        dict(+unknown),
-        reader.copied_until,
-        READER_RULES,
-        replayed,
+        spans=(span,),
+        events=tuple(events),
+        damage=damage,
+        unknown_rows=dict(+unknown),
+        copied_until=reader.copied_until,
+        reader_rules=READER_RULES,
+        replayed=replayed,
+        blake3=digest,
     )
