@@ -61,8 +61,14 @@ AREAS = {
         "census/test_catalogue.py census/test_privacy.py census/test_labels.py",
     ),
     "sample": Area("judging/shuffle.py frozen/draws.py", "census/test_draws.py judging/test_blindness.py"),
-    "outcomes": Area("joins/outcomes/*.py joins/transcripts/senders.py joins/paths.py", "joins/test_*.py"),
-    "shell": Area("joins/shell/reads.py joins/shell/programs.py joins/shell/bash.py", "joins/shell"),
+    "outcomes": Area(
+        "joins/outcomes/*.py joins/transcripts/senders.py joins/paths.py",
+        "joins/test_*.py joins/catalogue/test_turns.py census/test_catalogue.py census/test_population.py",
+    ),
+    "shell": Area(
+        "joins/shell/reads.py joins/shell/programs.py joins/shell/bash.py",
+        "joins/shell joins/test_outcomes.py joins/test_routes.py",
+    ),
     "catalogue": Area(
         "joins/catalogue/*.py census/population/catalogue*.py reports/estimates/catalogue*.py",
         "joins/catalogue census/test_catalogue.py",

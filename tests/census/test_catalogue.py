@@ -385,3 +385,15 @@ def test_notes_inside_a_project_keep_their_whole_paths(tmp_path, clone):
     study = study_of(tmp_path, old_client(cwd=str(clone)).ask("go").say(), notes=[clone / "CLAUDE.md", clone / "notes"])
     wanted = [(clone / name).as_posix() for name in ("docs/deploy.md", "notes/tone.md")]
     assert (sorted(study.export()[0].notes), study.catalogue()[0].notes["link"]) == (wanted, wanted[:1])
+
+
+def test_a_link_to_a_listed_skills_own_file_is_that_skill(tmp_path):
+    chat = Told(index=None, text="For invoices, read .claude/skills/totals/SKILL.md").ask("go").say()
+    assert notes_at(study_of(tmp_path, chat)) == {"go": ["skill:slides", "skill:totals"]}
+
+
+def test_what_a_supplied_instruction_file_imports_is_loaded_and_can_point_to_notes(tmp_path):
+    (project := tmp_path / "shop").mkdir()
+    for name, text in {"CLAUDE.md": "@style.md", "style.md": "Read colours.md", "colours.md": "Blue."}.items():
+        (project / name).write_text(text)
+    assert notes_at(study_of(tmp_path, old_client().ask("go").say(), notes=[project])) == {"go": ["colours.md"]}

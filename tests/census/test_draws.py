@@ -144,3 +144,9 @@ def test_labels_from_a_version_that_kept_no_record_of_shown_verdicts_are_not_cal
     entries.append(SimpleNamespace(step="label", subject="bo", facts={"shown_before": ["export"]}))
     entries.append(SimpleNamespace(step="report", subject="ana", facts={}))
     assert shown_before(entries, "ana") == places
+
+
+def test_a_draw_for_one_question_leaves_those_of_another_as_they_are():
+    first = handed([], 600)
+    both = drawn(first, "other", IDS[:100], 7, 60)
+    assert (both[0], [draw.question for draw in both]) == (first[0], ["q", "other"])

@@ -6,6 +6,8 @@ import subprocess
 import pytest
 
 from census import InputError
+from census.population.union import unite
+from frozen.firings import Firing
 from tests.support.claude import Chat, write_lines
 from tests.support.studies import WINDOWS, amend, caveats, chats, contents, counts, frozen_from, new_study, remote
 
@@ -165,6 +167,16 @@ def test_a_prompt_that_is_completed_later_loses_its_verdict_and_is_asked_again(f
     assert (len(server.rows), len(fscars.export()), fscars.verify().ok) == (60, 80, True)
 
 
+def test_the_read_log_counts_whether_or_not_a_transcript_covers_the_firing(tmp_path):
+    covered, bare = (Chat(name).fire("go", "a.md").say() for name in "wx")
+    reads = [{"session_id": name, "timestamp": "2026-03-02T10:00:00Z", "file_path": "/a.md"} for name in "wx"]
+    write_lines(tmp_path / "reads.jsonl", reads)
+    study, log = new_study(tmp_path / "study"), [as_fscars(chat.log[0]) for chat in (covered, bare)]
+    study.freeze(write_lines(tmp_path / "fires.jsonl", log), covered.save(tmp_path / "transcripts"))
+    results = study.report()
+    assert (counts(results, "logged_reads"), counts(results, "opened")) == ((2, 2), (0, 1))
+
+
 @pytest.mark.parametrize("note", ["C:/Notes/A.md", "a"])
 def test_the_read_log_of_fscars_is_an_estimate_apart_with_bounds(tmp_path, note):
     rows = [as_fscars(Chat(name).fire("go", note).log[0]) for name in "wxyz"]
@@ -181,3 +193,12 @@ def test_the_read_log_of_fscars_is_an_estimate_apart_with_bounds(tmp_path, note)
     results = study.report()
     assert (counts(results, "logged_reads"), results.find("logged_reads", "all").bounds) == ((1, 3), (0.25, 0.5))
     assert (counts(results, "opened"), results.accounting["logged"]) == ((0, 0), 4)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("fuller", "other"), [(("go on and on", True), ("go on", True)), (("go", False), ("go on", True))]
+)
+def test_of_two_snapshots_of_a_firing_the_whole_prompt_wins_and_then_the_longer(fuller, other, order):
+    sources = [[Firing("s", 1, prompt, ("a.md",), cut=cut)] for prompt, cut in (fuller, other)]
+    assert unite(sources[::order]) == sources[0]

@@ -123,6 +123,11 @@ def test_the_forks_of_a_session_that_is_named_as_private_are_withheld(tmp_path, 
     assert sent(study, server) == (["DRAINS"], {privacy.BY_SESSION: 1, privacy.BY_RELATIVE: 1})
 
 
+def test_the_fork_of_a_harmless_session_is_sent(tmp_path, server):
+    fork = copied(original := Chat("a").fire("hello", "a.md").say(), "f").fire("DRAINS", "a.md").say()
+    assert sent(frozen_from(tmp_path, original, fork, protocol=RULES), server) == (["DRAINS"], {})
+
+
 @pytest.mark.parametrize("frozen", [True, False])
 def test_a_session_is_withheld_for_what_it_went_on_to_do_in_the_background(tmp_path, server, frozen):
     later = copied(chat := Chat("a").fire("SALARIES", "a.md").say(), "later").read("/work/finance/pay.csv")

@@ -9,7 +9,7 @@ import pytest
 
 from census import InputError, JudgeOptions, Stopped
 from frozen.files import Journal
-from judging.engine import batched
+from judging.engine import batched, live
 from judging.engine.exchanges import Replied
 from tests.support.judge_server import SPEC, rows_in
 from tests.support.studies import WINDOWS, amend, caveats, contents, counts, remote
@@ -105,6 +105,27 @@ def test_no_more_requests_are_in_flight_than_asked(frozen, server):
     server.tamper = tamper
     frozen.judge(remote(server, concurrency=2))
     assert max(most) == 2
+
+
+def test_a_slow_reply_lets_no_more_requests_start_than_the_concurrency(frozen, server, monkeypatch):
+    amend(frozen, "[judge]\nbatch_size = 4")
+    flying, arrivals = [], live._Workers.arrivals
+
+    def nothing_every_other_time(workers, timeout):
+        flying.append(workers.flying)
+        return [] if len(flying) % 2 else arrivals(workers, timeout)
+
+    monkeypatch.setattr(live._Workers, "arrivals", nothing_every_other_time)
+    assert frozen.judge(remote(server, concurrency=2)).unjudged == 0
+    assert max(flying) == 2
+
+
+@pytest.mark.parametrize("key", ["dummy\u00a0key", "dummy\x1bkey", "dümmy"])
+def test_a_key_that_was_spoilt_in_copying_is_refused_before_anything_is_sent(frozen, server, monkeypatch, key):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", key)
+    with pytest.raises(InputError, match="ANTHROPIC_API_KEY holds a character"):
+        frozen.judge(remote(server))
+    assert server.requests == []
 
 
 def test_a_dry_run_writes_nothing_and_shows_the_very_request(frozen, server, monkeypatch):

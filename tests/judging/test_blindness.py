@@ -72,6 +72,7 @@ def test_equal_file_names_keep_enough_folders_to_differ():
         (("w\\billing\\docs\\index.md", "README.md", "w/notes/a.md"), ("billing/docs/index.md", "README.md", "a.md")),
         (("billing/README", "deploy/README.es.md", "w/a.md"), ("billing/README", "deploy/README.es.md", "a.md")),
         (("home/me/w/billing/docs/README.md", "docs/README.md"), ("billing/docs/README.md", "docs/README.md")),
+        (("a/b/c/d/billing/docs/README.md",), ("billing/docs/README.md",)),
         (("a/deploy/SKILL.md", "b/deploy/SKILL.md", "skill:apps/web:deploy"), None),
     ],
 )

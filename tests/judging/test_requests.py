@@ -250,3 +250,7 @@ def test_a_ticket_changes_with_the_row_the_seed_and_the_purpose():
     others = (replace(first, seed=8), replace(first, repeats="relevance-1"), replace(first, imported=True))
     tickets = [ticket("other", first), *(ticket("id", definition) for definition in (first, *others))]
     assert (len(set(tickets)), [*map(len, tickets)]) == (5, [10, 10, 10, 10, 14])
+
+
+def test_the_instructions_list_the_answers_that_are_allowed():
+    assert 'exactly one of ["followed","not followed",' in instructions(Definition(BUILT_IN["applied"], "j", 7, 6000))

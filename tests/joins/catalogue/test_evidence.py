@@ -33,3 +33,12 @@ def test_any_other_tool_is_named_in_the_work_and_counts_as_reading():
     evidence = evidence_of({"tool": "Agent", "subject": "Explore", "ok": False})
     assert evidence.work == "[used Agent Explore, which failed or was refused]\n\nDone."
     assert without_reading(evidence) == "Done."
+
+
+def test_what_a_subagent_says_is_no_part_of_the_work():
+    replies = [
+        Reply(text, "s", at, at, "m", Tokens(), text, at == 2) for at, text in enumerate(["Found it.", "Done."], 2)
+    ]
+    timeline = Timeline([Prompt("p", "s", 1, 1, "Go"), *replies])
+    (evidence,) = gather_turns([Firing("s", 1, "Go", (), prompt_event="p")], timeline)
+    assert evidence.work == "Done."

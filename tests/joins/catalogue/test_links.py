@@ -83,3 +83,8 @@ def test_codex_imports_nothing_so_a_path_after_an_at_sign_is_a_link():
         ("/w/CLAUDE.md", "/w/AGENTS.md"),
         ("/w/docs/a.md", "/w/AGENTS.md"),
     ]
+
+
+def test_a_path_in_the_users_own_file_is_matched_anywhere_and_shown_as_beside_that_file():
+    (note,) = linked("Read docs/a.md", "/home/u/.claude/CLAUDE.md", "user")
+    assert (note.name, note.label) == ("docs/a.md", "/home/u/.claude/docs/a.md")

@@ -6,6 +6,7 @@ from frozen.design import Claim
 from reports.estimates.estimator import described
 from reports.estimates.findings import ruled
 from reports.names import WITHHELD
+from reports.stats.counts import Counts
 from reports.stats.interval import Interval
 from reports.text.answer import opening
 from tests.support.datasets import WINDOWS, Synthetic
@@ -143,3 +144,21 @@ def test_the_interim_interval_is_that_of_the_claims_own_number_of_sessions():
 def test_a_ratio_without_its_counts_could_fail_any_threshold_above_zero(threshold, at_risk):
     ratio = replace(described("open_ratio", "all", Interval(3, 2, 4, ""), 9, 30, None, "corrected"), scale="ratio")
     assert ruled(Claim("open_ratio", above=threshold), ratio, (), 0.95, sealed=True).could_fail == at_risk
+
+
+@pytest.mark.parametrize(
+    ("sessions", "claim", "at_risk"),
+    [
+        (50, {"above": -0.5}, True),
+        (50, {"below": 0.5}, True),
+        # With two rows a side, even none against all has an interval that reaches −0.07.
+        (2, {"above": -0.5}, False),
+        (2, {"below": 0.5}, False),
+    ],
+)
+def test_a_claim_on_a_difference_could_fail_only_if_the_worst_counts_would_refute_it(sessions, claim, at_risk):
+    first = (np.arange(2 * sessions) < sessions).astype(int)
+    sides = [Counts(rows * (np.arange(2 * sessions) % 2), rows) for rows in (first, 1 - first)]
+    estimate = replace(described("relevant", "d", Interval(0, -0.4, 0.4, ""), 1, 2, None, "judged"), scale="difference")
+    finding = ruled(Claim("relevant", window="d", **claim), estimate, sides, 0.95, sealed=True)
+    assert (finding.could_fail, finding.window) == (at_risk, "d")

@@ -121,3 +121,9 @@ def test_every_note_is_tallied_and_one_missed_often_comes_before_one_missed_alwa
         (0, 2, "missed"),
         (0, 1, None),
     ]
+
+
+def test_the_headline_leaves_out_the_firings_that_are_unjudged_or_whose_outcome_is_unknown():
+    study = Synthetic().freeze(range(4), opened=[True, False, True, False], unknown=[None, None, None, "no_transcript"])
+    headline = study.judge([True, False, None, False]).results().find("fired_seen", "all")
+    assert (headline.k, headline.n, headline.missing) == (1, 2, 2)

@@ -5,7 +5,7 @@ from scipy import stats
 from benchmarks.coverage.studies import Sessions
 from reports.stats.contrasts import difference
 from reports.stats.counts import Counts
-from reports.stats.experiment import arm_differences, sessions_needed, split_p
+from reports.stats.experiment import arm_differences, correlation_within, sessions_needed, split_p
 
 
 def experiment(rates, per_arm, correlation, rng):
@@ -74,3 +74,9 @@ def test_arms_that_cannot_show_their_clustering_give_no_plan():
     assert sessions_needed([]) is None
     assert sessions_needed([Counts(np.array([3]), np.array([9]))] * 2) is None
     assert sessions_needed([Counts(np.zeros(9, int), np.full(9, 4))]) is None
+
+
+def test_the_correlation_within_sessions_is_that_of_the_analysis_of_variance():
+    # Four sessions of four rows: the mean squares are 10/12 between them and 1/8 within.
+    counts = Counts(np.array([0, 1, 3, 4]), np.full(4, 4))
+    assert correlation_within([counts]) == pytest.approx((10 / 12 - 1 / 8) / (10 / 12 + 3 / 8))

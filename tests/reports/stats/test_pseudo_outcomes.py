@@ -105,3 +105,15 @@ def test_the_forecast_of_labels_is_borne_out_by_labelling_them():
     assert pseudo_outcomes.labels_needed(x, corrected(x), 0.2) == 0
     # Even 6,000 labelled rows leave 1.96 * 0.5 / sqrt(6000), or 1.3 points.
     assert pseudo_outcomes.labels_needed(x, corrected(x), 0.01) is None
+
+
+def test_a_ratio_to_a_rate_of_zero_has_a_lower_limit_and_no_upper_one():
+    rows = range(200)
+    some, none = (corrected(checked(rows, hits, hits)) for hits in ([1, 0] * 100, [0] * 200))
+    ratio = corrected_ratio(some, none)
+    assert (10 < ratio.low < 50, ratio.high) == (True, None)
+
+
+def test_few_labels_are_not_taken_to_vary_less_than_their_stratum_does():
+    # With the divisor n - 1, as in Cochran's formula, four labels that split in half give a variance of 1/12.
+    assert corrected(strata((1, 10_000, 4, 2))).variance == pytest.approx(1 / 12, rel=0.01)

@@ -114,3 +114,7 @@ def test_an_unknown_outcome_is_not_read_as_a_hit():
 def test_a_session_beyond_the_stated_number_is_refused():
     with pytest.raises(ValueError, match="under 1"):
         Counts.of(np.array([1]), np.array([True]), np.array([True]), 1)
+
+
+def test_with_no_rows_wilsons_interval_is_the_whole_scale():
+    assert wilson(0, 0) == (0, 1)
