@@ -185,6 +185,7 @@ def test_windows_are_pooled_by_name_and_otherwise_dropped(bundle, tmp_path):
     a = bundle("a", sessions("a", 3), windows("before", 4))
     alike = pool([a, bundle("b", sessions("b", 8), windows("before", 6))], tmp_path / "out").results
     assert [counts(alike, "relevant_opened_any", name) for name in ("before", "after")] == [(8, 16), (3, 24)]
+    assert alike.setting.windows["before"] == "each bundle's own dates"
     unlike = pool([a, bundle("c", sessions("c", 8), windows("early", 6))], tmp_path / "out").results
     assert (unlike.setting.order, counts(unlike, "relevant_opened_any")) == (["all"], (11, 40))
 
@@ -202,6 +203,19 @@ def test_each_bundle_s_labels_stand_for_its_own_rows(bundle, tmp_path):
     large = bundle("b", sessions("b", 3, many=90), then=label_as("yes"))
     results = pool([small, large], tmp_path / "out").results
     assert results.find("relevant_corrected", "all").value == pytest.approx(180 / 240, abs=0.01)
+
+
+def test_the_pool_says_when_each_pass_was_made_and_what_its_raters_could_have_seen(bundle, tmp_path):
+    def after_a_report(study):
+        study.report()
+        label_as("yes")(study)
+
+    blind, late = (
+        bundle("a", sessions("a", 3), then=label_as("yes")),
+        bundle("b", sessions("b", 3), then=after_a_report),
+    )
+    judge, rater = sorted(pool([blind, late], tmp_path / "out").results.passes, key=lambda record: record.imported)
+    assert (len(judge.days) > 0, rater.judge, rater.after_report) == (True, "each bundle's rater", True)
 
 
 def test_labels_on_one_bundle_do_not_correct_another(bundle, tmp_path):
@@ -231,6 +245,8 @@ def test_catalogue_studies_keep_each_note_s_kind(bundle, tmp_path):
     bundles = [bundle(name, chats, log=False, catalogue=True) for name, chats in (("a", a), ("b", b))]
     results = pool(bundles, tmp_path / "out").results
     assert [counts(results, f"needed_seen.{kind}") for kind in ("skill", "memory", "link")] == [(1, 2), (0, 1), (0, 1)]
+    # Each bundle's notes were in force in its own session, at its own two prompts.
+    assert [(note.sessions, note.prompts) for note in results.catalogue.notes] == [(1, 2)] * 7
 
 
 def test_written_rules_are_pooled_and_kept_apart(tmp_path, server):

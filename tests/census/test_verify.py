@@ -170,6 +170,16 @@ def test_no_version_that_a_bundle_states_excuses_a_forged_claim(bundle, version,
     assert "stored supported, recomputed refuted" in differences(bundle)
 
 
+def test_a_bundles_own_list_of_hashes_tells_a_changed_file_from_a_missing_or_an_added_one(bundle):
+    listing = (bundle.path / "SHA256SUMS").read_text()
+    (line,) = (line for line in listing.splitlines() if line.endswith("  README.md"))
+    (bundle.path / "SHA256SUMS").write_bytes(listing.replace(line, f"{'0' * 64}  README.md").encode())
+    (bundle.path / "reports/methods.md").unlink()
+    (bundle.path / "extra.txt").write_text("More.")
+    found = {(difference.file, difference.kind) for difference in bundle.verify().differences}
+    assert found >= {("README.md", "changed"), ("reports/methods.md", "missing"), ("extra.txt", "unexpected")}
+
+
 def test_a_file_that_is_added_to_the_report_or_dropped_from_it_is_named(bundle):
     def swapped(entry):
         outputs = {name: stored for name, stored in entry.outputs.items() if name != "reports/methods.md"}

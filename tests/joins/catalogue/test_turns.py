@@ -90,3 +90,10 @@ def test_a_compaction_after_a_wordless_reply_takes_nothing_from_that_turn(turns)
     rollout = Rollout().prompt("read").shell("cat a.md").prompt("before").spend(5).add("compacted")
     got = turns(rollout.prompt("after").say())
     assert (got["before"].seen, got["after"].seen) == ((1,), ())
+
+
+@pytest.mark.parametrize(
+    ("command", "unknown"), [("cat b.md a.md | head -1", "unrecognised"), ("cat b.md c.md | head -1", None)]
+)
+def test_a_turn_is_unknown_where_a_note_of_its_catalogue_may_have_been_shown(turns, command, unknown):
+    assert turns(Chat().prompt("go").shell(command, output="A line of text.").say())["go"].unknown == unknown

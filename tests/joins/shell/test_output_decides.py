@@ -66,6 +66,7 @@ def test_a_file_was_shown_only_if_the_output_has_room_for_it(command, printed, s
         ("cd gone && cat a.md", "bash: cd: gone: No such file or directory", "", ""),
         ("make && cat a.md", "Compiling\nError 2", "", ""),
         ("make && echo DONE && cat a.md && rg absent", f"Compiling\nDONE\n{TEXT}", "a.md", ""),
+        ("make && printf 'Part %d, all built\\n' 1 && cat a.md && rg absent", f"Part 1, all built\n{TEXT}", "a.md", ""),
         ("make && cat a.md && make check", "Compiling\nError 2", "", "a.md"),
         ("cat a.md b.md 2>/dev/null", TEXT, "", "a.md b.md"),
     ],

@@ -127,3 +127,9 @@ def test_the_headline_leaves_out_the_firings_that_are_unjudged_or_whose_outcome_
     study = Synthetic().freeze(range(4), opened=[True, False, True, False], unknown=[None, None, None, "no_transcript"])
     headline = study.judge([True, False, None, False]).results().find("fired_seen", "all")
     assert (headline.k, headline.n, headline.missing) == (1, 2, 2)
+
+
+def test_without_notes_already_read_a_firing_stays_relevant_only_for_a_note_that_was_not():
+    study = Synthetic().freeze(range(3), opened=[False, True, False], read_before=[(0,), (), (1,)])
+    unread = study.judge(True).results().find("relevant_opened_any.not_read_before", "all")
+    assert (unread.k, unread.n) == (1, 2)
