@@ -17,6 +17,8 @@ import census
 from tests.support import offered
 
 HERE = Path(__file__).parent
+OPTIONS = HERE.parent / "census/commands/arguments.py"
+"""Each option's alias is named after its flag, and is always written with its module, as `arg.Judge`."""
 RELEASES = {path.stem: json.loads(path.read_bytes()) for path in sorted(HERE.glob("released/*.json"))}
 
 
@@ -80,9 +82,19 @@ def test_a_lost_renamed_or_newly_required_parameter_is_noticed():
         assert not still_takes(then, now)
 
 
-def test_no_two_classes_share_a_name():
+def public_types(path):
+    for node in ast.parse(path.read_text(encoding="utf-8")).body:
+        match node:
+            case ast.ClassDef(name=name) if name[0].isupper():
+                yield name
+            case ast.Assign(value=ast.Call(func=ast.Name("TypeVar"))):
+                continue
+            case ast.Assign(targets=[ast.Name(name)]) if path != OPTIONS and name[0].isupper() and not name.isupper():
+                yield name
+
+
+def test_no_two_types_share_a_name():
     sources = (path for package in offered.PACKAGES for path in (HERE.parent / package).rglob("*.py"))
-    names = Counter(
-        name for path in sources for name in re.findall(r"^class ([A-Z]\w*)", path.read_text("utf-8"), re.M)
-    )
+    names = Counter(name for path in sources for name in public_types(path))
+    assert names["Study"] == 1
     assert [name for name, count in names.items() if count > 1] == []

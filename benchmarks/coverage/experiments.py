@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.coverage.studies import SEED, Sessions, heading, holds, line, scaled
+from frozen.arms import ARMS
 from frozen.passes import APPLIED, FOLLOWED
 from reports.estimates.experiments import experiments
 from reports.results import Experiment
@@ -14,12 +15,12 @@ from tests.support.datasets import Synthetic
 
 BASELINE = 0.4
 ROWS_A_SESSION = 5
-ARMS = ("names", "content", "gate", "holdout")
-"""The first is the reference, and the second gets whatever a scenario plants."""
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """The first arm is the reference, and the second gets whatever is planted."""
+
     title: str
     sessions: int = 120
     arms: int = 2

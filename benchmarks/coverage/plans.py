@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.coverage.studies import SEED, Sessions, heading, line, scaled
+from frozen.arms import ARMS
 from frozen.passes import APPLIED, FOLLOWED
 from reports.estimates.experiments import experiments
 from reports.estimates.plan import plan
 from tests.support.datasets import Synthetic
 
 EFFECT, BASELINE, RELEVANT, ROWS_A_SESSION = 0.2, 0.35, 0.5, 5
-ARMS = ("names", "content", "gate", "holdout")
 
 
 @dataclass(frozen=True)

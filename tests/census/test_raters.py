@@ -1,6 +1,5 @@
 """Several raters, and other commands beside them."""
 
-import shutil
 import signal
 import socket
 import sys
@@ -8,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from census import InputError, Study
+from census import InputError
 from frozen.draws import shown_before
 from frozen.store import Busy, Store
 from tests.support.claude import Chat, write_lines
+from tests.support.forgery import unpacked
 from tests.support.raters import answer_rows, client_of, hand_in_sheet, label_process, saved, serving, sheet
 from tests.support.studies import contents, remote
 
@@ -171,8 +171,7 @@ def test_labelling_a_question_that_depends_on_relevance_counts_as_seeing_those_v
 
 
 def test_a_study_of_format_1_keeps_the_tickets_the_order_and_the_routes_of_version_1_0_0(tmp_path):
-    shutil.unpack_archive(Path(__file__).parents[1] / "fixtures/format-1/study.zip", tmp_path / "old")
-    study = Study(tmp_path / "old")
+    study = unpacked(Path(__file__).parents[1] / "fixtures/format-1/study.zip", tmp_path / "old")
     # The first rows of the sheet that 1.0.0 exports from this study.
     tickets = ["hrsqmjtsfsmpck", "bdhhhdzzqpmjbj", "fcsmgrmkgkqdrr"]
     hand_in_sheet(study, [{"id": tickets[0], "relevant": "yes"}, {"id": tickets[1], "relevant": "no"}])

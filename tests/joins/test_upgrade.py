@@ -1,13 +1,12 @@
 """Outcomes that were made under older rules are stale."""
 
-import zipfile
 from datetime import timedelta
 from pathlib import Path
 
-from census import Study
 from frozen.outcomes import JoinChange
 from joins.shell import marks
 from tests.support.claude import START, Chat
+from tests.support.forgery import unpacked
 from tests.support.studies import caveats, counts, frozen_from
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1/full-study.zip"
@@ -28,9 +27,7 @@ def test_a_corrected_parser_reaches_stored_outcomes_and_the_report_says_what_cha
 
 
 def test_a_study_of_version_1_shows_what_was_seen_once_its_transcripts_are_frozen_again(tmp_path):
-    with zipfile.ZipFile(FORMAT_1) as archive:
-        archive.extractall(tmp_path / "study")
-    study = Study(tmp_path / "study")
+    study = unpacked(FORMAT_1, tmp_path / "study")
     joined = study.join()
     assert (joined.opened, joined.unopened, joined.seen_unknown) == (17, 85, 102)  # 34 sessions of 3 firings
     assert joined.change == JoinChange(earlier_rules=1, compared=72)
