@@ -8,23 +8,7 @@ from typing import Annotated
 
 import typer
 
-from census.commands import (
-    breakdown,
-    freeze,
-    hook,
-    join,
-    judge,
-    labels,
-    plan,
-    pool,
-    publish,
-    records,
-    report,
-    rules,
-    run,
-    tour,
-    trial,
-)
+from census.commands import freeze, hook, judge, labels, publish, records, report, run, tour
 from census.commands.output import say, tell
 from frozen.errors import CensusError
 from frozen.version import VERSION
@@ -53,8 +37,8 @@ def census(
 
 for command in (
     *(tour.demo, tour.init, run.run, freeze.freeze, judge.judge, judge.rejudge, labels.label, labels.agree),
-    *(trial.trial, join.join, report.report, report.export, plan.plan, tour.status, publish.verify, publish.bundle),
-    *(rules.rules, breakdown.breakdown, pool.pool, records.sessions, records.month),
+    *(judge.trial, freeze.join, report.report, report.export, report.plan, tour.status, publish.verify, publish.bundle),
+    *(report.rules, report.breakdown, publish.pool, records.sessions, records.month),
 ):
     # Given in full, a summary wraps and is not cut.
     app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)

@@ -3,17 +3,15 @@
 from polars import DataFrame
 
 from census.steps.agree import Compared, Disagreement, Side
-from census.steps.catalogue import ProjectCatalogue
 from census.steps.export import BrokenRule, Exported, SeenNote
 from census.steps.freeze import Frozen
 from census.steps.join import Joined
 from census.steps.judge_plan import Judged
 from census.steps.labels import Labels
+from census.steps.listings import ListedRule, ProjectCatalogue
 from census.steps.pool import Pool
-from census.steps.rules import ListedRule
 from census.steps.status import PassStatus, Status
-from census.steps.trial import TrialOptions, TrialPlan
-from census.steps.trial_scores import TrialRow, Tried, Variant
+from census.steps.trial import TrialOptions, TrialPlan, TrialRow, Tried, Variant
 from census.study import Ran
 from census.verifying.findings import Difference, Verification
 from frozen.firings import LogTally

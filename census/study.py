@@ -16,8 +16,7 @@ from census.inputs.requests import AnyPath, FreezeRequest, History, Named, for_f
 from census.listener import Listener
 from census.options import JudgeOptions
 from census.population.state import State
-from census.protocol import recording
-from census.protocol.file import parse_protocol
+from census.protocol.file import parse_protocol, record_protocol
 from census.protocol.keys import PROTOCOL
 from census.protocol.scaffold import default_folder, keep_text_out_of_git, refuse_stray_snapshots, scaffold
 from frozen.errors import InputError
@@ -79,9 +78,9 @@ class Study:
                 state.reported()  # A protocol that names a missing snapshot or pass is refused before it is recorded.
                 _ = state.population
             if not state.protocol_recorded:
-                recording.record(store, state.protocol)
+                record_protocol(store, state.protocol)
             if store.growing and not create:
-                from census.steps.recover import recover
+                from census.steps.judge import recover
 
                 recover(state, store)
             if not create and (self.path / ".labelling").exists():
@@ -289,20 +288,20 @@ class Study:
 
     def plan(self, effect: float = 0.1, *, arms: int = 2, undecided: float | None = None) -> census.ExperimentPlan:
         """The sessions and weeks that an experiment needs to find `effect`, going by this study."""
-        from census.steps.plan import plan
+        from census.steps.report import plan
 
         with self._writing() as (state, store):
             return plan(state, store, effect, arms, undecided)
 
     def catalogue(self) -> list[census.ProjectCatalogue]:
         """The prompts and notes of each project in a catalogue study."""
-        from census.steps.catalogue import projects
+        from census.steps.listings import projects
 
         return projects(self.state())
 
     def written_rules(self) -> list[census.ListedRule]:
         """Every rule that the instruction files of a catalogue study held at any time."""
-        from census.steps.rules import listed
+        from census.steps.listings import listed
 
         return listed(self.state())
 

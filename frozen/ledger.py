@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from frozen.errors import InputError
-from frozen.names import stays_inside
+from frozen.files import stays_inside
 from frozen.records import Record, decode, encode, sha256
 
 LEDGER = "ledger.jsonl"

@@ -10,10 +10,9 @@ from msgspec.structs import replace
 from frozen.catalogue import FileVersion, Supplied
 from frozen.errors import InputError
 from frozen.events import Call, Event, Instructions, ListedSkill, Listing, Prompt, Transcript
-from frozen.facts import OUTLINES, TEXTS, TRANSCRIPTS, Facts, line_hash
+from frozen.facts import OUTLINES, TEXTS, TRANSCRIPTS, Facts, Runs, line_hash, numbers_in, runs_of
 from frozen.firings import Evidence
 from frozen.records import Record, T, damaged, encode, share
-from frozen.runs import Runs, numbers_in, runs_of
 
 
 class Outline(Record, frozen=True):

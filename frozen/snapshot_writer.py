@@ -30,14 +30,17 @@ from frozen.facts import (
     IndexedLine,
     LineIndex,
     LogCopy,
+    Runs,
+    arrange,
+    arrange_bytes,
     line_hash,
+    runs_of,
     session_tag,
 )
 from frozen.firings import Evidence, Firing, LoggedRead
 from frozen.ledger import Stored
 from frozen.packing import Outline, Packer, StoredEvents, Unpacker
 from frozen.records import FORMAT, digest, encode, sha256
-from frozen.runs import Runs, arrange, arrange_bytes, runs_of
 from frozen.snapshots import LOG_PREFIX, SOURCES, SUMS, Summary, checksums, snapshots
 from frozen.store import Store
 

@@ -25,12 +25,14 @@ from frozen.facts import (
     Addition,
     Contents,
     Facts,
+    Runs,
+    merged,
+    numbers_in,
 )
 from frozen.firings import Evidence, Firing, LoggedRead, LogTally
 from frozen.ledger import Entry, Stored
 from frozen.packing import Unpacker
 from frozen.records import Record, T, decode, decode_lines, share
-from frozen.runs import Runs, merged, numbers_in
 from frozen.store import Files
 
 SOURCES = "sources.json"

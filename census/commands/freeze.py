@@ -1,4 +1,4 @@
-"""`census freeze`."""
+"""`census freeze` and `census join`: store what happened, and find what became of each row."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +10,7 @@ from census.commands.arguments import study_at, then
 if TYPE_CHECKING:
     from census.steps.freeze import Frozen
     from census.study import Study
+
 
 Catalogue = Annotated[
     bool,
@@ -35,9 +36,7 @@ def show_frozen(study: "Study", frozen: "Frozen") -> None:
 
     summary.frozen(frozen)
     if frozen.summary.catalogue:
-        from census.commands.summaries.catalogue import projects
-
-        projects(study.catalogue())
+        summary.projects(study.catalogue())
 
 
 def freeze(
@@ -72,3 +71,15 @@ def freeze(
     )
     show_frozen(opened, frozen)
     then(opened, "census judge", "first settle the windows in study.toml")
+
+
+def join(study: arg.StudyPath = None) -> None:
+    """Find, for each firing, whether a named note was opened.
+
+    Example: census join
+    """
+    from census.commands.summaries import freeze as summary
+
+    opened = study_at(study)
+    summary.joined(opened.join())
+    then(opened, "census report")

@@ -50,7 +50,7 @@ def label(
     import threading
     import webbrowser
 
-    from census.commands.summaries import labels as summary
+    from census.commands.summaries import judge as summary
 
     def ready(url: str) -> None:
         say(url)
@@ -109,7 +109,7 @@ def import_labels(
 
     Example: census labels import sample.xlsx --by human --name rater1
     """
-    from census.commands.summaries import labels as summary
+    from census.commands.summaries import judge as summary
 
     opened = study_at(study)
     summary.labels(opened.import_labels(file, by=by, name=name, question=question, trial=trial), trial=trial)
@@ -132,7 +132,7 @@ def agree(
 
     import msgspec
 
-    from census.commands.summaries import labels as summary
+    from census.commands.summaries import judge as summary
     from census.steps.labels import has_labels
 
     opened = study_at(study)

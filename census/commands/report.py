@@ -1,7 +1,7 @@
-"""The commands that give results out: report and export."""
+"""The commands that give results out: report, export, breakdown, plan and rules."""
 
 import sys
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -9,7 +9,7 @@ import typer
 
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
-from census.commands.output import say, tell
+from census.commands.output import next_step, say, tell
 from census.steps.next_commands import label_command
 from frozen.errors import InputError
 
@@ -107,3 +107,99 @@ def export(
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.flush()
     then(opened, "census status")
+
+
+def breakdown(
+    by: Annotated[
+        str,
+        typer.Argument(
+            metavar="BY", help="project, model, client-version, session-length, snapshot, or a column of log.groups."
+        ),
+    ],
+    rate: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A rate of results.json. Default: the main ones. Repeatable.")
+    ] = None,
+    study: arg.StudyPath = None,
+) -> None:
+    """Show the report's rates by project, model or another grouping.
+
+    Example: census breakdown model --rate opened
+    """
+    from census.commands.summaries import report as summary
+    from census.steps.report import breakdown_table, stored_names
+
+    opened = study_at(study)
+    results = opened.report()
+    summary.tables([breakdown_table(results, stored_names(opened.path), by, rate or [])])
+    then(opened, "census status")
+
+
+def plan(
+    effect: Annotated[
+        float, typer.Option(metavar="SHARE", help="The difference between arms to find: 0.1 is ten points.")
+    ] = 0.1,
+    arms: Annotated[int, typer.Option(metavar="N", help="The number of arms, the reference included.")] = 2,
+    undecided: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Relevant firings that will get no decided answer. Default: as here."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    study: arg.StudyPath = None,
+) -> None:
+    """Say how many sessions and weeks an experiment needs.
+
+    It goes by the sessions, the rates and the pace of any study that has verdicts, and plans for 80% power. The
+    effect is on how often a relevant note is applied.
+
+    Example: census plan --effect 0.15
+    """
+    from census.commands.summaries.report import planned
+    from frozen.records import encode
+
+    sized = study_at(study).plan(effect, arms=arms, undecided=undecided)
+    if as_json:
+        return say(encode(sized).decode())
+    planned(sized)
+    return next_step(f"before the experiment starts, put sessions = {sized.sessions} under [experiment] in study.toml")
+
+
+_SHOWN_CHARACTERS = 90
+
+
+def rules(
+    as_json: Annotated[
+        bool, typer.Option("--json", help="One JSON object for each rule, with its whole text.")
+    ] = False,
+    study: arg.StudyPath = None,
+) -> None:
+    """List the written rules of CLAUDE.md, AGENTS.md and rule files.
+
+    These are the rules that `census judge --question rules` asks about. To leave some out, put their names, a heading
+    or a file under `rules.exclude` in study.toml.
+
+    Example: census rules
+    """
+    import dataclasses
+    import json
+
+    from frozen.passes import RULES
+    from frozen.plain import one_line, printable
+    from reports.text.wording import count
+
+    opened = study_at(study)
+    listed = opened.written_rules()
+    for (project, file), group in groupby(listed, key=lambda rule: (rule.project, rule.file)):
+        if not as_json:
+            say(printable(file if file.startswith(f"{project}/") else f"{file}, in {project}"))
+        for rule in group:
+            short = one_line(rule.text.replace("```", " "), _SHOWN_CHARACTERS)
+            line = f"  {rule.name}  {rule.line if rule.current else 'gone':>4}  {short}"
+            say(json.dumps(dataclasses.asdict(rule)) if as_json else line)
+    if not listed:
+        tell("These sessions had no written rule.")
+        return then(opened, "census freeze --evidence --notes CLAUDE.md", "if the client did not store the file")
+    gone = sum(not rule.current for rule in listed)
+    tell(count(len(listed), "written rule") + (f", counting {gone:,} that the files no longer hold." if gone else "."))
+    if opened.state().reported(RULES):
+        return then(opened, "census report", "says how often each was followed")
+    return then(opened, "census judge --question rules --judge SPEC --dry-run", "shows the cost first")

@@ -5,17 +5,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from census.inputs.last_freeze import Stamp, last_freeze
 from census.inputs.places import transcript_places
 from census.inputs.sources import (
     OPENS,
     STANDARD_INPUT,
     LogSource,
     Sources,
+    Stamp,
     hook_data,
     hook_log_here,
     hook_log_today,
     kept_opens,
+    last_freeze,
     moved,
     read_sources,
     sources_of,

@@ -1,4 +1,4 @@
-"""The files that a freeze is given, and the private record of where they were."""
+"""The files that a freeze is given, and the private records of where they were and what was read from them."""
 
 import os
 import re
@@ -8,17 +8,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
+from typing import NamedTuple, Self
 
+import msgspec
 from msgspec.structs import replace
 
 from census.inputs.logs.settings import LogSettings
 from census.protocol.keys import PrivacyTable
 from frozen import decoding
 from frozen.errors import InputError
-from frozen.files import read_input
+from frozen.events import READER_RULES, Transcript
+from frozen.files import read_input, write_atomic
 from frozen.hook_data import CONFIG, FIRINGS, FOLDER
 from frozen.hook_folder import log_identity, logged_private_paths, private_paths
-from frozen.records import Record, decode, sha256
+from frozen.records import Record, decode, encode, sha256
 from frozen.snapshots import SOURCES, Snapshot
 
 OPENS = "opens"
@@ -174,3 +177,58 @@ def kept_note_text(logs: Sequence[LogSource], note_hash: str) -> str | None:
         if path.is_file() and sha256(data := path.read_bytes()) == note_hash:
             return decoding.decode(data)
     return None
+
+
+LAST_FREEZE = ".last-freeze.json"
+
+
+class Stamp(NamedTuple):
+    """What the file system says of a file. No write leaves it the same, even one that restores the file's date."""
+
+    size: int
+    modified: int
+    changed: int
+
+    @classmethod
+    def of(cls, path: str) -> Self:
+        status = os.stat(path)
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+class ReadFile(Record, frozen=True, array_like=True):
+    stamp: Stamp
+    """Taken before the file was read."""
+    version: int | Transcript
+    """The number under which it is stored; or its outline, where `--project` left it out."""
+
+
+class SessionEvidence(Record, frozen=True, array_like=True):
+    inputs: str
+    """A hash of all that the evidence was gathered from."""
+    lines: tuple[int, ...]
+
+
+class LastFreeze(Record, frozen=True):
+    newest: str = ""
+    """The hash of the study's newest snapshot at the time. The numbers below hold in any study that has it."""
+    reader_rules: int = 0
+    snapshot: str = ""
+    """The name of the snapshot that it made, or found to be frozen already."""
+    sources: Sources | None = None
+    files: dict[str, ReadFile] = {}
+    evidence: dict[str, SessionEvidence] = {}
+
+
+def last_freeze(root: Path, frozen: Sequence[Snapshot]) -> LastFreeze:
+    """An empty record where the file is missing, damaged or another study's."""
+    try:
+        last = msgspec.json.decode((root / LAST_FREEZE).read_bytes(), type=LastFreeze)
+    except (OSError, msgspec.DecodeError, UnicodeDecodeError):
+        return LastFreeze()
+    if not any(snapshot.hash == last.newest for snapshot in frozen):
+        return LastFreeze()
+    return last if last.reader_rules == READER_RULES else LastFreeze(last.newest, 0, last.snapshot, last.sources)
+
+
+def remember(root: Path, last: LastFreeze) -> None:
+    write_atomic(root / LAST_FREEZE, encode(last))

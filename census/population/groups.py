@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from census.population.union import Population
+from frozen.design import CLIENT_VERSION, COLUMN_NAMES, MODEL, PROJECT, SNAPSHOT, column_grouping
 from frozen.events import Prompt
 from frozen.firings import Firing
-from frozen.groups import CLIENT_VERSION, COLUMN_NAMES, MODEL, PROJECT, SNAPSHOT, column_grouping
 from joins.catalogue.projects import UNKNOWN_PROJECT, places
 from joins.outcomes.rebuild import by_session
 from joins.sessions.timelines import Timeline

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from census.listener import Listener
 from census.population.groups import Groups
 from census.population.union import Population
+from census.protocol.file import is_recorded
 from census.protocol.keys import PROTOCOL, Protocol
-from census.protocol.recording import is_recorded
 from frozen import ledger
 from frozen.dataset import RESULTS, read_outcomes
 from frozen.errors import InputError

@@ -1,6 +1,7 @@
-"""Reading study.toml, with errors that name the line."""
+"""Read study.toml, with errors that name the line, and record it in the ledger without its private tables."""
 
 import re
+import secrets
 import tomllib
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -12,7 +13,11 @@ from msgspec import inspect
 
 from census.inputs.logs.text import decode_text
 from census.protocol.keys import Protocol
+from frozen.design import recorded_design
 from frozen.errors import InputError
+from frozen.ledger import latest
+from frozen.records import Record, decode, digest, encode_document
+from frozen.store import Files, Store
 
 _MAX_BYTES = 1024 * 1024
 
@@ -79,3 +84,40 @@ def _line_of(key: str, text: str) -> str:
     last = re.escape(key.rpartition(".")[2].partition("[")[0])
     line = re.search(rf"^[^#\n]*?(?<![\w-]){last}[\"']?\s*[=\].]", text, re.MULTILINE)
     return f", line {text.count(chr(10), 0, line.start()) + 1}" if line else ""
+
+
+PRIVATE = ".protocol.json"
+
+
+class _Private(Record, frozen=True):
+    salt: str
+    """The ledger publishes this file's hash, which must confirm nobody's guess at a pattern or a path."""
+    tables: dict[str, str]
+
+
+def _tables(protocol: Protocol) -> dict[str, str]:
+    """The two `exclude` lists count only when set, so that a protocol without them is recorded as format 1 had it."""
+    excluded = {"catalogue": protocol.catalogue.exclude, "rules": protocol.rules.exclude}
+    given = {name: digest(patterns) for name, patterns in excluded.items() if patterns}
+    return {"privacy": digest(protocol.privacy), "log": digest(protocol.log), **given}
+
+
+def _held(files: Files) -> dict[str, str]:
+    """Empty where the file is lost, so that its tables count as changed."""
+    known = PRIVATE in files.recorded and files.intact([PRIVATE])
+    return decode(files.read(PRIVATE), _Private, PRIVATE).tables if known else {}
+
+
+def is_recorded(files: Files, protocol: Protocol) -> bool:
+    return recorded_design(files.entries) == protocol.design and _held(files) == _tables(protocol)
+
+
+def record_protocol(store: Store, protocol: Protocol) -> None:
+    last, held, tables = latest(store.entries, "protocol"), _held(store), _tables(protocol)
+    before = last.facts["revisions"] if last else {}
+    revisions = {name: before.get(name, 0) + (held.get(name) != tables.get(name)) for name in before | tables}
+    store.defer(
+        "protocol",
+        files={PRIVATE: encode_document(_Private(secrets.token_hex(16), tables))},
+        facts=msgspec.to_builtins(protocol.design) | {"revisions": revisions},
+    )

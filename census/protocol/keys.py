@@ -1,9 +1,12 @@
 """The protocol, study.toml: its keys, their checks, and the public form that the ledger records."""
 
 import re
+from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
+from difflib import get_close_matches
 from functools import cached_property
 from itertools import pairwise
+from math import isfinite
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -12,7 +15,6 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from census.inputs.logs.settings import LogSettings
-from census.protocol.claims import check_claim
 from census.protocol.conditions import Condition
 from frozen.design import ALL, Claim, Credit, Design, Window
 from frozen.errors import InputError
@@ -23,6 +25,23 @@ from frozen.times import to_millis
 from judging.judges.interface import without_folders
 from judging.judges.registry import split_spec
 from judging.questions import BUILT_IN, WRITTEN_RULES
+from reports.estimates import ids
+
+
+def check_claim(claim: Claim, design: Design, questions: Mapping[str, Question]) -> None:
+    thresholds = [side for side in (claim.above, claim.below) if side is not None]
+    if len(thresholds) != 1 or not isfinite(thresholds[0]):
+        raise InputError("each [[claim]] needs a number in one of `above` and `below`.")
+    pairs = [ids.difference(later, earlier) for earlier, later in ids.compared(design.window_names[:-1])]
+    if claim.window not in (windows := [*design.window_names, *pairs]):
+        raise InputError(f"a [[claim]] names the window '{claim.window}'. Use one of: {', '.join(windows)}.")
+    known = ids.every_id(design, questions, between_windows=claim.window in pairs)
+    if claim.estimate not in known:
+        nearest = ", ".join(get_close_matches(claim.estimate, known, cutoff=0))
+        raise InputError(f"a [[claim]] names the estimate '{claim.estimate}'. The nearest are: {nearest}.")
+    if not claim.estimate.startswith(ids.RATIO) and abs(thresholds[0]) > 1:
+        raise InputError(f"a [[claim]] on '{claim.estimate}' has the threshold {thresholds[0]:g}. Write 50% as 0.5.")
+
 
 PROTOCOL = "study.toml"
 NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")

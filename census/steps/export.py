@@ -9,7 +9,7 @@ from msgspec import Struct
 from census.population.items import applicable
 from census.population.state import State
 from census.protocol.conditions import Condition, RowFacts, facts_of
-from census.steps.rules import breaches, rule_texts
+from census.steps.listings import breaches, rule_texts
 from census.steps.shown import mark_shown
 from frozen.design import ALL
 from frozen.errors import InputError

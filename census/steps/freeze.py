@@ -9,19 +9,26 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from census.inputs.last_freeze import LastFreeze, SessionEvidence, last_freeze, remember
 from census.inputs.requests import FreezeRequest, transcript_files
-from census.inputs.sources import Sources, hook_log, known_suffix, sources_of
+from census.inputs.sources import (
+    LastFreeze,
+    SessionEvidence,
+    Sources,
+    hook_log,
+    known_suffix,
+    last_freeze,
+    remember,
+    sources_of,
+)
 from census.population.privacy import rules_of
 from census.population.state import State
 from census.population.union import days_of
-from census.steps.freeze_logs import Logged, read_logs
-from census.steps.freeze_transcripts import Scanned, scan, spans_by_session
+from census.steps.freeze_sources import Logged, Scanned, read_logs, scan, spans_by_session
 from frozen.errors import InputError
 from frozen.events import READER_RULES, Instructions, Listing, Transcript
 from frozen.facts import FIRINGS, HOOK_FIRINGS
+from frozen.files import checked_name
 from frozen.firings import Firing, LogTally
-from frozen.names import checked_name
 from frozen.outcomes import Unknown
 from frozen.records import FORMAT, encode_document
 from frozen.snapshot_writer import SnapshotWriter

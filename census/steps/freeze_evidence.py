@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-from census.inputs.last_freeze import SessionEvidence
-from census.inputs.sources import LogSource, kept_note_text
+from census.inputs.sources import LogSource, SessionEvidence, kept_note_text
 from census.population.relatives import relatives
-from census.steps.freeze_transcripts import Scanned
+from census.steps.freeze_sources import Scanned
 from frozen.firings import Evidence, Firing
 from frozen.records import digest
 from frozen.snapshot_writer import SnapshotWriter

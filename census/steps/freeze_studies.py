@@ -12,16 +12,14 @@ from census.population.union import Population, unite
 from census.protocol.file import parse_protocol
 from census.protocol.keys import PROTOCOL
 from census.steps.freeze import Frozen, commit_unless_frozen, refuse_mixing, tell
-from census.steps.freeze_logs import as_original, find_originals, frozen_firings
+from census.steps.freeze_sources import as_original, find_originals, frozen_firings
 from frozen.errors import CensusError, InputError, NewerFormat
 from frozen.events import Transcript
-from frozen.facts import FIRINGS, HOOK_FIRINGS, OUTLINES
-from frozen.files import read_input
+from frozen.facts import FIRINGS, HOOK_FIRINGS, OUTLINES, numbers_in
+from frozen.files import checked_name, read_input
 from frozen.firings import Firing
-from frozen.names import checked_name
 from frozen.packing import Unpacker
 from frozen.records import FORMAT
-from frozen.runs import numbers_in
 from frozen.snapshot_writer import SnapshotWriter, pack
 from frozen.snapshots import Snapshot, Summary, firings_by_snapshot, held_by, snapshots
 from frozen.store import Store

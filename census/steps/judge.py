@@ -1,4 +1,4 @@
-"""Judge every row, or judge the sample again."""
+"""Judge every row, judge the sample again, and record what a killed run had stored."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from census.options import JudgeOptions
-from census.population.items import applicable, sampled
+from census.population.items import applicable, draws_for, record_draws, sampled, wanted_by
 from census.population.state import State
 from census.protocol.conditions import Condition
-from census.steps import sample
 from census.steps.judge_plan import Judged, PlannedPass
 from census.steps.next_commands import question_flag
 from frozen.errors import InputError
-from frozen.passes import RELEVANCE, Definition, Question
+from frozen.passes import EXCHANGES, RELEVANCE, Definition, Question, path, read_trials
 from frozen.store import Store
+from judging.engine import journal
 from judging.judges.interface import NotInstalled
 from judging.judges.registry import offers
 
@@ -79,12 +79,12 @@ def the_sample(state: State, store: Store, options: JudgeOptions, name: str, *, 
     if first.definition.imported and not options.judge:
         raise InputError(f"The pass '{first.name}' was made elsewhere. Name a judge for its sample with --judge.")
     items = applicable(state, first.definition.question).items
-    draws = sample.draws_for(state, name, items)
+    draws = draws_for(state, name, items)
     planned = PlannedPass(
         state, store, options, replace(first.definition, repeats=first.name), sampled(draws, name, items)
     )
     if writing:
-        sample.record(store, draws)
+        record_draws(store, draws)
     return planned
 
 
@@ -119,3 +119,9 @@ def every_pass(state: State, store: Store, options: JudgeOptions) -> list[Judged
     except NotInstalled as missing:
         note(f"Warning: rows are left unjudged, and the report has only what can be counted without them. {missing}")
     return done
+
+
+def recover(state: State, store: Store) -> None:
+    for pass_ in (*state.passes, *read_trials(store)):
+        if path(pass_.name, EXCHANGES) in store.growing:
+            journal.close(store, pass_.plan, wanted_by(state, pass_.definition))

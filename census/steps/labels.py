@@ -6,9 +6,8 @@ from unicodedata import normalize
 
 from msgspec.structs import replace
 
-from census.population.items import applicable, wanted_by
+from census.population.items import applicable, draws_for, record_draws, wanted_by
 from census.population.state import State
-from census.steps import sample
 from census.steps.next_commands import label_command
 from census.steps.shown import mark_shown, shown_before
 from frozen.draws import (
@@ -21,7 +20,7 @@ from frozen.draws import (
     trial_rows,
 )
 from frozen.errors import InputError
-from frozen.names import checked_name
+from frozen.files import checked_name
 from frozen.passes import RELEVANCE, UNSURE, Author, Definition, Pass, Plan, Question, Verdict, read_trials
 from frozen.store import Store
 from judging.blind import Item
@@ -75,7 +74,7 @@ class Labelling:
         self.items = {item.id: item for item in items}
         """Every row that the question can be put to."""
         self._of_people = self.items.keys() & state.population.human
-        self.draws = sample.draws_for(state, name, items, None if trial else size)
+        self.draws = draws_for(state, name, items, None if trial else size)
         seed = next((draw.seed for draw in self.draws if draw.question == name), None)
         if seed is None or not self._of_people:
             raise InputError(f"No human prompt in the windows can be asked '{question}'. {_remedy(self.question)}")
@@ -121,7 +120,7 @@ class Labelling:
             )
 
     def record_draws(self) -> None:
-        sample.record(self.store, self.draws)
+        record_draws(self.store, self.draws)
 
     def known_raters(self) -> list[Definition]:
         """Everyone who has answered this question, in any wording, whether or not the ledger has it yet."""

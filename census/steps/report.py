@@ -1,14 +1,17 @@
-"""Compute the results, and write every table, figure and page."""
+"""Compute the results and write the report; or, from the same results, one breakdown or an experiment's plan."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
+from census.inputs.logs.table import fold
 from census.population.rows import public_rows
 from census.population.state import State
 from census.steps.join import ensure_outcomes
-from census.steps.rules import rule_texts
+from census.steps.listings import rule_texts
 from frozen.dataset import OPERATOR, RESULTS, ROWS, SKELETON, Dataset
+from frozen.errors import InputError
 from frozen.files import read_input, write_atomic
 from frozen.ledger import head
 from frozen.records import decode, digest, encode_document, encode_lines, sha256
@@ -16,6 +19,8 @@ from frozen.store import Store
 from frozen.version import VERSION
 from reports.names import Names
 from reports.results import Results
+from reports.results.plan import ExperimentPlan
+from reports.tables.model import Table
 
 _NAMES = f"{OPERATOR}/names.json"
 """The key to the numbers by which results.json refers to notes, written rules and groups."""
@@ -36,7 +41,7 @@ def report(state: State, store: Store) -> Results:
     ):
         return decode(store.read(RESULTS), Results, RESULTS)
 
-    from census.steps.rows_behind import rows_behind
+    from census.steps.row_cards import rows_behind
     from reports.estimates.compute import compute
     from reports.estimates.sealing import RATERS
     from reports.render.files import render
@@ -81,3 +86,32 @@ def _write_unrecorded(root: Path, operator: Mapping[str, bytes]) -> None:
         write_atomic(root / name, content)
     if not (root / SKELETON).exists() or sha256((root / SKELETON).read_bytes()) == _FIRST_SKELETON:
         write_atomic(root / SKELETON, skeleton())
+
+
+def breakdown_table(results: Results, names: Names, by: str, rates: list[str]) -> Table:
+    """With no `rates`, the main ones."""
+    from reports.tables import groups
+
+    known = {groups.title(breakdown.by, names): breakdown for breakdown in results.breakdowns}
+    chosen = next((known[title] for title in known if fold(title) == fold(by)), None)
+    if chosen is None:
+        others = f"They do differ in: {', '.join(title.replace(' ', '-') for title in known)}. " if known else ""
+        raise InputError(
+            f"The rows cannot be grouped by '{by}': they do not differ in it, or it is not known. {others}"
+            "For a column of the log, set log.groups and freeze again."
+        )
+    ids = list(dict.fromkeys(rate.id for group in chosen.groups for rate in group.estimates))
+    if unknown := next((rate for rate in rates if rate not in ids), None):
+        nearest = ", ".join(get_close_matches(unknown, ids, n=5, cutoff=0))
+        raise InputError(f"This study has no measured rate '{unknown}'. The nearest are: {nearest}.")
+    return groups.table(results, chosen, names, rates or chosen.main)
+
+
+def plan(state: State, store: Store, effect: float, arms: int = 2, undecided: float | None = None) -> ExperimentPlan:
+    from reports.estimates import plan as estimates
+
+    estimates.check_request(effect, arms, undecided)
+    ensure_outcomes(state, store)
+    data = Dataset.of(store, public_rows(state).rows, state.outcomes, state.passes)
+    times = {firing.id: firing.time for firing in state.population.firings}
+    return estimates.plan(data, times, effect, arms, undecided)

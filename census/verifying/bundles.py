@@ -12,8 +12,8 @@ from frozen import facts, passes, snapshots
 from frozen.dataset import OPERATOR, PAGE, SKELETON
 from frozen.draws import DRAWS
 from frozen.errors import InputError
+from frozen.files import stays_inside
 from frozen.ledger import LEDGER
-from frozen.names import stays_inside
 from frozen.outcomes import OUTCOMES
 from frozen.records import Record, decode, sha256
 from frozen.store import FileFault, Files

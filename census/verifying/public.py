@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from census.protocol.recording import PRIVATE
+from census.protocol.file import PRIVATE
 from census.verifying.findings import Verification
 from frozen import passes
 from frozen.draws import DRAWS, ever_sampled, read_draws, trial_rows

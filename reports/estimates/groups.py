@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
-from frozen.design import ALL
-from frozen.groups import SESSION_LENGTH
+from frozen.design import ALL, SESSION_LENGTH
 from reports.estimates.estimator import Estimator, described
 from reports.estimates.frame import Frame
 from reports.estimates.measures import Measure, Measurer

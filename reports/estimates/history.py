@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from frozen.dataset import Dataset
 from frozen.design import ALL
 from frozen.draws import shown_before
-from frozen.passes import VERDICTS, Pass, path
-from frozen.trials import trials
+from frozen.passes import VERDICTS, Pass, path, trials
 from reports.estimates.frame import Frame
 from reports.results import Change, PassRecord, SnapshotRecord, TrialRecord
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from frozen.groups import COLUMN_NAMES, SESSION_LENGTH, STUDY, column_position
+from frozen.design import COLUMN_NAMES, SESSION_LENGTH, STUDY, column_position
 from reports.names import Names
 from reports.results import Estimate, Results, corrected_id
 from reports.results.estimate import ENOUGH_SESSIONS

@@ -39,7 +39,7 @@ def parsed(monkeypatch):
         names.append(Path(path).stem)
         return read_transcript(path)
 
-    monkeypatch.setattr("census.steps.freeze_transcripts.read_transcript", read)
+    monkeypatch.setattr("census.steps.freeze_sources.read_transcript", read)
     return names
 
 

@@ -121,8 +121,8 @@ def test_dark_mode_reaches_the_figures_and_print_stays_light(page):
 
 
 def test_a_large_study_holds_the_newest_rows_of_each_count_and_says_so(judged, browser, monkeypatch):
-    monkeypatch.setattr("census.steps.rows_behind.MOST_CARDS", 79)
-    monkeypatch.setattr("census.steps.rows_behind._LIMITS", (79, 5))
+    monkeypatch.setattr("census.steps.row_cards.MOST_CARDS", 79)
+    monkeypatch.setattr("census.steps.row_cards._LIMITS", (79, 5))
     judged.report()
     assert [shown for shown, behind in linked_counts(judged) if shown != behind["total"]] == []
     page = browser.new_page()

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from frozen.dataset import Row
-from frozen.design import ALL
-from frozen.groups import STUDY
+from frozen.design import ALL, STUDY
 from frozen.passes import RELEVANCE
 from frozen.rules import RuleStudy, RuleTurn
 from reports.estimates.frame import Frame
