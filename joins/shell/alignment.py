@@ -42,7 +42,9 @@ def align(screen: Stream, output: Output) -> Iterator[Aligned]:
         long = [at for at in range(before + 1, after) if _is_long(items[at])]
         for at in (at for at in long if _is_file(items[at])):
             first = at == long[0] and earliest.get(before) == latest.get(before)
-            presence = "absent" if at in fallen_back else _presence(stretch, first=first, last=at == long[-1])
+            presence = (
+                "absent" if at in fallen_back else _presence_in_stretch(stretch, first=first, last=at == long[-1])
+            )
             yield Aligned(items[at], presence, at == long[0] and before >= 0, None not in stretch)
 
 
@@ -92,7 +94,7 @@ def _fallen_back(items: Sequence[str], earliest: dict[int, int], latest: dict[in
     }
 
 
-def _presence(stretch: Sequence[str | int | None], *, first: bool, last: bool) -> Presence:
+def _presence_in_stretch(stretch: Sequence[str | int | None], *, first: bool, last: bool) -> Presence:
     if None not in stretch:
         return "shown" if _characters(stretch) else "absent"
     head = _characters(stretch[: stretch.index(None)])
