@@ -1,7 +1,7 @@
 """Regular expressions that users write, in the protocol and in hooks.toml. Each gets an answer or a refusal at once.
 
-They mean what they mean to Python's `re`, which gives every answer. A search that is sure to be short runs here, and
-any other runs in a worker that is stopped at a deadline. The prompt hook loads this module, so it imports little.
+The `regex` library runs them, because it can stop a search at a deadline and Python's `re` cannot. It is imported only
+when a pattern is used, so that a hook with no patterns does not wait for it.
 """
 
 from __future__ import annotations
@@ -10,23 +10,23 @@ import re
 from time import thread_time
 from unicodedata import normalize
 
-from frozen.backtracking import Compiled
 from frozen.errors import InputError
-from frozen.pattern_worker import answer, answer_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-    from typing import Any
+    from typing import TypeVar
+
+    from regex import Pattern
+
+    Answer = TypeVar("Answer")
 
 SECONDS = 1.0
-"""The most processor time that one search may take."""
+"""The longest that one search may take."""
 SECONDS_A_CHARACTER = 1e-5
 """What a pattern may take on average, so that many searches which are each just in time do not add up to a hang."""
-_STEPS_HERE = 2**25
-"""A search that cannot take more steps than this, about a tenth of a second, needs no worker."""
-_STEPS_A_CHARACTER = 1000
-"""A search that cannot take more steps than this for each character is not even timed."""
+
+_ESCAPE_OR_PLAIN_BRACE = r"(\\[NpP]\{|\\.)|\{(?!\d*,?\d*\})"
 
 
 class SlowPattern(InputError):
@@ -40,44 +40,35 @@ class UserPattern:
     """
 
     def __init__(self, source: str, where: str, flags: int = 0) -> None:
-        self._source, self._where, self._flags = normalize("NFC", source), where, int(flags)
-        self._compiled: dict[str, Compiled] = {}
+        self._source, self._where = source, where
+        self._compiled = _compile(source, where, flags)
         self._seconds_left = SECONDS
 
     def search(self, text: str) -> bool:
         """Whether it matches anywhere in the text."""
-        return bool(self._ask("search", text))
+        return self._in_time(self._compiled.search, text) is not None
 
     def fullmatch(self, text: str) -> bool:
         """Whether it matches the whole text."""
-        return bool(self._ask("fullmatch", text))
+        return self._in_time(self._compiled.fullmatch, text) is not None
 
     def findall(self, text: str) -> list[str]:
         """The first group of each match, or the whole match if the pattern has no group."""
-        return list(self._ask("findall", text) or ())
+        found = self._in_time(self._compiled.findall, text)
+        return [groups[0] for groups in found] if self._compiled.groups > 1 else found
 
-    def _ask(self, method: str, text: str) -> Any:
-        if (compiled := self._compiled.get(method)) is None:
-            compiled = self._compiled[method] = Compiled(self._source, self._flags, whether_only=method == "search")
-        text = normalize("NFC", text)
-        steps = compiled.most_steps(len(text))
-        if steps <= _STEPS_HERE and steps <= _STEPS_A_CHARACTER * len(text):
-            return answer(compiled, method, text)
-        if not compiled.could_match(text):
-            return None
+    def _in_time(self, search: Callable[..., Answer], text: str) -> Answer:
         if self._seconds_left <= 0:
             raise self._refusal(text)
-        allowed = min(SECONDS, self._seconds_left + SECONDS_A_CHARACTER * max(len(text), 100))
-        if steps <= _STEPS_HERE:
-            start = thread_time()
-            result, taken = answer(compiled, method, text), thread_time() - start
-        elif reply := answer_within(allowed, self._source, self._flags, method, text):
-            result, taken = reply
-        else:
+        start = thread_time()
+        try:
+            answer = search(normalize("NFC", text), timeout=SECONDS)
+        except (TimeoutError, MemoryError):
             self._seconds_left = 0
-            raise self._refusal(text)
-        self._seconds_left = allowed - taken
-        return result
+            raise self._refusal(text) from None
+        earned = SECONDS_A_CHARACTER * max(len(text), 100)
+        self._seconds_left = min(SECONDS, self._seconds_left + earned) - (thread_time() - start)
+        return answer
 
     def _refusal(self, text: str) -> SlowPattern:
         return SlowPattern(
@@ -93,11 +84,22 @@ def matcher(patterns: Iterable[str], where: str = "a pattern") -> Callable[[str]
 
 
 def check_pattern(pattern: str, where: str) -> None:
+    """Raise `InputError` if the pattern is no regular expression, or was spoilt by TOML's double quotes."""
     if "\b" in pattern:
         raise InputError(f"{where}: in double quotes \\b is a backspace. Put the pattern in 'single quotes'.")
+    _compile(pattern, where)
+
+
+def _compile(source: str, where: str, flags: int = 0) -> Pattern[str]:
+    import regex
+
+    pattern = normalize("NFC", source)
+    if "{" in pattern:
+        # To `regex`, the braces in f"{e}" ask for a fuzzy match. To Python, and to the writer, they are plain text.
+        pattern = re.sub(_ESCAPE_OR_PLAIN_BRACE, lambda match: match[1] or r"\{", pattern)
     try:
-        re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
+        return regex.compile(pattern, int(flags))
+    except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
         raise InputError(
-            f"{where}: {pattern!r} is not a regular expression ({error}). For any text, write .* and not *."
+            f"{where}: {source!r} is not a regular expression ({error}). For any text, write .* and not *."
         ) from None

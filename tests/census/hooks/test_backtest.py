@@ -101,7 +101,7 @@ def test_a_subagents_calls_that_survive_only_as_progress_rows_are_checked_whole(
 
 def test_a_runaway_pattern_is_named_and_the_other_hook_rules_are_still_counted(project, tmp_path, monkeypatch):
     monkeypatch.setattr("frozen.patterns.SECONDS", 0.05)
-    project.configure(RULES.replace("push.*--force", "^(a+)+$"))
+    project.configure(RULES.replace("push.*--force", "^(a|aa)+$"))
     Chat().prompt("quickly").shell("a" * 60 + "!").save(tmp_path / "t")
     got = project.command("replay", "--transcripts", tmp_path / "t", "--json")
     assert (counts(got)["force"], counts(got)["hurry"]) == ((0, 0, 1), (1, 1, 0))
