@@ -37,7 +37,7 @@ class Area(NamedTuple):
 AREAS = {
     "bills": Area(
         "judging/costs.py judging/batches.py judging/asking.py judging/judges/http.py "
-        "judging/engine/scheduler.py judging/engine/live.py judging/engine/batched.py",
+        "judging/scheduler.py judging/sending.py judging/sending.py",
         "judging/test_costs.py judging/test_scheduler.py judging/test_bound.py judging/test_bills.py "
         "judging/test_requests.py judging/test_asking.py judging/test_catalogue_questions.py",
     ),
@@ -47,7 +47,7 @@ AREAS = {
         "judging/test_registry.py judging/test_asking.py",
     ),
     "verdicts": Area(
-        "judging/replies.py judging/engine/context.py judging/engine/exchanges.py judging/engine/audit.py",
+        "judging/replies.py judging/batches.py judging/journal.py judging/audit.py",
         "judging/test_scheduler.py judging/test_small_models.py judging/test_catalogue_questions.py "
         "judging/test_asking.py",
     ),

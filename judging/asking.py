@@ -13,16 +13,13 @@ from frozen import times
 from frozen.errors import InputError
 from frozen.passes import Round
 from frozen.records import encode
-from judging.batches import Batch, RequestBuilder
+from judging.batches import Batch, ContextWatch, RequestBuilder
 from judging.blind import BlindCatalogue, BlindCatalogues, Item, blind
 from judging.costs import NOMINAL_PRICE, Budget, Price, likely_cost, with_retries, worst_cost
-from judging.engine.batched import ProviderBatches
-from judging.engine.context import ContextWatch
-from judging.engine.exchanges import READING, Began, PassState
-from judging.engine.journal import Recorder
-from judging.engine.live import ask_live
-from judging.engine.scheduler import Feedback, RunLimits, Scheduler
+from judging.journal import READING, Began, PassState, Recorder
 from judging.judges.interface import BatchService, Judge
+from judging.scheduler import Feedback, RunLimits, Scheduler
+from judging.sending import ProviderBatches, ask_live
 from judging.shuffle import shuffled
 
 _Key = tuple[str, str]

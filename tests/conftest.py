@@ -61,7 +61,7 @@ def judged(frozen, server):
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
     """Pauses are most of a retry's time."""
-    monkeypatch.setattr("judging.engine.live.FIRST_PAUSE", 0.0001)
+    monkeypatch.setattr("judging.sending.FIRST_PAUSE", 0.0001)
 
 
 @pytest.fixture(scope="module")

@@ -87,7 +87,7 @@ def label_in_the_page(study):
 def test_a_killed_command_leaves_a_study_that_verifies_and_ends_with_the_same_estimates(
     tmp_path, server, monkeypatch, command
 ):
-    monkeypatch.setattr("judging.engine.batched.SETTLING", 0)
+    monkeypatch.setattr("judging.sending.SETTLING", 0)
     inputs, options = write_inputs(tmp_path), remote(server, concurrency=1, batch_api=command == "batches")
     (tmp_path / "labels.csv").write_text("id,relevant\nsession-late-1-1,yes\nsession-late-1-2,no\n")
     steps = {

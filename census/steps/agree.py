@@ -16,9 +16,9 @@ from frozen.draws import labelling_order, read_draws
 from frozen.errors import InputError
 from frozen.files import read_input
 from frozen.passes import NO, YES, Question, Verdict
+from judging.audit import Explanation, read_explanations
 from judging.blind import Item
-from judging.engine.exchanges import GivenLabel
-from judging.engine.explanations import Explanation, read_explanations
+from judging.journal import GivenLabel
 from reports.estimates.agreements import between_labels, between_passes, shared_rows
 from reports.results import Agreement
 

@@ -18,7 +18,7 @@ from frozen.outcomes import Route
 from frozen.passes import APPLIED, FOLLOWED, RELEVANCE, RULES, UNSURE, YES, Pass, Verdict
 from frozen.times import iso
 from joins.catalogue.in_force import InForce
-from judging.engine.explanations import read_explanations
+from judging.audit import read_explanations
 
 
 class SeenNote(Struct, frozen=True, gc=False):

@@ -14,7 +14,7 @@ from census.steps.next_commands import question_flag
 from frozen.errors import InputError
 from frozen.passes import EXCHANGES, RELEVANCE, Definition, Question, path, read_trials
 from frozen.store import Store
-from judging.engine import journal
+from judging import journal
 from judging.judges.interface import NotInstalled
 from judging.judges.registry import offers
 

@@ -14,14 +14,14 @@ from frozen.errors import InputError
 from frozen.passes import RELEVANCE, Definition, Pass, read_trials
 from frozen.records import digest
 from frozen.store import Store
+from judging import journal
 from judging.asking import Asking, DryRun, Terms
 from judging.blind import MAX_ABOUT, Item
 from judging.costs import PRICES, Budget, Price
-from judging.engine import journal
-from judging.engine.exchanges import last_began, replay
-from judging.engine.scheduler import Feedback
+from judging.journal import last_began, replay
 from judging.judges.interface import BatchService, Judge
 from judging.judges.registry import DEFAULT, open_judge
+from judging.scheduler import Feedback
 from reports.text.wording import count, listed
 
 

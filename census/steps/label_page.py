@@ -12,7 +12,7 @@ from frozen.errors import InputError
 from frozen.passes import Definition
 from frozen.store import Busy, Store
 from judging.blind import BlindCatalogues
-from judging.engine.exchanges import GivenLabel
+from judging.journal import GivenLabel
 from judging.labelling import inbox
 from judging.labelling.form import Given, Offer, form_for
 from judging.labelling.server import Desk, listen, serve

@@ -13,7 +13,7 @@ from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, RELEVANCE, RULES, 
 from frozen.records import sha256
 from joins.paths import matches, normalise
 from judging.blind import BlindCatalogues, Item, short_names, ticket
-from judging.engine.exchanges import GivenLabel
+from judging.journal import GivenLabel
 from judging.labelling import inbox
 from judging.labelling.form import Form, FormKind, Given, Offer, form_for, kind_of
 from judging.questions import BUILT_IN

@@ -23,9 +23,9 @@ from frozen.errors import InputError
 from frozen.files import checked_name
 from frozen.passes import RELEVANCE, UNSURE, Author, Definition, Pass, Plan, Question, Verdict, read_trials
 from frozen.store import Store
+from judging import journal
 from judging.blind import Item
-from judging.engine import journal
-from judging.engine.exchanges import GivenLabel, read_exchanges, replay
+from judging.journal import GivenLabel, read_exchanges, replay
 from judging.labelling import inbox
 from judging.labelling.form import Worth
 from judging.shuffle import handed_out, shuffled, with_trial_rows

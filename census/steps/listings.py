@@ -142,7 +142,7 @@ def rule_texts(state: State) -> list[Described]:
 
 def breaches(state: State) -> Iterator[Breach]:
     """Each rule that was broken while in force, as the report counts them."""
-    from judging.engine.explanations import read_explanations
+    from judging.audit import read_explanations
 
     if (source := _reported(state)) is None:
         return

@@ -16,7 +16,7 @@ from frozen.passes import Definition
 from frozen.records import Record, decode, encode
 from frozen.snapshots import snapshots
 from frozen.store import Store
-from judging.engine.exchanges import GivenLabel
+from judging.journal import GivenLabel
 from judging.labelling.inbox import FOLDER, make_folder
 
 

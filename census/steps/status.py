@@ -13,7 +13,7 @@ from frozen import ledger, times
 from frozen.passes import Pass, Tally
 from frozen.snapshots import Snapshot, snapshots
 from joins.transcripts.scan import find_transcripts
-from judging.engine.exchanges import replay
+from judging.journal import replay
 
 EXPIRY_DAYS, WARNING_DAYS = 30, 23
 

@@ -20,9 +20,9 @@ from frozen.passes import NO, RELEVANCE, UNSURE, YES, Definition, Pass, TrialFac
 from frozen.records import digest
 from frozen.store import Store
 from judging.asking import DryRun
+from judging.audit import read_explanations
 from judging.blind import Item
-from judging.engine.exchanges import GivenLabel
-from judging.engine.explanations import read_explanations
+from judging.journal import GivenLabel
 from judging.judges.local import DEFAULT_THRESHOLD
 from judging.judges.registry import KINDS, split_spec
 from reports.estimates.estimator import generator

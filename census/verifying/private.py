@@ -22,7 +22,7 @@ from frozen.records import decode_lines
 from frozen.snapshots import each_once, snapshots
 from joins.outcomes.credit import Rules
 from joins.sessions.timelines import Timeline
-from judging.engine.audit import altered_rows
+from judging.audit import altered_rows
 
 _FORMAT_1_ROW = [name for name in Row.__struct_fields__[: Row.__struct_fields__.index("groups")] if name != "sensitive"]
 

@@ -9,7 +9,7 @@ from frozen.catalogue import Described
 from frozen.passes import NO, NONE_APPLIED, UNSURE, YES, Definition, Question
 from frozen.records import Record
 from judging.blind import BlindCatalogues, BlindRow, Item, blind, short_names
-from judging.engine.exchanges import GivenLabel
+from judging.journal import GivenLabel
 from judging.replies import rules_answer
 
 FormKind = Literal["notes", "catalogue", "rules", "answers"]

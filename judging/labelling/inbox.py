@@ -17,7 +17,7 @@ from frozen.files import Journal, whole_lines, write_atomic
 from frozen.passes import Definition
 from frozen.records import decode, decode_lines, digest
 from frozen.store import Store
-from judging.engine.exchanges import GivenLabel
+from judging.journal import GivenLabel
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

@@ -9,8 +9,8 @@ import pytest
 
 from census import InputError, JudgeOptions, Stopped
 from frozen.files import Journal
-from judging.engine import batched, live
-from judging.engine.exchanges import Replied
+from judging import sending
+from judging.journal import Replied
 from tests.support.judge_server import SPEC, rows_in
 from tests.support.studies import WINDOWS, amend, caveats, contents, counts, remote
 
@@ -109,13 +109,13 @@ def test_no_more_requests_are_in_flight_than_asked(frozen, server):
 
 def test_a_slow_reply_lets_no_more_requests_start_than_the_concurrency(frozen, server, monkeypatch):
     amend(frozen, "[judge]\nbatch_size = 4")
-    flying, arrivals = [], live._Workers.arrivals
+    flying, arrivals = [], sending._Workers.arrivals
 
     def nothing_every_other_time(workers, timeout):
         flying.append(workers.flying)
         return [] if len(flying) % 2 else arrivals(workers, timeout)
 
-    monkeypatch.setattr(live._Workers, "arrivals", nothing_every_other_time)
+    monkeypatch.setattr(sending._Workers, "arrivals", nothing_every_other_time)
     assert frozen.judge(remote(server, concurrency=2)).unjudged == 0
     assert max(flying) == 2
 
@@ -229,7 +229,7 @@ def test_a_second_judge_of_the_sample_is_compared_with_both_reasons_and_never_me
 
 
 def test_provider_batches_are_split_at_the_limit_and_failed_requests_asked_again(frozen, server, monkeypatch):
-    monkeypatch.setattr(batched, "MAX_REQUESTS", 3)
+    monkeypatch.setattr(sending, "MAX_REQUESTS", 3)
     error = {"type": "errored", "error": {"type": "error", "error": {"type": "api_error", "message": ""}}}
     failures = [{"type": "expired"}, error]
     server.batch_result = lambda rows: failures.pop() if failures else None
@@ -242,7 +242,7 @@ def test_provider_batches_are_split_at_the_limit_and_failed_requests_asked_again
 @pytest.mark.parametrize("batch_api", [True, False])
 @pytest.mark.parametrize("lost", ["before", "after"])
 def test_a_submission_whose_answer_was_lost_is_never_paid_for_twice(frozen, server, monkeypatch, lost, batch_api):
-    monkeypatch.setattr(batched, "SETTLING", 0)
+    monkeypatch.setattr(sending, "SETTLING", 0)
     server.lose_creation = lost
     with pytest.raises(Stopped, match="may or may not"):
         frozen.judge(remote(server, batch_api=True))

@@ -10,7 +10,7 @@ from anthropic.types import OutputConfigParam
 from census import InputError, Stopped
 from census.commands.summaries import judge as summary
 from census.protocol.keys import JudgeTable
-from judging.engine import batched
+from judging import sending
 from tests.support.claude import Chat
 from tests.support.judge_server import rows_in
 from tests.support.studies import WINDOWS, amend, frozen_from, remote
@@ -108,7 +108,7 @@ def test_an_unknown_bill_is_never_taken_as_free(frozen, server, lost, spec):
 
 
 def test_an_unknown_bill_in_a_provider_batch_of_an_earlier_run_is_not_free_either(frozen, server, monkeypatch, capsys):
-    monkeypatch.setattr(batched, "SETTLING", 0)
+    monkeypatch.setattr(sending, "SETTLING", 0)
     server.lose_creation, server.tamper = "after", lambda *reply: {"usage": None}
     with pytest.raises(Stopped, match="may or may not"):
         frozen.judge(remote(server, batch_api=True))

@@ -10,16 +10,16 @@ from census import Stopped
 from frozen.catalogue import Described
 from frozen.passes import Definition, read_passes
 from frozen.store import Store
+from judging import journal
 from judging.asking import Asking, Terms
 from judging.blind import Item
 from judging.costs import Budget, Price
-from judging.engine import journal
-from judging.engine.exchanges import replay
-from judging.engine.scheduler import Feedback
+from judging.journal import replay
 from judging.judges import http
 from judging.judges.anthropic_api import AnthropicJudge
 from judging.judges.interface import JudgeSettings, RawReply
 from judging.questions import BUILT_IN, NEEDED, WRITTEN_RULES
+from judging.scheduler import Feedback
 
 FATES = ("verdicts", "max_tokens", "prose", "hang up", "no count", "too long", 400, 429, 500, 502, 504)
 NOT_SERVED = ("too long", 400, 429, 500)

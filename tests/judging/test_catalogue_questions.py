@@ -12,17 +12,16 @@ from census import InputError, Stopped
 from frozen.catalogue import Described
 from frozen.passes import Definition, read_passes
 from frozen.store import Store
+from judging import journal, sending
 from judging.asking import Asking, Terms
+from judging.audit import altered_rows, read_explanations
 from judging.blind import Item, blind, blind_catalogue
 from judging.costs import Budget, Price
-from judging.engine import batched, journal
-from judging.engine.audit import altered_rows
-from judging.engine.exchanges import replay
-from judging.engine.explanations import read_explanations
-from judging.engine.scheduler import Feedback
+from judging.journal import replay
 from judging.judges import local
 from judging.judges.registry import open_judge
 from judging.questions import BUILT_IN, NEEDED, WRITTEN_RULES
+from judging.scheduler import Feedback
 from tests.support.judge_server import SPEC, catalogue_in, rows_in
 
 OFFICE = (
@@ -114,7 +113,7 @@ def test_a_catalogue_that_grew_during_a_round_starts_another_and_no_verdict_is_a
 
 
 def test_a_provider_batch_is_read_against_the_catalogue_that_it_was_sent_with(bench, server, monkeypatch):
-    monkeypatch.setattr(batched, "SETTLING", 0)
+    monkeypatch.setattr(sending, "SETTLING", 0)
     server.lose_creation = "after"
     with pytest.raises(Stopped, match="may or may not"):
         bench.ask([row(0, "staging", in_force=("memory/staging.md",))], batch_api=True)

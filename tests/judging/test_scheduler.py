@@ -9,26 +9,25 @@ import pytest
 from census import InputError, Stopped
 from frozen.passes import Definition, Plan, Tally, Usage, Verdict
 from frozen.records import encode_lines
-from judging.batches import Batch
+from judging import sending
+from judging.batches import Batch, ContextWatch
 from judging.blind import BlindRow
 from judging.costs import Budget, Price
-from judging.engine import live
-from judging.engine.context import ContextWatch
-from judging.engine.exchanges import (
+from judging.journal import (
     Asked,
     Began,
     GaveUp,
     GivenLabel,
     PassState,
+    Recorder,
     Replied,
     Submitted,
     Submitting,
     last_began,
 )
-from judging.engine.journal import Recorder
-from judging.engine.scheduler import Feedback, RunLimits, Scheduler
 from judging.judges.interface import Failure, RawReply
 from judging.questions import BUILT_IN
+from judging.scheduler import Feedback, RunLimits, Scheduler
 
 PLAN = Plan(1, "relevance-1", Definition(BUILT_IN["relevance"], "openai:small", 7, 6000))
 PROSE = RawReply("All fine.", input_tokens=10, output_tokens=10)
@@ -67,7 +66,7 @@ class Run:
         return self._answer(rows) or verdicts(rows)
 
     def go(self):
-        live.ask_live(self.scheduler, self, 1)
+        sending.ask_live(self.scheduler, self, 1)
         return " ".join(self.sent)
 
     def stops(self, said, error=Stopped):
@@ -118,14 +117,14 @@ def test_nothing_is_sent_before_the_time_that_the_service_asked_for():
 
 
 def test_ctrl_c_stores_the_reply_in_flight_and_sends_no_more(monkeypatch):
-    arrivals, interruptions = live._Workers.arrivals, [KeyboardInterrupt()]
+    arrivals, interruptions = sending._Workers.arrivals, [KeyboardInterrupt()]
 
     def interrupted(workers, timeout):
         if interruptions:
             raise interruptions.pop()
         return arrivals(workers, timeout)
 
-    monkeypatch.setattr(live._Workers, "arrivals", interrupted)
+    monkeypatch.setattr(sending._Workers, "arrivals", interrupted)
     run = Run("a b")
     assert (run.stops(None, KeyboardInterrupt), list(run.state.verdicts)) == ("a", ["a"])
     assert "replies in flight" in run.told[0]
@@ -168,9 +167,9 @@ def test_requests_in_flight_are_held_against_the_limit_and_the_room_of_a_provide
 
 
 def test_the_pace_halves_once_for_requests_that_fail_together_and_regains_one_with_each_reply(monkeypatch):
-    monkeypatch.setattr(live, "FIRST_PAUSE", 10)
-    monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=lambda: 1000))
-    pace, busy = live._Pace(8), Failure("http_429", "wait")
+    monkeypatch.setattr(sending, "FIRST_PAUSE", 10)
+    monkeypatch.setattr(sending, "time", SimpleNamespace(monotonic=lambda: 1000))
+    pace, busy = sending._Pace(8), Failure("http_429", "wait")
     for number, allowed, pause in ((1, 4, 10), (8, 4, 10), (9, 2, 20), (17, 1, 40), (25, 1, 80)):
         pace.failed(number, (number + 7) // 8 * 8, busy)
         assert (pace.allowed, pace.resume_at - 1000) == (allowed, pytest.approx(pause, rel=0.2))

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from frozen.passes import Definition, Plan
+from judging.batches import ContextWatch
 from judging.blind import BlindRow
-from judging.engine.context import ContextWatch
-from judging.engine.exchanges import READING, Asked, Began, PassState, Replied
+from judging.journal import READING, Asked, Began, PassState, Replied
 from judging.judges.interface import RawReply, Request
 from judging.questions import BUILT_IN
 from judging.replies import Rejected, choices

@@ -1,13 +1,15 @@
-"""Checks the requests in a journal against the rows that are frozen."""
+"""Reads a stored journal again: whether each row was sent as it is frozen, and the judge's own words on it."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from frozen.passes import Definition, Plan
+from frozen.passes import Definition, Plan, Verdict
 from frozen.store import Files
 from judging.blind import BlindCatalogues, BlindRow, Item, blind, short_names
-from judging.engine.exchanges import Asked, PassState, read_exchanges
+from judging.journal import Asked, PassState, read_exchanges
+from judging.replies import Choice
 
 
 def altered_rows(files: Files, plan: Plan, items: Sequence[Item]) -> tuple[int, PassState]:
@@ -60,3 +62,37 @@ def _offered_as_frozen(
 def _file_name(name: str) -> str:
     """A name gains a folder when a later entry has the same file name, so folders are not compared."""
     return name.rpartition("/")[2]
+
+
+class Explanation(NamedTuple):
+    reason: str
+    quote: str
+    """The passage of the work that shows the answer, where the question needs one."""
+    rule_quotes: dict[int, str]
+    """On written rules: the passage for each rule that applied, by its position in the row's notes."""
+
+
+class _ExplainedReplay(PassState):
+    """A replay that also keeps the judge's words."""
+
+    def __init__(self, plan: Plan, rows: Container[str] | None = None) -> None:
+        super().__init__(plan)
+        self.explanations: dict[str, Explanation] = {}
+        self._rows = rows
+
+    def accept(self, verdict: Verdict, choice: Choice) -> None:
+        super().accept(verdict, choice)
+        if self._rows is None or verdict.id in self._rows:
+            rule_quotes = {mark.position: mark.quote for mark in choice.marks}
+            self.explanations[verdict.id] = Explanation(choice.reason, choice.quote, rule_quotes)
+
+
+def read_explanations(files: Files, plan: Plan, rows: Container[str] | None = None) -> dict[str, Explanation]:
+    """By row id, for the verdicts that the pass holds; for those of `rows` alone, if given. Labels have none."""
+    state = _ExplainedReplay(plan, rows)
+    for record in read_exchanges(files, plan.name):
+        state.feed(record)
+        if rows is not None and isinstance(record, Asked) and not any(row in rows for row, _ in record.keys):
+            # Its reply is then passed over unread.
+            state.unanswered.pop(record.number)
+    return state.explanations

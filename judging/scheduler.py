@@ -10,11 +10,9 @@ from msgspec.structs import replace
 
 from frozen import times
 from frozen.errors import Stopped
-from judging.batches import Batch, RequestBuilder
+from judging.batches import PROMPT_CUT, Batch, ContextWatch, RequestBuilder
 from judging.costs import NOMINAL_PRICE, Budget, Price, charge, worst_cost
-from judging.engine.context import PROMPT_CUT, ContextWatch
-from judging.engine.exchanges import Asked, Counted, Exchange, GaveUp, Offered, Replied
-from judging.engine.journal import Recorder
+from judging.journal import Asked, Counted, Exchange, GaveUp, Offered, Recorder, Replied
 from judging.judges.interface import RawReply, Request
 
 PATIENCE = 20

@@ -1,1 +1,0 @@
-"""Sends a pass's requests to a judge, and stores each request and reply."""
