@@ -15,7 +15,7 @@ from census.protocol.file import parse_protocol
 from frozen.events import Transcript
 from frozen.firings import Firing, identify
 from frozen.records import decode, encode
-from joins.outcomes.join import Rules, outcomes
+from joins.outcomes.firings import Rules, outcomes
 from joins.outcomes.rebuild import rebuild
 from joins.sessions.kept import keep
 from joins.sessions.timelines import timelines

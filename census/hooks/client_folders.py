@@ -6,7 +6,7 @@ from pathlib import Path
 from census.hooks import settings
 from census.inputs.places import transcript_places
 from frozen.errors import InputError
-from joins.catalogue.projects import folder_name
+from joins.reminders.projects import folder_name
 
 _LONGEST_NAME = 200
 """The client cuts a longer folder name here, and adds a hash."""

@@ -15,10 +15,16 @@ from frozen.errors import InputError
 from frozen.events import InstructionFile, ListedSkill
 from frozen.files import read_input
 from frozen.note_index import describe_note, front_matter, listed_notes, may_be_note
-from joins.catalogue.entries import LONGEST_DESCRIPTION, linked_notes, memory_notes, project_folder_of, skill_note
-from joins.catalogue.links import references
-from joins.catalogue.projects import folder_name
 from joins.paths import normalise
+from joins.reminders.entries import (
+    LONGEST_DESCRIPTION,
+    linked_notes,
+    memory_notes,
+    project_folder_of,
+    references,
+    skill_note,
+)
+from joins.reminders.projects import folder_name
 from joins.transcripts.clients import CLIENTS
 
 MAX_FILE_BYTES = 1_000_000

@@ -13,14 +13,21 @@ from frozen.events import Call, InstructionFile, Prompt
 from frozen.firings import Firing
 from frozen.patterns import matcher
 from frozen.snapshots import Snapshot
-from joins.catalogue.agents_md import RootInstructions
-from joins.catalogue.in_force import InForce, PromptContext, in_force, in_project
-from joins.catalogue.projects import UNKNOWN_PROJECT, Place, places
-from joins.catalogue.rows import is_slash_command
-from joins.catalogue.supplied import Scoped, scope
-from joins.catalogue.told import Told, turns
+from joins.outcomes.prompts import is_slash_command
 from joins.outcomes.rebuild import by_session
 from joins.paths import normalise
+from joins.reminders.in_force import (
+    InForce,
+    Offered,
+    PromptContext,
+    RootInstructions,
+    Scoped,
+    in_force,
+    in_project,
+    scope,
+    turns,
+)
+from joins.reminders.projects import UNKNOWN_PROJECT, Place, places
 from joins.sessions.timelines import Timeline
 from joins.tools import SKILL_LOADERS
 from joins.transcripts.versions import is_codex, stored_by
@@ -132,23 +139,25 @@ class Catalogues:
             if (turn := by_prompt.get(row.prompt_event or "")) is None:
                 continue
             snapshot = self._first_snapshot.get(row.id, 0)
-            key = id(turn.told), turn.prompt.version, snapshot
+            key = id(turn.offered), turn.prompt.version, snapshot
             if key not in in_session:
                 own = [scoped for scoped in supplies[snapshot] if scoped.is_for(place.project)]
-                setting = self._setting(turn.told, place, turn.prompt.version, start, own)
+                setting = self._setting(turn.offered, place, turn.prompt.version, start, own)
                 in_session[key] = self._distinct.get((setting, snapshot)) or self._add(setting, snapshot, own)
             self._in_force[row.id] = in_session[key]
-            if attached := {file.path: file for file in (*turn.told.attached, *turn.attached)}:
+            if attached := {file.path: file for file in (*turn.offered.attached, *turn.attached)}:
                 self._attached[row.id] = in_project(attached.values(), place)
             yield replace(row, notes=in_session[key].names)
 
-    def _setting(self, told: Told, place: Place, version: str, start: int, supplies: Sequence[Scoped]) -> PromptContext:
-        if (codex := is_codex(version)) and told.files:
-            told = told._replace(files=tuple(self._roots.split(told.files, place)))
-        stood = (scoped.files(place.project, start, codex=codex) for scoped in supplies if told.files is None)
+    def _setting(
+        self, offered: Offered, place: Place, version: str, start: int, supplies: Sequence[Scoped]
+    ) -> PromptContext:
+        if (codex := is_codex(version)) and offered.files:
+            offered = offered._replace(files=tuple(self._roots.split(offered.files, place)))
+        stood = (scoped.files(place.project, start, codex=codex) for scoped in supplies if offered.files is None)
         known = [files for files in stood if files is not None]
         by_path = {file.path: file for files in known for file in files}
-        return PromptContext(told, place, codex, stored_by(version), tuple(by_path.values()) if known else None)
+        return PromptContext(offered, place, codex, stored_by(version), tuple(by_path.values()) if known else None)
 
     def _add(self, setting: PromptContext, snapshot: int, supplies: Sequence[Scoped]) -> InForce:
         self._distinct[setting, snapshot] = catalogue = in_force(setting, supplies, self._admit)

@@ -7,8 +7,8 @@ from census.population.union import Population
 from frozen.design import CLIENT_VERSION, COLUMN_NAMES, MODEL, PROJECT, SNAPSHOT, column_grouping
 from frozen.events import Prompt
 from frozen.firings import Firing
-from joins.catalogue.projects import UNKNOWN_PROJECT, places
 from joins.outcomes.rebuild import by_session
+from joins.reminders.projects import UNKNOWN_PROJECT, places
 from joins.sessions.timelines import Timeline
 
 

@@ -13,7 +13,7 @@ from frozen.firings import Evidence, Firing
 from frozen.passes import RELEVANCE, Definition, Pass, Question, Verdict
 from frozen.records import digest, encode_lines
 from frozen.store import Store
-from joins.catalogue.evidence import without_reading
+from joins.outcomes.evidence import without_reading
 from joins.outcomes.rebuild import by_session
 from joins.paths import matches
 from judging.blind import Item

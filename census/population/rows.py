@@ -17,8 +17,8 @@ from frozen.dataset import Row
 from frozen.firings import Firing
 from frozen.passes import RELEVANCE
 from frozen.times import MINUTE, from_millis
-from joins.catalogue.in_force import InForce
 from joins.outcomes.rebuild import by_session
+from joins.reminders.in_force import InForce
 
 _QUARTER_HOUR = 15 * MINUTE
 """UTC offsets are multiples of 15 minutes, so the week is cached by quarter-hour."""

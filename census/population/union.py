@@ -22,8 +22,7 @@ from frozen.records import digest, encode
 from frozen.snapshots import Snapshot, each_once, evidence_of, firings_by_snapshot, spans_by_snapshot, transcripts_of
 from frozen.store import Store
 from frozen.times import MINUTE, from_millis, parse_iso
-from joins.outcomes.rebuild import by_session, reconcile
-from joins.outcomes.senders import machine_rows
+from joins.outcomes.rebuild import by_session, machine_rows, reconcile
 from joins.sessions.timelines import Timeline, timelines
 
 if TYPE_CHECKING:

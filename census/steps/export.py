@@ -17,7 +17,7 @@ from frozen.firings import Firing
 from frozen.outcomes import Route
 from frozen.passes import APPLIED, FOLLOWED, RELEVANCE, RULES, UNSURE, YES, Pass, Verdict
 from frozen.times import iso
-from joins.catalogue.in_force import InForce
+from joins.reminders.in_force import InForce
 from judging.audit import read_explanations
 
 

@@ -225,7 +225,7 @@ class _Freeze:
             )
 
     def _prompts(self, logged: Logged, summary: Summary) -> tuple[list[Firing], Summary]:
-        from joins.catalogue.rows import prompt_rows
+        from joins.outcomes.prompts import prompt_rows
 
         rows = list(prompt_rows(self._sessions, self._state.protocol.design.machine_markers))
         if not rows and not self._earlier:

@@ -235,7 +235,7 @@ def _holds_any(outline: Transcript, sessions: set[str] | None) -> bool:
 
 
 def _in_projects(request: FreezeRequest, spans: Mapping[str, Sequence[Span]]) -> set[str]:
-    from joins.catalogue.projects import sessions_in
+    from joins.reminders.projects import sessions_in
 
     sessions: set[str] = set()
     for project in request.projects:

@@ -12,8 +12,7 @@ from frozen.ledger import latest
 from frozen.outcomes import JOIN_RULES, OUTCOMES, JoinChange, JoinFacts, Outcome, Unknown, join_facts
 from frozen.records import encode_lines
 from frozen.store import Store
-from joins.outcomes.credit import Rules
-from joins.outcomes.join import outcomes
+from joins.outcomes.firings import Rules, outcomes
 from joins.outcomes.prompts import prompt_outcomes
 
 

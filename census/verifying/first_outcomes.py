@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from frozen.events import Call
 from frozen.firings import Firing
 from frozen.outcomes import Outcome
-from joins.outcomes.credit import Rules
+from joins.outcomes.firings import Rules
 from joins.outcomes.opens import shown_in
 from joins.paths import Glob, normalise
 from joins.sessions.timelines import Timeline

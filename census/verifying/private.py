@@ -20,7 +20,7 @@ from frozen.outcomes import OUTCOMES, Outcome
 from frozen.passes import Pass, read_trials
 from frozen.records import decode_lines
 from frozen.snapshots import each_once, snapshots
-from joins.outcomes.credit import Rules
+from joins.outcomes.firings import Rules
 from joins.sessions.timelines import Timeline
 from judging.audit import altered_rows
 

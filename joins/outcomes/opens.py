@@ -1,13 +1,22 @@
-"""Which files and skills a tool call showed to the agent."""
+"""Which files and skills a tool call showed to the agent, and which notes those are."""
 
-from collections.abc import Sequence
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice, takewhile
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from frozen.catalogue import SKILL_PREFIX
 from frozen.events import Call
 from frozen.outcomes import Route
-from joins.paths import Glob, normalise
+from joins.paths import WORKTREES_FOLDER, Glob, file_key, matches, normalise
 from joins.shell.reads import command_reads
-from joins.tools import BUILT_IN, FILE_READERS, SKILL_LOADERS, shows_files
+from joins.tools import BUILT_IN, FILE_READERS, SHELLS, SKILL_LOADERS, possible_paths, shows_files
+from joins.transcripts.claude.calls import shows_no_text, skill_called
+from joins.transcripts.fields import string
+from joins.transcripts.output import summarise
 
 
 class Shown(NamedTuple):
@@ -61,3 +70,176 @@ def _by_command(call: Call, command: str) -> Shown:
         command, call.cwd, call.output, failed=not call.ok, powershell=powershell, errors=call.complaints
     )
     return Shown("shell", reads.shown, None, reads.perhaps, reads.cut, anything=not reads.followed)
+
+
+_SKILL_FILE = re.compile(r"(?:^|/)([^/]+)/skill\.md$", re.IGNORECASE)
+_WORKTREE = re.compile(rf"{WORKTREES_FOLDER}/[^/]+(?=/)")
+_CODEX_WORKTREE = re.compile(r"/\.codex/worktrees/[^/]+/(.+)")
+_WILDCARD = re.compile(r"[*?[]")
+
+
+class Target(NamedTuple):
+    """A file or a skill, under each name that it has."""
+
+    paths: tuple[str, ...]
+    """Normalised. The first is the one that was read, and any others are the main checkout's."""
+    skills: tuple[str, ...] = ()
+    below: str | None = None
+    """For a pattern such as `src/**/*.md`, that folder. A note's name must lead through it, as `docs/a.md` does not."""
+
+
+def spellings(note: str) -> tuple[str, ...]:
+    """The files that a name can mean. With no extension, as in a wiki link, it is also that Markdown file."""
+    if note.startswith(SKILL_PREFIX):
+        return ()
+    return (note,) if "." in file_key(note) else (note, f"{note}.md")
+
+
+def skill_in(path: str) -> str | None:
+    """The name of the skill whose file this is, which is the name of its folder."""
+    match = _SKILL_FILE.search(path) if path[-8:].lower() == "skill.md" else None
+    return match[1] if match else None
+
+
+def skill_named(note: str) -> str | None:
+    """The skill that a note's name can mean: `skill:NAME`, `…/NAME/SKILL.md`, `NAME` or `/NAME`."""
+    if note.startswith(SKILL_PREFIX):
+        return note.removeprefix(SKILL_PREFIX)
+    name = note.removeprefix("/")
+    return skill_in(normalise(note)) or (name if re.fullmatch(r"[\w:-]+", name) else None)
+
+
+def is_file(note: str, path: str, *, ignore_case: bool = False) -> bool:
+    """Whether a normalised path is the note's file, or a worktree's copy of it."""
+    for name in spellings(note):
+        if matches(name, path, ignore_case=ignore_case):
+            return True
+        if "worktrees/" in path or "worktrees" in name:
+            in_main = type(path)(_WORKTREE.sub("", path))
+            codex = _CODEX_WORKTREE.search(path)
+            if matches(_WORKTREE.sub("", normalise(name)), in_main) or (codex and matches(codex[1], normalise(name))):
+                return True
+    return False
+
+
+def _leads(note: str, folder: str | None) -> bool:
+    """Whether the note's name starts at a root, or in one of the folder's own segments."""
+    if folder is None:
+        return True
+    first = normalise(note).partition("/")[0].casefold()
+    return first in ("", "~", "..") or first in folder.casefold().split("/")
+
+
+class SkillNames:
+    """What a session's listings say about the names of skills."""
+
+    def __init__(self, listed: Mapping[str, str | None]) -> None:
+        """`listed` has each skill's name, and its path where the listing gives one."""
+        self._listed = listed
+        self._by_path = {normalise(path): name for name, path in listed.items() if path}
+        self._of_plugins: dict[str, list[str]] = {}
+        for name in (name for name in listed if ":" in name):
+            self._of_plugins.setdefault(name.rpartition(":")[2], []).append(name)
+
+    def of_call(self, name: str) -> tuple[str, ...]:
+        """A plugin's `plugin:name` also goes by `name`, unless that is another skill's."""
+        plugin, _, short = name.rpartition(":")
+        if plugin:
+            return (name,) if short in self._listed else (name, short)
+        namesakes = self._of_plugins.get(name, [])
+        return (name, *namesakes) if name not in self._listed and len(namesakes) == 1 else (name,)
+
+    def of_file(self, path: str) -> tuple[str, ...]:
+        if isinstance(path, Glob) or (folder := skill_in(path)) is None:
+            return ()
+        folders = path.split("/")
+        in_plugin = (name for name in self._of_plugins.get(folder, ()) if name.partition(":")[0] in folders)
+        return self.of_call(self._by_path.get(path) or next(in_plugin, folder))
+
+
+class NoteIndex:
+    """Finds the notes that a target is, without trying each note."""
+
+    def __init__(self, notes: Iterable[str]) -> None:
+        self._by_file: dict[str, list[str]] = {}
+        self._by_folder: dict[str, list[str]] = {}
+        self._by_skill: dict[str, list[str]] = {}
+        for note in notes:
+            for name in spellings(note):
+                self._by_file.setdefault(file_key(name), []).append(note)
+            if spellings(note):
+                self._by_folder.setdefault(file_key(normalise(note).rpartition("/")[0] or "/"), []).append(note)
+            if skill := skill_named(note):
+                self._by_skill.setdefault(skill, []).append(note)
+        self._file_names = sorted(self._by_file)
+        self._answers: dict[tuple[Target, bool], list[str]] = {}
+
+    def notes_of(self, target: Target) -> Sequence[str]:
+        """A pattern with a folder gives no note that has none, or `docs/*.md` would fit `a.md` wherever it lives."""
+        key = target, bool(target.paths) and isinstance(target.paths[0], Glob)
+        if (notes := self._answers.get(key)) is None:
+            by_skill = (note for skill in target.skills for note in self._by_skill.get(skill, ()))
+            by_path = (note for path in target.paths for note in self._by_path(path) if _leads(note, target.below))
+            notes = self._answers[key] = list(dict.fromkeys([*by_skill, *by_path]))
+        return notes
+
+    def _by_path(self, path: str) -> Iterator[str]:
+        if not isinstance(path, Glob):
+            yield from (note for note in self._by_file.get(file_key(path), ()) if is_file(note, path))
+            return
+        anywhere = path.startswith("**/")
+        placed = (note for note in self._candidates(path) if anywhere or "/" in normalise(note))
+        yield from (note for note in placed if is_file(note, path))
+        if path.lower().endswith("/skill.md"):
+            skills = (skill for skill in self._by_skill if matches(f"skills/{skill}/SKILL.md", path))
+            yield from (note for skill in skills for note in self._by_skill[skill] if "/" not in note)
+
+    def _candidates(self, pattern: Glob) -> Sequence[str]:
+        """The notes in the pattern's folder, or those whose names start as it does, whichever are fewer."""
+        folder, _, name = pattern.casefold().rpartition("/")
+        folder, start = folder.rpartition("/")[2], _WILDCARD.split(name, maxsplit=1)[0]
+        in_folder = self._by_folder.get(folder, []) if folder and not _WILDCARD.search(folder) else None
+        later = (self._file_names[at] for at in range(bisect_left(self._file_names, start), len(self._file_names)))
+        alike = (note for key in takewhile(lambda key: key.startswith(start), later) for note in self._by_file[key])
+        starting = list(islice(alike, None if in_folder is None else len(in_folder) + 1))
+        return starting if in_folder is None or len(starting) <= len(in_folder) else in_folder
+
+
+def opens_a_note(
+    tool: str,
+    given: Mapping[str, object],
+    response: object,
+    cwd: str | None,
+    notes: Sequence[str],
+    *,
+    same_file: Callable[[str, str], bool] = lambda note, path: False,
+) -> bool:
+    """From a hook's `tool_name`, `tool_input` and `tool_response`, for a call that succeeded.
+
+    Whatever the census could count is accepted: also a stub, and a file of which the output does not tell.
+    """
+    shown = shown_in(_call(tool, given, response if isinstance(response, dict) else {}, cwd))
+    paths, skills = [*shown.paths, *shown.perhaps], SkillNames({})
+    targets = [Target((path,), skills.of_file(path)) for path in paths]
+    targets += [Target((), skills.of_call(shown.skill))] if shown.skill else []
+    index = NoteIndex(notes)
+    return any(map(index.notes_of, targets)) or any(
+        is_file(note, path) or same_file(note, path) for path in paths for note in notes
+    )
+
+
+def _call(tool: str, given: Mapping[str, object], response: Mapping[str, object], cwd: str | None) -> Call:
+    path = string(given.get("file_path") or given.get("notebook_path"))
+    call = Call("", "", 0, 0, tool, True, path, cwd=cwd or None)
+    if tool in SKILL_LOADERS:
+        return replace(
+            call,
+            subject=string(response.get("commandName")) or skill_called(given.get("skill") or given.get("command")),
+        )
+    if tool not in BUILT_IN:
+        return replace(call, paths=possible_paths(given))
+    if tool not in SHELLS or (command := string(given.get("command"))) is None:
+        return replace(call, ok=False) if shows_no_text(response) else call
+    printed = f"{response.get('stdout')}\n{response.get('stderr', '')}"
+    output = summarise(command, printed) if "stdout" in response else None
+    return replace(call, command=command, background=given.get("run_in_background") is True, output=output)

@@ -1,18 +1,159 @@
-"""Where each firing stands in its session's timeline, and how far that timeline can be trusted."""
+"""Find each firing's own prompt in its session's timeline, and say how far that timeline can be trusted."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
+from unicodedata import normalize
 
-from frozen.events import Prompt, Span
-from frozen.firings import Firing
+from frozen.events import Delivery, Prompt, Span
+from frozen.firings import Firing, beginning
 from frozen.outcomes import Unknown
-from frozen.times import MINUTE
-from joins.outcomes.anchors import AT_ONCE, Anchor, Anchors, delivered
+from frozen.times import MINUTE, SECOND
+from joins.outcomes.names import mentions, named_notes
 from joins.sessions.copies import last_time
 from joins.sessions.timelines import Timeline
+
+_NEAR = 2 * MINUTE
+"""How far a firing may be from a prompt with the same text: a spreadsheet may have dropped the seconds."""
+AT_ONCE = 2 * SECOND
+_SLOWEST_HOOK = 12 * MINUTE
+
+
+@dataclass(slots=True)
+class Anchor:
+    text: str
+    start: int
+    """When the prompt was typed."""
+    end: int
+    """When the first hook answered."""
+    position: int
+    """In the timeline: what follows is after the firing."""
+    prompt: Prompt | None
+    deliveries: list[Delivery] = field(default_factory=list)
+    at_start: bool = False
+
+    @property
+    def is_command(self) -> bool:
+        return self.prompt is not None and self.prompt.command
+
+    def distance(self, time: int) -> int:
+        return max(self.start - time, time - self.end, 0)
+
+
+class Anchors:
+    """One anchor for each prompt, and a second where SessionStart hooks came before it."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        by_prompt: dict[str | None, Anchor] = {}
+        anchors: list[Anchor] = []
+        at_start: dict[str | None, list[tuple[int, Delivery]]] = {}
+        for position, event in enumerate(timeline.events):
+            if type(event) is Prompt:
+                by_prompt[event.id] = Anchor(normalize("NFC", event.text), event.time, event.time, position, event)
+                anchors.append(by_prompt[event.id])
+            elif type(event) is Delivery and event.at_start:
+                at_start.setdefault(event.prompt, []).append((position, event))
+            elif type(event) is Delivery:
+                if (anchor := by_prompt.get(event.prompt)) is None:
+                    text = normalize("NFC", event.unseen) if event.status == "blocked" else ""
+                    anchors.append(anchor := Anchor(text, event.time, event.time, position, None))
+                elif not anchor.deliveries:
+                    anchor.start, anchor.end = sorted((anchor.start, event.time))
+                    anchor.position = position
+                anchor.deliveries.append(event)
+        self._of_prompts = sorted(anchors, key=lambda anchor: anchor.end)
+        self._ends = [anchor.end for anchor in self._of_prompts]
+        starts = [_at_start(by_prompt[prompt], hooks) for prompt, hooks in at_start.items() if prompt in by_prompt]
+        self.all = [*self._of_prompts, *starts]
+
+    @cached_property
+    def _by_delivery(self) -> dict[str, Anchor]:
+        return {delivery.id: anchor for anchor in self.all for delivery in anchor.deliveries}
+
+    @cached_property
+    def _texts(self) -> tuple[set[str], set[str]]:
+        """Each prompt whole, and as a log would cut it."""
+        texts = [anchor.text for anchor in self._of_prompts]
+        return {text.strip() for text in texts if text}, {cut for text in texts for cut in _beginnings(text)}
+
+    def find(self, firing: Firing) -> Anchor | None:
+        """The nearest prompt with the firing's text; or, as texts can be redacted, one at the very same moment."""
+        if not self.all:
+            return None
+        if firing.rebuilt_from and firing.rebuilt_from in self._by_delivery:
+            return self._by_delivery[firing.rebuilt_from]
+        time = firing.time
+        near = self._near(time)
+        candidates = [anchor for anchor in near if same_prompt(firing, anchor.text)]
+        if not candidates:
+            at_once = [anchor for anchor in near if anchor.distance(time) <= AT_ONCE and not anchor.is_command]
+            candidates = [a for a in at_once if not a.text or names_shown(firing, a) or firing.prompt.startswith("/")]
+        if len(candidates) < 2:
+            return candidates[0] if candidates else None
+        return min(candidates, key=lambda a: (_names_others(firing, a), a.distance(time), abs(a.end - time)))
+
+    def nearest_prompt(self, time: int) -> Prompt | None:
+        near = (anchor for anchor in self._near(time) if anchor.distance(time) <= AT_ONCE)
+        nearest = min(near, key=lambda anchor: anchor.distance(time), default=None)
+        return nearest.prompt if nearest else None
+
+    def holds_prompt(self, firing: Firing) -> bool:
+        """At any time."""
+        whole, cut = self._texts
+        return firing.prompt.strip() in whole or (firing.cut and firing.prompt.strip() in cut)
+
+    def _near(self, time: int) -> list[Anchor]:
+        around = self._of_prompts[
+            bisect_left(self._ends, time - _NEAR) : bisect_right(self._ends, time + _SLOWEST_HOOK)
+        ]
+        return [anchor for anchor in around if anchor.distance(time) <= _NEAR]
+
+
+def _at_start(prompt: Anchor, hooks: list[tuple[int, Delivery]]) -> Anchor:
+    """The names take effect with the prompt, or at once where a compaction restarts the session in mid-turn."""
+    position, first = hooks[0]
+    time, deliveries = max(first.time, prompt.start), [delivery for _, delivery in hooks]
+    return Anchor(prompt.text, time, time, max(position, prompt.position), prompt.prompt, deliveries, at_start=True)
+
+
+def _beginnings(text: str) -> tuple[str, str]:
+    return beginning(text).strip(), beginning(text.lstrip()).strip()
+
+
+def same_prompt(firing: Firing, text: str) -> bool:
+    if firing.cut and firing.prompt.strip() in _beginnings(text):
+        return True
+    return bool(text) and firing.prompt.strip() == text.strip()
+
+
+def _names(text: str, firing: Firing) -> bool:
+    return bool(text) and any(mentions(text, note) for note in firing.notes)
+
+
+def names_shown(firing: Firing, anchor: Anchor) -> bool:
+    return any(_names(delivery.text, firing) for delivery in anchor.deliveries)
+
+
+def _names_others(firing: Firing, anchor: Anchor) -> bool:
+    return not names_shown(firing, anchor) and any(named_notes(delivery.text) for delivery in anchor.deliveries)
+
+
+def delivered(firing: Firing, anchor: Anchor | None) -> bool | None:
+    if anchor is not None and names_shown(firing, anchor):
+        return True
+    if not firing.sent:
+        return False
+    for delivery in anchor.deliveries if anchor else ():
+        # Output that names none of these notes came from another hook, whose failure says nothing of this one.
+        silent = not delivery.unseen.strip() and delivery.status != "person_only"
+        ours = delivery.status == "blocked" or silent or _names(delivery.unseen, firing)
+        if delivery.status != "shown" and ours:
+            return False
+    return None
+
 
 STILL_RUNNING = 30 * MINUTE
 """A session whose last row is this close to the freeze may not have ended."""

@@ -1,24 +1,24 @@
 """For each prompt of a catalogue study, which of the notes in force were opened, seen and named by a hook.
 
-A row can have thousands of notes and few of them are ever shown, so the search goes from each showing to the notes.
+A row can have thousands of notes and few of them are ever shown, so the search goes from each read event to the notes.
 """
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
+from unicodedata import normalize
 
 from frozen.catalogue import SKILL_PREFIX
 from frozen.events import Call, Prompt
-from frozen.firings import Firing
+from frozen.firings import Firing, identify
 from frozen.outcomes import OPENING_ROUTES, Outcome
-from joins.catalogue.projects import places
-from joins.outcomes.anchors import Anchors
-from joins.outcomes.credit import sighting
-from joins.outcomes.placing import Standing, place, turn_starts, why_unknown
+from joins.outcomes.firings import sighting
+from joins.outcomes.opens import NoteIndex, SkillNames, Target, is_file, skill_named, spellings
+from joins.outcomes.placing import Anchors, Standing, place, turn_starts, why_unknown
+from joins.outcomes.read_events import ReadEvent, ReadEvents
 from joins.outcomes.rebuild import Naming, by_session, listed_skills
-from joins.outcomes.showings import Showing, Showings
-from joins.outcomes.targets import NoteIndex, SkillNames, Target, is_file, skill_named, spellings
 from joins.paths import file_key, normalise
+from joins.reminders.projects import places
 from joins.sessions.timelines import Timeline, with_continuation
 from joins.transcripts.versions import is_codex, stores_hook_text
 
@@ -76,7 +76,7 @@ def prompt_outcomes(
                 catalogues[id(row.notes)] = _Catalogue(row.notes)
         timeline, project = with_continuation(session, sessions), projects[session]
         in_project = project.in_project if project.checkout != project.project else None
-        turns = _Turns(timeline, Showings(timeline, in_project), {catalogues[id(row.notes)] for row in group})
+        turns = _Turns(timeline, ReadEvents(timeline, in_project), {catalogues[id(row.notes)] for row in group})
         standing = Standing(timeline, frozen_at.get(session, 0))
         for row in sorted(group, key=turns.position):
             catalogue, prompt = catalogues[id(row.notes)], turns.prompt(row)
@@ -107,27 +107,27 @@ def _named(timeline: Timeline, logged: Sequence[Firing], naming: Naming) -> dict
 
 
 class _Turns:
-    def __init__(self, timeline: Timeline, showings: Showings, catalogues: Iterable[_Catalogue]) -> None:
-        self._timeline, self._showings, self._starts = timeline, showings, turn_starts(timeline)
+    def __init__(self, timeline: Timeline, read_events: ReadEvents, catalogues: Iterable[_Catalogue]) -> None:
+        self._timeline, self._read_events, self._starts = timeline, read_events, turn_starts(timeline)
         self._prompts = {event.id: at for at, event in enumerate(timeline.events) if type(event) is Prompt}
-        targets = {showing.target for showing in showings.all}
+        targets = {read.target for read in read_events.all}
         notes = {target for catalogue in catalogues for target in targets if catalogue.shown_as(target)}
-        self._of_notes = [showing for showing in showings.all if showing.target in notes]
-        self._by_entry = {(showing.position, showing.target): showing for showing in self._of_notes if showing.stays}
-        self._context = showings.context(list(self._by_entry))
+        self._of_notes = [read for read in read_events.all if read.target in notes]
+        self._by_entry = {(read.position, read.target): read for read in self._of_notes if read.stays}
+        self._context = read_events.context(list(self._by_entry))
         self._of_notes.sort(key=self._counts_at)
         self._counted_at = list(map(self._counts_at, self._of_notes))
         self._by_people = [at for at, event in enumerate(timeline.events) if type(event) is Prompt and event.by_person]
 
-    def _counts_at(self, showing: Showing) -> float:
+    def _counts_at(self, read: ReadEvent) -> float:
         """A subagent in the background can outlast its turn. Its reads count at the end of the turn that briefed it."""
-        call = self._showings.event_at(showing.position)
-        if showing.position < 0 or type(call) is not Call or not call.briefed:
-            return showing.position
+        call = self._read_events.event_at(read.position)
+        if read.position < 0 or type(call) is not Call or not call.briefed:
+            return read.position
         briefed = bisect_right(self._timeline.clock, call.briefed)
         next_turn = self._starts[bisect_left(self._starts, briefed)]
         just_before_it = next_turn - 0.5
-        return min(showing.position, just_before_it) if briefed else showing.position
+        return min(read.position, just_before_it) if briefed else read.position
 
     def position(self, row: Firing) -> int:
         """Events from here on came after the row's prompt. 0 where the prompt is not in the timeline."""
@@ -144,10 +144,10 @@ class _Turns:
             return Outcome(row.id, "no_catalogue")
         if (unknown := why_unknown(row, self._timeline.spans)) or prompt is None:
             return Outcome(row.id, unknown or "no_transcript", named=named)
-        turn_start, end = self._showings.turn_start(position), self._starts[bisect_left(self._starts, position)]
+        turn_start, end = self._read_events.turn_start(position), self._starts[bisect_left(self._starts, position)]
         in_turn = self._between(position - 1, end)
-        opened = _first_of_each((showing for showing in in_turn if showing.route in OPENING_ROUTES), catalogue)
-        typed = [showing for showing in in_turn if showing.route == "typed"]
+        opened = _first_of_each((read for read in in_turn if read.route in OPENING_ROUTES), catalogue)
+        typed = [read for read in in_turn if read.route == "typed"]
         # A skill that the person typed met the need by itself, even if the agent then read its file too.
         seen = _first_of_each([*self._already(prompt, position), *in_turn], catalogue) | opened
         seen |= _first_of_each(typed, catalogue)
@@ -157,31 +157,31 @@ class _Turns:
             row.id,
             opened=tuple(sorted(opened)),
             seen=tuple(sorted(seen)) if self._timeline.shows_context else None,
-            sightings=tuple(sighting(note, seen[note], self._showings, row.time, position) for note in sorted(seen)),
+            sightings=tuple(sighting(note, seen[note], self._read_events, row.time, position) for note in sorted(seen)),
             named=named,
-            reads=tuple(sorted({showing.position for showing in opened.values()})),
+            reads=tuple(sorted({read.position for read in opened.values()})),
             damaged=standing.is_damaged(row),
             running=standing.running,
             shared=tuple(note for note in sorted(opened) if self._is_shared(opened[note], turn_start)),
         )
 
-    def _between(self, start: int, end: int) -> list[Showing]:
-        """The showings that count strictly between the events at these two positions."""
+    def _between(self, start: int, end: int) -> list[ReadEvent]:
+        """The reads that count strictly between the events at these two positions."""
         return self._of_notes[bisect_right(self._counted_at, start) : bisect_left(self._counted_at, end)]
 
-    def _is_shared(self, load: Showing, turn_start: int) -> bool:
+    def _is_shared(self, load: ReadEvent, turn_start: int) -> bool:
         """Whether a person had sent more than one prompt in this turn by then, so that any may be its reason."""
         return bisect_right(self._by_people, self._counts_at(load)) - bisect_left(self._by_people, turn_start) > 1
 
-    def _already(self, prompt: Prompt, position: int) -> list[Showing]:
+    def _already(self, prompt: Prompt, position: int) -> list[ReadEvent]:
         """What the conversation held, the latest first; and for a prompt in mid-turn, that turn's subagents' reads."""
-        held = self._context.before(self._showings.answered_from(prompt, position))
-        earlier = self._between(self._showings.turn_start(position), position) if prompt.queued else []
-        showings = [self._by_entry[at, target] for target, at in held.items()]
-        return [*sorted(showings, key=_POSITION, reverse=True), *(showing for showing in earlier if showing.subagent)]
+        held = self._context.before(self._read_events.answered_from(prompt, position))
+        earlier = self._between(self._read_events.turn_start(position), position) if prompt.queued else []
+        read_events = [self._by_entry[at, target] for target, at in held.items()]
+        return [*sorted(read_events, key=_POSITION, reverse=True), *(read for read in earlier if read.subagent)]
 
-    def _in_doubt(self, start: int, end: int, catalogue: _Catalogue, seen: Mapping[int, Showing]) -> bool:
-        doubts = self._showings.doubts
+    def _in_doubt(self, start: int, end: int, catalogue: _Catalogue, seen: Mapping[int, ReadEvent]) -> bool:
+        doubts = self._read_events.doubts
         first, last = (bisect_left(doubts, edge, key=lambda doubt: doubt[0]) for edge in (start, end))
         return any(
             target is None or any(note not in seen for note in catalogue.shown_as(target))
@@ -189,9 +189,31 @@ class _Turns:
         )
 
 
-def _first_of_each(showings: Iterable[Showing], catalogue: _Catalogue) -> dict[int, Showing]:
-    first: dict[int, Showing] = {}
-    for showing in showings:
-        for note in catalogue.shown_as(showing.target):
-            first.setdefault(note, showing)
+def _first_of_each(read_events: Iterable[ReadEvent], catalogue: _Catalogue) -> dict[int, ReadEvent]:
+    first: dict[int, ReadEvent] = {}
+    for read in read_events:
+        for note in catalogue.shown_as(read.target):
+            first.setdefault(note, read)
     return first
+
+
+def prompt_rows(sessions: Mapping[str, Timeline], machine_markers: Sequence[str]) -> list[Firing]:
+    """The rows with their ids. They hold no notes, so a row keeps its id when `--notes` adds to its catalogue."""
+    return identify(
+        Firing(session, prompt.time, normalize("NFC", prompt.text), (), prompt_event=prompt.id)
+        for session, timeline in sessions.items()
+        for prompt in _human_prompts(timeline, tuple(machine_markers))
+    )
+
+
+def _human_prompts(timeline: Timeline, machine_markers: tuple[str, ...]) -> Iterator[Prompt]:
+    for event in timeline.events:
+        if isinstance(event, Prompt) and event.by_person and not is_slash_command(event):
+            text = event.text.lstrip()
+            if text and not text.startswith(machine_markers):
+                yield event
+
+
+def is_slash_command(prompt: Prompt) -> bool:
+    """A skill or a custom command that the person ran by name. In Codex, `$name` stands inside an ordinary prompt."""
+    return prompt.skill is not None and prompt.text.startswith("/")

@@ -12,11 +12,11 @@ from frozen.catalogue import SKILL_PREFIX
 from frozen.events import Delivery, Event, Listing
 from frozen.firings import Firing, identify
 from frozen.patterns import UserPattern
-from joins.outcomes.anchors import Anchor, Anchors, same_prompt
-from joins.outcomes.names import named_at_start, named_notes
-from joins.outcomes.suggestions import suggested_skills
-from joins.outcomes.targets import skill_named
+from joins.outcomes.names import named_at_start, named_notes, suggested_skills
+from joins.outcomes.opens import skill_named
+from joins.outcomes.placing import Anchor, Anchors, same_prompt
 from joins.sessions.timelines import Timeline
+from joins.transcripts.senders import is_unmarked_machine
 from joins.transcripts.versions import stores_hook_text
 
 
@@ -112,3 +112,15 @@ def _completed(firing: Firing, anchor: Anchor | None) -> Firing:
     if firing.cut and anchor is not None and same_prompt(firing, anchor.text):
         return replace(firing, prompt=anchor.text, cut=False)
     return firing
+
+
+def machine_rows(firings: Iterable[Firing], sessions: Mapping[str, Timeline]) -> set[str]:
+    """The ids of those whose prompt's own row says that a schedule, another agent or the client sent it."""
+    mixed = {name for name, session in sessions.items() if any(span.unmarked_machine_prompts for span in session.spans)}
+    rows = set()
+    for session, group in by_session(firing for firing in firings if firing.session in mixed).items():
+        anchors = Anchors(sessions[session])
+        for firing in (firing for firing in group if firing.prompt_event is None):
+            if (anchor := anchors.find(firing)) and anchor.prompt and is_unmarked_machine(anchor.prompt):
+                rows.add(firing.id)
+    return rows

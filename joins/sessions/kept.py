@@ -22,8 +22,8 @@ from frozen.events import (
 )
 from frozen.records import FORMAT, Record, digest, encode
 from joins.outcomes.opens import shown_in
+from joins.outcomes.read_events import mentioned_in
 from joins.outcomes.rebuild import Naming, listed_skills
-from joins.outcomes.showings import mentioned_in
 from joins.paths import Glob
 
 KEPT_START = b'{"kept":"opens"'

@@ -17,7 +17,7 @@ from frozen.events import Call, Span
 from frozen.firings import Firing
 from frozen.ledger import Stored
 from frozen.outcomes import Outcome
-from joins.outcomes.credit import Rules
+from joins.outcomes.firings import Rules
 from joins.sessions.timelines import Timeline
 from tests.support.forgery import differences, forge, in_json, mend, swap, unpacked
 from tests.support.judge_server import JudgeServer

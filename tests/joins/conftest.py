@@ -2,8 +2,7 @@ import pytest
 
 from frozen.firings import Firing
 from frozen.times import parse_iso
-from joins.outcomes.credit import Rules
-from joins.outcomes.join import outcomes
+from joins.outcomes.firings import Rules, outcomes
 from joins.sessions.timelines import timelines
 from joins.transcripts.scan import read_transcript
 

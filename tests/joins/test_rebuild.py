@@ -2,10 +2,9 @@
 
 import pytest
 
-from joins.outcomes.credit import Rules
-from joins.outcomes.join import outcomes
+from joins.outcomes.firings import Rules, outcomes
+from joins.outcomes.names import suggested_skills
 from joins.outcomes.rebuild import rebuild
-from joins.outcomes.suggestions import suggested_skills
 from tests.support.claude import Chat
 
 LISTED = {"deploy", "review", "api-design", "tools:lint"}

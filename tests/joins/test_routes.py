@@ -2,7 +2,7 @@
 
 import pytest
 
-from joins.outcomes.live import opens_a_note
+from joins.outcomes.opens import opens_a_note
 from tests.support.claude import Chat
 
 SKILL = ".claude/skills/deploy/SKILL.md"

@@ -5,8 +5,7 @@ from msgspec.structs import replace
 
 from frozen.firings import Assignment
 from frozen.outcomes import Sighting
-from joins.outcomes.credit import Rules
-from joins.outcomes.join import outcomes
+from joins.outcomes.firings import Rules, outcomes
 from joins.sessions.kept import keep
 from joins.sessions.timelines import timelines
 from joins.transcripts.scan import read_transcript

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from census.hooks.live.payload import Payload
 from frozen.firings import Firing
-from joins.outcomes.live import opens_a_note
+from joins.outcomes.opens import opens_a_note
 
 
 def opened_by_call(payload: Payload, cwd: str, notes: list[str]) -> bool:
@@ -22,7 +22,7 @@ def shown_in_transcript(payload: Payload, fired_at: int, notes: list[str]) -> st
     main = Path(payload.transcript)
     if not main.is_file():
         return None
-    from joins.outcomes.join import Rules, outcomes
+    from joins.outcomes.firings import Rules, outcomes
     from joins.sessions.timelines import timelines
     from joins.transcripts.scan import find_transcripts, read_transcript
 

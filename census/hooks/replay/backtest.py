@@ -17,7 +17,7 @@ from frozen.errors import InputError
 from frozen.events import Prompt
 from frozen.patterns import SlowPattern, UserPattern, matcher
 from frozen.times import iso
-from joins.catalogue.projects import is_within, places
+from joins.reminders.projects import is_within, places
 from joins.sessions.sensitive import touches
 from joins.sessions.timelines import Timeline, timelines
 from joins.transcripts.scan import find_transcripts, read_transcripts

@@ -10,8 +10,8 @@ from census.hooks.replay.project import HookProject
 from census.population.state import State
 from frozen.errors import InputError
 from frozen.passes import UNSURE
-from joins.catalogue.in_force import InForce
-from joins.catalogue.projects import is_within
+from joins.reminders.in_force import InForce
+from joins.reminders.projects import is_within
 
 
 class NotJudged(InputError):

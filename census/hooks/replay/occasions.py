@@ -11,7 +11,7 @@ from census.hooks.live.payload import AFTER_TOOL, BEFORE_TOOL, Payload
 from census.hooks.replay.setting import prompt_payload
 from frozen.events import Call, Delivery, Prompt
 from frozen.firings import Firing
-from joins.outcomes.anchors import Anchors
+from joins.outcomes.placing import Anchors
 from joins.outcomes.rebuild import by_session
 from joins.sessions.timelines import Timeline
 from joins.transcripts.lines import Lines, RowDecoder

@@ -2,7 +2,7 @@ import pytest
 
 from frozen.events import Call, Prompt, Reply, Tokens
 from frozen.firings import Firing
-from joins.catalogue.evidence import gather_turns, without_reading
+from joins.outcomes.evidence import gather_turns, without_reading
 from joins.sessions.timelines import Timeline
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from frozen.events import InstructionFile
-from joins.catalogue.entries import LONGEST_DESCRIPTION, linked_notes, memory_notes
+from joins.reminders.entries import LONGEST_DESCRIPTION, linked_notes, memory_notes
 
 
 def linked(text, path="/w/CLAUDE.md", kind="project", beside=()):

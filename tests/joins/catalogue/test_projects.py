@@ -2,7 +2,7 @@ import pytest
 
 from frozen.errors import InputError
 from frozen.events import InstructionFile, Instructions, Span
-from joins.catalogue.projects import Place, places, sessions_in
+from joins.reminders.projects import Place, places, sessions_in
 from joins.sessions.timelines import Timeline
 
 

@@ -6,8 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from frozen.times import MINUTE
-from joins.catalogue.rows import prompt_rows
-from joins.outcomes.prompts import prompt_outcomes
+from joins.outcomes.prompts import prompt_outcomes, prompt_rows
 from tests.support.claude import START, Chat
 from tests.support.codex import Rollout
 

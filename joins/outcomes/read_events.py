@@ -1,28 +1,90 @@
 """Every time that a file's or a skill's text came before the model in one session."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from frozen.events import Attached, Call, Compaction, Delivery, Event, Instructions, Listing, Mention, Prompt
+from frozen.events import (
+    Attached,
+    Call,
+    Clearing,
+    Compaction,
+    Delivery,
+    Event,
+    Instructions,
+    Listing,
+    Mention,
+    Prompt,
+    Rewind,
+)
 from frozen.outcomes import Route
-from joins.outcomes.context import Context, ContextChange
 from joins.outcomes.names import notes_with_text
-from joins.outcomes.opens import shown_in
-from joins.outcomes.targets import SkillNames, Target
+from joins.outcomes.opens import SkillNames, Target, shown_in
 from joins.paths import Glob, normalise
 from joins.sessions.timelines import Timeline
 from joins.transcripts.versions import stores_mentions_as_text
 
 Key = TypeVar("Key", bound=Hashable)
 
+ContextChange = Compaction | Clearing | Rewind
+
+
+class Context(Generic[Key]):
+    """A cursor that only moves forward. An entry is a position among the events, and what came in there."""
+
+    def __init__(
+        self,
+        entries: Sequence[tuple[int, Key]],
+        changes: Sequence[tuple[int, ContextChange]],
+        event_at: Callable[[int], Event],
+        position_of: Mapping[str, int],
+    ) -> None:
+        self._entries, self._changes, self._event_at, self._position_of = entries, changes, event_at, position_of
+        self._held: dict[Key, int] = {}
+        self._next_entry = 0
+        self._after_changes: list[tuple[int, dict[Key, int]]] = []
+        """What was held straight after each change so far, for a rewind to go back to."""
+
+    def before(self, position: int) -> Mapping[Key, int]:
+        """For each key that the conversation holds before this position, where it last came in."""
+        while (done := len(self._after_changes)) < len(self._changes) and self._changes[done][0] < position:
+            at, change = self._changes[done]
+            self._take_entries(at)
+            self._held = self._changed(change, at)
+            self._after_changes.append((at, dict(self._held)))
+        self._take_entries(position)
+        return self._held
+
+    def _take_entries(self, end: int) -> None:
+        while self._next_entry < len(self._entries) and self._entries[self._next_entry][0] < end:
+            at, key = self._entries[self._next_entry]
+            self._held[key] = at
+            self._next_entry += 1
+
+    def _changed(self, change: ContextChange, position: int) -> dict[Key, int]:
+        if isinstance(change, Rewind):
+            to = self._position_of.get(change.to or "", position)
+            return {} if change.to is None else self._as_it_was(to) if to < position else self._held
+        named = set(change.preserved if isinstance(change, Compaction) else change.calls)
+        stays_if_named = isinstance(change, Compaction)
+        return {key: at for key, at in self._held.items() if (self._event_at(at).id in named) == stays_if_named}
+
+    def _as_it_was(self, position: int) -> dict[Key, int]:
+        """Straight after the event at this position."""
+        changes = bisect_right(self._after_changes, position, key=lambda state: state[0])
+        since, held = self._after_changes[changes - 1] if changes else (None, {})
+        start = 0 if since is None else bisect_right(self._entries, since, key=lambda entry: entry[0])
+        end = bisect_right(self._entries, position, key=lambda entry: entry[0])
+        return held | {key: at for at, key in self._entries[start:end]}
+
+
 _MENTION = re.compile(r"""(?<!\S)@(?:"([^"\n]+)"|([^\s#]+\.\w+))""")
 
 
-class Showing(NamedTuple):
+class ReadEvent(NamedTuple):
     position: int
     """Among the timeline's events. Below zero for what a fork inherited."""
     target: Target
@@ -44,7 +106,7 @@ def mentioned_in(prompt: Prompt) -> list[str]:
     return [quoted or bare for quoted, bare in _MENTION.findall(prompt.text)]
 
 
-class Showings:
+class ReadEvents:
     def __init__(self, timeline: Timeline, in_project: Callable[[str], str] | None = None) -> None:
         """`in_project` turns a worktree's path into the main checkout's, where more is known than the session says."""
         self._timeline, self._in_project = timeline, in_project
@@ -57,7 +119,7 @@ class Showings:
         events = [*timeline.inherited, *timeline.events] if timeline.inherited else timeline.events
         listings = (event for event in events if type(event) is Listing)
         self._skills = SkillNames({skill.name: skill.path for listing in listings for skill in listing.skills})
-        self.all: list[Showing] = []
+        self.all: list[ReadEvent] = []
         self.doubts: list[tuple[int, Target | None]] = []
         """Calls that may have shown a target, or, for None, anything."""
         self._turn_starts: list[int] = []
@@ -66,7 +128,7 @@ class Showings:
         self._saved_outputs: dict[str, Sequence[str]] = {}
         for position, event in enumerate(events, -len(timeline.inherited)):
             self._take(position, event)
-        if any(showing.stub for showing in self.all):
+        if any(read.stub for read in self.all):
             self._drop_empty_stubs()
 
     def event_at(self, position: int) -> Event:
@@ -104,28 +166,28 @@ class Showings:
             self._add(position, (file.path for file in event.files), "attached")
         elif isinstance(event, Attached):
             target = self._target([normalise(event.path, self._cwd)] if event.path else [], event.skill)
-            self.all.append(Showing(position, target, "typed" if event.typed else "attached"))
+            self.all.append(ReadEvent(position, target, "typed" if event.typed else "attached"))
         elif isinstance(event, ContextChange):
             self._changes.append((position, event))
             if isinstance(event, Compaction) and event.prompt:
                 self._compacted_at[event.prompt] = position
 
     def _add(self, position: int, paths: Iterable[str], route: Route) -> None:
-        self.all += (Showing(position, self._target([normalise(path, self._cwd)]), route) for path in paths)
+        self.all += (ReadEvent(position, self._target([normalise(path, self._cwd)]), route) for path in paths)
 
     def _call(self, position: int, call: Call) -> None:
         shown = shown_in(call)
         if shown.skill:
-            self.all.append(Showing(position, self._target(shown.paths, shown.skill), "skill", call.subagent))
+            self.all.append(ReadEvent(position, self._target(shown.paths, shown.skill), "skill", call.subagent))
             return
         for path in shown.paths:
             target = self._target([path])
             if isinstance(path, Glob) and (folder := self._searched_apart(path)):
                 self.doubts.append((position, target))
                 target = target._replace(below=folder)
-            self.all.append(Showing(position, target, shown.route, call.subagent, call.unchanged))
+            self.all.append(ReadEvent(position, target, shown.route, call.subagent, call.unchanged))
             for printed in self._saved_outputs.get(path, ()):
-                self.all.append(Showing(position, self._target([printed]), "shell", call.subagent))
+                self.all.append(ReadEvent(position, self._target([printed]), "shell", call.subagent))
         if shown.cut and call.output and call.output.saved_to:
             self._saved_outputs[normalise(call.output.saved_to)] = shown.cut
         self.doubts += ((position, self._target([path])) for path in shown.perhaps)
@@ -148,14 +210,14 @@ class Showings:
 
     def _drop_empty_stubs(self) -> None:
         """A stub is an open only while the text that it refers to is still there."""
-        with_path = [showing for showing in self.all if showing.target.paths]
-        context = self.context([(showing.position, showing.target.paths[0]) for showing in with_path if showing.stays])
+        with_path = [read for read in self.all if read.target.paths]
+        context = self.context([(read.position, read.target.paths[0]) for read in with_path if read.stays])
         by_subagents: set[str] = set()
-        empty: set[Showing] = set()
-        for showing in with_path:
-            path = showing.target.paths[0]
-            if showing.subagent and not showing.stub:
+        empty: set[ReadEvent] = set()
+        for read in with_path:
+            path = read.target.paths[0]
+            if read.subagent and not read.stub:
                 by_subagents.add(path)
-            elif showing.stub and path not in context.before(showing.position):
-                empty.update([] if showing.subagent and path in by_subagents else [showing])
-        self.all = [showing for showing in self.all if showing not in empty]
+            elif read.stub and path not in context.before(read.position):
+                empty.update([] if read.subagent and path in by_subagents else [read])
+        self.all = [read for read in self.all if read not in empty]
