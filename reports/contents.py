@@ -4,16 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from frozen.catalogue import NOTE_KINDS
+from reports import wording as words
+from reports.charts import arms_figure, estimates_figure, weekly_figure
+from reports.document import Table
+from reports.drawing import Figure
 from reports.figures.funnel import funnel_figure
-from reports.figures.intervals import arms_figure, estimates_figure
-from reports.figures.shapes import Figure
-from reports.figures.weekly import weekly_figure
 from reports.names import WITHHELD, Names
 from reports.results import Results
 from reports.tables import audit, catalogue, checks, experiments, funnel, groups, pool, rates, rules
-from reports.tables.model import Table
 from reports.text import differences, rules_answer
-from reports.text import wording as words
 from reports.text.experiments import effects
 from reports.text.flow import shown_funnels
 

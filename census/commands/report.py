@@ -184,7 +184,7 @@ def rules(
 
     from frozen.passes import RULES
     from frozen.plain import one_line, printable
-    from reports.text.wording import count
+    from reports.wording import count
 
     opened = study_at(study)
     listed = opened.written_rules()

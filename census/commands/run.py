@@ -79,7 +79,7 @@ def _offer_a_real_judge(study: "Study") -> bool:
     from census.options import JudgeOptions
     from census.study import Study
     from judging.judges.registry import ready_remote_specs
-    from reports.text.wording import count
+    from reports.wording import count
 
     if not (specs := ready_remote_specs()):
         return False

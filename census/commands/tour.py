@@ -83,7 +83,7 @@ def status(transcripts: arg.Transcripts = None, study: arg.StudyPath = None) -> 
     from census.commands.summaries import report as summary
     from census.steps.status import EXPIRY_DAYS, WARNING_DAYS
     from reports.tables.audit import usage
-    from reports.text.wording import count
+    from reports.wording import count
 
     opened = study_at(study)
     done = opened.status(transcripts or ())

@@ -27,7 +27,7 @@ from frozen.records import sha256
 from frozen.snapshots import SOURCES, SUMS, Snapshot, checksums, each_once, snapshots, transcripts_of
 from frozen.store import Store
 from joins.sessions.timelines import timelines
-from reports.text.wording import count
+from reports.wording import count
 
 _SPDX_IDENTIFIER = re.compile(r"[A-Za-z0-9][A-Za-z0-9.+-]*")
 

@@ -22,7 +22,7 @@ from judging.journal import last_began, replay
 from judging.judges.interface import BatchService, Judge
 from judging.judges.registry import DEFAULT, open_judge
 from judging.scheduler import Feedback
-from reports.text.wording import count, listed
+from reports.wording import count, listed
 
 
 def spec_and_url(state: State, options: JudgeOptions, definition: Definition) -> tuple[str, str | None]:

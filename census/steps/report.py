@@ -17,10 +17,10 @@ from frozen.ledger import head
 from frozen.records import decode, digest, encode_document, encode_lines, sha256
 from frozen.store import Store
 from frozen.version import VERSION
+from reports.document import Table
 from reports.names import Names
 from reports.results import Results
 from reports.results.plan import ExperimentPlan
-from reports.tables.model import Table
 
 _NAMES = f"{OPERATOR}/names.json"
 """The key to the numbers by which results.json refers to notes, written rules and groups."""

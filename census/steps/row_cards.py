@@ -14,7 +14,7 @@ from frozen.design import ALL
 from frozen.firings import Firing
 from frozen.passes import RULES
 from frozen.plain import printable
-from reports.cards import Behind, Card, NoteLine, Quote, RowsBehind
+from reports.document import Behind, Card, NoteLine, Quote, RowsBehind
 from reports.names import Names
 from reports.selection import Selection
 from reports.text.sightings import sighting

@@ -1,9 +1,9 @@
 """One window's funnel. Every row that leaves it is named and counted, so the picture adds up."""
 
-from reports.figures.shapes import SMALL_SIZE, WIDTH, Box, Canvas, Figure, Ink, Label
+from reports import wording as words
+from reports.drawing import SMALL_SIZE, WIDTH, Box, Canvas, Figure, Ink, Label
 from reports.results import Funnel, Results
 from reports.selection import Linked
-from reports.text import wording as words
 from reports.text.corrections import used_corrections
 from reports.text.flow import FunnelExit, Stage, counted, stages
 

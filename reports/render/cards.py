@@ -2,7 +2,7 @@
 
 import textwrap
 
-from reports.cards import Card
+from reports.document import Card
 
 
 def as_text(card: Card, width: int) -> str:

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from frozen.dataset import OPERATOR, PAGE, PUBLIC_PAGE, RESULTS
 from frozen.records import encode_document
 from reports.contents import Section, figures_of, numbering, sections, tables_of
+from reports.document import Table
 from reports.names import WITHHELD, Names
-from reports.render import latex, markdown, pdf, sheet, svg
+from reports.render import latex, markdown, pictures, sheet
 from reports.render.macros import macros
 from reports.render.page import STATIC, Private, page
 from reports.results import Results
-from reports.tables.funnel import note_lists
-from reports.tables.model import Table
 from reports.text.answer import opening
 from reports.text.methods import Methods, methods
 
@@ -73,8 +72,8 @@ def public_files(results: Results) -> dict[str, bytes]:
     parts, prose = sections(results, WITHHELD), methods(results)
     files = {RESULTS: encode_document(results), PUBLIC_PAGE: page(results, parts, prose).encode()}
     for figure in figures_of(parts):
-        files[f"reports/figures/{figure.name}.svg"] = svg.document(figure)
-        files[f"reports/figures/{figure.name}.pdf"] = pdf.document(figure)
+        files[f"reports/figures/{figure.name}.svg"] = pictures.svg_file(figure)
+        files[f"reports/figures/{figure.name}.pdf"] = pictures.pdf_file(figure)
     return files | _texts(results, parts, prose)
 
 
@@ -88,8 +87,7 @@ def _operator_files(results: Results, parts: Sequence[Section], names: Names) ->
     ]
     in_markdown, in_latex = ([files[f"{OPERATOR}/{table.name}.{kind}"] for table in named] for kind in ("md", "tex"))
     files[f"{OPERATOR}/tables.md"] = markdown.section(title, lead, in_markdown)
-    files[f"{OPERATOR}/tables.tex"] = "".join([latex.section(title, lead), *in_latex])
-    files |= {f"{OPERATOR}/{table.name}.csv": sheet.table(table) for table in note_lists(results, names) if table.rows}
+    files[f"{OPERATOR}/with-names.tex"] = "".join([latex.section(title, lead), *in_latex])
     return _encoded(files)
 
 

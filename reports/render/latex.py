@@ -8,8 +8,8 @@ from math import ceil
 
 from frozen.plain import printable
 from reports.contents import Section
-from reports.figures.shapes import Figure
-from reports.tables.model import Table
+from reports.document import Table
+from reports.drawing import Figure
 from reports.text.references import Reference
 
 _SPECIAL = {

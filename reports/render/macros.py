@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
+from reports import wording as words
 from reports.render.latex import escaped
 from reports.results import Results
-from reports.text import wording as words
 from reports.text.answer import abstract
 
 

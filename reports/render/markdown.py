@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from frozen.plain import markdown as escaped
-from reports.tables.model import Table
+from reports.document import Table
 
 _BLOCK_START = re.compile(r"[-+=]|\d+[.)]")
 

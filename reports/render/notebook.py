@@ -3,10 +3,10 @@
 from html import escape
 
 from frozen.plain import printable
+from reports import wording as words
 from reports.contents import main_table
 from reports.names import WITHHELD
 from reports.results import Results
-from reports.text import wording as words
 from reports.text.answer import opening
 
 

@@ -13,13 +13,13 @@ from markupsafe import Markup, escape
 
 from frozen.plain import printable
 from frozen.records import encode
-from reports.cards import RowsBehind
+from reports import wording as words
 from reports.contents import Section, figures_of, numbering
+from reports.document import RowsBehind
 from reports.names import WITHHELD, Names
-from reports.render import svg
+from reports.render import pictures
 from reports.results import Estimate, Results
 from reports.selection import Linked, Selection
-from reports.text import wording as words
 from reports.text.answer import opening
 from reports.text.certainty import too_few
 from reports.text.methods import Methods
@@ -121,7 +121,7 @@ def page(results: Results, sections: Sequence[Section], methods: Methods, privat
         unlabelled=any(caveat.code.startswith("no_person") for caveat in results.caveats),
         private=private,
         links=links,
-        svg=lambda figure: Markup(svg.inline(figure, links.address)),
+        svg=lambda figure: Markup(pictures.inline_svg(figure, links.address)),
         rows_data=links.data,
         style=Markup((STATIC / "page.css").read_text(encoding="utf-8")),
         script=Markup(script),

@@ -5,7 +5,7 @@ import io
 import re
 
 from frozen.plain import defuse, printable
-from reports.tables.model import Table
+from reports.document import Table
 
 _NUMBER = re.compile(r"[+−]?\d[\d,]*(\.\d+)?%?")
 _FRACTION = re.compile(r"[\d,]+/[\d,]+")

@@ -6,7 +6,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from frozen.plain import printable
-from reports.tables.model import Table
+from reports.document import Table
 
 
 def show(console: Console, shown: Table, *, said: set[str] | None = None) -> None:

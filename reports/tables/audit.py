@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from frozen.passes import Usage
+from reports import wording as words
+from reports.document import Table, screening_note
 from reports.estimates.accounting import ENDS, LOGGED, REBUILT
 from reports.results import PassRecord, Results
-from reports.tables.model import Table, screening_note
-from reports.text import wording as words
 
 _CATALOGUE_ENDS = {
     "superseded": "Frozen before, from another copy of the transcript",

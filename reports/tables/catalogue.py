@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from frozen.catalogue import CHARACTERS_PER_TOKEN, NOTE_KINDS
+from reports import wording as words
+from reports.document import Table, notes_on
 from reports.estimates import catalogue_ids as ids
 from reports.estimates.ids import APPLIED_SEEN, APPLIED_UNSEEN
 from reports.names import Names
 from reports.results import Estimate, Results, corrected_id
 from reports.results.catalogue import CatalogueNote
 from reports.selection import Linked, Selection
-from reports.tables.model import Table, notes_on
-from reports.text import wording as words
 from reports.text.catalogue import KINDS, LABELS, PROMPT_ALONE, never_needed, notes_in
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from frozen.passes import RELEVANCE
+from reports import wording as words
+from reports.document import SCREENING, Table, notes_on
 from reports.results import Agreement, Results
 from reports.stats.interval import PERSON_ONLY
-from reports.tables.model import SCREENING, Table, notes_on
-from reports.text import wording as words
 from reports.text.corrections import labels_wanted, used_corrections, what_the_judge_bought
 
 

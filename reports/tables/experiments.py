@@ -1,9 +1,9 @@
 """Tables of what the protocol set out to test: the arms of an experiment, and the claims."""
 
+from reports import wording as words
+from reports.document import Table, notes_on
 from reports.results import Experiment, Results
-from reports.tables.model import Table, notes_on
 from reports.text import experiments as findings
-from reports.text import wording as words
 from reports.text.claims import estimate_of, outcome, sealed, statement
 
 

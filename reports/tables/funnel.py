@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from reports import wording as words
+from reports.document import Table, notes_on, screening_note
 from reports.names import Names
-from reports.results import NoteCount, NoteTally, Results
+from reports.results import NoteTally, Results
 from reports.selection import Linked, Selection, linked_count
-from reports.tables.model import Table, notes_on, screening_note
-from reports.text import wording as words
 from reports.text.flow import FunnelExit, Stage, counted, delivered_condition, shown_funnels, stages
 
 _FAULTS = {"missed": "deliver its text", "irrelevant": "reword its line", "not_applied": "enforce it", None: words.NONE}
@@ -87,18 +87,3 @@ def hook_notes(results: Results, names: Names) -> Table:
     columns = ("Note", "Named", "Not relevant", "Relevant", "Never seen", "Seen", "Opened", "Remedy")
     caption = "Every note that the hook named for a human prompt, the first to mend first."
     return Table("notes", caption, columns, "prrrrrrl", rows, notes, "Window", named=True)
-
-
-def note_lists(results: Results, names: Names) -> list[Table]:
-    """Two short forms of `hook_notes`, over all windows, under the file names that 1.0.0 gave them."""
-
-    def table(name: str, caption: str, columns: tuple[str, str], counts: Sequence[NoteCount]) -> Table:
-        rows = [[names.note(count.note), f"{count.k:,}", f"{count.n:,}"] for count in counts]
-        return Table(name, caption, ("Note", *columns), "prr", rows, screening_note(results), named=True)
-
-    unopened = "The notes most often relevant and not opened. A note may have been seen without being opened."
-    irrelevant = "The notes most often named and not relevant."
-    return [
-        table("left-unopened", unopened, ("Left unopened", "Times right"), results.left_unopened),
-        table("named-wrongly", irrelevant, ("Named wrongly", "Times named"), results.named_wrongly),
-    ]

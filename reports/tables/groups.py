@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from frozen.design import COLUMN_NAMES, SESSION_LENGTH, STUDY, column_position
+from reports import wording as words
+from reports.document import Table, notes_on
 from reports.names import Names
 from reports.results import Estimate, Results, corrected_id
 from reports.results.estimate import ENOUGH_SESSIONS
 from reports.results.groups import NOT_KNOWN, OTHERS, SESSION_LENGTHS, Breakdown, Group
-from reports.tables.model import Table, notes_on
-from reports.text import wording as words
 from reports.text.pool import bundle_name
 
 _SMALL = "*"

@@ -1,8 +1,8 @@
 """The tables of the bundles behind a pooled report."""
 
+from reports import wording as words
+from reports.document import Table
 from reports.results import Results
-from reports.tables.model import Table
-from reports.text import wording as words
 from reports.text.pool import bundle_name
 
 

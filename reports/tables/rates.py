@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from reports import wording as words
+from reports.document import Table, notes_on
 from reports.estimates.ids import APPLIED_UNREAD, CONTROL, RATIO, READ_ROWS, RIGHT, RIGHT_NOTE, answer_id
 from reports.results import Estimate, Results
 from reports.stats.interval import JACKKNIFE
-from reports.tables.model import Table, notes_on
-from reports.text import wording as words
 
 _COLUMNS = ("Estimate", "Count", "Value", "95% interval", "Unknown", "Basis")
 _FALLBACK = "† The session jackknife is undefined here, and the interval is its fallback."

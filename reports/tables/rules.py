@@ -1,12 +1,12 @@
 """The tables on written rules."""
 
 from frozen.catalogue import CHARACTERS_PER_TOKEN
+from reports import wording as words
+from reports.document import Table
 from reports.names import Names
 from reports.results import Results, corrected_id
 from reports.results.rules import SESSIONS_A_SIDE, RuleCount, RuleResults
 from reports.selection import Linked, Selection
-from reports.tables.model import Table
-from reports.text import wording as words
 from reports.text.rules import EXPECTED_BY_CHANCE, LABELS, breaches, never_applied, short_text
 
 _FINDINGS = {"better": "followed more", "worse": "followed less", "undecided": "undecided", "too_few": "too few"}

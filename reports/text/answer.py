@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from frozen.design import ALL
+from reports import wording as words
 from reports.names import WITHHELD, Names
 from reports.results import Caveat, Experiment, Results
 from reports.selection import Linked
 from reports.text import catalogue, claims, differences, experiments, hook_answer, pool, rules, rules_answer
-from reports.text import wording as words
 from reports.text.answer_model import Answer, Fix
 from reports.text.certainty import certainty
 from reports.text.corrections import used_corrections

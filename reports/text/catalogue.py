@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from frozen.catalogue import CHARACTERS_PER_TOKEN, NOTE_KINDS, SKILL_PREFIX, NoteKind
+from reports import wording as words
 from reports.estimates import catalogue_ids as ids
 from reports.estimates.ids import APPLIED_SEEN, APPLIED_UNSEEN
 from reports.names import Names
 from reports.results import Estimate, Results
 from reports.results.catalogue import CatalogueNote, CatalogueResults
 from reports.selection import Linked, Selection
-from reports.text import wording as words
 from reports.text.answer_model import Answer, Fix
 from reports.text.certainty import so_far, too_few
 

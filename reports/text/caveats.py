@@ -7,7 +7,7 @@ from frozen.outcomes import UNKNOWN_BECAUSE
 from frozen.passes import RELEVANCE, SCREENING_LIMIT
 from frozen.snapshots import describe_problems
 from reports.results import Caveat, Correction, Remark
-from reports.text.wording import AUTHORS, count, label, listed, whole_percent
+from reports.wording import AUTHORS, count, label, listed, whole_percent
 
 _REMARKS: dict[Remark, str] = {
     "cut_alike": "From the pass that cut every prompt alike.",

@@ -1,9 +1,9 @@
 """How sure a headline rate is, in plain words."""
 
+from reports import wording as words
 from reports.estimates.ids import uncorrected
 from reports.results import Estimate, Results
 from reports.results.estimate import FEWEST_SESSIONS
-from reports.text import wording as words
 
 _WIDEST = 0.5
 """An interval that spans more than half of the scale tells a reader next to nothing."""

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from reports import wording as words
 from reports.results import Estimate, Finding, Results, Term
-from reports.text import wording as words
 
 _MOST_TOLD = 2
 _UNSEALED: dict[Term, str] = {

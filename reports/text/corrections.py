@@ -1,7 +1,7 @@
 """What a correction gained from the judge, and what more labels would gain."""
 
+from reports import wording as words
 from reports.results import Correction, Results
-from reports.text import wording as words
 
 _NEXT_TO_NOTHING = 0.02
 

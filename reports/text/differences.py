@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
+from reports import wording as words
 from reports.estimates.ids import compared, difference
 from reports.results import Estimate, Results
 from reports.results.estimate import FEWEST_SESSIONS
-from reports.text import wording as words
 
 _HOOK = {
     "machine": "the share of prompts that no person typed",

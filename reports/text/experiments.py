@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from reports import wording as words
 from reports.results import Arm, Doubt, Estimate, Experiment, Results
-from reports.text import wording as words
 
 _ARMS = {
     "names": "gives the notes' names",

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from reports import wording as words
 from reports.results import End, Estimate, Funnel, Link, Results
 from reports.selection import Selection, linked_count
-from reports.text import wording as words
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from reports import wording as words
 from reports.names import Names
 from reports.results import Estimate, Link, NoteTally, Ranking, Results
 from reports.selection import Linked, Selection
-from reports.text import wording as words
 from reports.text.answer_model import Answer, Fix
 from reports.text.certainty import so_far, too_few
 from reports.text.flow import delivered_condition

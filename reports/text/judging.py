@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from frozen.passes import RELEVANCE
+from reports import wording as words
 from reports.results import PassRecord, Results
-from reports.text import wording as words
 
 
 def _when(record: PassRecord) -> str:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from reports import wording as words
 from reports.estimates.accounting import ENDS
 from reports.results import Change, Experiment, Results
 from reports.stats.interval import JACKKNIFE
 from reports.text import catalogue, experiments, pool, rules
 from reports.text import references as works
-from reports.text import wording as words
 from reports.text.corrections import labels_wanted, used_corrections, what_the_judge_bought
 from reports.text.judging import judging, passes, trials
 from reports.text.references import Reference, cited_in

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from frozen.outcomes import JOIN_RULES
+from reports import wording as words
 from reports.results import Results
-from reports.text import wording as words
 
 _USUAL_ARMS = ["names"]
 """What a hook is taken to do where its log does not say."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from reports.text.wording import listed
+from reports.wording import listed
 
 
 @dataclass(frozen=True)

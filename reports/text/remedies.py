@@ -8,7 +8,7 @@ from reports.estimates.catalogue_ids import NEEDED
 from reports.estimates.ids import RELEVANT_SEEN
 from reports.results import Caveat, Results
 from reports.text.differences import is_clear
-from reports.text.wording import option
+from reports.wording import option
 
 _MOST_PRESSING = 3
 _MANY = 0.2

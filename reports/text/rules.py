@@ -6,11 +6,11 @@ from frozen.catalogue import CHARACTERS_PER_TOKEN
 from frozen.design import ALL
 from frozen.passes import RULES
 from frozen.plain import one_line
+from reports import wording as words
 from reports.names import Names
 from reports.results import Estimate, Results
 from reports.results.rules import RULE_FOLLOWED, SESSIONS_A_SIDE, RuleChange, RuleCount, RuleResults
 from reports.selection import Linked, Selection
-from reports.text import wording as words
 from reports.text.answer_model import Fix
 from reports.text.certainty import so_far, too_few
 

@@ -2,11 +2,11 @@
 
 from frozen.design import ALL
 from frozen.passes import RELEVANCE
+from reports import wording as words
 from reports.names import Names
 from reports.results import Results
 from reports.results.rules import RULE_FOLLOWED
 from reports.text import rules
-from reports.text import wording as words
 from reports.text.answer_model import Answer
 from reports.text.certainty import so_far, too_few
 

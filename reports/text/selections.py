@@ -4,7 +4,7 @@ from frozen.design import ALL
 from reports.names import Names
 from reports.results import Results
 from reports.selection import Selection
-from reports.text.wording import capitalised, option
+from reports.wording import capitalised, option
 
 _TERMS = {
     "human": "human prompt",

@@ -70,7 +70,6 @@ def test_the_operators_files_hold_every_note_by_name(judged):
     every = [row[1:] for row in rows("notes") if row[0] == "all"]
     assert len(every) == 2 * 74
     assert ["drawer/topic21.md", "1", "0", "1", "0", "1", "1", "–"] in every
-    assert (len(rows("left-unopened")), len(rows("named-wrongly"))) == (28, 74 + 24)
     assert "drawer/topic21.md" in text(judged, "operator/tables.md")
 
 
@@ -143,7 +142,7 @@ def awkward(tmp_path, server):
 def test_awkward_names_stay_text_in_markdown_and_csv(awkward):
     tables = text(awkward, "tables.md") + text(awkward, "methods.md") + text(awkward, "operator/tables.md")
     assert ("<" in tables.replace("\\<", ""), "\x1b" in tables) == (False, False)
-    for name in ("tables/windows.csv", "operator/left-unopened.csv"):
+    for name in ("tables/windows.csv", "operator/notes.csv"):
         header, first, *_ = csv.reader(text(awkward, name).splitlines())
         assert (first[0][:2], len(first)) == ("'=", len(header))
 

@@ -12,7 +12,7 @@ from frozen.outcomes import UNKNOWN_BECAUSE, Unknown
 from frozen.snapshots import findings_of
 from joins.transcripts.versions import FIRST_TO_STORE
 from reports.text.catalogue import SUPPLY_THEM, of_kind_counted
-from reports.text.wording import count, option
+from reports.wording import count, option
 
 if TYPE_CHECKING:
     from census.steps.freeze import Frozen

@@ -106,8 +106,8 @@ def _how_to_deploy(proposed: Score, done: Replay) -> str:
 
 
 def write_figure(notes: NotesReplay, path: Path) -> None:
-    from reports.figures.sweep import sweep_figure
-    from reports.render import pdf, svg
+    from reports.charts import sweep_figure
+    from reports.render import pictures
 
     assert notes.sweep and notes.present
     # Limits that no prompt reaches have the same curve, and would hide each other.
@@ -120,7 +120,9 @@ def write_figure(notes: NotesReplay, path: Path) -> None:
         for name, score in (("Present", notes.present), ("Proposed", notes.replayed))
         if score.recall.value is not None and score.precision.value is not None
     }
-    write_output(path, (pdf if path.suffix.lower() == ".pdf" else svg).document(sweep_figure(curves, marks)))
+    write_output(
+        path, (pictures.pdf_file if path.suffix.lower() == ".pdf" else pictures.svg_file)(sweep_figure(curves, marks))
+    )
 
 
 def _show_basis(notes: NotesReplay) -> None:
@@ -175,7 +177,7 @@ def _notes_known(score: Score) -> str:
 
 
 def _share(share: ReplayRate) -> str:
-    from reports.text.wording import limits, percent
+    from reports.wording import limits, percent
 
     if share.value is None:
         return "none"
@@ -183,7 +185,7 @@ def _share(share: ReplayRate) -> str:
 
 
 def _points(difference: Interval) -> str:
-    from reports.text.wording import limits, percent
+    from reports.wording import limits, percent
 
     if difference.value is None:
         return "unknown"

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from census.commands.output import explain, say
 from census.commands.summaries.report import tables
 from frozen.plain import one_line, printable
-from reports.tables.model import Table
-from reports.text.wording import count, decimal, p_value
+from reports.document import Table
+from reports.wording import count, decimal, p_value
 
 if TYPE_CHECKING:
     from census.steps.agree import Compared, Side
@@ -71,7 +71,7 @@ def labels(progress: Labels, *, trial: bool = False) -> None:
 def agreement(compared: Compared) -> None:
     from census.commands.summaries.report import tables
     from reports.tables import checks
-    from reports.text.wording import decimal
+    from reports.wording import decimal
 
     measured = compared.agreement
     alpha = f"Krippendorff's alpha: {decimal(measured.alpha, 3)}."

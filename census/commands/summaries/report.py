@@ -16,9 +16,9 @@ from reports.results.plan import ExperimentPlan
 if TYPE_CHECKING:
     from census.steps.export import Exported
     from census.study import Study
+    from reports.document import Table
     from reports.names import Names
     from reports.results import Results
-    from reports.tables.model import Table
     from reports.text.answer_model import Fix
 
 
@@ -63,7 +63,7 @@ def answer(results: Results, names: Names | None = None, flag: str = "") -> None
     """What the page's first screen says. Without `names`, notes go by number. `flag` is added to each command."""
     from reports.names import WITHHELD
     from reports.text.answer import opening
-    from reports.text.wording import capitalised
+    from reports.wording import capitalised
 
     first_screen = opening(results, names or WITHHELD)
     told = first_screen.answer
@@ -108,7 +108,7 @@ def cards(rows: Iterable[Exported], zone: tzinfo, *, catalogue: bool) -> Iterato
 
     from census.steps.row_cards import card
     from reports.render.cards import as_text
-    from reports.text.wording import count
+    from reports.wording import count
 
     width, number = min(max(get_terminal_size().columns, 40), 120), 0
     for row in rows:

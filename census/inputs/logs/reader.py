@@ -15,7 +15,7 @@ from frozen.errors import InputError
 from frozen.firings import Firing, LoggedRead, LogTally, identify
 from frozen.records import Record
 from frozen.times import MINUTE
-from reports.text.wording import count
+from reports.wording import count
 
 _Shapes = dict[tuple[str, ...], Columns]
 

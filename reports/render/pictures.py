@@ -1,10 +1,26 @@
-"""A figure as SVG: a file of its own, or part of the page."""
+"""A figure as SVG, in a file or inside the page, and as a PDF that is one column wide and embeds its font."""
 
 from collections.abc import Callable
 from html import escape
 
+from reportlab.pdfgen.canvas import Canvas
+
 from frozen.plain import printable
-from reports.figures.shapes import COLOURS, LINE_HEIGHT, WIDTH, Box, Dot, Figure, Ink, Label, Line, Shape
+from reports.drawing import (
+    COLOURS,
+    LINE_HEIGHT,
+    TEXT_SIZE,
+    WIDTH,
+    Box,
+    Dot,
+    Figure,
+    Ink,
+    Label,
+    Line,
+    Shape,
+    font,
+    settable,
+)
 
 _MARGIN, _TARGET = 6, 64
 _STYLES = {"regular": "", "bold": ' font-weight="bold"', "italic": ' font-style="italic"'}
@@ -40,7 +56,7 @@ def _linked(label: Label, address: str) -> str:
     return f'<a href="{address}"><rect {box} fill="transparent"/>{_element(label)}</a>'
 
 
-def inline(figure: Figure, address_of: Callable[[str], str]) -> str:
+def inline_svg(figure: Figure, address_of: Callable[[str], str]) -> str:
     """`address_of` gives where a label's text leads, or nothing."""
     elements = (
         _linked(shape, address) if isinstance(shape, Label) and (address := address_of(shape.text)) else _element(shape)
@@ -52,7 +68,7 @@ def inline(figure: Figure, address_of: Callable[[str], str]) -> str:
     return "".join([opening, *elements, "</svg>"])
 
 
-def document(figure: Figure) -> bytes:
+def svg_file(figure: Figure) -> bytes:
     width, height = WIDTH + 2 * _MARGIN, round(figure.height) + 2 * _MARGIN
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
@@ -62,3 +78,44 @@ def document(figure: Figure) -> bytes:
         "</svg>\n",
     ]
     return "\n".join(lines).encode()
+
+
+_COLUMN = 3.4 * 72
+"""In points."""
+
+
+def _draw(canvas: Canvas, shape: Shape, top: float) -> None:
+    """A PDF measures upward from the bottom, so each height is taken from `top`."""
+    match shape:
+        case Box(x, y, width, height, ink):
+            canvas.setFillColor(COLOURS[ink])
+            canvas.rect(x, top - y - height, width, height, stroke=0, fill=1)
+        case Line(x1, y1, x2, y2, ink, thickness, dashed):
+            canvas.setStrokeColor(COLOURS[ink])
+            canvas.setLineWidth(thickness)
+            canvas.setDash([3, 3] if dashed else [])
+            canvas.line(x1, top - y1, x2, top - y2)
+        case Dot(x, y, radius):
+            canvas.setFillColor(COLOURS["main"])
+            canvas.circle(x, top - y, radius, stroke=0, fill=1)
+        case Label(x, y, text, anchor, ink, style, size):
+            canvas.setFillColor(COLOURS[ink])
+            canvas.setFont(font(style).fontName, size)
+            write = {"start": canvas.drawString, "middle": canvas.drawCentredString, "end": canvas.drawRightString}
+            write[anchor](x, top - y, settable(printable(text)))
+
+
+def pdf_file(figure: Figure) -> bytes:
+    scale = _COLUMN / (WIDTH + 2)
+    canvas = Canvas(
+        None,
+        pagesize=(_COLUMN, figure.height * scale),
+        invariant=True,  # No date and no random id, so the same results give the same bytes.
+        initialFontName=font("regular").fontName,  # The default is Helvetica, which would not be embedded.
+        initialFontSize=TEXT_SIZE,
+    )
+    canvas.scale(scale, scale)
+    canvas.translate(1, 0)
+    for shape in figure.shapes:
+        _draw(canvas, shape, figure.height)
+    return bytes(canvas.getpdfdata())

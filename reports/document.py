@@ -1,8 +1,9 @@
-"""The one table model. Cells are plain text; a renderer escapes them."""
+"""What a report is made of, in plain text. The sections fill these in, and each renderer writes them in its format."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from frozen.records import Record
 from reports.results import Estimate, Results
 
 SCREENING = "Screening: rests on the local judge alone, and is not fit to publish."
@@ -52,3 +53,52 @@ def notes_on(estimates: Iterable[Estimate | None]) -> list[str]:
 def screening_note(results: Results) -> list[str]:
     """For a table of counts that rest on the reported verdicts."""
     return [SCREENING] if any(record.screening and record.reported for record in results.passes) else []
+
+
+class NoteLine(Record, frozen=True):
+    name: str
+    verdict: str
+    """Whether the judge chose it; empty where that is not known."""
+    fate: str
+    """Whether its text was seen, and if so how and when."""
+
+
+class Quote(Record, frozen=True):
+    rule: str
+    """The text of a written rule that was broken."""
+    quote: str
+    """The words in the agent's work that show it."""
+
+
+class Card(Record, frozen=True):
+    """Its text holds no control character but the line break."""
+
+    time: str
+    """In the protocol's time zone."""
+    tags: list[str]
+    """A few words each on the verdict and the outcome, by which the page can filter."""
+    withheld: bool = False
+    """The row is sensitive, so the fields below are left empty."""
+    session: str = ""
+    prompt: str = ""
+    notes: list[NoteLine] = []
+    other_notes: int = 0
+    """How many more notes the row holds, to which nothing happened."""
+    reason: str = ""
+    broken: list[Quote] = []
+    rules_reason: str = ""
+    """The judge's reason for its verdict on the written rules, where one was broken."""
+
+
+class Behind(Record, frozen=True):
+    """The rows behind one count."""
+
+    total: int
+    cards: list[int]
+    """The newest of them, as places in the page's list of cards."""
+
+
+class RowsBehind(Record, frozen=True):
+    cards: list[Card]
+    counts: list[Behind]
+    """One for each selection that was asked for."""
