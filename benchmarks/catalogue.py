@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.running import CENSUS, run
-from census.demo.transcript import PROJECT, SyntheticSession
+from census.demo.session import PROJECT, SyntheticSession
 from frozen.records import digest
 from frozen.times import MINUTE, parse_iso
 from tests.support.judge_server import SPEC, JudgeServer

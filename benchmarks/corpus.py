@@ -3,7 +3,7 @@
 import random
 from pathlib import Path
 
-from census.demo.transcript import PROJECT, SyntheticSession
+from census.demo.session import PROJECT, SyntheticSession
 from frozen.records import digest, encode_lines
 from frozen.times import DAY, MINUTE, iso, parse_iso
 

@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-from census.hooks.data.folder import HookData
+from census.hooks.client_settings import command_line
+from census.hooks.folder import HookData
 from census.hooks.install import install, project_data
-from census.hooks.settings import command_line
 from frozen.hook_data import CONFIG, FIRINGS
 
 NOTES = 1000

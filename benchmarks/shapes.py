@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from benchmarks.running import CENSUS, run
 from census import Study
-from census.demo.transcript import PROJECT, SyntheticSession
+from census.demo.session import PROJECT, SyntheticSession
 from frozen.records import encode_lines
 from frozen.times import MINUTE, iso, parse_iso
 

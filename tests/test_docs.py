@@ -13,11 +13,10 @@ import openpyxl
 import pytest
 
 from census import Study, cli
-from census.demo.no_hook import generate_sessions
-from census.demo.project import project_files
-from census.demo.world import generate
+from census.demo.with_hook import generate
+from census.demo.without_hook import generate_sessions, project_files
+from census.hooks.client_settings import command_line
 from census.hooks.install import project_data
-from census.hooks.settings import command_line
 from census.protocol.file import parse_protocol
 from census.protocol.keys import Protocol
 from tests.support import offered

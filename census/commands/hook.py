@@ -51,8 +51,8 @@ def status(
     Example: census hook status
     """
     from census.commands.output import next_step, say, warn
+    from census.hooks import watchdog
     from census.hooks.install import project_data
-    from census.hooks.live import watchdog
     from census.hooks.status import status as read_status
 
     hook_data = project_data(project)

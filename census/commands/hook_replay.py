@@ -48,8 +48,7 @@ def try_(
     from census.commands.output import next_step, say
     from census.commands.summaries.hook_replay import show_tried
     from census.hooks.install import project_data
-    from census.hooks.replay.one_prompt import try_prompt
-    from census.hooks.replay.setting import ProposedChange, check_usable, read_setting
+    from census.hooks.replay.setting import ProposedChange, check_usable, read_setting, try_prompt
     from frozen.decoding import decode
 
     hook_data = project_data(project)

@@ -24,8 +24,8 @@ def sessions(
     Example: census sessions --transcripts claude --json
     """
     from census.commands.output import next_step, say, tell, warn
-    from census.hooks.data.records import find_records
     from census.hooks.install import project_data
+    from census.hooks.records import find_records
     from frozen.records import encode_lines
 
     hook_data = project_data(project)
@@ -69,19 +69,19 @@ def month(
     """
     from census.commands.output import next_step, say, tell, warn
     from census.hooks.install import project_data
-    from census.hooks.month import monthly, page, proposals
+    from census.hooks.month import draft_proposals, file_report, month_page, open_drafter, proposals_page, read_month
     from frozen.errors import InputError
     from frozen.records import encode
 
     if (judge or base_url) and not propose:
         raise InputError("--judge and --base-url are for --propose. Add it, or leave them out.")
-    drafter = proposals.open_drafter(judge, base_url) if propose else None
+    drafter = open_drafter(judge, base_url) if propose else None
     hook_data = project_data(project)
-    summary, warnings = monthly.read_month(hook_data, which, transcripts or ())
+    summary, warnings = read_month(hook_data, which, transcripts or ())
     for warning in warnings:
         warn(warning)
-    pages = [page.month_page(summary)]
-    written = [monthly.file_report(hook_data, out, summary.month, summary, pages[0])]
+    pages = [month_page(summary)]
+    written = [file_report(hook_data, out, summary.month, summary, pages[0])]
     document: object = summary
     if drafter:
         # The judge's other remarks are about prompts, and none is sent here.
@@ -89,9 +89,9 @@ def month(
             if remark.startswith("Warning"):
                 tell(remark)
         tell(f"Sending counts and the names of hook rules, models and top-level folders to {drafter.name}.")
-        drafted = proposals.propose(summary, drafter)
-        pages.append(page.proposals_page(drafted))
-        written.append(monthly.file_report(hook_data, out, f"{summary.month}-proposals", drafted, pages[1]))
+        drafted = draft_proposals(summary, drafter)
+        pages.append(proposals_page(drafted))
+        written.append(file_report(hook_data, out, f"{summary.month}-proposals", drafted, pages[1]))
         document = {"summary": summary, "proposals": drafted}
     # ASCII, because the terminal's escapes for odd characters are not JSON's.
     say(json.dumps(json.loads(encode(document)), indent=1) if as_json else "\n".join(pages).rstrip())

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from census.demo.no_hook import Truth, generate_sessions
-from census.demo.project import HOOK_DRAFT, INDEX, REWORDED_INDEX, project_files
-from census.demo.world import generate
+from census.demo.with_hook import generate
+from census.demo.without_hook import HOOK_DRAFT, INDEX, REWORDED_INDEX, Truth, generate_sessions, project_files
 from census.inputs.label_files import write_sheet
 from census.protocol.keys import PROTOCOL
 from census.steps.freeze import Frozen

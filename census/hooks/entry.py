@@ -4,11 +4,11 @@ import os
 import sys
 import time
 
-from census.hooks.data.config import Config, load
-from census.hooks.data.folder import HookData
-from census.hooks.live import gate, watchdog
-from census.hooks.live.payload import AFTER_TOOL, BEFORE_TOOL, END, PROMPT, START, HookOutput, Payload
-from census.hooks.live.watchdog import Task
+from census.hooks import gate, watchdog
+from census.hooks.config import Config, load
+from census.hooks.folder import HookData
+from census.hooks.payload import AFTER_TOOL, BEFORE_TOOL, END, PROMPT, START, HookOutput, Payload
+from census.hooks.watchdog import Task
 from frozen.errors import InputError
 from frozen.hook_data import CONFIG, FOLDER
 
@@ -61,7 +61,7 @@ def _prompt(hook_data: HookData, config: Config, payload: Payload, output: HookO
         _rules(hook_data, config, payload, output)
         # A refused prompt never reaches the agent, so it has no firing.
         if not output.refusals:
-            from census.hooks.live.pointer import point
+            from census.hooks.pointer import point
 
             point(hook_data, config, payload, output)
 
@@ -81,7 +81,7 @@ def _rules(hook_data: HookData, config: Config, payload: Payload, output: HookOu
         if rule.event != payload.event:
             continue
         with Task(hook_data, output, "rules", tell=True):
-            from census.hooks.live.rules import RuleTest
+            from census.hooks.hook_rules import RuleTest
 
             if time.monotonic() > deadline:
                 raise InputError(f"Hook rule {rule.name} was skipped, as those before it took {RULES_SECONDS} s.")
@@ -96,6 +96,6 @@ def _end(hook_data: HookData, payload: Payload) -> None:
     if watchdog.is_watched(hook_data, payload.session):
         # Noted before the slow work, so that a hook which the client kills still leaves a sign.
         watchdog.watch(hook_data, payload)
-    from census.hooks.live.ending import record_ending
+    from census.hooks.records import record_ending
 
     record_ending(hook_data, payload)

@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from census.hooks import settings
-from census.hooks.client_folders import memory_index
-from census.hooks.data import config_file
-from census.hooks.data.config import Config
-from census.hooks.data.folder import HookData
-from census.hooks.live.payload import EVENTS
-from census.hooks.matching import index
-from census.hooks.matching.sources import locate
+from census.hooks import client_settings, config_file
+from census.hooks.client_settings import memory_index
+from census.hooks.config import Config
+from census.hooks.folder import HookData
+from census.hooks.matching import locate, read_index
+from census.hooks.payload import EVENTS
 from frozen.errors import InputError
 from frozen.hook_data import CONFIG, FOLDER
 from frozen.records import FORMAT, Record, decode, encode_document
@@ -59,7 +57,7 @@ def index_sources(hook_data: HookData, paths: Sequence[Path], *, memory: bool, p
         place = place.resolve() if place.name == ".." else place.parent.resolve() / place.name
         # Relative to the project where possible, so that the project can be moved.
         source = (place.relative_to(project) if place.is_relative_to(project) else place).as_posix()
-        index.read(hook_data.project, [source])  # Refuses a source that names no note.
+        read_index(hook_data.project, [source])  # Refuses a source that names no note.
         return source
 
     sources = [*(map(stated, paths) if paths else present), *([stated(memory_index(project))] if memory else [])]
@@ -74,11 +72,11 @@ def settings_path(hook_data: HookData) -> Path:
 def install(hook_data: HookData, index_paths: Sequence[Path] = (), *, memory: bool = False) -> Installed:
     """Everything is checked before anything is written."""
     path = settings_path(hook_data)
-    before = settings.read_bytes(path)
-    current = settings.parse(before, str(path))
+    before = client_settings.read_bytes(path)
+    current = client_settings.parse(before, str(path))
     config_data = _config_data(hook_data, index_paths, memory)
     chosen = Config(config_file.parse(config_data, hook_data.path(CONFIG))).index
-    notes = len(index.read(hook_data.project, chosen).notes) if chosen else 0
+    notes = len(read_index(hook_data.project, chosen).notes) if chosen else 0
     _try_interpreter(hook_data)
     try:
         os.makedirs(hook_data.root, 0o700, exist_ok=True)
@@ -86,11 +84,11 @@ def install(hook_data: HookData, index_paths: Sequence[Path] = (), *, memory: bo
         hook_data.write(".gitignore", b"*\n")
         if changed := config_data != hook_data.read(CONFIG):
             hook_data.write(CONFIG, config_data)
-        if not settings.is_current(current, hook_data.root):
-            if not any(settings.ours(current, event) for event in EVENTS):
+        if not client_settings.is_current(current, hook_data.root):
+            if not any(client_settings.ours(current, event) for event in EVENTS):
                 hook_data.write(BACKUP, before or b"")
                 hook_data.write(RECEIPT, encode_document(_Receipt(FORMAT, path.parent.exists(), before is not None)))
-            _write_settings(path, settings.render(settings.with_hooks(current, hook_data.root)))
+            _write_settings(path, client_settings.render(client_settings.with_hooks(current, hook_data.root)))
             changed = True
     except OSError as error:
         raise InputError(
@@ -102,27 +100,27 @@ def install(hook_data: HookData, index_paths: Sequence[Path] = (), *, memory: bo
 def uninstall(hook_data: HookData) -> bool:
     """Whether there was anything to take out. What was recorded stays."""
     path = settings_path(hook_data)
-    current = settings.read(path)
-    left = settings.without_hooks(current)
+    current = client_settings.read(path)
+    left = client_settings.without_hooks(current)
     if left == current:
         return False
     try:
         if not _restore(hook_data, path, left):
-            _write_settings(path, settings.render(left))
+            _write_settings(path, client_settings.render(left))
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Mend that and retry.") from None
     hook_data.remove(RECEIPT)
     return True
 
 
-def _restore(hook_data: HookData, path: Path, left: settings.ClientSettings) -> bool:
+def _restore(hook_data: HookData, path: Path, left: client_settings.ClientSettings) -> bool:
     """Put the very bytes back, unless the settings have been changed since."""
     data, backup = hook_data.read(RECEIPT), hook_data.read(BACKUP)
     if data is None or backup is None:
         return False
     receipt = decode(data, _Receipt, hook_data.path(RECEIPT))
-    if left != settings.without_hooks(
-        settings.with_hooks(settings.parse(backup, hook_data.path(BACKUP)), hook_data.root)
+    if left != client_settings.without_hooks(
+        client_settings.with_hooks(client_settings.parse(backup, hook_data.path(BACKUP)), hook_data.root)
     ):
         return False
     if receipt.had_file:
@@ -155,13 +153,13 @@ def _config_data(hook_data: HookData, index_paths: Sequence[Path], memory: bool)
 
 def _has_notes(hook_data: HookData, source: str) -> bool:
     try:
-        return bool(index.read(hook_data.project, [source]).notes)
+        return bool(read_index(hook_data.project, [source]).notes)
     except InputError:
         return False
 
 
 def _try_interpreter(hook_data: HookData) -> None:
-    start = settings.command_line(hook_data.root)[:-2]
+    start = client_settings.command_line(hook_data.root)[:-2]
     trial = subprocess.run([*start, "import census.hooks.entry"], capture_output=True, check=False)
     if trial.returncode:
         said = trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]

@@ -3,21 +3,60 @@
 import os
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from census.hooks import settings
-from census.hooks.data.activity import LogRow, read_log
-from census.hooks.data.config import Config, load
-from census.hooks.data.folder import ACTIVITY, HookData
-from census.hooks.install import settings_path
-from census.hooks.live import watchdog
-from census.hooks.live.payload import EVENTS
-from census.hooks.matching import index
-from census.hooks.matching.sources import locate
-from census.hooks.unrecorded import unrecorded_sessions
+from census.hooks import client_settings, watchdog
+from census.hooks.client_settings import project_folders
+from census.hooks.config import Config, load
+from census.hooks.folder import ACTIVITY, HookData, file_name
+from census.hooks.install import RECEIPT, project_at, settings_path
+from census.hooks.matching import load_index, locate
+from census.hooks.payload import EVENTS
+from census.hooks.records import LogRow, read_log
+from census.hooks.watchdog import CLEARED
 from frozen.errors import InputError
+from frozen.events import Prompt
 from frozen.hook_data import FIRINGS
+from joins.transcripts.scan import read_transcript
+
+SLACK_SECONDS = 60
+"""A prompt's time in the transcript and the hook's own differ a little."""
+
+
+def unrecorded_sessions(hook_data: HookData, rows: Iterable[LogRow]) -> list[Path]:
+    """The project's transcripts with a person's prompt later than the install and the hooks' last sign of them."""
+    since = max(_changed(hook_data.path(name)) for name in (RECEIPT, CLEARED))
+    if not since:
+        return []
+    logged: dict[str, float] = {}
+    for row in rows:
+        logged[row.session] = max(logged.get(row.session, 0), row.time.timestamp())
+    unrecorded = []
+    for folder in project_folders(Path(hook_data.project), with_subfolders=True):
+        for path in sorted(folder.glob("*.jsonl")):
+            name = file_name(path.stem)
+            files = (hook_data.path(f"running/{name}"), hook_data.path(f"sessions/{name}.json"))
+            last_sign = max(logged.get(path.stem, 0), *map(_changed, files))
+            after = max(since, last_sign + SLACK_SECONDS)
+            if _changed(str(path)) > after and _has_prompt_after(path, after, hook_data.project):
+                unrecorded.append(path)
+    return unrecorded
+
+
+def _has_prompt_after(path: Path, after: float, project: str) -> bool:
+    transcript = read_transcript(path)
+    starts = [span.cwd for span in transcript.spans if span.main and span.cwd and span.session == path.stem]
+    if not starts or project_at(Path(starts[0]).resolve()) != Path(project):
+        return False
+    start = max(after * 1000, transcript.copied_until)
+    return any(isinstance(event, Prompt) and event.by_person and event.time > start for event in transcript.events)
+
+
+def _changed(path: str) -> float:
+    return os.path.getmtime(path) if os.path.exists(path) else 0
+
 
 NEVER_FIRED = "has not fired yet; `census hook replay` tests it on past sessions"
 
@@ -29,10 +68,10 @@ class HookStatus(NamedTuple):
 
 
 def status(hook_data: HookData) -> HookStatus:
-    local = settings.read(settings_path(hook_data))
+    local = client_settings.read(settings_path(hook_data))
     problems = _settings_problems(hook_data, local)
     lines = [f"Hooks: {'not working' if problems else 'installed'} in {settings_path(hook_data)}"]
-    if not problems and (python := settings.named_python_and_root(local)[0]) != sys.executable:
+    if not problems and (python := client_settings.named_python_and_root(local)[0]) != sys.executable:
         lines.append(f"  They run in another environment, {python}. `census hook install` would move them to this one.")
     if not os.path.isdir(hook_data.root):
         return HookStatus(lines, problems or [f"{hook_data.root} is missing. Run `census hook install`."], 0)
@@ -61,26 +100,26 @@ def status(hook_data: HookData) -> HookStatus:
     return HookStatus(lines, problems, len(firings.rows))
 
 
-def _settings_problems(hook_data: HookData, local: settings.ClientSettings) -> list[str]:
+def _settings_problems(hook_data: HookData, local: client_settings.ClientSettings) -> list[str]:
     path = settings_path(hook_data)
-    if not any(settings.ours(local, event) for event in EVENTS):
+    if not any(client_settings.ours(local, event) for event in EVENTS):
         return ["The hooks are not installed. Run `census hook install`."]
-    python, root = settings.named_python_and_root(local)
+    python, root = client_settings.named_python_and_root(local)
     if python and not os.path.isfile(python):
         return [f"The hooks name {python}, which is gone. Run `census hook install` again."]
     # After the project is moved, the hooks find their folder from where the client works.
-    if not settings.is_current(local, root if root and not os.path.isdir(root) else hook_data.root, python):
+    if not client_settings.is_current(local, root if root and not os.path.isdir(root) else hook_data.root, python):
         return ["The hooks were edited, or name another folder. Run `census hook install` again."]
     if "disableAllHooks" not in local:
         path = Path(path.parent, "settings.json")
-        local = settings.read(path)
+        local = client_settings.read(path)
     return [f'{path} sets "disableAllHooks", so nothing is recorded.'] if local.get("disableAllHooks") else []
 
 
 def _index_lines(hook_data: HookData, config: Config) -> list[str]:
     if not config.index:
         return ["Index: none, so no note is named. Set one with `census hook install --index PATH`."]
-    notes = index.load(hook_data, config.index).notes
+    notes = load_index(hook_data, config.index).notes
     places = ", ".join(locate(hook_data.project, source) for source in config.index)
     lines = [f"Index: {len(notes)} note(s) in {places}"]
     if missing := [note for note in notes if not os.path.isfile(note)]:

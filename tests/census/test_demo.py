@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from census import Study
-from census.demo.no_hook import FORCES_WITH_RULE, FORCES_WITHOUT_RULE, generate_sessions
 from census.demo.studies import CHANGES_TO_TRY, example_in
+from census.demo.without_hook import FORCES_WITH_RULE, FORCES_WITHOUT_RULE, generate_sessions
 from tests.support.studies import census, counts
 
 

@@ -6,9 +6,8 @@ import typer
 from typer.testing import CliRunner
 
 from census.commands.records import month
-from census.hooks.data.records import backfill
 from census.hooks.install import project_data
-from census.hooks.month import proposals
+from census.hooks.records import backfill
 from frozen.errors import InputError, Stopped
 from judging.judges.interface import Failure, RawReply
 from tests.census.hooks.transcript import Session
@@ -44,7 +43,7 @@ class Drafter:
 
     def __init__(self, monkeypatch, answer):
         self.answer, self.requests = answer, []
-        monkeypatch.setattr(proposals, "open_judge", lambda *_: self)
+        monkeypatch.setattr("census.hooks.month.open_judge", lambda *_: self)
 
     def prepare(self):
         return []

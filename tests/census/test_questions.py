@@ -5,7 +5,7 @@ from math import ceil
 import pytest
 
 from census import InputError, JudgeOptions, Study
-from census.demo import world
+from census.demo import with_hook
 from census.demo.studies import run_demo
 from frozen.arms import assign
 from tests.support.claude import Chat
@@ -120,8 +120,8 @@ def test_the_demo_recovers_its_planted_effects_and_shows_a_harm(tmp_path):
         "content": "better",
         "gate": "better",
     }
-    assert arms["holdout"].applied.low < world.APPLIED_UNSEEN < arms["holdout"].applied.high
-    assert arms["content"].applied.low < world.APPLIED_IF_SEEN < arms["content"].applied.high
+    assert arms["holdout"].applied.low < with_hook.APPLIED_UNSEEN < arms["holdout"].applied.high
+    assert arms["content"].applied.low < with_hook.APPLIED_IF_SEEN < arms["content"].applied.high
     assert (experiment.randomised, arms["holdout"].added_tokens, arms["holdout"].reached.k) == (True, 0, 0)
     assert "The holdout arm lowered" in (tmp_path / "demo/reports/methods.md").read_text(encoding="utf-8")
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from census.hooks import settings
+from census.hooks import client_settings
 
 pytestmark = pytest.mark.real
 
@@ -77,7 +77,10 @@ def test_a_killed_client_is_reported_to_the_user_and_can_be_recovered(office, se
 
 def test_the_form_without_a_shell_that_windows_gets_also_works(office, server):
     office.install()
-    hooks = {event: [{"hooks": [settings.handler(str(office.data), event, windows=True)]}] for event in settings.EVENTS}
+    hooks = {
+        event: [{"hooks": [client_settings.handler(str(office.data), event, windows=True)]}]
+        for event in client_settings.EVENTS
+    }
     (office.project / ".claude/settings.local.json").write_text(json.dumps({"hooks": hooks}))
     session = office.claude("Draft the invoice")["session_id"]
     assert f"- {office.notes}/invoices.md" in server.sent()

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from census.commands.output import explain, say
-from census.hooks.data.config import Config
-from census.hooks.data.config_file import index_line
-from census.hooks.live.payload import PROMPT
-from census.hooks.matching.sources import locate
-from census.hooks.replay.linking import moved_folders
-from census.hooks.replay.one_prompt import Scored, TriedPrompt
+from census.hooks.config import Config
+from census.hooks.config_file import index_line
+from census.hooks.matching import locate
+from census.hooks.payload import PROMPT
+from census.hooks.replay.setting import Scored, TriedPrompt
 from frozen.files import write_output
 from frozen.plain import one_line
 
@@ -164,6 +163,8 @@ def _show_scores(notes: NotesReplay) -> None:
 
 def _show_moved(notes: NotesReplay) -> None:
     """Only the reader can tell that a folder with the same file names is no copy."""
+    from census.hooks.replay.judged import moved_folders
+
     sides = filter(None, (notes.present, notes.replayed))
     moved = moved_folders((path, label) for side in sides for path, label in side.notes.items() if label)
     for ours, theirs in moved[:MOST_LISTED]:

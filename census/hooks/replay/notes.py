@@ -1,24 +1,119 @@
-"""A replay of the hook's naming of notes, from its settings to what is reported."""
+"""How well a setting of the hook names the needed notes, and the sweep that looks for better limits.
+
+A sweep chooses `min_score` and `max_notes` on half of the sessions, so that the other half can score the choice fairly.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from math import floor, inf
+from typing import NamedTuple
 
-from census.hooks.replay.judged import JudgedPrompt, JudgedPrompts, judged_prompts
-from census.hooks.replay.project import HookProject
-from census.hooks.replay.scoring import PairedComparison, Score, compare, replay, score
+import numpy as np
+
+from census.hooks.replay.judged import HookProject, JudgedPrompt, JudgedPrompts, judged_prompts
+from census.hooks.replay.scoring import PairedComparison, Replayed, Score, compare, replay, score
 from census.hooks.replay.setting import HookSetting
 from census.population.state import State
+from frozen.draws import seeded_key
+from frozen.errors import InputError
 
-if TYPE_CHECKING:
-    from census.hooks.replay.sweep import CurvePoint
+LIMITS = (1, 2, 3, 4, 5)
+"""The values of `max_notes` that are tried, with the present one."""
+LOWEST_SCORE = 0.01
+FEWEST_SESSIONS = 4
+"""With a needed note. Two in each half are the fewest that have any spread between them."""
+MOST_POINTS = 200
+
+
+class CurvePoint(NamedTuple):
+    min_score: float
+    recall: float
+    precision: float
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    setting: HookSetting
+    """The one with the best F1 on the choosing half; the starting one unless another is better there."""
+    choosing_sessions: int
+    held_out: list[JudgedPrompt]
+    curves: dict[int, list[CurvePoint]]
+    """For each `max_notes`, on the choosing half."""
+
+
+def choose(start: HookSetting, judged: JudgedPrompts, seed: int) -> SweepResult:
+    limits = sorted({*LIMITS, start.config.max_notes})
+    everything = start.with_limits(min(LOWEST_SCORE, start.config.min_score), limits[-1])
+    rows = replay(everything, judged, judged.prompts)
+    choosing = _choosing_half(rows, seed)
+    half = [row for row in rows if row.prompt.session in choosing]
+    curves = {limit: _curve(half, limit) for limit in limits}
+
+    reached = [point for point in curves[start.config.max_notes] if point.min_score >= start.config.min_score]
+    best, best_f1 = start, _f1(reached[0].precision, reached[0].recall) if reached else 0.0
+    # Of equally good settings, the first is the one that names least.
+    for limit, curve in curves.items():
+        for at in reversed(range(len(curve))):
+            if (value := _f1(curve[at].precision, curve[at].recall)) > best_f1 + 1e-12:
+                below = curve[at - 1].min_score if at else 0.0
+                best, best_f1 = start.with_limits(_short_between(below, curve[at].min_score), limit), value
+    thinned = {limit: curve[:: len(curve) // MOST_POINTS + 1] for limit, curve in curves.items()}
+    return SweepResult(best, len(choosing), [row.prompt for row in rows if row.prompt.session not in choosing], thinned)
+
+
+def _f1(precision: float, recall: float) -> float:
+    """The harmonic mean of the two."""
+    return 2 * precision * recall / (precision + recall) if recall else 0.0
+
+
+def _choosing_half(rows: Sequence[Replayed], seed: int) -> set[str]:
+    """Every other session in a seeded order. Those with a needed note are dealt first, so that both halves get some."""
+    needing = {row.prompt.session for row in rows if row.wanted}
+    if len(needing) < FEWEST_SESSIONS:
+        raise InputError(
+            f"A sweep chooses on half of the sessions and scores on the rest, which takes {FEWEST_SESSIONS} sessions "
+            f"that needed a note of this index. The study has {len(needing)}. Freeze more, or try --min-score by hand."
+        )
+
+    def place(session: str) -> tuple[bool, bytes]:
+        return session not in needing, seeded_key(session, seed, "sweep")
+
+    return set(sorted({row.prompt.session for row in rows}, key=place)[::2])
+
+
+def _curve(rows: Sequence[Replayed], limit: int) -> list[CurvePoint]:
+    """A point for each distinct score, the lowest first. A note of unknown need takes its place and is not scored."""
+    from sklearn.metrics import precision_recall_curve
+
+    pairs = [
+        (label in row.wanted, value)
+        for row in rows
+        for label, value in zip(row.labels[:limit], row.named.values(), strict=False)
+        if label is not None
+    ]
+    needed, scores = np.array([hit for hit, _ in pairs]), np.array([value for _, value in pairs])
+    if not needed.any():
+        return []
+    precision, recall, thresholds = precision_recall_curve(needed, scores)
+    # scikit-learn's recall is of the needed notes that were scored, and some share no word with their prompt.
+    recall *= needed.sum() / sum(len(row.wanted) for row in rows)
+    return list(map(CurvePoint, thresholds.tolist(), recall.tolist(), precision.tolist()))
+
+
+def _short_between(below: float, score: float) -> float:
+    """A threshold with few digits that lets `score` through and not `below`, near the middle of the gap."""
+    for digits in range(1, 13):
+        rounded = (round((below + score) / 2, digits), floor(score * 10**digits) / 10**digits)
+        if (fitting := next((value for value in rounded if below < value <= score), inf)) < inf:
+            return fitting
+    return score
 
 
 @dataclass(frozen=True)
 class Sweep:
     choosing_sessions: int
     """The half on which the setting was chosen. No score of the replay is from these."""
-    curves: "dict[int, list[CurvePoint]]"
+    curves: dict[int, list[CurvePoint]]
     """For each `max_notes`, precision against recall on that half."""
     better: bool
     """On the other half, the whole interval of the gain in F1 is above zero."""
@@ -50,7 +145,6 @@ def replay_notes(
 
 def sweep_notes(judged: JudgedPrompts, present: HookSetting, start: HookSetting, seed: int) -> NotesReplay:
     """Choose limits for the index of `start` on half of the sessions, and compare with `present` on the rest."""
-    from census.hooks.replay.sweep import choose
 
     choice = choose(start, judged, seed)
     report = _report(judged, choice.held_out, present, choice.setting)

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from census.hooks.data.folder import HookData
+from census.hooks.folder import HookData
 from census.hooks.replay.backtest import Backtest, backtest_study, backtest_transcripts
-from census.hooks.replay.judged import NotJudged
+from census.hooks.replay.judged import HookProject, NotJudged, hook_project
 from census.hooks.replay.notes import NotesReplay, replay_notes
-from census.hooks.replay.project import HookProject, hook_project
 from census.hooks.replay.scoring import examples
 from census.hooks.replay.setting import HookSetting, ProposedChange, check_usable, read_config, read_setting
 from census.population.state import State

@@ -6,9 +6,9 @@ import pytest
 from typer.testing import CliRunner
 
 from census.commands.hook import app
+from census.hooks.client_settings import command_line
 from census.hooks.entry import respond
 from census.hooks.install import project_data
-from census.hooks.settings import command_line
 
 INDEX = """# Memory
 - [Invoices](invoices.md): round totals up

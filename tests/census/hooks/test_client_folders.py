@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from census.hooks.client_folders import memory_index
+from census.hooks import watchdog
+from census.hooks.client_settings import memory_index
 from census.hooks.install import install
-from census.hooks.live import watchdog
 from census.hooks.status import status
 from frozen.errors import InputError
 from frozen.hook_folder import logged_private_paths, private_paths

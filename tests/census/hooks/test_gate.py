@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from census.hooks.live.changes import changes_things
+from census.hooks.changing_tools import changes_things
 from tests.support.claude import Chat
 
 

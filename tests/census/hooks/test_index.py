@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from census.hooks.matching import index
+from census.hooks.matching import load_index, read_index
 from frozen.errors import InputError
 from frozen.note_index import describe_note
 
@@ -22,7 +22,7 @@ LANGUAGES = """
 def named(project, prompt, text=None, place="notes/MEMORY.md", most=3):
     if text is not None:
         (project.folder / place).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return [Path(note).name for note in index.load(project.hook_data, [place]).match(prompt, most, 1.2)]
+    return [Path(note).name for note in load_index(project.hook_data, [place]).match(prompt, most, 1.2)]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_one_word_of_a_description_is_too_little_and_the_best_notes_come_first(p
 )
 def test_a_line_may_name_its_note_in_any_usual_way(project, line, path):
     assert named(project, "zebra stripes", line) == [Path(path).name]
-    assert index.load(project.hook_data, ["notes/MEMORY.md"]).notes == [project.note(path)]
+    assert load_index(project.hook_data, ["notes/MEMORY.md"]).notes == [project.note(path)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -118,11 +118,11 @@ def test_a_skill_is_one_note_called_after_its_folder_and_sources_add_up(project)
     for name, text in files.items():
         (skills / name).parent.mkdir(parents=True, exist_ok=True)
         (skills / name).write_text(text)
-    both = index.load(project.hook_data, [".claude/skills", "notes/MEMORY.md"])
+    both = load_index(project.hook_data, [".claude/skills", "notes/MEMORY.md"])
     ship = (skills / "ship/SKILL.md").as_posix()
     prompts = ("ship the invoice", "release day checklist", "which skill?")
     assert [list(both.match(prompt, 3, 1.2)) for prompt in prompts] == [[ship, project.note("invoices.md")], [ship], []]
-    assert index.read(str(project.folder), [ship]).notes == [ship]
+    assert read_index(str(project.folder), [ship]).notes == [ship]
 
 
 @pytest.mark.parametrize(

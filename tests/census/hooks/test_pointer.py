@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from census.hooks.data import fastjson
-from census.hooks.settings import command_line
+from census.hooks import fastjson
+from census.hooks.client_settings import command_line
 from frozen.arms import assign
 
 SHA256_OF_ABC = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
@@ -166,5 +166,5 @@ def test_fast_json_agrees_with_the_standard_library(value):
 
 
 def test_json_is_still_read_where_the_interpreters_scanner_wants_other_settings(monkeypatch):
-    monkeypatch.delattr("census.hooks.data.fastjson._Dialect.strict")
+    monkeypatch.delattr("census.hooks.fastjson._Dialect.strict")
     assert fastjson.loads('{"a": [1]}') == {"a": [1]}

@@ -5,8 +5,8 @@ import typer
 from typer.testing import CliRunner
 
 from census.commands.records import sessions
-from census.hooks.data.records import backfill, stored_records
-from census.hooks.live import watchdog
+from census.hooks import watchdog
+from census.hooks.records import backfill, stored_records
 from frozen.errors import InputError
 from frozen.events import Call
 from joins.outcomes.opens import shown_by

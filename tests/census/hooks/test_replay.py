@@ -5,12 +5,10 @@ from datetime import timedelta
 
 import pytest
 
-from census.hooks.replay.judged import JudgedPrompt, JudgedPrompts
-from census.hooks.replay.linking import link
-from census.hooks.replay.notes import sweep_notes
+from census.hooks.replay.judged import JudgedPrompt, JudgedPrompts, link
+from census.hooks.replay.notes import choose, sweep_notes
 from census.hooks.replay.scoring import replay, score
 from census.hooks.replay.setting import ProposedChange, read_setting
-from census.hooks.replay.sweep import choose
 from frozen.errors import InputError
 from tests.census.hooks.conftest import INDEX
 from tests.support.claude import START, Chat

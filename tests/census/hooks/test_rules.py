@@ -1,6 +1,6 @@
 import pytest
 
-from census.hooks.data.config_file import parse
+from census.hooks.config_file import parse
 from census.hooks.status import status
 from frozen.errors import InputError
 

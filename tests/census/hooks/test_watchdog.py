@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from census.hooks.live import watchdog
+from census.hooks import watchdog
 from tests.census.hooks.transcript import Session
 
 DAY = 24 * 60 * 60

@@ -1,6 +1,8 @@
-"""Writes one synthetic session in the shape of a Claude Code transcript."""
+"""What every synthetic example is made with: seeded choices, and a session written as a Claude Code transcript."""
 
-from typing import Any
+from collections.abc import Sequence
+from random import Random
+from typing import Any, TypeVar
 
 from frozen.records import encode_lines
 from frozen.times import SECOND, iso
@@ -59,3 +61,19 @@ class SyntheticSession:
 
     def lines(self) -> bytes:
         return encode_lines(self._rows)
+
+
+T = TypeVar("T")
+
+
+class Chance:
+    """Only `random()` is used, since it alone gives the same numbers in every version of Python."""
+
+    def __init__(self, seed: int) -> None:
+        self.fraction = Random(seed).random
+
+    def happens(self, probability: float) -> bool:
+        return self.fraction() < probability
+
+    def pick(self, items: Sequence[T]) -> T:
+        return items[int(self.fraction() * len(items))]

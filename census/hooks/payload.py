@@ -1,6 +1,6 @@
 """What the client hands a hook on standard input, and what the hook hands back."""
 
-from census.hooks.data.fastjson import dumps, loads
+from census.hooks.fastjson import dumps, loads
 
 PROMPT = "UserPromptSubmit"
 BEFORE_TOOL = "PreToolUse"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from typing import Any
 
-from census.hooks.live.payload import AFTER_TOOL, BEFORE_TOOL, PROMPT
+from census.hooks.payload import AFTER_TOOL, BEFORE_TOOL, PROMPT
 from frozen.arms import ARMS
 from frozen.decoding import decode
 from frozen.errors import InputError

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from census.hooks.data.config import HookRule
-from census.hooks.live.payload import PROMPT, Payload
+from census.hooks.config import HookRule
+from census.hooks.payload import PROMPT, Payload
 from frozen.patterns import UserPattern
 
 # Taking a forbidden text out of a file, or describing a command, must not count as using it.

@@ -3,10 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from census.demo.chance import Chance
-from census.demo.office import CHORES, TOPICS, Topic
-from census.demo.transcript import PROJECT, SyntheticSession
-from census.demo.work import WORK, look_around
+from census.demo.session import PROJECT, Chance, SyntheticSession
+from census.demo.topics import CHORES, TOPICS, WORK, Topic, look_around
 from frozen.arms import ARMS, assign
 from frozen.records import digest, encode_lines, sha256
 from frozen.times import DAY, MINUTE, iso, parse_iso

@@ -8,7 +8,7 @@ import sys
 import time
 from hashlib import sha256
 
-from census.hooks.data.fastjson import dumps
+from census.hooks.fastjson import dumps
 from frozen.version import VERSION
 
 TYPE_CHECKING = False

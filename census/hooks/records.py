@@ -1,25 +1,63 @@
-"""Session records in the `.census` folder: building them from transcripts, saving them and reading them back."""
+"""What the hooks record: their logs read back, and each session's record, built from its transcript and saved."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
-from census.hooks.data.activity import read_log, rules_by_session
-from census.hooks.data.config import Config, load
-from census.hooks.data.folder import ACTIVITY, HookData, file_name
-from census.hooks.live import watchdog
-from census.hooks.live.delivery import names_only
+from census.hooks import watchdog
+from census.hooks.config import Config, load
+from census.hooks.folder import ACTIVITY, HookData, file_name
+from census.hooks.payload import Payload
+from census.hooks.pointer import names_only
 from census.inputs.places import transcript_places
 from frozen.errors import InputError
-from frozen.events import Call, Delivery, Event, Reply, Transcript
+from frozen.events import Call, Delivery, Event, Prompt, Reply, Transcript
 from frozen.hook_data import CONFIG
 from frozen.patterns import check_pattern
-from frozen.records import decode, encode_document
+from frozen.records import Record, decode, encode_document
 from joins.sessions.kept import keep
 from joins.sessions.records import CORRECTIONS, RecordSettings, SessionRecord, session_records
-from joins.transcripts.scan import find_transcripts, read_transcripts
+from joins.transcripts.scan import HEAD_BYTES, find_transcripts, holding, read_transcript, read_transcripts
+
+
+class LogRow(Record, frozen=True):
+    """A row of either log, without its text."""
+
+    time: Annotated[datetime, msgspec.Meta(tz=True)]
+    session: str
+    kind: str = "firing"
+    rule: str = ""
+    outcome: str = ""
+    arm: str = ""
+
+
+class HookLogRows(NamedTuple):
+    rows: list[LogRow]
+    unreadable: int
+
+
+def read_log(hook_data: HookData, name: str) -> HookLogRows:
+    decoder = msgspec.json.Decoder(LogRow)
+    rows, unreadable = [], 0
+    for line in filter(bytes.strip, (hook_data.read(name) or b"").split(b"\n")):
+        try:
+            rows.append(decoder.decode(line))
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            unreadable += 1
+    return HookLogRows(rows, unreadable)
+
+
+def rules_by_session(rows: Iterable[LogRow]) -> dict[str, Counter[str]]:
+    fired: dict[str, Counter[str]] = {}
+    for row in rows:
+        if row.kind == "rule":
+            fired.setdefault(row.session, Counter())[row.rule] += 1
+    return fired
 
 
 class Backfill(NamedTuple):
@@ -138,3 +176,38 @@ def _bare(event: Event) -> Event:
         # A line of a delivered note can look like a path, and would be kept as one.
         return replace(event, text=names_only(event.text))
     return replace(event, text="") if isinstance(event, Call | Reply) else event
+
+
+def record_ending(hook_data: HookData, payload: Payload) -> None:
+    """At SessionEnd, keep the session's record and its opens.
+
+    With no transcript there is no record. If the session had a prompt, the watchdog will say so.
+    """
+    main = Path(payload.transcript)
+    if not main.is_file():
+        return
+    own = [read_transcript(path, detail=True) for path in find_transcripts([main])]
+    own = [file for file in own if any(span.session == payload.session for span in file.spans)]
+    if not own:
+        return
+    # The opens come first, because they need no settings and a census cannot do without them.
+    save_opens(hook_data, payload.session, own)
+    relatives = [read_transcript(path, detail=True) for path in _relatives(main, own)]
+    for record in build_records([*own, *relatives], hook_data, load(hook_data)):
+        if record.session_id == payload.session:
+            if record.sensitive:
+                save_opens(hook_data, payload.session, own, sensitive=True)
+            save_record(hook_data, record, payload.reason)
+    watchdog.release(hook_data, payload.session)
+
+
+def _relatives(main: Path, own: list[Transcript]) -> list[Path]:
+    """The files that share this session's first prompt or reply. A fork's copied rows count only in the original."""
+    relatives: list[Path] = []
+    others = [path for path in main.parent.glob("*.jsonl") if path != main and not path.name.startswith("agent-")]
+    for file in own:
+        first = next((event for event in file.events if isinstance(event, Prompt | Reply)), None)
+        if first and file.source == main.name:
+            # A fork of a compacted session starts in the middle of its original.
+            relatives += holding(others, first.id, -1 if file.copied_until else HEAD_BYTES)
+    return relatives

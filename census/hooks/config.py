@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from census.hooks.data.folder import HookData
+from census.hooks.folder import HookData
 from frozen.errors import InputError
 from frozen.hook_data import CONFIG, MACHINE_MARKERS
 
@@ -53,7 +53,7 @@ def load(hook_data: HookData) -> Config:
         raise InputError(f"{hook_data.path(CONFIG)} is missing. Run `census hook install` in the project.")
 
     def build() -> dict[str, Any]:
-        from census.hooks.data.config_file import parse
+        from census.hooks.config_file import parse
 
         return parse(data, hook_data.path(CONFIG))
 

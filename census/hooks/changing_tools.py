@@ -1,4 +1,7 @@
-"""Whether a shell command only reads. It loads the census's shell parsers, and so runs only while a gate is shut."""
+"""Whether a tool call may change something. The gate nudges with this; it is no sandbox.
+
+It loads the census's shell parsers, so the hook imports it only while a gate is shut.
+"""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +12,21 @@ from msgspec.structs import astuple
 from joins.shell import bash_syntax, marks, powershell_tokens
 from joins.shell.bash_parser import Parser
 from joins.shell.state import GiveUp, Shell
+from joins.tools import EDITORS, SHELLS
+
+_CHANGING_VERB = re.compile(
+    r"(?:^|[_-])(?:add|append|create|delete|edit|insert|merge|move|push|remove|rename|send|set|update|upload|write)"
+    r"(?![a-z])"
+)
+
+
+def changes_things(tool: str, command: str) -> bool:
+    if tool in SHELLS:
+        return not only_reads(command, powershell=tool == "PowerShell")
+    if tool.startswith("mcp__"):
+        return bool(_CHANGING_VERB.search(tool.rpartition("__")[2]))
+    return tool in EDITORS
+
 
 _READER_NAMES = """
 : [ ack ag awk base64 basename bat cat cd cksum cmp column comm cut date df diff dir dirname du echo egrep exit

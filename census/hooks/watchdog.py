@@ -6,9 +6,9 @@ import os
 import sys
 import time
 
-from census.hooks.data.fastjson import dumps, loads
-from census.hooks.data.folder import HookData, file_name, timestamp
-from census.hooks.live.payload import END, HookOutput, Payload
+from census.hooks.fastjson import dumps, loads
+from census.hooks.folder import HookData, file_name, timestamp
+from census.hooks.payload import END, HookOutput, Payload
 from frozen.errors import InputError
 
 TYPE_CHECKING = False

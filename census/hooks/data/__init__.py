@@ -1,1 +1,0 @@
-"""The `.census` folder of a project: its settings, logs and session records."""

@@ -1,1 +1,0 @@
-"""Which notes a prompt calls for: the index, and the words that are compared."""

@@ -1,1 +1,0 @@
-"""The monthly pass over the session records."""
