@@ -37,7 +37,7 @@ class Area(NamedTuple):
 AREAS = {
     "bills": Area(
         "judging/costs.py judging/batches.py judging/asking.py judging/judges/http.py "
-        "judging/scheduler.py judging/sending.py judging/sending.py",
+        "judging/scheduler.py judging/sending.py",
         "judging/test_costs.py judging/test_scheduler.py judging/test_bound.py judging/test_bills.py "
         "judging/test_requests.py judging/test_asking.py judging/test_catalogue_questions.py",
     ),

@@ -26,7 +26,6 @@ TALLY = "tally.json"
 EXCHANGES = "exchanges.jsonl"
 """The one private file of a pass: each request and each raw reply."""
 
-Sight = Literal["prompt", "notes", "note_texts", "work", "catalogue"]
 Author = Literal["model", "human", "construction"]
 """Who gave the verdicts. `construction` is for synthetic data, whose truth is known."""
 
@@ -36,7 +35,8 @@ class Question(Record, frozen=True):
     text: str
     answers: tuple[str, ...] = ()
     """Empty where the answer is a choice among the notes."""
-    sees: tuple[Sight, ...] = ("prompt", "notes")
+    sees: tuple[str, ...] = ("prompt", "notes")
+    """Fields of `judging.blind.BlindRow`, and "catalogue" where each request holds one."""
     applies_when: str = ""
     needs_quote: tuple[str, ...] = ()
     undecided: tuple[str, ...] = ()

@@ -1,19 +1,23 @@
-"""What a judge, model or person, is handed. It has no field for a window, time, session, id, arm or outcome."""
+"""What a judge, model or person, is handed. It has no field for a window, time, session, id, arm or outcome.
+
+`BlindRow` is the one table of what may be seen. Masking, cutting, the judge's instructions, the audit, the sheet and
+the labelling page all follow from it. A new field is an entry there, and an attribute of the same name on `Item`.
+"""
 
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import sha256
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple, get_type_hints
 
 from frozen.catalogue import SKILL_PREFIX, Described
 from frozen.errors import InputError
 from frozen.firings import beginning
-from frozen.passes import Definition
+from frozen.passes import Definition, Question
 from frozen.records import Record, digest, encode
 from judging.secrets import masked
 
@@ -57,13 +61,84 @@ class Item(Record, frozen=True):
     """
 
 
+class Field(NamedTuple):
+    """One thing that a judge may see of a row. Its value is a text, or a list of texts."""
+
+    meaning: str
+    """What a model's instructions say of it, after its name."""
+    title: str
+    """Its heading on the labelling page."""
+    sent: str
+    """What the user is told that each row holds."""
+    cut: Callable[[str, Definition], str] | None
+    """Shortens one text, after its secrets are masked. None for the notes' names, which lose their folders instead."""
+    from_evidence: bool = False
+    """Only `--evidence` freezes it."""
+    grows: bool = False
+    """A later freeze may add to it, because the turn was still going on."""
+    per_note: bool = False
+    """It has one text for each of the row's notes."""
+
+
+def _cut_work(work: str, definition: Definition) -> str:
+    return (shorten_steps if definition.question.per_rule else shorten)(work, MAX_WORK)
+
+
 class BlindRow(Record, frozen=True):
+    """A row as it is sent. It holds only the fields that its question sees."""
+
     row: str
     """A ticket, which says nothing of the row."""
-    prompt: str | None = None
-    notes: tuple[str, ...] | None = None
-    note_texts: tuple[str, ...] | None = None
-    work: str | None = None
+    prompt: Annotated[
+        str | None,
+        Field(
+            meaning="is what the agent was sent.",
+            title="The prompt that the agent was sent",
+            sent="the prompt",
+            cut=lambda text, definition: shorten(text, definition.max_prompt),
+        ),
+    ] = None
+    notes: Annotated[
+        tuple[str, ...] | None,
+        Field(
+            meaning="are the names of notes that were suggested for it.",
+            title="The notes' names",
+            sent="the notes' names",
+            cut=None,
+        ),
+    ] = None
+    note_texts: Annotated[
+        tuple[str, ...] | None,
+        Field(
+            meaning="are the texts of those notes, in the same order.",
+            title="Note",
+            sent="the notes' text",
+            cut=lambda text, _: shorten(text, MAX_NOTE_TEXT),
+            from_evidence=True,
+            per_note=True,
+        ),
+    ] = None
+    work: Annotated[
+        str | None,
+        Field(
+            meaning="is what the agent then said and wrote.",
+            title="The work: what the agent then said and wrote",
+            sent="what the agent said and wrote",
+            cut=_cut_work,
+            from_evidence=True,
+            grows=True,
+        ),
+    ] = None
+
+
+FIELDS: dict[str, Field] = {
+    name: hint.__metadata__[0] for name, hint in get_type_hints(BlindRow, include_extras=True).items() if name != "row"
+}
+
+
+def fields_of(question: Question) -> dict[str, Field]:
+    """The fields of the question's rows, in its own order. A catalogue is no field: a whole request shares one."""
+    return {name: FIELDS[name] for name in question.sees if name in FIELDS}
 
 
 class Blinded(NamedTuple):
@@ -180,22 +255,24 @@ def shorten_steps(work: str, limit: int) -> str:
 
 
 def blind(item: Item, definition: Definition) -> Blinded:
-    sees = definition.question.sees
-    whole = beginning(item.prompt) if definition.cut_alike else item.prompt
-    given = (whole if "prompt" in sees else "", item.work, *item.note_texts)
-    # Masking comes first, so that a cut cannot leave half a secret that is no longer recognised.
-    safe = tuple(map(masked, given))
-    cut_work = shorten_steps if definition.question.per_rule else shorten
-    prompt, work = shorten(safe[0], definition.max_prompt), cut_work(safe[1], MAX_WORK)
-    note_texts = tuple(shorten(text, MAX_NOTE_TEXT) for text in safe[2:])
-    row = BlindRow(
-        ticket(item.id, definition),
-        prompt if "prompt" in sees else None,
-        short_names(item.notes) if "notes" in sees else None,
-        note_texts if "note_texts" in sees else None,
-        work if "work" in sees else None,
-    )
-    return Blinded(row, (prompt, work, *note_texts) != safe or len(whole) < len(item.prompt), safe != given)
+    shown: dict[str, Any] = {}
+    was_shortened = was_masked = False
+    for name, field in fields_of(definition.question).items():
+        value = getattr(item, name)
+        if field.cut is None:
+            shown[name] = short_names(value)
+            continue
+        if name == "prompt" and definition.cut_alike:
+            value = beginning(item.prompt)
+            was_shortened |= len(value) < len(item.prompt)
+        texts = (value,) if isinstance(value, str) else value
+        # Masking comes first, so that a cut cannot leave half a secret that is no longer recognised.
+        safe = tuple(map(masked, texts))
+        short = tuple(field.cut(text, definition) for text in safe)
+        was_masked |= safe != texts
+        was_shortened |= short != safe
+        shown[name] = short[0] if isinstance(value, str) else short
+    return Blinded(BlindRow(ticket(item.id, definition), **shown), was_shortened, was_masked)
 
 
 def blind_catalogue(catalogue: Sequence[Described]) -> BlindCatalogue:

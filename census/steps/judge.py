@@ -15,6 +15,7 @@ from frozen.errors import InputError
 from frozen.passes import EXCHANGES, RELEVANCE, Definition, Question, path, read_trials
 from frozen.store import Store
 from judging import journal
+from judging.blind import fields_of
 from judging.judges.interface import NotInstalled
 from judging.judges.registry import offers
 
@@ -34,11 +35,12 @@ def _check_ready(state: State, store: Store, question: Question, *, writing: boo
         from census.steps.join import ensure_outcomes
 
         ensure_outcomes(state, store)
-    if {"work", "note_texts"} & set(question.sees) and not state.population.evidence:
-        needs = "the agent's work and the notes' text" if "note_texts" in question.sees else "the agent's work"
+    needs = [field.sent for field in fields_of(question).values() if field.from_evidence]
+    if needs and not state.population.evidence:
         sources = "--transcripts PATH --catalogue" if state.of_catalogue else "LOG --transcripts PATH"
         raise InputError(
-            f"'{question.name}' needs {needs}, which no snapshot holds. Run: census freeze {sources} --evidence"
+            f"'{question.name}' needs {' and '.join(needs)}, which no snapshot holds. "
+            f"Run: census freeze {sources} --evidence"
         )
 
 

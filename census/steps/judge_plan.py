@@ -16,7 +16,7 @@ from frozen.records import digest
 from frozen.store import Store
 from judging import journal
 from judging.asking import Asking, DryRun, Terms
-from judging.blind import MAX_ABOUT, Item
+from judging.blind import MAX_ABOUT, Item, fields_of
 from judging.costs import PRICES, Budget, Price
 from judging.journal import last_began, replay
 from judging.judges.interface import BatchService, Judge
@@ -89,13 +89,6 @@ def price_of(state: State, options: JudgeOptions, judge: Judge, spec: str) -> Pr
 
 _MOST_ROWS_WITH_WORK = 5
 """In one request, since rows that carry an agent's work are long."""
-
-_SENT = {
-    "prompt": "the prompt",
-    "notes": "the notes' names",
-    "note_texts": "the notes' text",
-    "work": "what the agent said and wrote",
-}
 
 
 @dataclass(frozen=True)
@@ -294,7 +287,7 @@ class PlannedPass:
         question, estimate = self.definition.question, self._asking.estimate
         entries = "the written rules' text" if question.per_rule else "the catalogue's names and descriptions"
         also = f", and each request {entries}" if question.has_catalogue else ""
-        yield f"Each row holds {listed(_SENT[part] for part in question.sees if part in _SENT)}{also}."
+        yield f"Each row holds {listed(field.sent for field in fields_of(question).values())}{also}."
         cost = f"about ${estimate.likely:,.2f}, and at most ${estimate.worst:,.2f} with retries"
         yield (
             f"{self._plan.name}: sending {count(rows, 'row')} in {count(estimate.requests, 'request')}, for "

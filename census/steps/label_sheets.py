@@ -12,11 +12,11 @@ from frozen.files import write_output
 from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, RELEVANCE, RULES, UNSURE, YES, Author, Question
 from frozen.records import sha256
 from joins.paths import matches, normalise
-from judging.blind import BlindCatalogues, Item, short_names, ticket
+from judging.blind import FIELDS, BlindCatalogues, Item, fields_of, short_names, ticket
 from judging.journal import GivenLabel
 from judging.labelling import inbox
 from judging.labelling.form import Form, FormKind, Given, Offer, form_for, kind_of
-from judging.questions import BUILT_IN
+from judging.questions import BUILT_IN, criterion
 from judging.replies import rules_answer
 
 _ANSWER_COLUMNS: dict[FormKind, tuple[str, ...]] = {
@@ -37,7 +37,8 @@ def export_sheet(labelling: Labelling, out: Path | None) -> bytes:
     """A workbook holds any catalogue on a second sheet. A CSV file has it in a second file beside it."""
     form, listener = form_for(labelling.rows, labelling.blinding), labelling.state.listener
     tables = {"labels": list(_rows_table(form))}
-    if form.catalogues or "work" in form.question.sees:  # These may grow at a later freeze, while the sheet is out.
+    # These may grow at a later freeze, while the sheet is out.
+    if form.catalogues or any(field.grows for field in fields_of(form.question).values()):
         fingerprints = ["fingerprint", *(_fingerprint(item, labelling) for item in labelling.rows)]
         tables["labels"] = [[*row, cell] for row, cell in zip(tables["labels"], fingerprints, strict=True)]
     if form.catalogues:
@@ -73,18 +74,22 @@ def _fingerprint(item: Item, labelling: Labelling) -> str:
 
 def _rows_table(form: Form) -> Iterator[Sequence[str]]:
     question, kind = form.question, kind_of(form.question)
-    columns = [sight for sight in question.sees if sight != "catalogue" or len(form.catalogues) > 1]
-    asked = f"{question.text} ({_HOW_TO_ANSWER.get(kind) or ' / '.join((*question.answers, UNSURE))})"
+    columns = [name for name in question.sees if name != "catalogue" or len(form.catalogues) > 1]
+    how = _HOW_TO_ANSWER.get(kind) or " / ".join((*question.answers, UNSURE))
+    asked = f"{question.text} ({how}) {criterion(question)}".rstrip()
     yield ["id", *columns, *_ANSWER_COLUMNS[kind], "question"]
     for at, row in enumerate(form.rows):
-        cells = {
-            "prompt": row.prompt,
-            "notes": "; ".join(row.notes or ()),
-            "note_texts": "\n\n".join(row.note_texts or ()),
-            "work": row.work,
-            "catalogue": str(form.catalogue_of[at] + 1) if form.catalogues else "",
-        }
-        yield [row.row, *(cells[column] or "" for column in columns), *("" for _ in _ANSWER_COLUMNS[kind]), asked]
+        yield [row.row, *(_cell(form, at, name) for name in columns), *("" for _ in _ANSWER_COLUMNS[kind]), asked]
+
+
+def _cell(form: Form, at: int, column: str) -> str:
+    if column == "catalogue":
+        return str(form.catalogue_of[at] + 1)
+    value = getattr(form.rows[at], column)
+    if isinstance(value, str):
+        return value
+    # Names stand as a rater is to copy them.
+    return ("; " if column == "notes" else "\n\n" if FIELDS[column].per_note else "\n").join(value)
 
 
 def _catalogue_table(form: Form) -> Iterator[Sequence[str]]:

@@ -24,7 +24,7 @@ from frozen.files import checked_name
 from frozen.passes import RELEVANCE, UNSURE, Author, Definition, Pass, Plan, Question, Verdict, read_trials
 from frozen.store import Store
 from judging import journal
-from judging.blind import Item
+from judging.blind import Item, fields_of
 from judging.journal import GivenLabel, read_exchanges, replay
 from judging.labelling import inbox
 from judging.labelling.form import Worth
@@ -181,11 +181,13 @@ class Labelling:
 
 def _remedy(question: Question) -> str:
     """What most often leaves a question with no rows."""
-    needs = [
-        *["a judged study (census judge)"] * ("relevant" in question.applies_when),
-        *["the agent's work (census freeze --evidence)"] * ("work" in question.sees),
-        *["a known catalogue (census freeze --notes PROJECT)"] * question.has_catalogue,
-    ]
+    needs = []
+    if "relevant" in question.applies_when:
+        needs.append("a judged study (census judge)")
+    if any(field.from_evidence for field in fields_of(question).values()):
+        needs.append("the agent's work (census freeze --evidence)")
+    if question.has_catalogue:
+        needs.append("a known catalogue (census freeze --notes PROJECT)")
     return f"It needs {' and '.join(needs)}." if needs else "See: census status"
 
 

@@ -16,7 +16,9 @@ from werkzeug.serving import make_server
 
 from frozen.errors import InputError
 from frozen.records import Record, encode
+from judging.blind import fields_of
 from judging.labelling.form import Form, Given, Worth, kind_of
+from judging.questions import criterion
 
 T = TypeVar("T")
 
@@ -97,6 +99,11 @@ def create_app(desk: Desk, finish: Callable[[], None], token: str) -> flask.Flas
                 resume=desk.resume,
                 trial=desk.trial,
                 question=form.question.text,
+                criterion=criterion(form.question),
+                fields=[
+                    {"name": name, "title": field.title, "per_note": field.per_note}
+                    for name, field in fields_of(form.question).items()
+                ],
                 kind=kind_of(form.question),
                 choices=form.question.answers,
                 undecided=form.question.undecided,

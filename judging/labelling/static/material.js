@@ -21,11 +21,12 @@ function block(title, text) {
   return [element("h2", "", title), body];
 }
 
-/** `namesOffered` where the notes' names stand among the answers, and need not be repeated here. */
-export function material(row, namesOffered) {
-  const blocks = [["The prompt that the agent was sent", row.prompt]];
-  if (!namesOffered && row.notes && !row.note_texts) blocks.push(["The notes' names", row.notes.join("\n")]);
-  (row.note_texts ?? []).forEach((text, place) => blocks.push([`Note: ${row.notes?.[place] ?? place + 1}`, text]));
-  blocks.push(["The work: what the agent then said and wrote", row.work]);
-  return blocks.filter(([, text]) => text !== undefined).flatMap(([title, text]) => block(title, text));
+/** Each of the row's `fields`. `namesOffered` where the notes' names stand among the answers. */
+export function material(row, fields, namesOffered) {
+  const namesElsewhere = namesOffered || fields.some((field) => field.per_note);
+  return fields.flatMap(({ name, title, per_note }) => {
+    if (name === "notes" && namesElsewhere) return [];
+    if (per_note) return row[name].flatMap((text, place) => block(`${title}: ${row.notes?.[place] ?? place + 1}`, text));
+    return block(title, [row[name]].flat().join("\n") || "(nothing)");
+  });
 }

@@ -117,7 +117,7 @@ function showScreen(row) {
 function showRow(next) {
   if (next !== at) part("guide").open = false;
   at = next;
-  part("material").replaceChildren(...material(desk.rows[at], desk.kind === "notes"));
+  part("material").replaceChildren(...material(desk.rows[at], desk.fields, desk.kind === "notes"));
   part("back").disabled = at === 0;
   showScreen(true);
   showSaved();
@@ -295,6 +295,7 @@ function setUp() {
     : "↑ ↓ move. Enter chooses a note. With no note outlined, Enter saves.";
 
   for (const text of document.querySelectorAll("[data-kind]")) text.hidden = text.dataset.kind !== desk.kind;
+  part("criterion").textContent = desk.criterion;
   part("undecided").hidden = desk.kind !== "answers" || !desk.undecided.length;
   part("undecided").firstChild.textContent = desk.undecided.map((answer) => `“${answer}”`).join(" or ");
   if (most !== null) part("allowance").textContent = `If more than ${most} of your ${desk.rows.length} rows stay unsure, your labels cannot correct the judge.`;
