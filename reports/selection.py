@@ -1,9 +1,116 @@
-"""How a count in a table, a figure or a sentence names the rows behind it."""
+"""Conditions on rows, and how a count in a table, a figure or a sentence names the rows behind it.
 
+A condition joins facts with `and`, `or`, `not` and brackets. A fact can be unknown, and then so can the whole
+condition. `unknown(FACT)` asks whether it is. Measures, `census export --where` and a question's `applies_when` are
+all written in this language.
+"""
+
+import ast
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
 from frozen.design import ALL
+from frozen.errors import InputError
+
+_MOST_NODES = 200
+
+WORDS_FROM_OUTCOMES = (
+    "delivered",
+    "undelivered",
+    "opened",
+    "seen",
+    "named",
+    "any_opened",
+    "any_seen",
+    "any_named",
+    "relevant_opened",
+    "relevant_seen",
+    "typed",
+    "shared",
+    "logged_read",
+)
+WORDS = (
+    "human",
+    "machine",
+    "relevant",
+    "irrelevant",
+    "needed",
+    "unneeded",
+    *WORDS_FROM_OUTCOMES,
+    "skill",
+    "memory",
+    "link",
+    "judged",
+    "unsaid",
+    "holdout",
+    "withheld",
+    "applied",
+    "broken",
+    "asked",
+    "answer",
+)
+"""The facts that `census export --where` takes. docs/report.md says what each means, and `reports.estimates.tables`
+computes them. `asked('QUESTION')` and `answer('QUESTION', 'ANSWER')` take names."""
+
+
+class Condition:
+    """A parsed condition. An empty one holds for every row."""
+
+    def __init__(self, text: str, words: Iterable[str] = WORDS, source: str = "--where") -> None:
+        """`words` are the facts that the text may use, and `source` is what an error calls the text."""
+        words = list(words)
+        try:
+            self.tree = ast.parse(text.strip() or "human or machine", mode="eval").body
+            names = set(_names(self.tree)) if len(list(ast.walk(self.tree))) <= _MOST_NODES else None
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            names = None
+        if names is None or not names.issubset(words):
+            raise InputError(
+                f"{source} is '{text[:100]}'. Join these words with and, or, not: {', '.join(words)}. "
+                "unknown(WORD) holds where that fact is not known."
+            )
+        self.names: set[str] = names
+
+    @property
+    def needs_outcomes(self) -> bool:
+        return not self.names.isdisjoint(WORDS_FROM_OUTCOMES)
+
+
+def _names(node: ast.expr) -> Iterator[str]:
+    """The facts that an expression uses. Raises ValueError at anything outside the language."""
+    match node:
+        case ast.Name(id=name) if name not in ("asked", "answer"):
+            yield name
+        case ast.UnaryOp(op=ast.Not(), operand=part) | ast.Call(func=ast.Name(id="unknown"), args=[part], keywords=[]):
+            yield from _names(part)
+        case ast.BoolOp(values=parts):
+            for part in parts:
+                yield from _names(part)
+        case ast.Call(func=ast.Name(id="asked"), args=[ast.Constant(value=str())], keywords=[]):
+            yield "asked"
+        case ast.Call(ast.Name(id="answer"), [ast.Constant(value=str()), ast.Constant(value=str())], []):
+            yield "answer"
+        case _:
+            raise ValueError(node)
+
+
+def all_of(*conditions: str) -> str:
+    """The condition that all of these hold. Empty ones are left out."""
+    parts = [f"({condition})" if " or " in condition else condition for condition in conditions if condition]
+    return " and ".join(parts)
+
+
+def negated(condition: str) -> str:
+    if " and " in condition or " or " in condition:
+        return f"not ({condition})"
+    return condition.removeprefix("not ") if condition.startswith("not ") else f"not {condition}"
+
+
+EVERY_NOTE = -1
+"""In place of a note's number: the condition is said of each of a row's notes, and must hold for at least one."""
+EVERY_NOTE_OPTION = "*"
+"""The same, as a value of `--note`."""
 
 
 @dataclass(frozen=True)
@@ -15,7 +122,7 @@ class Selection:
     window: str = ALL
     """`all` is every row that lies in some window."""
     note: int | None = None
-    """Only the rows that hold this note. The condition is then said of that note."""
+    """Only the rows that hold this note, or `EVERY_NOTE`. The condition is then said of that note."""
     rule: int | None = None
     """Only the turns that broke this written rule."""
 

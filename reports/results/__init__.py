@@ -3,20 +3,28 @@
 from typing import TYPE_CHECKING
 
 from reports.results.agreement import Agreement, Correction, NoteAgreement, Obstacle, Raters
-from reports.results.catalogue import CatalogueNote, CatalogueResults
-from reports.results.estimate import Basis, Estimate, Look, LowAndHigh, Part, Remark
+from reports.results.catalogue import CatalogueNote, CatalogueResults, TypedSkill
+from reports.results.estimate import ENOUGH_SESSIONS, FEWEST_SESSIONS, Basis, Estimate, Look, LowAndHigh, Part, Remark
 from reports.results.experiment import Arm, ArmFinding, BestArms, Doubt, Experiment, Finding, Ruling, Term
-from reports.results.funnel import End, Funnel, Link, NoteCount, NoteTally, Ranking, Step, Unranked
-from reports.results.groups import Breakdown, Group
+from reports.results.funnel import End, Fault, Funnel, Link, NoteCount, NoteTally, Ranking, Step, Unranked
+from reports.results.groups import MOST_GROUPS, NOT_KNOWN, OTHERS, SESSION_LENGTHS, Breakdown, Group
 from reports.results.history import Change, PassRecord, Setting, SnapshotRecord, TrialRecord
-from reports.results.plan import ExperimentPlan
+from reports.results.plan import ExperimentPlan, PilotOutcome
 from reports.results.pool import PooledBundle
-from reports.results.rules import RuleCount, RuleResults
+from reports.results.reminders import Reminder
+from reports.results.rules import SESSIONS_A_SIDE, RuleChange, RuleCount, RuleResults
 
 if TYPE_CHECKING:
     import polars as pl
 
 __all__ = [
+    "ENOUGH_SESSIONS",
+    "FEWEST_SESSIONS",
+    "MOST_GROUPS",
+    "NOT_KNOWN",
+    "OTHERS",
+    "SESSIONS_A_SIDE",
+    "SESSION_LENGTHS",
     "Agreement",
     "Arm",
     "ArmFinding",
@@ -33,6 +41,7 @@ __all__ = [
     "Estimate",
     "Experiment",
     "ExperimentPlan",
+    "Fault",
     "Finding",
     "Funnel",
     "Group",
@@ -45,11 +54,14 @@ __all__ = [
     "Obstacle",
     "Part",
     "PassRecord",
+    "PilotOutcome",
     "PooledBundle",
     "Ranking",
     "Raters",
     "Remark",
+    "Reminder",
     "Results",
+    "RuleChange",
     "RuleCount",
     "RuleResults",
     "Ruling",
@@ -58,6 +70,7 @@ __all__ = [
     "Step",
     "Term",
     "TrialRecord",
+    "TypedSkill",
     "Unranked",
 ]
 
