@@ -62,7 +62,7 @@ AREAS = {
     ),
     "sample": Area("judging/shuffle.py frozen/draws.py", "census/test_draws.py judging/test_blindness.py"),
     "outcomes": Area(
-        "joins/outcomes/*.py joins/transcripts/senders.py joins/paths.py",
+        "joins/outcomes/*.py joins/clients/prompts.py joins/paths.py",
         "joins/test_*.py joins/catalogue/test_turns.py census/test_catalogue.py census/test_population.py",
     ),
     "shell": Area(

@@ -15,9 +15,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from frozen.events import Call
+from joins.clients.scan import find_transcripts, read_transcript
 from joins.outcomes.opens import shown_in
 from joins.paths import Glob, matches, normalise
-from joins.transcripts.scan import find_transcripts, read_transcript
 
 SHORTEST_LINE = 15
 LINES_TO_BE_SHOWN = 3

@@ -15,11 +15,11 @@ from census.protocol.file import parse_protocol
 from frozen.events import Transcript
 from frozen.firings import Firing, identify
 from frozen.records import decode, encode
+from joins.clients.scan import read_transcript
 from joins.outcomes.firings import Rules, outcomes
 from joins.outcomes.rebuild import rebuild
 from joins.sessions.kept import keep
 from joins.sessions.timelines import timelines
-from joins.transcripts.scan import read_transcript
 from judging.blind import BlindRow
 from judging.judges.interface import RawReply
 from judging.questions import BUILT_IN

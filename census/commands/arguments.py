@@ -7,7 +7,7 @@ import typer
 
 from census.commands.output import next_step
 from census.steps.next_commands import study_flag
-from joins.transcripts.clients import WORDS
+from joins.clients.registry import WORDS
 from judging.judges.registry import SPECS
 
 if TYPE_CHECKING:

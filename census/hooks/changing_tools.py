@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from joins.shell import bash_syntax, marks, powershell_tokens
+from joins.shell import bash_scanner, marks
 from joins.shell.bash_parser import Parser
+from joins.shell.powershell import PowerShellWord, Token, TokenGroup, tokenise
 from joins.shell.state import GiveUp, Shell
 from joins.tools import EDITORS, SHELLS
 
@@ -60,7 +61,7 @@ def only_reads(command: str, *, powershell: bool) -> bool:
     shell, command = Shell(None, (), lambda *_: None), marks.unmarked(command)
     try:
         if powershell:
-            return _powershell_only_reads(powershell_tokens.tokenise(command, shell))
+            return _powershell_only_reads(tokenise(command, shell))
         return all(map(_is_harmless, _parts(tuple(Parser(command, shell).statements()))))
     except (GiveUp, RecursionError):
         return False
@@ -74,27 +75,27 @@ def _parts(tree: object) -> Iterator[object]:
 
 
 def _is_harmless(part: object) -> bool:
-    if isinstance(part, bash_syntax.Command):
+    if isinstance(part, bash_scanner.Command):
         # The parser gives an empty command for what it passes over, such as arithmetic.
         return bool(part.words or part.assignments) and _is_reader(list(map(_text, part.words)))
-    if isinstance(part, bash_syntax.Redirection) and ">" in part.operator:
+    if isinstance(part, bash_scanner.Redirection) and ">" in part.operator:
         target = _text(part.target)
         return target.lower() in _NOWHERE or (part.operator == ">&" and (target.isdigit() or target == "-"))
     return True
 
 
-def _text(word: bash_syntax.Word) -> str:
+def _text(word: bash_scanner.Word) -> str:
     return "".join(marks.literal(part) if isinstance(part, str) else marks.UNKNOWN for part in word)
 
 
-def _powershell_only_reads(tokens: list[powershell_tokens.Token]) -> bool:
+def _powershell_only_reads(tokens: list[Token]) -> bool:
     commands: list[list[str]] = [[]]
     redirected = False
     for token in tokens:
-        if isinstance(token, powershell_tokens.TokenGroup):
+        if isinstance(token, TokenGroup):
             if not _powershell_only_reads(token.tokens):
                 return False
-        elif isinstance(token, powershell_tokens.PowerShellWord):
+        elif isinstance(token, PowerShellWord):
             text = "".join(piece.text for piece in token.pieces)
             if redirected and text.lower() not in _NOWHERE:
                 return False

@@ -127,9 +127,9 @@ def _shown_in_transcript(payload: Payload, fired_at: int, notes: list[str]) -> s
     from pathlib import Path
 
     from frozen.firings import Firing
+    from joins.clients.scan import find_transcripts, read_transcript
     from joins.outcomes.firings import Rules, outcomes
     from joins.sessions.timelines import timelines
-    from joins.transcripts.scan import find_transcripts, read_transcript
 
     sessions = timelines(map(read_transcript, find_transcripts([Path(payload.transcript)])))
     [outcome] = outcomes([Firing(payload.session, fired_at, "", tuple(notes))], sessions, Rules(), {})

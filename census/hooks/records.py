@@ -20,9 +20,9 @@ from frozen.events import Call, Delivery, Event, Prompt, Reply, Transcript
 from frozen.hook_data import CONFIG
 from frozen.patterns import check_pattern
 from frozen.records import Record, decode, encode_document
+from joins.clients.scan import HEAD_BYTES, find_transcripts, holding, read_transcript, read_transcripts
 from joins.sessions.kept import keep
 from joins.sessions.records import CORRECTIONS, RecordSettings, SessionRecord, session_records
-from joins.transcripts.scan import HEAD_BYTES, find_transcripts, holding, read_transcript, read_transcripts
 
 
 class LogRow(Record, frozen=True):

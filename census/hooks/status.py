@@ -19,7 +19,7 @@ from census.hooks.watchdog import CLEARED
 from frozen.errors import InputError
 from frozen.events import Prompt
 from frozen.hook_data import FIRINGS
-from joins.transcripts.scan import read_transcript
+from joins.clients.scan import read_transcript
 
 SLACK_SECONDS = 60
 """A prompt's time in the transcript and the hook's own differ a little."""

@@ -15,6 +15,7 @@ from frozen.errors import InputError
 from frozen.events import InstructionFile, ListedSkill
 from frozen.files import read_input
 from frozen.note_index import describe_note, front_matter, listed_notes, may_be_note
+from joins.clients.registry import CLIENTS
 from joins.paths import normalise
 from joins.reminders.entries import (
     LONGEST_DESCRIPTION,
@@ -25,7 +26,6 @@ from joins.reminders.entries import (
     skill_note,
 )
 from joins.reminders.projects import folder_name
-from joins.transcripts.clients import CLIENTS
 
 MAX_FILE_BYTES = 1_000_000
 MAX_FILES = 5_000

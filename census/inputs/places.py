@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from joins.transcripts.clients import CLIENTS
+from joins.clients.registry import CLIENTS
 
 
 def transcript_places(given: Sequence[str | Path]) -> list[Path]:

@@ -119,7 +119,7 @@ def for_run(named: Named, history: History, listener: Listener) -> FreezeRequest
 
 def transcript_files(places: Sequence[Path], study: Path) -> list[str]:
     """Less the study's own files, which lie in the same folder under `--transcripts .`."""
-    from joins.transcripts.scan import find_transcripts
+    from joins.clients.scan import find_transcripts
 
     root = study.resolve()
     folders = (f"{root / name}{os.sep}" for name in ("frozen", "judging", "joins", "reports"))

@@ -13,6 +13,7 @@ from frozen.events import Call, InstructionFile, Prompt
 from frozen.firings import Firing
 from frozen.patterns import matcher
 from frozen.snapshots import Snapshot
+from joins.clients.versions import is_codex, stored_by
 from joins.outcomes.prompts import is_slash_command
 from joins.outcomes.rebuild import by_session
 from joins.paths import normalise
@@ -30,7 +31,6 @@ from joins.reminders.in_force import (
 from joins.reminders.projects import UNKNOWN_PROJECT, Place, places
 from joins.sessions.timelines import Timeline
 from joins.tools import SKILL_LOADERS
-from joins.transcripts.versions import is_codex, stored_by
 
 _NOWHERE = Place(UNKNOWN_PROJECT, UNKNOWN_PROJECT)
 

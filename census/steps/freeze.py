@@ -34,11 +34,11 @@ from frozen.records import FORMAT, encode_document
 from frozen.snapshot_writer import SnapshotWriter
 from frozen.snapshots import Snapshot, Summary, snapshots
 from frozen.store import Store
+from joins.clients.registry import TITLES
+from joins.clients.versions import is_codex
 from joins.outcomes.placing import why_unknown
 from joins.outcomes.rebuild import rebuild, reconcile
 from joins.sessions.timelines import Timeline, timelines
-from joins.transcripts.clients import TITLES
-from joins.transcripts.versions import is_codex
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from census.steps.freeze_sources import Scanned
 from frozen.firings import Evidence, Firing
 from frozen.records import digest
 from frozen.snapshot_writer import SnapshotWriter
+from joins.clients.scan import read_transcripts
 from joins.outcomes.evidence import gather, gather_turns
 from joins.outcomes.rebuild import by_session
 from joins.sessions.timelines import Timeline, timelines
-from joins.transcripts.scan import read_transcripts
 
 
 def add_evidence(

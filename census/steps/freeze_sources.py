@@ -23,7 +23,7 @@ from frozen.firings import Firing, LoggedRead, LogTally
 from frozen.snapshot_writer import Packed, SnapshotWriter, pack
 from frozen.snapshots import each_once, snapshots
 from frozen.times import MINUTE, SECOND
-from joins.transcripts.scan import read_transcript, scanning, still_holds
+from joins.clients.scan import read_transcript, scanning, still_holds
 
 _BY_TIME = attrgetter("time", "id")
 _PROMPT_IN_KEY = 30

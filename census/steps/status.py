@@ -12,7 +12,7 @@ from census.steps.next_commands import question_flag
 from frozen import ledger, times
 from frozen.passes import Pass, Tally
 from frozen.snapshots import Snapshot, snapshots
-from joins.transcripts.scan import find_transcripts
+from joins.clients.scan import find_transcripts
 from judging.journal import replay
 
 EXPIRY_DAYS, WARNING_DAYS = 30, 23

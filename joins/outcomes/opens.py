@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from frozen.catalogue import SKILL_PREFIX
 from frozen.events import Call
 from frozen.outcomes import Route
+from joins.clients.claude.calls import shows_no_text, skill_called
+from joins.clients.lines import string
 from joins.paths import WORKTREES_FOLDER, Glob, file_key, matches, normalise
+from joins.shell.output import summarise
 from joins.shell.reads import command_reads
 from joins.tools import BUILT_IN, FILE_READERS, SHELLS, SKILL_LOADERS, possible_paths, shows_files
-from joins.transcripts.claude.calls import shows_no_text, skill_called
-from joins.transcripts.fields import string
-from joins.transcripts.output import summarise
 
 
 class Shown(NamedTuple):

@@ -13,8 +13,7 @@ from frozen.firings import Firing, beginning
 from frozen.outcomes import Unknown
 from frozen.times import MINUTE, SECOND
 from joins.outcomes.names import mentions, named_notes
-from joins.sessions.copies import last_time
-from joins.sessions.timelines import Timeline
+from joins.sessions.timelines import Timeline, last_time
 
 _NEAR = 2 * MINUTE
 """How far a firing may be from a prompt with the same text: a spreadsheet may have dropped the seconds."""

@@ -12,6 +12,7 @@ from frozen.catalogue import SKILL_PREFIX
 from frozen.events import Call, Prompt
 from frozen.firings import Firing, identify
 from frozen.outcomes import OPENING_ROUTES, Outcome
+from joins.clients.versions import is_codex, stores_hook_text
 from joins.outcomes.firings import sighting
 from joins.outcomes.opens import NoteIndex, SkillNames, Target, is_file, skill_named, spellings
 from joins.outcomes.placing import Anchors, Standing, place, turn_starts, why_unknown
@@ -20,7 +21,6 @@ from joins.outcomes.rebuild import Naming, by_session, listed_skills
 from joins.paths import file_key, normalise
 from joins.reminders.projects import places
 from joins.sessions.timelines import Timeline, with_continuation
-from joins.transcripts.versions import is_codex, stores_hook_text
 
 _POSITION = attrgetter("position")
 

@@ -21,11 +21,11 @@ from frozen.events import (
     Rewind,
 )
 from frozen.outcomes import Route
+from joins.clients.versions import stores_mentions_as_text
 from joins.outcomes.names import notes_with_text
 from joins.outcomes.opens import SkillNames, Target, shown_in
 from joins.paths import Glob, normalise
 from joins.sessions.timelines import Timeline
-from joins.transcripts.versions import stores_mentions_as_text
 
 Key = TypeVar("Key", bound=Hashable)
 

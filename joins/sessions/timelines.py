@@ -1,13 +1,180 @@
 """Each session's events in order, from any number of files, with every copy counted once."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import merge
+from itertools import takewhile
 from operator import itemgetter
 
-from frozen.events import Call, Event, Rewind, Span, Transcript
-from joins.sessions.copies import Copies, in_order, last_time, replayed_by_fork
+from msgspec.structs import astuple, replace
+
+from frozen.events import Call, Delivery, Event, Prompt, Reply, Rewind, Span, Transcript
 from joins.tools import SUBAGENTS
+
+
+def last_time(spans: Iterable[Span]) -> int:
+    return max((span.last for span in spans), default=0)
+
+
+def in_order(transcripts: Iterable[Transcript]) -> list[Transcript]:
+    """Each file once. Among copies of an event with one timestamp, the first file holds the original."""
+    alike: dict[tuple[bool, str], list[Transcript]] = {}
+    for file in {(file.content_hash, file.source, file.reader_rules): file for file in transcripts}.values():
+        alike.setdefault((file.client == "kept", file.source.partition(".jsonl")[0]), []).append(file)
+    files = [file for group in alike.values() for file in _not_superseded(group)]
+    went_on = {span.session: span.continued_in for file in files for span in file.spans if span.continued_in}
+
+    def precedence(file: Transcript) -> tuple[int, int, bool, int, str, str]:
+        # A fork names another session for longer than its parent does, even where that parent is a fork itself.
+        # With no such sign, the copy is the file that goes on for longer. Rows that were frozen under reader rules 1
+        # stay in the session that they were first given.
+        hops = max((len(continuations(span.session, went_on)) for span in file.spans), default=0)
+        length = last_time(file.spans) * (1 if file.reader_rules > 1 else -1)
+        return file.copied_until, -hops, file.client == "kept", length, file.source, file.content_hash
+
+    return sorted(files, key=precedence)
+
+
+def continuations(session: str, went_on: dict[str, str]) -> list[str]:
+    chain = [session]
+    while (later := went_on.get(chain[-1])) and later not in chain:
+        chain.append(later)
+    return chain[1:]
+
+
+def _not_superseded(files: list[Transcript]) -> Iterator[Transcript]:
+    """Of files with one name: drop those that a newer reader has read again, and a rollout's earlier states.
+
+    Codex's events are known by their lines, which shift when it migrates a rollout.
+    """
+    current: dict[tuple[tuple[str, bool], ...], Transcript] = {}
+    by_start: dict[int, Transcript] = {}
+    for file in sorted(
+        files, key=lambda file: (file.reader_rules, last_time(file.spans), len(file.events), file.content_hash)
+    )[::-1]:
+        newest = current.setdefault(tuple((span.session, span.main) for span in file.spans), file)
+        if file.client == "codex":
+            # Reader rules 1 took a subagent's rollout for a session of its own, so it is known by its start.
+            same_start = by_start.setdefault(file.spans[0].first, file)
+            newest = same_start if same_start.reader_rules > file.reader_rules else newest
+        replaced = newest.reader_rules > file.reader_rules or (file.client == "codex" and newest is not file)
+        if not (replaced and all(map(_covers, newest.spans, file.spans))):
+            yield file
+
+
+def _covers(span: Span, other: Span) -> bool:
+    return span.first <= other.first and span.last >= other.last
+
+
+class Copies:
+    def __init__(self, files: Sequence[Transcript]) -> None:
+        """`files` come from `in_order`."""
+        self.originals: dict[str, Event] = {}
+        """For each event's id, the event that counts in its place."""
+        self.fuller: dict[str, Event] = {}
+        """By an original's id: the same event with what only a copy holds, such as a result that came later."""
+        self._by_ids(files)
+        self._under_new_ids([file for file in files if file.reader_rules > 1 and file.client != "codex"])
+
+    def _by_ids(self, files: Sequence[Transcript]) -> None:
+        originals, repeated = self.originals, set()
+        for file in files:
+            for event in file.events:
+                if (held := originals.setdefault(event.id, event)) is not event:
+                    repeated.add(event.id)
+                    if event.time < held.time:
+                        originals[event.id] = event
+        if not repeated:
+            return
+        best: dict[str, tuple[tuple[int, ...], Event]] = {}
+        for file in files:
+            standing = file.client != "kept", file.reader_rules, last_time(file.spans)
+            for event in (event for event in file.events if event.id in repeated):
+                original = originals[event.id]
+                rank = _fullness(event), event.session == original.session, *standing, event is original
+                if event.id not in best or rank > best[event.id][0]:
+                    best[event.id] = rank, event
+        for name, (_, event) in best.items():
+            self._complete(originals[name], event)
+
+    def _complete(self, original: Event, copy: Event) -> None:
+        if copy is not original and type(copy) is type(original):
+            place = {"id": original.id, "session": original.session, "time": original.time, "line": original.line}
+            self.fuller[original.id] = replace(copy, **place)
+
+    def _under_new_ids(self, files: Sequence[Transcript]) -> None:
+        """A resume can replay old rows under new ids. Their times and the API's own ids give them away."""
+        originals = self.originals
+        first: dict[Hashable, Event] = {}
+        replays: list[tuple[Transcript, set[str]]] = []
+        for file in files:
+            sessions = set()
+            for event in (event for event in file.events if originals[event.id] is event):
+                for key in _keys(event):
+                    if (original := first.setdefault(key, event)) is not event:
+                        originals[event.id] = original = originals[original.id]
+                        sessions.add(original.session)
+                        if _fullness(event) > _fullness(self.fuller.get(original.id, original)):
+                            self._complete(original, event)
+                        break
+            if sessions:
+                replays.append((file, sessions))
+        self._beside_replays(files, replays)
+
+    def _beside_replays(self, files: Sequence[Transcript], replays: Sequence[tuple[Transcript, set[str]]]) -> None:
+        """Events with no id of the API's are copies where a replayed session has their like at the same moment."""
+        replayed = {session for _, sessions in replays for session in sessions}
+        first: dict[Hashable, Event] = {}
+        for file in files if replayed else ():
+            for event in file.events:
+                if event.session in replayed and self.originals[event.id] is event:
+                    first.setdefault((event.session, _likeness(event)), event)
+        for file, sessions in replays:
+            for event in (event for event in file.events if not isinstance(event, Call | Reply)):
+                alike = (first.get((session, _likeness(event))) for session in sorted(sessions))
+                if (original := next(filter(None, alike), None)) and self.originals[event.id] is event:
+                    self.originals[event.id] = original
+
+
+def _fullness(event: Event) -> int:
+    if type(event) is Call:
+        return event.ok is not None
+    return sum(astuple(event.tokens)) if type(event) is Reply else 0
+
+
+def _keys(event: Event) -> tuple[Hashable, ...]:
+    """A scripted server hands out the same ids in every session, so an id alone is not enough."""
+    if type(event) is Call and event.api_id:
+        return (event.api_id, event.time), (event.api_id, event.session, event.path, event.command)
+    if type(event) is Prompt and event.text:
+        return ((event.reply_id or event.session, event.time, event.text),)
+    return ()
+
+
+def _likeness(event: Event) -> Hashable:
+    said = (event.text, event.unseen) if isinstance(event, Delivery) else getattr(event, "text", None)
+    return type(event), event.time, said, getattr(event, "path", None), event.id.partition("/")[2]
+
+
+def replayed_by_fork(fork: Transcript, original: Transcript | None) -> int:
+    """How many of a Codex fork's first events are its original's. A replay has new times, so content is compared."""
+    count = fork.replayed
+    if original is None:
+        return count
+    forked_at = fork.spans[0].first
+    earlier = [event for event in original.events if event.time <= forked_at or forked_at <= original.spans[0].first]
+    for kind in (Prompt, Call, Reply):
+        own = ((at, _content(event)) for at, event in enumerate(fork.events, 1) if type(event) is kind)
+        pairs = zip(own, (_content(event) for event in earlier if type(event) is kind), strict=False)
+        count = max([count, *(at for (at, _), _ in takewhile(lambda pair: pair[0][1] == pair[1], pairs))])
+    return count
+
+
+def _content(event: Event) -> object:
+    if isinstance(event, Call):
+        return event.api_id, event.command
+    return event.tokens if isinstance(event, Reply) else getattr(event, "text", None)
+
 
 _COSMETIC_DAMAGE = frozenset({"invalid UTF-8", "lone surrogate", "fused line"})
 

@@ -1,15 +1,47 @@
 """Follows a Bash command's tree, to see what reaches standard output."""
 
+import re
 from contextlib import nullcontext, suppress
 from fnmatch import fnmatchcase
 
 from joins.paths import escape
-from joins.shell import bash_syntax as syntax
+from joins.shell import bash_scanner as syntax
 from joins.shell import marks
 from joins.shell.bash_parser import Parser
-from joins.shell.braces import expand_braces
 from joins.shell.launchers import launch
+from joins.shell.marks import CLOSE_BRACE, COMMA, OPEN_BRACE, UNKNOWN
 from joins.shell.state import Shell, ShellExit, Stream
+
+_INNERMOST = re.compile(f"{OPEN_BRACE}([^{OPEN_BRACE}{CLOSE_BRACE}]*+){CLOSE_BRACE}")
+_RANGE = re.compile(r"([0-9]{1,9})\.\.([0-9]{1,9})")
+_LONGEST_RANGE = 200
+
+
+def expand_braces(word: str, shell: Shell) -> list[str]:
+    done, left = [], [word]
+    while left:
+        word = left.pop()
+        shell.step(1 + len(word) // 200)
+        if braces := _INNERMOST.search(word):
+            choices = _choices(braces[1])
+            shell.step(len(choices) * (len(word) // 200))
+            left += [word[: braces.start()] + choice + word[braces.end() :] for choice in reversed(choices)]
+        else:
+            done.append(word.replace(OPEN_BRACE, "{").replace(COMMA, ",").replace(CLOSE_BRACE, "}"))
+    return done
+
+
+def _choices(inner: str) -> list[str]:
+    if COMMA in inner:
+        return inner.split(COMMA)
+    if not (ends := _RANGE.fullmatch(inner)):
+        return [f"{{{inner}}}"]
+    low, high = sorted(map(int, ends.groups()))
+    if high - low > _LONGEST_RANGE:
+        return [UNKNOWN]
+    width = max(map(len, ends.groups())) if any(len(end) > 1 and end[0] == "0" for end in ends.groups()) else 0
+    return [str(number).zfill(width) for number in range(low, high + 1)]
+
 
 _TERMINAL = ("2", "/dev/stderr", "/dev/tty")
 _FILE_TESTS = ("-e", "-f", "-r", "-s", "-d")

@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterator
 
 from joins.shell import marks
-from joins.shell.bash_scanner import Scanner
-from joins.shell.bash_syntax import (
+from joins.shell.bash_scanner import (
     Case,
     Chain,
     Command,
@@ -20,6 +19,7 @@ from joins.shell.bash_syntax import (
     Pipeline,
     Redirected,
     Redirection,
+    Scanner,
     Subshell,
     Variable,
     VariableAssignment,

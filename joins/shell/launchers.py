@@ -5,9 +5,7 @@ import re
 from itertools import takewhile
 
 from joins.shell import marks
-from joins.shell.options import sort_arguments
-from joins.shell.programs import output
-from joins.shell.scripts import INTERPRETER, script_output
+from joins.shell.programs import INTERPRETER, output, script_output, sort_arguments
 from joins.shell.state import Shell, Stream
 
 ALIASES = {"batcat": "bat", "gsed": "sed", "gawk": "awk", "mawk": "awk", "ghead": "head", "gtail": "tail"}

@@ -2,10 +2,49 @@
 
 import re
 
+from frozen.records import Record
 from joins.paths import Glob
 from joins.shell import marks
-from joins.shell.options import Arguments, sort_arguments
 from joins.shell.state import Shell, Stream
+
+
+class Arguments(Record, frozen=True):
+    options: list[tuple[str, str]]
+    """Names without their dashes, each with its value or an empty string."""
+    operands: list[str]
+
+    def has(self, names: str) -> bool:
+        return bool(self.values(names))
+
+    def values(self, names: str) -> list[str]:
+        wanted = names.split()
+        return [marks.literal(value) for name, value in self.options if name in wanted]
+
+
+def sort_arguments(words: list[str], valued: str = "", *, options_first: bool = False) -> Arguments:
+    """`valued` lists the options that take a value. With `options_first`, the first operand ends the options."""
+    takes_value = valued.split()
+    options = []
+    operands: list[str] = []
+    rest = iter(words)
+    for word in rest:
+        if word == "--":
+            operands += rest
+        elif word.startswith("--"):
+            name, equals, value = word[2:].partition("=")
+            options.append((name, next(rest, "") if name in takes_value and not equals else value))
+        elif word.startswith("-") and word != "-":
+            for end, letter in enumerate(word[1:50], 2):
+                if letter in takes_value:
+                    options.append((letter, word[end:] or next(rest, "")))
+                    break
+                options.append((letter, ""))
+        else:
+            operands.append(word)
+            if options_first:
+                operands += rest
+    return Arguments(options, operands)
+
 
 READERS = {
     "cat": "",
@@ -201,3 +240,28 @@ def _grep(arguments: Arguments, stdin: Stream, shell: Shell) -> Stream:
         below = f"/{marks.STAR * 2}/{marks.STAR}"
         return marks.some_of([file if marks.is_pattern(file) else file + below for file in files])
     return (not files and marks.some_of(stdin)) or [marks.UNKNOWN]
+
+
+INTERPRETER = re.compile(r"python[\d.]*|py|node|bun|deno|ruby")
+_LONGEST = 20_000
+_NAME = r"""\(\s*r?(?P<quote>['"])(?P<path>[^'"\n]{1,1000})(?P=quote)"""
+_PRINTS = r"(?:print|console\.log|stdout\.write|puts)"
+_PRINTS_WHOLE_FILE = re.compile(
+    rf"{_PRINTS}\s*\(?\s*(?:(?:pathlib\.)?Path|open|File\.read|(?:fs\.|require\(.{{4,9}}\)\.)?readFileSync){_NAME}"
+    r"[^()\n]{0,60}\)(?:\.(?:read|read_text|toString)\([^()\n]{0,60}\))?(?:\[:\d+\])?\s*(?:[),;\n]|$)"
+)
+_READS = re.compile(r"\.read(?:_text|lines)?\(|readFile|\bin open\(")
+_WRITES = re.compile(r"\.write_text\(|writeFile|(?<!stdout)\.write\(")
+_PARSES = re.compile(r"(?i:json|yaml|toml\w*)\.(?:\w*loads?|parse)\b")
+_FILE_NAME = re.compile(r"""['"]([^'"\s]{1,1000}\.[A-Za-z]\w{0,9})['"]""")
+
+
+def script_output(words: list[str], stdin: Stream, shell: Shell) -> Stream:
+    """A file that the code prints outright is shown. One that it reads, while printing something, may have been."""
+    code = marks.literal("\n".join(word for word in (*words, *stdin) if not marks.CONTENT.search(word)))[:_LONGEST]
+    if printed := [match["path"] for match in _PRINTS_WHOLE_FILE.finditer(code)]:
+        return [text for path in printed for text in shell.read(path)]
+    if re.search(_PRINTS, code) and _READS.search(code) and not (_WRITES.search(code) or _PARSES.search(code)):
+        texts = [text for path in dict.fromkeys(_FILE_NAME.findall(code)) for text in shell.read(path)]
+        return [*shell.doubt(texts), marks.UNKNOWN]
+    return [marks.UNKNOWN]

@@ -13,7 +13,7 @@ from census import CensusError, InputError, Study
 from census.hooks.entry import respond
 from census.hooks.install import install, project_data
 from frozen.snapshots import snapshots
-from joins.transcripts.scan import read_transcript
+from joins.clients.scan import read_transcript
 from tests.support.catalogues import Told, old_client
 from tests.support.claude import START, Chat, write_lines
 from tests.support.studies import amend, census, contents, counts, frozen_from, new_study, remote

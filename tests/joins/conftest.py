@@ -2,9 +2,9 @@ import pytest
 
 from frozen.firings import Firing
 from frozen.times import parse_iso
+from joins.clients.scan import read_transcript
 from joins.outcomes.firings import Rules, outcomes
 from joins.sessions.timelines import timelines
-from joins.transcripts.scan import read_transcript
 
 
 def _firings(*sessions):

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from frozen.errors import InputError
 from frozen.events import Call, Prompt, Reply
-from joins.sessions.copies import in_order
-from joins.transcripts.scan import find_transcripts, read_transcript, still_holds, zstd
+from joins.clients.scan import find_transcripts, read_transcript, still_holds, zstd
+from joins.sessions.timelines import in_order
 from tests.support.claude import Chat, write_lines
 from tests.support.codex import Rollout
 

@@ -5,10 +5,10 @@ from msgspec.structs import replace
 
 from frozen.firings import Assignment
 from frozen.outcomes import Sighting
+from joins.clients.scan import read_transcript
 from joins.outcomes.firings import Rules, outcomes
 from joins.sessions.kept import keep
 from joins.sessions.timelines import timelines
-from joins.transcripts.scan import read_transcript
 from tests.support.claude import Chat
 from tests.support.codex import Rollout
 

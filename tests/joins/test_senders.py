@@ -3,8 +3,8 @@
 import pytest
 
 from frozen.events import Prompt
+from joins.clients.scan import read_transcript
 from joins.sessions.records import RecordSettings, session_records
-from joins.transcripts.scan import read_transcript
 from tests.support.claude import Chat
 from tests.support.studies import frozen_from
 

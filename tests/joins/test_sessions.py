@@ -4,8 +4,8 @@ from datetime import UTC, timedelta, timezone
 import pytest
 
 from frozen.records import encode
+from joins.clients.scan import read_transcript
 from joins.sessions.records import RecordSettings, session_records
-from joins.transcripts.scan import read_transcript
 from tests.census.hooks.transcript import Session
 
 

@@ -5,10 +5,10 @@ import pytest
 
 from frozen.errors import InputError
 from frozen.events import Call, Prompt
+from joins.clients import lines, scan
+from joins.clients.scan import find_transcripts, read_transcript, read_transcripts
 from joins.outcomes.names import named_notes
 from joins.sessions.kept import keep
-from joins.transcripts import lines, scan
-from joins.transcripts.scan import find_transcripts, read_transcript, read_transcripts
 from tests.support.claude import Chat, write_lines
 from tests.support.studies import caveats, frozen_from, new_study
 

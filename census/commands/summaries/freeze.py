@@ -10,7 +10,7 @@ from census.commands.output import explain, say, warn
 from frozen.catalogue import CataloguePart
 from frozen.outcomes import UNKNOWN_BECAUSE, Unknown
 from frozen.snapshots import findings_of
-from joins.transcripts.versions import FIRST_TO_STORE
+from joins.clients.versions import FIRST_TO_STORE
 from reports.text.catalogue import SUPPLY_THEM, of_kind_counted
 from reports.wording import count, option
 

@@ -21,13 +21,13 @@ from frozen.events import Call, Delivery, Prompt
 from frozen.firings import Firing
 from frozen.patterns import SlowPattern, UserPattern, matcher
 from frozen.times import iso
+from joins.clients.lines import Lines, RowDecoder
+from joins.clients.scan import find_transcripts, read_transcripts
 from joins.outcomes.placing import Anchors
 from joins.outcomes.rebuild import by_session
 from joins.reminders.projects import is_within, places
 from joins.sessions.sensitive import touches
 from joins.sessions.timelines import Timeline, timelines
-from joins.transcripts.lines import Lines, RowDecoder
-from joins.transcripts.scan import find_transcripts, read_transcripts
 
 _WHOLLY_FROZEN = ("Bash", "PowerShell", "Read")
 """The tools of which a snapshot keeps all the input that a hook rule searches."""

@@ -9,8 +9,8 @@ from census.hooks import watchdog
 from census.hooks.records import backfill, stored_records
 from frozen.errors import InputError
 from frozen.events import Call
+from joins.clients.scan import read_transcript
 from joins.outcomes.opens import shown_by
-from joins.transcripts.scan import read_transcript
 from tests.census.hooks.transcript import Session
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from joins.shell.output import summarise
 from joins.shell.reads import command_reads
-from joins.transcripts.output import summarise
 
 TEXT = "# A note\nWhat it says.\n"
 MISSING = "cat: {}: No such file or directory\n"

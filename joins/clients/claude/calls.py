@@ -10,13 +10,13 @@ from msgspec.structs import force_setattr
 
 from frozen.events import Call, Event, Output
 from frozen.note_index import may_be_note
+from joins.clients.claude.rows import Block, ClaudeRow, place_of
+from joins.clients.claude.text import skill_text
+from joins.clients.lines import amend, string, text_of, value_of
+from joins.clients.texts import diff
+from joins.shell.output import summarise
 from joins.shell.reads import may_read
 from joins.tools import BUILT_IN, EDITORS, FILE_READERS, SHELLS, SKILL_LOADERS, possible_paths, without_failed
-from joins.transcripts.claude.rows import Block, ClaudeRow, place_of
-from joins.transcripts.claude.text import skill_text
-from joins.transcripts.diffs import diff
-from joins.transcripts.fields import amend, string, text_of, value_of
-from joins.transcripts.output import summarise
 
 _LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? -?\d+\n?")

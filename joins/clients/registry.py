@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol, cast
 
 if TYPE_CHECKING:
     from frozen.events import Transcript
-    from joins.transcripts.lines import Lines
+    from joins.clients.lines import Lines
 
 
 class Reader(Protocol):
@@ -39,10 +39,8 @@ class Client:
 
 
 CLIENTS = (
-    Client(
-        "Codex", "codex", "CODEX_HOME", ".codex", ("sessions", "archived_sessions"), "joins.transcripts.codex.reader"
-    ),
-    Client("Claude Code", "claude", "CLAUDE_CONFIG_DIR", ".claude", ("projects",), "joins.transcripts.claude.reader"),
+    Client("Codex", "codex", "CODEX_HOME", ".codex", ("sessions", "archived_sessions"), "joins.clients.codex.reader"),
+    Client("Claude Code", "claude", "CLAUDE_CONFIG_DIR", ".claude", ("projects",), "joins.clients.claude.reader"),
 )
 """A file is offered to each in this order."""
 TITLES = " or ".join(sorted(client.title for client in CLIENTS))

@@ -7,13 +7,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from frozen.events import Call, Event
+from joins.clients.codex.rows import CodexItem, CodexPayload
+from joins.clients.lines import ABSENT, EventPlace, amend, string, text_of, value_of
+from joins.clients.texts import patched_files, without_folders
 from joins.paths import is_windows, normalise
+from joins.shell.output import summarise
 from joins.shell.reads import may_read
 from joins.tools import BUILT_IN, possible_paths
-from joins.transcripts.codex.rows import CodexItem, CodexPayload
-from joins.transcripts.diffs import patched_files, without_folders
-from joins.transcripts.fields import ABSENT, EventPlace, amend, string, text_of, value_of
-from joins.transcripts.output import summarise
 
 _SHELL_TOOLS = frozenset({"shell", "shell_command", "exec_command", "local_shell", "container.exec"})
 _PATCH = "apply_patch"

@@ -1,4 +1,4 @@
-"""The rows of a JSON Lines transcript, however damaged. Damage is counted, and the scan goes on."""
+"""The rows of a JSON Lines transcript, and their fields. Damage is counted, and reading goes on."""
 
 import json
 import re
@@ -12,6 +12,8 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 from blake3 import blake3
+from msgspec import Raw
+from msgspec.structs import force_setattr
 
 from frozen.errors import InputError
 from frozen.events import Call, Event
@@ -172,3 +174,40 @@ def _objects(text: str, damage: Counter[str]) -> list[dict[str, Any]]:
     if len(rows) + torn > 1:
         damage["fused line"] += 1
     return rows
+
+
+ABSENT = Raw(b"null")
+
+EventPlace = tuple[str, str, int, int]
+"""An event's id, session, time and line."""
+
+
+def value_of(raw: Raw | str) -> Any:
+    """The JSON value, or None where it is not valid."""
+    try:
+        return msgspec.json.decode(raw)
+    except (msgspec.DecodeError, RecursionError):
+        return None
+
+
+def texts(raw: Raw) -> list[str]:
+    """The text in a field that holds a string, a list of strings or a list of blocks."""
+    value = value_of(raw)
+    if isinstance(value, str):
+        return [value]
+    items = value if isinstance(value, list) else [value]
+    return [text for item in items if isinstance(text := item.get("text") if isinstance(item, dict) else item, str)]
+
+
+def text_of(raw: Raw) -> str:
+    return "\n".join(texts(raw))
+
+
+def string(value: object) -> str | None:
+    return value if isinstance(value, str) else None
+
+
+def amend(event: Event, **fields: object) -> None:
+    """Complete an event in place, as when a call's result arrives. Only the reader that is building it may do so."""
+    for name, value in fields.items():
+        force_setattr(event, name, value)

@@ -6,10 +6,10 @@ from typing import Any, Literal
 from msgspec import Raw
 
 from frozen.events import Attached, Delivery, Event, InstructionFile, Instructions, Listing
-from joins.transcripts.claude import text as wording
-from joins.transcripts.claude.rows import Attachment
-from joins.transcripts.fields import ABSENT, EventPlace, string, text_of, texts, value_of
-from joins.transcripts.listings import listed_skills
+from joins.clients.claude import text as wording
+from joins.clients.claude.rows import Attachment
+from joins.clients.lines import ABSENT, EventPlace, string, text_of, texts, value_of
+from joins.clients.texts import listed_skills
 
 _FAILURES: dict[str, Literal["failed", "timed_out"]] = {
     "hook_non_blocking_error": "failed",

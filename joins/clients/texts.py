@@ -1,7 +1,10 @@
-"""An edit as a diff, so that a judge can tell what was written from what was removed or merely stood nearby."""
+"""Texts that several clients write alike: an edit, a patch, and a list of skills."""
 
 import re
+from collections.abc import Collection
 from difflib import unified_diff
+
+from frozen.events import ListedSkill
 
 _CONTEXT_LINES = 2
 _MOST_COMPARED_LINES = 2000
@@ -27,3 +30,23 @@ def without_folders(patch: str) -> str:
     """The patch without its envelope, and with file names alone, as other edits are shown."""
     body = patch.strip().removeprefix("*** Begin Patch").removesuffix("*** End Patch").strip("\n")
     return _PATCHED_FILE.sub(lambda line: line[0].removesuffix(line[1]) + re.split(r"[/\\]", line[1])[-1], body)
+
+
+_ENTRY = re.compile(r"- (.{1,200}?)(?:: (.*)|:?)", re.DOTALL)
+_PLAIN_NAME = re.compile(r"[\w.:/@-]+")
+
+
+def listed_skills(text: str, names: Collection[str] = ()) -> tuple[ListedSkill, ...]:
+    """From lines of `- name: description`. A description may run over several lines, and may be left out.
+
+    `names`, where the client gives them, tell an entry from a bullet inside a description.
+    """
+    entries: list[tuple[str, list[str]]] = []
+    for line in text.split("\n"):
+        entry = _ENTRY.fullmatch(line.rstrip())
+        if entry and (entry[1] in names if names else _PLAIN_NAME.fullmatch(entry[1])):
+            entries.append((entry[1], [entry[2] or ""]))
+        elif entries:
+            entries[-1][1].append(line)
+    about = {name: "\n".join(lines).strip() for name, lines in entries}
+    return tuple(ListedSkill(name, about.get(name, "")) for name in dict.fromkeys([*about, *names]))

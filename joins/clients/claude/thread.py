@@ -16,12 +16,12 @@ from frozen.events import (
     Rewind,
     Sender,
 )
-from joins.transcripts.claude import attachments
-from joins.transcripts.claude import text as wording
-from joins.transcripts.claude.calls import ClaudeCalls
-from joins.transcripts.claude.rows import Attachment, ClaudeRow, Message, place_of
-from joins.transcripts.fields import EventPlace, amend, string, text_of, texts, value_of
-from joins.transcripts.senders import sender_by_text
+from joins.clients.claude import attachments
+from joins.clients.claude import text as wording
+from joins.clients.claude.calls import ClaudeCalls
+from joins.clients.claude.rows import Attachment, ClaudeRow, Message, place_of
+from joins.clients.lines import EventPlace, amend, string, text_of, texts, value_of
+from joins.clients.prompts import sender_by_text
 
 _SENDERS: dict[str, Sender] = {
     "human": "person",

@@ -6,19 +6,56 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 import msgspec
+from msgspec.structs import astuple
 
-from frozen.events import READER_RULES, Event, Span, Transcript
+from frozen.events import READER_RULES, Event, Reply, Span, Tokens, Transcript
 from frozen.times import to_millis
-from joins.transcripts.claude import text as wording
-from joins.transcripts.claude.calls import ClaudeCalls
-from joins.transcripts.claude.replies import Replies
-from joins.transcripts.claude.rows import Block, ClaudeRow, Message, Progress, place_of
-from joins.transcripts.claude.thread import RowIndex, Thread
-from joins.transcripts.fields import string, text_of, value_of
-from joins.transcripts.lines import Lines, RowDecoder, with_lost_calls
-from joins.transcripts.senders import sender_by_text, unmarked_machine_prompts
+from joins.clients.claude import text as wording
+from joins.clients.claude.calls import ClaudeCalls
+from joins.clients.claude.rows import Block, ClaudeRow, Message, Progress, place_of
+from joins.clients.claude.thread import RowIndex, Thread
+from joins.clients.lines import EventPlace, Lines, RowDecoder, amend, string, text_of, value_of, with_lost_calls
+from joins.clients.prompts import sender_by_text, unmarked_machine_prompts
+
+_USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+class Replies:
+    def __init__(self, events: list[Event]) -> None:
+        self._events = events
+        self._by_id: dict[str, Reply] = {}
+
+    def take(self, message: Message, place: EventPlace, *, subagent: bool) -> None:
+        usage = value_of(message.usage)
+        usage = usage if isinstance(usage, dict) else {}
+        content = message.content
+        text = content if isinstance(content, str) else "\n".join(text_of(b.text) for b in content if b.type == "text")
+        name, model = message.id or place[0], message.model or ""
+        self._merge(Reply(name, *place[1:], model, _tokens(usage), text, subagent))
+        steps = usage.get("iterations")
+        # A reply's own counts cover its steps of the type `message`, and no others.
+        for number, step in enumerate(steps if isinstance(steps, list) else ()):
+            if isinstance(step, dict) and step.get("type", "message") != "message":
+                consulted = string(step.get("model")) or model
+                self._merge(Reply(f"{name}/{number}", *place[1:], consulted, _tokens(step), "", subagent, True))
+
+    def _merge(self, reply: Reply) -> None:
+        """One reply is one row for each block, and its early rows can hold a provisional count."""
+        earlier = self._by_id.setdefault(reply.id, reply)
+        if earlier is reply:
+            self._events.append(reply)
+            return
+        amend(earlier, tokens=Tokens(*map(max, astuple(earlier.tokens), astuple(reply.tokens))))
+        if reply.text not in earlier.text:  # A replayed row says the same again.
+            amend(earlier, text="\n".join(filter(None, (earlier.text, reply.text))))
+
+
+def _tokens(usage: dict[str, Any]) -> Tokens:
+    return Tokens(*(count if type(count := usage.get(name)) is int else 0 for name in _USAGE))
+
 
 _CONVERSATION = frozenset({"user", "assistant", "system", "attachment"})
 _BOOKKEEPING_TYPES = """agent-name ai-title api-request api-request-blob api-request-route api-request-shape atis-latch

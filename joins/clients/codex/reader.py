@@ -20,13 +20,11 @@ from frozen.events import (
     Transcript,
 )
 from frozen.times import SECOND, to_millis
-from joins.transcripts.codex.calls import CodexCalls
-from joins.transcripts.codex.context import context_events
-from joins.transcripts.codex.rows import CodexItem, CodexPayload, CodexRow, CodexUsage
-from joins.transcripts.fields import EventPlace, amend, string, text_of, texts, value_of
-from joins.transcripts.lines import Lines, RowDecoder, with_lost_calls
-from joins.transcripts.senders import sender_by_text, unmarked_machine_prompts
-from joins.transcripts.versions import CODEX
+from joins.clients.codex.calls import CodexCalls
+from joins.clients.codex.rows import CodexItem, CodexPayload, CodexRow, CodexUsage, context_events
+from joins.clients.lines import EventPlace, Lines, RowDecoder, amend, string, text_of, texts, value_of, with_lost_calls
+from joins.clients.prompts import sender_by_text, unmarked_machine_prompts
+from joins.clients.versions import CODEX
 
 _NEEDED = frozenset({"session_meta", "event_msg", "response_item", "token_usage_record", "turn_context", "compacted"})
 _BOOKKEEPING = frozenset({"world_state"})

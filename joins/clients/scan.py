@@ -21,9 +21,9 @@ from blake3 import blake3
 from frozen.errors import InputError
 from frozen.events import READER_RULES, Transcript
 from frozen.records import decode, encode
+from joins.clients.lines import Lines
+from joins.clients.registry import CLIENTS
 from joins.sessions.kept import KEPT_START, Kept
-from joins.transcripts.clients import CLIENTS
-from joins.transcripts.lines import Lines
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from frozen.times import to_millis
-from joins.transcripts.fields import ABSENT, EventPlace
+from joins.clients.lines import ABSENT, EventPlace
 
 
 class Block(Struct, gc=False):
