@@ -8,6 +8,21 @@ NoteKind = Literal["skill", "memory", "link"]
 """A skill, an entry of the memory index, or a file that an instruction file points to."""
 
 NOTE_KINDS: tuple[NoteKind, ...] = get_args(NoteKind)
+
+Owner = Literal["project", "user", "plugin", "client"]
+"""Whose note it is. The client's own come with the program, and the user can neither reword nor remove them."""
+
+Flaw = Literal["dead_link", "name_only", "past_index_cut", "bad_front_matter", "duplicate"]
+"""What keeps a note from being offered to the agent as its author meant."""
+
+FLAW_MEANS: dict[Flaw, str] = {
+    "dead_link": "the file is not there",
+    "name_only": "the listing of skills was too long, so the agent got this skill's name and no description",
+    "past_index_cut": "its line is past the point at which the client cuts the memory index",
+    "bad_front_matter": "the client cannot read its front matter",
+    "duplicate": "it is a second copy of another skill",
+}
+
 SKILL_PREFIX = "skill:"
 CHARACTERS_PER_TOKEN = 4
 """The rule of thumb by which a line is priced. No tokenizer is at hand, and each model has its own."""
@@ -35,6 +50,15 @@ class Note(Record, frozen=True):
     """What the report calls it. Entries with one label are one note, in whichever project or checkout."""
     origin: str = ""
     """The file that its description comes from, where that is known. A private file's descriptions are private."""
+    owner: Owner | None = None
+    """None where it is not known."""
+    flaws: tuple[Flaw, ...] = ()
+    file: str = ""
+    """The note's own file on this machine, where a freeze found one."""
+    line: str = ""
+    """For a memory entry or a link, the text in `origin` that names it."""
+    copy_of: str = ""
+    """For a `duplicate`, the name of the skill that stands for both copies."""
 
 
 class FileVersion(Record, frozen=True):
@@ -81,6 +105,10 @@ class NoteFacts(Record, frozen=True):
     """An estimate of what its line adds to every session in which it is listed."""
     typed: int = 0
     """How often a person ran this skill by typing its name. Those prompts are no rows."""
+    owner: Owner | None = None
+    """None where it is not known."""
+    flaws: tuple[Flaw, ...] = ()
+    """As of the last prompt at which it was in force."""
 
 
 CataloguePart = Literal["skills", "instructions"]

@@ -23,6 +23,17 @@ UNKNOWN_BECAUSE: dict[Unknown, str] = {
     "no_catalogue": "no skill, memory entry or linked file is known to have been in force; supply them with --notes",
 }
 
+SetAside = Literal["did_not_exist", "dead_link", "searched", "written_by_agent", "duplicate"]
+"""Why a note that was not seen cannot have been the agent's miss."""
+
+SET_ASIDE_BECAUSE: dict[SetAside, str] = {
+    "did_not_exist": "it had not been written yet",
+    "dead_link": "the file was not there",
+    "searched": "a search had printed a good part of it",
+    "written_by_agent": "the agent itself had just written it",
+    "duplicate": "it is a second copy of another skill, which is counted in its place",
+}
+
 ONE_CREDIT = "one_credit"
 READ_TOOL = "read_tool"
 
@@ -82,6 +93,10 @@ class Outcome(Record, frozen=True):
     """Those of `seen` that came only after the row's own turn."""
     shared: tuple[int, ...] = ()
     """In a catalogue study, those of `opened` that were loaded after more than one of a person's prompts in a turn."""
+    set_aside: dict[int, SetAside] = {}
+    """In a catalogue study, the notes that were not seen and cannot have been missed, needed or not."""
+    unanswered: Literal["interrupted", "usage_limit", "api_error"] | None = None
+    """In a catalogue study, why the prompt got no answer. Such a prompt can miss nothing, and is in no rate."""
 
 
 class JoinChange(Record, frozen=True):
