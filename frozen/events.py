@@ -4,14 +4,16 @@ from typing import Literal
 
 from frozen.records import Record
 
-READER_RULES = 2
+READER_RULES = 3
 """The version of the rules by which a file becomes events. It rises when the same bytes would give other facts.
 
 Under rules 1 there are only prompts, deliveries, calls and mentions, with no sender, model or output.
+Under rules 2 a prompt has no `last_words`, and is never `unanswered`.
 """
 
 Sender = Literal["person", "schedule", "agent", "client"]
 """`agent` is another agent. `client` is a notification, or a command that the client answers itself."""
+Unanswered = Literal["interrupted", "usage_limit", "api_error"]
 
 
 class _Event(Record, frozen=True, tag_field="event"):
@@ -39,6 +41,10 @@ class Prompt(_Event, frozen=True, tag="prompt"):
     """The model that answered it."""
     reply_id: str = ""
     """The API's id of the reply that came straight after it, which a replayed copy keeps."""
+    last_words: str = ""
+    """The last 700 characters of the agent's last message before it."""
+    unanswered: Unanswered | None = None
+    """What stopped its turn before the agent had finished a message or made one tool call that succeeded."""
 
     @property
     def by_person(self) -> bool:

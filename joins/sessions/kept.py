@@ -67,7 +67,7 @@ def _text_free_events(file: Transcript) -> Iterator[Event]:
 def _text_free(event: Event, skills: Collection[str]) -> Iterator[Event]:
     place = event.session, event.time, event.line
     if isinstance(event, Prompt):
-        yield replace(event, text="")
+        yield replace(event, text="", last_words="")
         yield from (Mention(f"{event.id}/mention/{at}", *place, path) for at, path in enumerate(mentioned_in(event)))
     elif isinstance(event, Delivery):
         unseen = "" if event.status == "blocked" else event.unseen

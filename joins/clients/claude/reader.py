@@ -193,16 +193,20 @@ class _Reader:
         if row.request_session_id and row.request_session_id != row.session_id:
             self.copied_until = max(self.copied_until, place_of(row, line)[2])
         thread = None if row.is_sidechain else session.thread
-        if message.model != "<synthetic>":
-            if thread and (thread.unanswered or thread.start_hooks):
-                thread.replied(message)
-            if self.detail:
-                self._replies.take(message, place_of(row, line), subagent=thread is None)
+        from_model = message.model != "<synthetic>" and not row.is_api_error_message
+        if thread and from_model:
+            thread.replied(message)
+        elif thread:
+            thread.client_replied(row, message)
+        if self.detail and from_model:
+            self._replies.take(message, place_of(row, line), subagent=thread is None)
         for position, block in enumerate(message.content if type(message.content) is list else ()):
             if block.type == "tool_use":
                 self._calls.made(row, block, line, position, message.id)
             elif block.type != "text":
                 self._other_block(row, block, line, position)
+            elif thread and from_model:
+                thread.conversation.said.append(block.text)
         if thread:
             thread.chained(row)
 

@@ -25,6 +25,7 @@ class Message(Struct, gc=False):
     content: str | list[Block]
     id: str | None = None
     model: str | None = None
+    stop_reason: Any = None
     usage: Raw = ABSENT
 
 
@@ -70,6 +71,8 @@ class ClaudeRow(Struct, gc=False, rename="camel"):
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+    error: Raw = ABSENT
     origin: Any = None
     turn_origin: Any = None
     prompt_source: Any = None

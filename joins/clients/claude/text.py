@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 HOOK_OPENS, HOOK_CLOSES = "<user-prompt-submit-hook>", "</user-prompt-submit-hook>"
 BLOCKED = "UserPromptSubmit operation blocked by hook"
+INTERRUPTED = "[Request interrupted by user"
+API_ERRORS = ("API Error", "Claude AI usage limit reached", "Credit balance is too low", "Prompt is too long")
 OWN_ANSWER = ("<local-command-stdout>", "<local-command-stderr>")
 """The client answered the command before this itself."""
 
@@ -15,7 +17,7 @@ _NOT_PROMPTS = (
     "<local-command-caveat>",
     "<bash-stdout>",
     "<bash-stderr>",
-    "[Request interrupted by user",
+    INTERRUPTED,
     "Unknown slash command: ",
     "Unknown skill: ",
     "Unknown command: /",

@@ -21,7 +21,7 @@ from joins.clients.claude import text as wording
 from joins.clients.claude.calls import ClaudeCalls
 from joins.clients.claude.rows import Attachment, ClaudeRow, Message, place_of
 from joins.clients.lines import EventPlace, amend, string, text_of, texts, value_of
-from joins.clients.prompts import sender_by_text
+from joins.clients.prompts import Conversation, kind_of_error, sender_by_text
 
 _SENDERS: dict[str, Sender] = {
     "human": "person",
@@ -47,6 +47,7 @@ class RowIndex:
 class Thread:
     def __init__(self, events: list[Event], calls: ClaudeCalls, index: RowIndex, detail: bool) -> None:
         self._events, self._calls, self._index, self._detail = events, calls, index, detail
+        self.conversation = Conversation(events)
         self.prompts: list[Prompt] = []
         self.unanswered: list[Prompt] = []
         self.start_hooks: list[Delivery] = []
@@ -60,6 +61,16 @@ class Thread:
         """A slash command that neither its text nor the client's own answer has followed yet."""
 
     def replied(self, message: Message) -> None:
+        if self.conversation.is_stopped:
+            self.conversation.went_on()
+        if message.stop_reason == "end_turn":
+            self.conversation.finished()
+        if type(message.content) is str:
+            self.conversation.said.append(message.content)
+        if self.unanswered or self.start_hooks:
+            self._first_reply(message)
+
+    def _first_reply(self, message: Message) -> None:
         latest = None
         for prompt in self.unanswered:
             if not prompt.command:
@@ -72,6 +83,13 @@ class Thread:
         self._to_expand = None
         self.unanswered.clear()
         self.start_hooks.clear()
+
+    def client_replied(self, row: ClaudeRow, message: Message) -> None:
+        """A reply that the client made up. Most stand for an error."""
+        said = message.content
+        text = said if isinstance(said, str) else "\n".join(text_of(block.text) for block in said)
+        if row.is_api_error_message or text.startswith(wording.API_ERRORS):
+            self.conversation.stopped(kind_of_error(f"{text_of(row.error)} {text}"))
 
     def user_text(self, row: ClaudeRow, text: str, line: int) -> None:
         if text.startswith(wording.HOOK_OPENS):
@@ -89,6 +107,8 @@ class Thread:
             return
         if text.startswith(wording.OWN_ANSWER):
             self._answered_by_client()
+        elif text.startswith(wording.INTERRUPTED):
+            self.conversation.stopped("interrupted")
         elif row.is_meta and not self._calls.take_skill_text(row, text):
             self._expansion(place_of(row, line), text)
         self._owner(row)
@@ -122,6 +142,9 @@ class Thread:
             held = 0
         # Parallel calls branch the chain too, but only a rewind goes back past a prompt.
         if held is not None and held <= self._turn_starts_at:
+            if self._waiting():  # The person took the prompt back before any reply.
+                self.conversation.stopped("interrupted")
+            self.conversation.rewound(held)
             last = (self._events[at] for at in reversed(range(held)))
             to = next((event.id for event in last if _in_main_thread(event)), None)
             self._events.append(Rewind(f"{prompt.id}/rewind", prompt.session, prompt.time, prompt.line, to))
@@ -134,7 +157,7 @@ class Thread:
         self._add_prompt(prompt)
 
     def _add_prompt(self, prompt: Prompt) -> None:
-        self._events.append(prompt)
+        self.conversation.add(prompt)
         self.prompts.append(prompt)
         self.unanswered.append(prompt)
         self._index.prompt_of[prompt.id] = prompt.id

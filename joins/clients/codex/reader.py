@@ -23,7 +23,7 @@ from frozen.times import SECOND, to_millis
 from joins.clients.codex.calls import CodexCalls
 from joins.clients.codex.rows import CodexItem, CodexPayload, CodexRow, CodexUsage, context_events
 from joins.clients.lines import EventPlace, Lines, RowDecoder, amend, string, text_of, texts, value_of, with_lost_calls
-from joins.clients.prompts import sender_by_text, unmarked_machine_prompts
+from joins.clients.prompts import Conversation, kind_of_error, sender_by_text, unmarked_machine_prompts
 from joins.clients.versions import CODEX
 
 _NEEDED = frozenset({"session_meta", "event_msg", "response_item", "token_usage_record", "turn_context", "compacted"})
@@ -51,6 +51,7 @@ class _Reader:
         self.forked_from = string(meta.forked_from_id)
         self.events: list[Event] = []
         self.calls = CodexCalls(self.events, subagent=self.subagent, detail=detail)
+        self._conversation = Conversation(self.events)
         self.copied_until = 0
         self.replayed_lines = 0
         """The last line that is known to be a fork's replay of its original."""
@@ -103,7 +104,7 @@ class _Reader:
 
     def _response(self, payload: CodexPayload, place: EventPlace) -> None:
         if payload.type in _REQUESTS:
-            self._unanswered = None
+            self._replied()
             self.calls.requested(payload, place, self._cwd)
         elif payload.type in _ANSWERS:
             self.calls.answered(payload, place[3])
@@ -119,7 +120,7 @@ class _Reader:
             case "user_message":
                 self._prompt(text_of(payload.message), "message", place)
             case "agent_message":
-                self._say(payload.message)
+                self._say(payload.message, payload.phase)
             case "token_count" if payload.info:
                 if not self._counted_by_record:
                     self._tokens(payload.info.last_token_usage, payload.info.total_token_usage, payload, place)
@@ -128,12 +129,22 @@ class _Reader:
                 self.calls.mcp_ended(payload)
             case "task_started" | "turn_started":
                 self._in_task, self._mid_turn, self._unanswered = True, False, None
+            case "error":
+                self._conversation.stopped(
+                    kind_of_error(f"{value_of(payload.codex_error_info)} {text_of(payload.message)}")
+                )
             case "task_complete" | "turn_complete" | "turn_aborted":
+                if error := value_of(payload.error):
+                    self._conversation.stopped(kind_of_error(str(error)))
+                elif payload.type == "turn_aborted":
+                    self._conversation.stopped("interrupted")
+                self._conversation.finished()
                 self._in_task, self._mid_turn, self._unanswered = False, False, None
                 self.flush_text(place)
             case "thread_rolled_back" if type(payload.num_turns) is int and payload.num_turns > 0 and self._turns:
                 start = self._turns[-payload.num_turns :][0]
                 del self._turns[-payload.num_turns :]
+                self._conversation.rewound(start)
                 earlier = (self.events[at] for at in reversed(range(start)))
                 last = next((e for e in earlier if type(e) is not Reply and not self.calls.is_redundant(e)), None)
                 self.events.append(Rewind(*place, last.id if last else None))
@@ -142,9 +153,9 @@ class _Reader:
         if item.type == "UserMessage":
             self._prompt(text_of(item.content), "item", place)
         elif item.type == "AgentMessage":
-            self._say(item.content)
+            self._say(item.content, item.phase)
         elif item.type in _CALL_ITEMS and item.source != "user_shell":  # A `!` command is the person's own.
-            self._unanswered = None
+            self._replied()
             self.calls.completed(item, place, self._cwd)
 
     def _prompt(self, text: str, form: str, place: EventPlace) -> None:
@@ -165,7 +176,7 @@ class _Reader:
         is_helper = isinstance(self.meta.source, dict) and "subagent" in self.meta.source
         sender = "agent" if is_helper else sender_by_text(text)
         self._unanswered = Prompt(*place, text, version, queued, sender=sender, model=self._model)
-        self.events.append(self._unanswered)
+        self._conversation.add(self._unanswered)
 
     def _context(self, blocks: list[str], place: EventPlace, *, from_developer: bool = False) -> None:
         prompt = self._unanswered
@@ -184,8 +195,16 @@ class _Reader:
         blocks = (block for content in messages if isinstance(content, list) for block in content)
         self._context([text for b in blocks if isinstance(b, dict) and (text := string(b.get("text")))], place)
 
-    def _say(self, message: Raw) -> None:
+    def _replied(self) -> None:
         self._unanswered = None
+        if self._conversation.is_stopped and self._in_task:
+            self._conversation.went_on()
+
+    def _say(self, message: Raw, phase: object) -> None:
+        self._replied()
+        self._conversation.said.append(message)
+        if phase == "final_answer":
+            self._conversation.finished()
         if self._detail and (text := text_of(message)) not in self._said[-1:]:
             self._said.append(text)
 

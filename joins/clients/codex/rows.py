@@ -17,6 +17,7 @@ class CodexItem(Struct, gc=False):
     type: str = ""
     id: str = ""
     status: Any = None
+    phase: Any = None
     content: Raw = ABSENT
     command: list[str] | str | None = None
     cwd: str | None = None
@@ -62,6 +63,9 @@ class CodexPayload(Struct, gc=False):
     content: Raw = ABSENT
     replacement_history: Raw = ABSENT
     num_turns: Any = None
+    phase: Any = None
+    error: Raw = ABSENT
+    codex_error_info: Raw = ABSENT
     # Calls.
     name: Any = None
     namespace: Any = None
