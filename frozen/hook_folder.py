@@ -49,7 +49,7 @@ def private_paths(folder: Path) -> tuple[str, ...] | None:
     if not path.exists():
         return None
     try:
-        table = tomllib.loads(decode(read_input(path, "hooks' settings")))
+        table = tomllib.loads(decode(read_input(path, "hooks' settings"), str(path)))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML ({error}), so its [privacy] cannot be read. Correct it.") from None
     privacy = table.get("privacy", {})

@@ -49,13 +49,13 @@ def try_(
     from census.commands.summaries.hook_replay import show_tried
     from census.hooks.install import project_data
     from census.hooks.replay.setting import ProposedChange, check_usable, read_setting, try_prompt
-    from frozen.decoding import decode
+    from frozen.decoding import as_the_agent_reads
 
     hook_data = project_data(project)
     setting = read_setting(hook_data, ProposedChange(settings, index or (), memory, min_score, max_notes))
     check_usable(hook_data, setting)
     # Through its bytes, since an ASCII locale garbles the accents of an argument.
-    tried = try_prompt(setting, decode(sys.stdin.buffer.read() if prompt == "-" else os.fsencode(prompt)))
+    tried = try_prompt(setting, as_the_agent_reads(sys.stdin.buffer.read() if prompt == "-" else os.fsencode(prompt)))
     if as_json:
         say(json.dumps(asdict(tried), indent=1))
     else:

@@ -49,7 +49,7 @@ def parse(data: bytes | None, name: str) -> ClientSettings:
             raise InputError(f'{name} has "{repeated[0]}" twice, and rewriting it would lose one. Merge the two.')
         return dict(pairs)
 
-    text = decode(data or b"")
+    text = decode(data or b"", name)
     try:
         settings = json.loads(text, object_pairs_hook=unique) if text.strip() else {}
     except json.JSONDecodeError as error:

@@ -11,6 +11,7 @@ from census.hooks.payload import AFTER_TOOL, BEFORE_TOOL, PROMPT
 from frozen.arms import ARMS
 from frozen.decoding import decode
 from frozen.errors import InputError
+from frozen.hook_data import CONFIG
 from frozen.patterns import check_pattern
 from frozen.version import VERSION
 
@@ -102,7 +103,7 @@ _RULE: dict[str, ValueKind] = {
 
 
 def parse(data: bytes, name: str) -> dict[str, Any]:
-    text = decode(data)
+    text = decode(data, name)
     try:
         table = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -126,7 +127,7 @@ def index_line(sources: Sequence[str]) -> str:
 
 def with_index(data: bytes, sources: Sequence[str]) -> bytes:
     """The same file, comments and all, with other sources for its index."""
-    text, replaced = _INDEX_VALUE.subn(lambda _: index_line(sources), decode(data), count=1)
+    text, replaced = _INDEX_VALUE.subn(lambda _: index_line(sources), decode(data, CONFIG), count=1)
     return (text if replaced else f"{index_line(sources)}\n{text}").encode()
 
 

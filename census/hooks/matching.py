@@ -11,7 +11,7 @@ from math import log
 from unicodedata import category, normalize
 
 from census.hooks.folder import HookData
-from frozen.decoding import decode
+from frozen.decoding import as_the_agent_reads
 from frozen.errors import InputError
 
 TYPE_CHECKING = False
@@ -234,7 +234,7 @@ def _build(sources: list[NoteSource]) -> tuple[list[str], str]:
     if not notes:
         raise InputError(
             f"The index {', '.join(place for place, _ in sources)} names no note. Give each note a line such as "
-            "`- [Title](note.md): what it says`, or name a folder of Markdown files or of skills."
+            "`- [Title](note.md): what it says`, or name a folder of Markdown files or of skills. Files must be UTF-8."
         )
     postings: dict[str, list[str]] = {}
     for number, in_name in enumerate(notes.values()):
@@ -249,7 +249,7 @@ def _listed(index_file: str, data: bytes) -> Iterator[_Entry]:
     folder, name = os.path.split(index_file)
     if skill_name(index_file):
         return _in_folder(folder, [(name, 0, 0)])
-    return (_entry(folder, note.target, note.title, note.summary) for note in listed_notes(decode(data)))
+    return (_entry(folder, note.target, note.title, note.summary) for note in listed_notes(as_the_agent_reads(data)))
 
 
 def _in_folder(folder: str, files: list[tuple[str, int, int]]) -> Iterator[_Entry]:
@@ -259,7 +259,7 @@ def _in_folder(folder: str, files: list[tuple[str, int, int]]) -> Iterator[_Entr
         if os.path.basename(name).lower() == "memory.md":
             continue
         with open(os.path.join(folder, name), "rb") as file:
-            note = describe_note(decode(file.read(HEAD_BYTES)))
+            note = describe_note(as_the_agent_reads(file.read(HEAD_BYTES)))
         if note.listed:
             yield _entry(folder, name, note.title, f"{note.summary} {note.keywords}")
 

@@ -10,7 +10,7 @@ from census.hooks.matching import load_index
 from census.hooks.payload import HookOutput, Payload
 from census.hooks.watchdog import Task
 from frozen.arms import assign
-from frozen.decoding import decode
+from frozen.decoding import as_the_agent_reads
 from frozen.hook_data import FIRINGS
 
 SCORE_DIGITS = 3
@@ -101,7 +101,7 @@ def compose(arm: str, notes: dict[str, bytes | None], room: int) -> str:
     if arm == "holdout":
         return ""
     names = gate.listing(list(notes))
-    texts = {note: decode(data).strip() for note, data in notes.items() if data is not None}
+    texts = {note: as_the_agent_reads(data).strip() for note, data in notes.items() if data is not None}
     if arm == "content" and texts:
         opening = f"{_CONTENT}\n{names}"
         return opening + "".join(_sections(texts, room - size(opening)))

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from frozen.decoding import decode
+from frozen.decoding import as_the_agent_reads
 from frozen.errors import InputError
 from frozen.times import SECOND
 
@@ -38,7 +38,7 @@ def versions(path: Path) -> list[Version]:
     history = [Version(0, None)] if is_whole else []
     for since, blob in reversed(changes):
         _append(history, since, None if blob is None else _text(path, blob))
-    _append(history, int(path.stat().st_mtime * SECOND), decode(path.read_bytes()))
+    _append(history, int(path.stat().st_mtime * SECOND), as_the_agent_reads(path.read_bytes()))
     return history
 
 
@@ -68,7 +68,7 @@ def _text(path: Path, blob: str) -> str:
         raise InputError(
             f"git lacks an earlier version of {path}. Fetch the whole history, or name a copy of the file."
         )
-    return decode(data)
+    return as_the_agent_reads(data)
 
 
 def _git(folder: Path, *arguments: str) -> bytes | None:

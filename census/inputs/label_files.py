@@ -7,11 +7,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from census.inputs.logs.cells import Ambiguous, BadValue, as_id, as_text, unspoilt, without_zero_decimals
+from census.inputs.logs.cells import (
+    Ambiguous,
+    BadValue,
+    as_id,
+    as_text,
+    canonical,
+    note_names,
+    quote,
+    unaccented,
+    unspoilt,
+    without_zero_decimals,
+)
 from census.inputs.logs.formats import read_table
-from census.inputs.logs.note_lists import note_names
-from census.inputs.logs.table import Broken, Cells, Wanted, above_header, fold, is_blank, list_names, quote
-from census.inputs.logs.text import canonical, unaccented
+from census.inputs.logs.table import Broken, Cells, Wanted, above_header, fold, is_blank, list_names
 from frozen.errors import InputError
 from frozen.passes import UNSURE
 from frozen.plain import defuse

@@ -63,7 +63,7 @@ def _text(path: Path) -> str:
         raise InputError(f"{path} is not a file. {_WHAT_TO_NAME}")
     if path.exists() and path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is over {MAX_FILE_BYTES:,} bytes, the limit for a note or an instruction file.")
-    text = decode(read_input(path, "--notes file"))
+    text = decode(read_input(path, "--notes file"), str(path))
     if "\0" in text.rstrip("\0"):
         raise InputError(f"{path} is not text. {_WHAT_TO_NAME}")
     return text.rstrip("\0\x1a")

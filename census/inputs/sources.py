@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from census.inputs.logs.settings import LogSettings
 from census.protocol.keys import PrivacyTable
-from frozen import decoding
+from frozen.decoding import as_the_agent_reads
 from frozen.errors import InputError
 from frozen.events import READER_RULES, Transcript
 from frozen.files import read_input, write_atomic
@@ -175,7 +175,7 @@ def kept_note_text(logs: Sequence[LogSource], note_hash: str) -> str | None:
         return None
     for path in (log.path.parent / "notes" / note_hash for log in logs if log.path):
         if path.is_file() and sha256(data := path.read_bytes()) == note_hash:
-            return decoding.decode(data)
+            return as_the_agent_reads(data)
     return None
 
 

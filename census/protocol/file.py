@@ -11,8 +11,8 @@ from unicodedata import normalize
 import msgspec
 from msgspec import inspect
 
-from census.inputs.logs.text import decode_text
 from census.protocol.keys import Protocol
+from frozen import decoding
 from frozen.design import recorded_design
 from frozen.errors import InputError
 from frozen.ledger import latest
@@ -25,7 +25,7 @@ _MAX_BYTES = 1024 * 1024
 def parse_protocol(data: bytes, name: str) -> Protocol:
     if len(data) > _MAX_BYTES:
         raise InputError(f"{name} is larger than the limit of 1 MB. It should hold the protocol alone.")
-    text = normalize("NFC", decode_text(data, name)).replace("\r\n", "\n").replace("\r", "\n")
+    text = normalize("NFC", decoding.decode(data, name))
     try:
         given = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

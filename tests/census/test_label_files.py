@@ -11,8 +11,10 @@ from frozen.errors import InputError
 def test_a_sheet_is_read_as_a_spreadsheet_saved_it():
     text = 'My labels;;\r\n;;\r\nTicket;Relevant ;Relevant notes\r\n7,0; SÍ ;"a.md; b.md"\r\nk2;;\r\nk3;1.0\r\n'
     expected = [LabelRow(4, "7", "sí", ("a.md", "b.md")), LabelRow(5, "k2", "", None), LabelRow(6, "k3", "1", None)]
-    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
-        assert read_labels(text.encode(encoding), "labels") == expected
+    assert read_labels(text.encode("utf-8-sig"), "labels") == expected
+    for encoding in ("utf-16", "cp1252"):
+        with pytest.raises(InputError, match="save the file as UTF-8"):
+            read_labels(text.encode(encoding), "labels")
 
 
 def test_a_workbooks_numbers_and_booleans_become_text():

@@ -25,8 +25,6 @@ def test_the_commented_file_states_the_defaults(tmp_path):
     "saved",
     [
         CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
-        CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("ñ", "n\u0303"),
         CLEAN.replace("2026-03-01", '"2026-03-01"') + "# a remark\n[judge]\nsample = 60",

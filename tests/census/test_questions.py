@@ -162,7 +162,7 @@ def test_a_note_with_no_extension_gets_its_text_from_a_read_and_its_reading_is_h
     assert (server.rows[-1].get("note_texts"), server.rows[-1].get("work")) == (["Rule a."], "Done.")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_the_judge_sees_a_kept_notes_text_however_its_editor_saved_it(tmp_path, server, encoding):
     data = "Redondeá\r\nuna vez.".encode(encoding)
     (tmp_path / "notes").mkdir()

@@ -1,10 +1,24 @@
-"""One cell's value as an id or as text, the same whichever format it came through."""
+"""One cell's value as an id, as text or as a list of notes, the same whichever format it came through."""
 
+import ast
+import json
 import re
+import unicodedata
+import warnings
 from decimal import Decimal
 
-from census.inputs.logs.table import quote
-from census.inputs.logs.text import canonical
+
+def canonical(text: str) -> str:
+    """The one form in which text is compared and hashed: composed accents, and U+FFFD for a lone surrogate."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace"))
+
+
+def unaccented(text: str) -> str:
+    """Without case or accents, for comparing words."""
+    return "".join(mark for mark in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(mark))
+
 
 _NOTHING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "none", "null", "NULL", "\\N", "-"})
 _SPREADSHEET_ERROR = re.compile(r"#(?:[¡¿]?[A-Z/0]{3,10}[!?]|#{4,})")
@@ -18,6 +32,12 @@ class BadValue(Exception):
 
 class Ambiguous(Exception):
     """A value with two readings. Skipping its row would be no cure, so the message names the key that is."""
+
+
+def quote(value: object) -> str:
+    """A value for a message: short, and with no control characters."""
+    shown = repr(value) if isinstance(value, str | list | dict) else str(value)
+    return shown if len(shown) <= 80 else f"{shown[:77]}..."
 
 
 def is_nothing(value: object) -> bool:
@@ -74,3 +94,102 @@ def unspoilt(text: str, what: str) -> str:
     if _SPREADSHEET_ERROR.fullmatch(text):
         raise BadValue(f"the {what} is the spreadsheet error {text}")
     return text
+
+
+_BRACKETED = re.compile(r"\[(.*)\]|c?\((.*)\)|\{(.*)\}", re.DOTALL)
+_LITERAL = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')[\s,]*+""")
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
+_CONTROL = re.compile("[\x00-\x1f]")
+_NAME_KEYS = ("path", "file_path", "file", "note", "name")
+
+
+def note_names(value: object, separator: str | None = None) -> tuple[str, ...]:
+    """The names in their order, each once."""
+    return tuple(dict.fromkeys(filter(None, items(value, separator))))
+
+
+def items(value: object, separator: str | None = None) -> list[str]:
+    """The items as they stand, with the empty and the repeated ones."""
+    if isinstance(value, list):
+        return [
+            item.strip() if type(item) is str and item.isascii() and item.isprintable() else _name(item)
+            for item in value
+        ]
+    if is_nothing(value):
+        return []
+    if isinstance(value, str):
+        return [_name(item) for item in _unpack(unspoilt(value.strip(), "list of notes"), separator)]
+    raise BadValue(f"the notes {quote(value)} are not a list of names")
+
+
+def _name(item: object) -> str:
+    if isinstance(item, dict):
+        item = next((item[key] for key in _NAME_KEYS if isinstance(item.get(key), str)), item)
+    name = "" if item is None else as_text(item, "note").strip()
+    if _CONTROL.search(name):
+        raise BadValue(f"the note {quote(name)} holds a control character, as when a backslash is not doubled")
+    return name
+
+
+def _unpack(text: str, separator: str | None) -> list[object] | list[str]:
+    if not (bracketed := _BRACKETED.fullmatch(text)):
+        if re.match(r"""\[\s*["'{]""", text):
+            raise BadValue(f"the list of notes {quote(text)} is not closed")
+        return _split(canonical(text), separator)
+    try:
+        if isinstance(listed := json.loads(text), list):
+            return listed
+    except (ValueError, RecursionError):
+        pass
+    inner = bracketed[bracketed.lastindex or 0].strip()
+    if inner.startswith(("'", '"', "{")):
+        return _literals(inner)
+    return _split(canonical(text if re.search(r"[\[\]()]", inner) else inner), separator)
+
+
+def _literals(text: str) -> list[object]:
+    """One string at a time: NumPy prints no commas, and Python would read its list as a single name."""
+    names, position = [], 0
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            while literal := _LITERAL.match(text, position):
+                names.append(ast.literal_eval(literal[1]))
+                position = literal.end()
+    except (SyntaxError, ValueError):
+        pass
+    if position < len(text):
+        raise BadValue(f"the list of notes cannot be read from {quote(text[position:])} on")
+    return names
+
+
+def _split(text: str, separator: str | None) -> list[str]:
+    if separator:
+        return text.split(separator)
+    parts = re.split(r"[\n\r\t;|]", text)
+    return [name for part in parts for name in _split_weakly(part.strip(), alone=len(parts) == 1)]
+
+
+def _split_weakly(text: str, *, alone: bool) -> list[str]:
+    """Commas and spaces occur inside names too, so the file extensions have to show which is meant."""
+    if "," in text:
+        parts = [part.strip() for part in text.split(",") if part.strip()]
+        files = sum(_EXTENSION.search(part) is not None for part in parts)
+        if files == len(parts) or (alone and not files):
+            return parts
+        if alone:
+            raise _one_or_several(text)
+    elif alone and " " in text:
+        words = text.split()
+        endings = [ending[0] if (ending := _EXTENSION.search(word)) else None for word in words]
+        if endings[0] and len(set(endings)) == 1:
+            return words
+        if any(endings[:-1]):
+            raise _one_or_several(text)
+    return [text]
+
+
+def _one_or_several(text: str) -> Ambiguous:
+    return Ambiguous(
+        f"{quote(text)} may be one note or several. End each name with a semicolon, or, for a log, "
+        "set log.notes_separator to what stands between names."
+    )

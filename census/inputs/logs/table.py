@@ -1,11 +1,42 @@
-"""What every format is read into: numbered rows of named cells."""
+"""What every format is read into: numbered rows of named cells.
 
+The limits are far above real use, so that a wrong or hostile file is refused before it exhausts the machine.
+"""
+
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, repeat
 
+from census.inputs.logs.cells import quote
 from frozen.errors import InputError
 from frozen.records import Record
+
+MEGABYTE = 2**20
+
+LINE_LENGTH = 64 * MEGABYTE
+"""Characters in one JSON line or one cell."""
+NESTING = 200
+UNPACKED_SIZE = 512 * MEGABYTE
+CELLS = 50_000_000
+"""In a workbook or a Parquet file, where a few bytes can stand for millions."""
+HEADER_DEPTH = 50
+"""How many rows that are not empty are searched for the header."""
+
+
+def too_large(name: str) -> InputError:
+    return InputError(
+        f"{name} unpacks to more than the limit of {UNPACKED_SIZE // MEGABYTE} MB or {CELLS:,} cells. "
+        "Split it into several files."
+    )
+
+
+BAD_BYTE = re.compile("[\udc80-\udcff]")
+"""What stands in the text for a byte that could not be decoded, so that the byte costs one row and not the file."""
+BAD_BYTES = (
+    'some bytes are not valid UTF-8; save the file as UTF-8 ("CSV UTF-8" in Excel) or, for a log, '
+    'name its encoding in log.encoding, such as "cp1252" or "utf-16"'
+)
 
 
 class Broken(Record, frozen=True):
@@ -32,7 +63,6 @@ class CellTable(Record, frozen=True):
     """Text is exactly what a program wrote: no spreadsheet or editor has padded it."""
     from_1904: bool = False
     """Serial dates count from 1904, as in old Mac workbooks."""
-    guessed_encoding: str | None = None
 
 
 class Wanted(Record, frozen=True):
@@ -70,6 +100,8 @@ def is_blank(cell: object) -> bool:
 
 def header_names(cells: Sequence[object], wanted: Wanted, where: str) -> tuple[str, ...]:
     names = tuple("" if cell is None else str(cell).strip() for cell in cells)
+    if any(map(BAD_BYTE.search, names)):
+        raise InputError(f"{where}: {BAD_BYTES}.")
     seen = set()
     for name in filter(wanted.knows, names):
         if fold(name) in seen:
@@ -84,12 +116,6 @@ def under(header: Sequence[str], cells: Sequence[object]) -> Cells:
 
 def above_header(where: str) -> InputError:
     return InputError(f"{where}: this looks like data, but the header comes after it. Move the header to the top.")
-
-
-def quote(value: object) -> str:
-    """A value for a message: short, and with no control characters."""
-    shown = repr(value) if isinstance(value, str | list | dict) else str(value)
-    return shown if len(shown) <= 80 else f"{shown[:77]}..."
 
 
 def list_names(names: Iterable[str]) -> str:

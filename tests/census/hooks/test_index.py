@@ -79,9 +79,16 @@ def test_a_line_may_name_its_note_in_any_usual_way(project, line, path):
     assert load_index(project.hook_data, ["notes/MEMORY.md"]).notes == [project.note(path)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_an_index_saved_on_windows_reads_the_same(project, encoding):
-    assert named(project, "el diseno", "- [A](a.md)\r\n- [Diseño](ñ.md)\r\n".encode(encoding)) == ["ñ.md"]
+def test_an_index_saved_on_windows_reads_the_same(project):
+    assert named(project, "el diseno", "- [A](a.md)\r\n- [Diseño](ñ.md)\r\n".encode("utf-8-sig")) == ["ñ.md"]
+
+
+def test_a_byte_that_is_not_utf8_does_not_stop_the_hook(project):
+    assert named(project, "the drain", b"- [A](a.md): a\xf1o\n- [Drain](b.md)\n") == ["b.md"]
+
+
+def test_todo_is_a_word_to_match(project):
+    assert named(project, "clear the TODOs", b"- [A](a.md)\n- [Todo](b.md)\n") == ["b.md"]
 
 
 def test_a_folder_is_indexed_by_name_front_matter_heading_and_first_line(project):

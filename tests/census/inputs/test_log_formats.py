@@ -14,10 +14,9 @@ import openpyxl
 import polars as pl
 import pytest
 
-from census.inputs.logs import limits
 from census.inputs.logs.reader import read_log
 from census.inputs.logs.settings import LogSettings
-from census.inputs.logs.text import decode_text
+from frozen.decoding import decode
 from frozen.errors import InputError
 from frozen.firings import Firing, LogTally, identify
 
@@ -82,10 +81,6 @@ CSV = delimited()
 SAVED = {
     "lines": LINES,
     "lines with CRLF and a mark": "\ufeff" + LINES.replace("\n", "\r\n"),
-    "lines in UTF-16": LINES.encode("utf-16"),
-    "lines in UTF-16 with no mark": LINES.encode("utf-16-be"),
-    "lines in UTF-32": LINES.encode("utf-32"),
-    "lines in Windows-1252": LINES.encode("cp1252"),
     "lines decomposed": unicodedata.normalize("NFD", LINES),
     "lines fenced and spaced": "```json\n// exported\n" + LINES.replace("}\n", "},\n  \n") + "```",
     "lines with other names": LINES.replace('"time"', '"TS"').replace('"session"', '"sessionId"'),
@@ -97,7 +92,6 @@ SAVED = {
     "csv": CSV,
     "csv with CRLF inside cells": CSV.replace("\n", "\r\n"),
     "csv with CR": CSV.replace("\n", "\r"),
-    "csv in Windows-1252": CSV.encode("cp1252"),
     "csv with semicolons": "sep=;\n" + delimited(delimiter=";"),
     "csv under a title": 'Firings, "July\n,,,,\nSession,all\n\n' + CSV + ",,,,\n \n",
     "csv with a spoken header": delimited([["Event ID", "Timestamp ", "Session ID", "PROMPT", "Pointers"], *CELLS]),
@@ -106,7 +100,7 @@ SAVED = {
     "csv with spaces": delimited(delimiter="\x1f", quoting=csv.QUOTE_ALL).replace("\x1f", ", "),
     "csv joined end to end": delimited([HEADER, CELLS[0], HEADER, *CELLS[1:]]),
     "csv with Python lists and floats": delimited([HEADER, *([float(row[0]), *row[1:]] for row in ROWS)]),
-    "tsv in UTF-16": delimited(delimiter="\t").encode("utf-16"),
+    "tsv": delimited(delimiter="\t"),
     "xlsx": workbook(log=[HEADER, *DATED]),
     "xlsx on a later sheet, under a title": workbook(
         about=[["time", "flies"]], log=[["Firings"], [], *([None, *row] for row in (HEADER, *DATED))]
@@ -124,10 +118,12 @@ def test_every_way_of_saving_a_log_gives_the_same_firings(form):
     assert log.tally == LogTally(rows=3, firings=3)
 
 
-def test_only_a_guessed_encoding_is_remarked_on():
-    assert read(LINES).remarks == []
-    assert "read as Windows-1252" in read(CSV.encode("cp1252")).remarks[0]
-    stated = read(CSV.encode("mac-roman"), encoding="mac-roman")
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman", "utf-16", "utf-16-be", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("text", [LINES, CSV], ids=["lines", "csv"])
+def test_another_encoding_is_refused_until_it_is_named(text, encoding):
+    with pytest.raises(InputError, match=r"^log, line [12]: .*not valid UTF-8.*log\.encoding"):
+        read(text.encode(encoding))
+    stated = read(text.encode(encoding), encoding=encoding)
     assert (stated.firings, stated.remarks) == (FIRINGS, [])
 
 
@@ -230,7 +226,7 @@ def test_a_sheet_can_be_named():
     ],
 )
 def test_a_file_that_unpacks_past_a_limit_is_refused(monkeypatch, limit, form):
-    monkeypatch.setattr(limits, limit, 10)
+    monkeypatch.setattr(f"census.inputs.logs.formats.{limit}", 10)
     with pytest.raises(InputError, match="more than the limit"):
         read(SAVED[form])
 
@@ -238,7 +234,7 @@ def test_a_file_that_unpacks_past_a_limit_is_refused(monkeypatch, limit, form):
 def test_a_long_line_is_read_up_to_the_limit(monkeypatch):
     long = "x" * 200_000
     assert read(CSV.replace("plain", long)).firings[2].prompt == long
-    monkeypatch.setattr(limits, "LINE_LENGTH", len(long))
+    monkeypatch.setattr("census.inputs.logs.text_formats.LINE_LENGTH", len(long))
     with pytest.raises(InputError, match="line 3: it is longer than the limit"):
         read(LINES.replace("plain", long))
 
@@ -253,14 +249,9 @@ def test_json_lines_need_no_heavy_library():
     assert done.stdout.strip() == b"set()"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
-def test_text_is_decoded_however_an_editor_saved_it(encoding):
-    assert decode_text("seed = 7 # año, café".encode(encoding), "study.toml") == "seed = 7 # año, café"
-
-
 def test_text_that_cannot_be_decoded_names_the_line_or_the_key():
-    with pytest.raises(InputError, match=r"study\.toml, line 2"):
-        decode_text("año\n".encode() + b"\xff\n", "study.toml")
+    with pytest.raises(InputError, match=r"study\.toml, line 2: .*Save the file as UTF-8"):
+        decode("año\n".encode("utf-8-sig") + b"\xff\n", "study.toml")
     for encoding in ("klingon", "hex"):
         with pytest.raises(InputError, match=r"log\.encoding"):
-            decode_text(b"ab", "log", encoding)
+            read(CSV, encoding=encoding)

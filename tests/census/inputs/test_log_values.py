@@ -70,7 +70,8 @@ def test_an_epoch_is_rounded_to_microseconds_and_then_floored(fraction, millis):
         *((day, "no time of day") for day in ("2026-07-03", "2026-07-03-03:00", "3 July 2026", 20260703, 46206)),
         *((junk, "not understood") for junk in ("14:05:09", "2026-02-30 10:00", "soon", 0, 12.5, True, [1], 10**30)),
         ("1.78309E+09", "rounded by a spreadsheet"),
-        ("2026-07-03 14:05:09 CST", "abbreviation"),
+        *((f"2026-07-03 14:05:09 {zone}", "abbreviation") for zone in ("CST", "CET+1")),
+        *((part, "not understood") for part in ("3 Jul 14:05", "July 2026 14:05", "030726 14:05", "03/07 14:05 2026")),
         ("0001-01-01T00:00:00Z", "out of range"),
         (None, "no time"),
     ],
@@ -201,8 +202,6 @@ def test_a_number_is_one_id_however_it_is_stored():
 
 def test_a_json_prompt_stays_as_logged_but_for_accents_and_lone_surrogates():
     assert firing({"prompt": " a\r\n\u2028n\u0303 \ud83d "}).prompt == " a\r\n\u2028ñ \ufffd "
-    raw = json.dumps(ROW | {"prompt": "\ud83d"}, ensure_ascii=False).encode("utf-8", "surrogatepass")
-    assert read_log(raw, "log", LogSettings(), "UTC").firings[0].prompt == "\ufffd"
 
 
 def test_a_missing_column_lists_those_found_and_names_the_key():

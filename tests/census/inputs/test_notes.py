@@ -50,13 +50,20 @@ def test_a_projects_folder_gives_what_a_client_would_load_at_its_start(tmp_path)
     assert read(tmp_path).texts == {}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("name", ["MEMORY.md", "index.md"])
 def test_an_index_gives_the_notes_that_it_lists_however_it_was_saved(tmp_path, name, encoding):
     write(tmp_path, {name: INDEX.replace("\n", "\r\n").encode(encoding), "puerto.md": "8443", "unlisted.md": "x"})
     supplied = read(tmp_path / name, with_texts=True)
     assert described(supplied) == {"puerto.md": "Puerto: el de preproducción", "gone.md": "Gone: deleted since"}
     assert supplied.texts == {"puerto.md": "8443"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_an_index_that_is_not_utf8_is_refused_by_name(tmp_path, encoding):
+    write(tmp_path, {"MEMORY.md": INDEX.encode(encoding)})
+    with pytest.raises(InputError, match=r"MEMORY\.md, line .*Save the file as UTF-8"):
+        read(tmp_path / "MEMORY.md")
 
 
 def test_the_clients_own_index_is_cut_where_the_client_cuts_it(tmp_path):

@@ -1,18 +1,123 @@
-"""A log's times as milliseconds since the epoch, with whatever had to be assumed on the way."""
+"""A log's times as milliseconds since the epoch, however they are spelled. A date with two readings is refused."""
 
 import re
 from collections.abc import Callable, Iterable
-from datetime import date, datetime, timedelta
+from contextlib import suppress
+from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from functools import cached_property
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from census.inputs.logs.cells import Ambiguous, BadValue, is_nothing
+from dateutil import parser
+
+from census.inputs.logs.cells import Ambiguous, BadValue, is_nothing, quote, unaccented
 from census.inputs.logs.settings import LogSettings
-from census.inputs.logs.spelled_times import Order, has_short_year, no_time_of_day, not_a_time, readings
-from census.inputs.logs.table import quote
 from frozen.errors import InputError
 from frozen.times import DAY, to_millis
+
+Order = Literal["dmy", "mdy"]
+
+# English, Spanish, Portuguese, French, German and Italian.
+_MONTHS = (
+    "january enero janeiro janvier januar gennaio",
+    "february febrero fevereiro fevrier februar febbraio",
+    "march marzo marco mars marz mrz",
+    "april abril avril aprile",
+    "may mayo maio mai maggio",
+    "june junio junho juin juni giugno",
+    "july julio julho juillet juli luglio",
+    "august agosto aout",
+    "september septiembre setiembre setembro septembre settembre",
+    "october octubre outubro octobre oktober ottobre",
+    "november noviembre novembro novembre",
+    "december diciembre dezembro decembre dezember dicembre",
+)
+_TIME_OF_DAY = re.compile(r"(?<![-+:0-9])[0-9]{1,2}:[0-9]{2}(?![.]?[0-9])")
+_COMPACT = re.compile(r"^(20[0-9]{2})([0-9]{2})([0-9]{2})[T_ -]?([0-9]{2})([0-9]{2})([0-9]{2})?(?=[.Z+-]|$)")
+_YEAR_LAST = re.compile(r"(?<![-+:/.0-9])([0-9]{1,2})[-/.,_ ]+([0-9]{1,2})[-/.,_ ]+([0-9]{4}|[0-9]{2})(?![:0-9])")
+_YEAR_FIRST = re.compile(r"(?:^| )[0-9]{4}[^0-9:]{1,2}[0-9]{1,2}[^0-9:]{1,2}[0-9]{1,2}(?![:0-9])")
+_OFFSET = re.compile(r":[0-9]{2}[0-9.,APM ]*(?:GMT|UTC)? ?[-+][0-9]")
+_DEFAULT_DATES = (datetime(2000, 1, 1), datetime(2004, 3, 20))
+_BARE_DATE = re.compile(r"[0-9]{1,4}[-/. ]+\w+[-/. ]+[0-9]{1,4}(?:Z|[-+][0-9:]+)?|20[0-9]{6}")
+
+
+class _Vocabulary(parser.parserinfo):
+    """A month may be cut to any length from three letters, except to "jui", which begins two French months."""
+
+    MONTHS: list[Any] = [
+        tuple({name[:end] for name in names.split() for end in range(3, len(name) + 1)} - {"jui"}) for names in _MONTHS
+    ]
+    JUMP = [*parser.parserinfo.JUMP, "de", "del", "_", "tues", "thur", "thurs"]
+    PERTAIN = []
+
+
+_VOCABULARY = _Vocabulary()
+
+
+def readings(text: str) -> dict[Order | None, datetime]:
+    """What `text` can mean: under `None` if its spelling settles that, else under each order that gives a real date."""
+    plain = _for_dateutil(text)
+    if not _TIME_OF_DAY.search(plain):
+        raise no_time_of_day(text) if _BARE_DATE.fullmatch(plain) else not_a_time(text)
+    spellings: dict[Order | None, str] = {}
+    if _YEAR_FIRST.search(plain) or any(map(_VOCABULARY.month, re.findall("[A-Z]+", plain))):
+        spellings = {None: plain}
+    elif numeric := _YEAR_LAST.search(plain):
+        # dateutil would swap day and month to make a date fit, so each order is put to it with the year first.
+        first, second, year = numeric.groups()
+        rest = plain.replace(numeric[0], " ", 1)
+        year = year if len(year) == 4 else f"20{year}"
+        spellings = {"dmy": f"{year}-{second}-{first} {rest}", "mdy": f"{year}-{first}-{second} {rest}"}
+    found = {order: moment for order, spelling in spellings.items() if (moment := _parse(spelling, text))}
+    if not found:
+        raise not_a_time(text)
+    return found
+
+
+def has_short_year(text: str) -> bool:
+    return re.match(r"\s*[0-9]{2}[-/.][0-9]{1,2}[-/.][0-9]{2}(?![0-9])", text) is not None
+
+
+def not_a_time(value: object) -> BadValue:
+    return BadValue(f"the time {quote(value)} is not understood; ISO 8601, as in 2026-07-03T14:05:09Z, always is")
+
+
+def no_time_of_day(value: object) -> BadValue:
+    return BadValue(f"{quote(value)} is a date with no time of day, so reads before and after it cannot be told apart")
+
+
+def _for_dateutil(text: str) -> str:
+    """The text without the spellings that dateutil misreads or does not know."""
+    if len(text) > 100:
+        raise not_a_time(text)
+    plain = " ".join(unaccented(text.replace("\u2212", "-")).upper().split())
+    plain = _COMPACT.sub(lambda parts: "{}-{}-{} {}:{}:{}".format(*parts.groups("00")), plain)
+    plain = re.sub(r"(?<![A-Z])([AP])\.? ?M\b\.?", r" \1M ", plain)
+    # An offset needs no name beside it, and dateutil would reverse the sign of GMT-0300.
+    return re.sub(r"GMT|UTC|\(.*\)|\[.*\]", "", plain) if _OFFSET.search(plain) else plain
+
+
+def _parse(spelling: str, text: str) -> datetime | None:
+    """None unless the spelling is a whole, real date and time."""
+
+    def zone(name: str | None, seconds: int | None) -> timezone | None:
+        if name not in (None, "UTC", "GMT"):
+            raise BadValue(
+                f"the zone in {quote(text)} is an abbreviation, and those are not unique; write an offset, "
+                "or leave it out and set timezone in the protocol"
+            )
+        return None if seconds is None else timezone(timedelta(seconds=seconds))
+
+    with suppress(ValueError, ArithmeticError):
+        # dateutil takes a missing year, month or day from the default, so two defaults show that one is missing.
+        moment, again = (
+            parser.parser(_VOCABULARY).parse(spelling, default, tzinfos=zone) for default in _DEFAULT_DATES
+        )
+        if moment == again:
+            return moment
+    return None
+
 
 # The years 2000 to 2099: narrow enough that a number's size tells its unit.
 _EPOCH_SECONDS = (946_684_800, 4_102_444_800)
@@ -46,6 +151,7 @@ class TimeColumn:
         """Clauses for the user, each once."""
 
     def millis(self, value: object) -> int:
+        """The time in a cell. Raises `BadValue` if it holds none, and `Ambiguous` if it could be either of two."""
         if isinstance(value, str):
             millis = self._from_text(value.strip())
         elif is_nothing(value):
