@@ -85,7 +85,7 @@ AREAS = {
         "reports/estimates reports/test_report.py census/test_labels.py census/test_questions.py",
     ),
     "verifying": Area(
-        "census/verifying/*.py reports/estimates/compare.py",
+        "census/verifying/*.py frozen/older.py",
         "census/test_verify.py census/test_formats.py census/test_bundle.py",
     ),
     "groups": Area(

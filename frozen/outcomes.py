@@ -11,7 +11,7 @@ from frozen.records import Record
 
 OUTCOMES = "joins/outcomes.jsonl"
 
-JOIN_RULES = 2
+JOIN_RULES = 3
 """The version of the rules by which events become outcomes. Outcomes that were made under another are stale."""
 
 Unknown = Literal["no_transcript", "ends_before", "unrecognised", "no_catalogue"]

@@ -12,7 +12,7 @@ from frozen.errors import InputError, NewerFormat
 
 T = TypeVar("T")
 
-FORMAT = 2
+FORMAT = 3
 """The version of every stored format. A file that states a higher one is refused by name."""
 
 _ENCODER = msgspec.json.Encoder(order="deterministic")

@@ -1,3 +1,3 @@
 """The version of the toolkit, which every ledger entry records."""
 
-VERSION = "1.1.0"
+VERSION = "2.0.0"

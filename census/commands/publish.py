@@ -8,9 +8,10 @@ import typer
 from census.commands import arguments as arg
 from census.commands.arguments import study_at
 from census.commands.output import explain, next_step, say, tell, warn
-from frozen.plain import shell_word
+from frozen.plain import printable, shell_word
 
 _MOST_LISTED = 200
+_MOST_RETIRED = 20
 
 
 def verify(
@@ -40,6 +41,10 @@ def verify(
         explain(f"Checked: {line}.")
     for line in verification.unchecked:
         explain(f"Not checked: {line}.")
+    for line in verification.retired[:_MOST_RETIRED]:
+        say(printable(f"Not recomputed: {line}"))
+    if (more := len(verification.retired) - _MOST_RETIRED) > 0:
+        say(f"And {more:,} more from replaced methods, which Study.verify() returns in full.")
     if not verification.ok:
         derived = all(difference.file.startswith(("joins/", "reports/")) for difference in verification.differences)
         if derived and (opened.path / "study.toml").is_file():
@@ -48,6 +53,12 @@ def verify(
             next_step("do not rely on this copy; get one that verifies" + ", and check the --head" * bool(head))
         say(f"FAILED. Differences: {len(verification.differences):,}.")
         raise typer.Exit(1)
+    if verification.earlier_release and verification.results:
+        from census.commands.summaries.report import answer
+
+        say("\nThe answer, recomputed from its rows by this version:")
+        answer(verification.results)
+        say("")
     say(f"Ledger head: {verification.head or 'none yet'}")
     if fresh:
         next_step(f"open {fresh / 'public.html'}   # written from the verified data, by this version's methods")
@@ -59,7 +70,7 @@ def verify(
         next_step("add --head HASH, with a head that was posted at the time")
     missed = "; ".join(verification.not_compared)
     if verification.earlier_release:
-        say(f"Verified the numbers in results.json, and no table or page. Could not be compared: {missed}.")
+        say(f"Verified the counts and findings in results.json, and no table or page. Could not be compared: {missed}.")
     else:
         say(f"Verified, except for what could not be compared: {missed}." if missed else "Verified.")
 
@@ -97,7 +108,6 @@ def pool(
     from census.commands.summaries import report as summary
     from census.steps.pool import pool as make_pool
     from frozen.design import STUDY
-    from frozen.plain import printable
     from reports.names import WITHHELD
     from reports.tables import groups
 

@@ -13,7 +13,7 @@ from census.population.groups import Groups
 from census.population.union import Population
 from census.protocol.file import is_recorded
 from census.protocol.keys import PROTOCOL, Protocol
-from frozen import ledger
+from frozen import ledger, older
 from frozen.dataset import RESULTS, read_outcomes
 from frozen.errors import InputError
 from frozen.outcomes import JOIN_RULES, OUTCOMES, Outcome
@@ -32,6 +32,8 @@ class State:
     files: Files
     protocol: Protocol
     listener: Listener = field(default_factory=Listener)
+    join_rules: int = field(default_factory=lambda: JOIN_RULES)
+    """Outcomes made under other rules are stale. Only `verify` looks at a study under the rules of its day."""
 
     def __post_init__(self) -> None:
         self._passes: tuple[str, list[Pass]] | None = None
@@ -108,12 +110,12 @@ class State:
 
     @property
     def join_inputs(self) -> dict[str, str]:
-        return {"rules": digest(self.protocol.join), "join_rules": str(JOIN_RULES)} | self.snapshot_hashes
+        return {"rules": digest(self.protocol.join), "join_rules": str(self.join_rules)} | self.snapshot_hashes
 
     @property
     def joined(self) -> bool:
         entry = ledger.latest(self.files.entries, "join")
-        return entry is not None and entry.inputs == self.join_inputs and self.files.intact([OUTCOMES])
+        return entry is not None and older.join_inputs(entry) == self.join_inputs and self.files.intact([OUTCOMES])
 
     @property
     def outcomes(self) -> dict[str, Outcome]:

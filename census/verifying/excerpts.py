@@ -9,7 +9,6 @@ from itertools import compress
 
 from census.verifying.bundles import EXCERPTS, Bundle
 from census.verifying.findings import Verification
-from census.verifying.public import is_earlier_release
 from frozen.catalogue import Supplied
 from frozen.design import recorded_design
 from frozen.events import Transcript
@@ -77,7 +76,7 @@ def check_excerpts(bundle: Bundle, verification: Verification) -> None:
     frozen = snapshots(bundle)
     for snapshot in (snapshot for snapshot in frozen if snapshot.self_contained):
         for name in sorted(bundle.excerpts & snapshot.entry.outputs.keys()):
-            verification.require(not is_earlier_release(bundle.entries[-1]), EXCERPTS + name, "its version made none")
+            verification.require(bundle.entries[-1].format > 1, EXCERPTS + name, "its version made none")
             why = "format 1 has one hash for all sessions, and those with no row were left out"
             verification.cannot_check(f"the events of the snapshot {snapshot.name} against the ledger", why)
     excluded = design.exclude if (design := recorded_design(bundle.entries)) else ()

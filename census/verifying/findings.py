@@ -1,7 +1,10 @@
 """What a verification found."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from reports.results import Results
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,10 @@ class Verification:
     """The same things by name alone, for a one-line summary."""
     earlier_release: str | None = None
     """The earlier version that wrote the report, whose tables this one cannot write again."""
+    retired: list[str] = field(default_factory=list)
+    """The stored values that came from a method which this version no longer has, each with today's beside it."""
+    results: "Results | None" = field(default=None, repr=False)
+    """The results as this version recomputed them."""
 
     @property
     def ok(self) -> bool:

@@ -1,5 +1,6 @@
 """The checks that need the text: from the raw replies to the verdicts, and from the events to the outcomes."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 
@@ -8,42 +9,48 @@ from msgspec.structs import replace
 from census.population.items import applicable
 from census.population.rows import public_rows
 from census.population.state import State
+from census.protocol.keys import Protocol
 from census.steps.join import compute_outcomes
-from census.verifying import first_outcomes
 from census.verifying.findings import Verification
-from census.verifying.public import is_earlier_release
-from frozen import ledger, passes
-from frozen.dataset import ROWS, Row
+from frozen import ledger, older, passes
+from frozen.dataset import RESULTS, ROWS, Row
+from frozen.design import recorded_design
 from frozen.facts import FIRINGS
 from frozen.firings import Firing, identify, row_id
-from frozen.outcomes import OUTCOMES, Outcome
+from frozen.outcomes import JOIN_RULES, OUTCOMES
 from frozen.passes import Pass, read_trials
-from frozen.records import decode_lines
+from frozen.records import FORMAT, decode_lines
 from frozen.snapshots import each_once, snapshots
-from joins.outcomes.firings import Rules
-from joins.sessions.timelines import Timeline
+from frozen.store import Files
 from judging.audit import altered_rows
+from judging.journal import Asked, read_exchanges
 
-_FORMAT_1_ROW = [name for name in Row.__struct_fields__[: Row.__struct_fields__.index("groups")] if name != "sensitive"]
-
-
-class StoredState(State):
-    """A study as the version that last joined it saw it: outcomes made under older rules are not stale."""
-
-    @property
-    def join_inputs(self) -> dict[str, str]:
-        inputs = super().join_inputs
-        if self.joined_by_earlier_release:
-            del inputs["join_rules"]
-        return inputs
-
-    @property
-    def joined_by_earlier_release(self) -> bool:
-        entry = ledger.latest(self.files.entries, "join")
-        return entry is not None and is_earlier_release(entry)
+_MASKED_OR_CUT = re.compile(r"\[secret\]|\n\[\d+ characters cut\]\n")
 
 
-def check_firings(state: StoredState, verification: Verification) -> None:
+def as_it_was_left(files: Files, protocol: Protocol) -> State:
+    """The study under the join rules, and the default markers, of the version that last wrote to it."""
+    join, design = ledger.latest(files.entries, "join"), recorded_design(files.entries)
+    if design and older.by_earlier_version(files.entries[-1]):
+        protocol = replace(protocol, machine_markers=design.machine_markers)
+    if join and older.by_earlier_version(join):
+        return State(files, protocol, join_rules=int(older.join_inputs(join)["join_rules"]))
+    return State(files, protocol)
+
+
+def has_recorded_protocol(state: State) -> bool:
+    design = recorded_design(state.files.entries)
+    if design and older.by_earlier_version(state.files.entries[-1]):
+        return older.same_choices(design, state.protocol.design)
+    return state.protocol_recorded
+
+
+def is_reported(state: State) -> bool:
+    ends_with_report = state.files.entries[-1].step == "report" and state.files.fetch(RESULTS) is not None
+    return ends_with_report and has_recorded_protocol(state)
+
+
+def check_firings(state: State, verification: Verification) -> None:
     frozen = snapshots(state.files)
     for snapshot in (snapshot for snapshot in frozen if snapshot.self_contained):
         rows = snapshot.whole_file(FIRINGS, Firing)
@@ -61,7 +68,7 @@ def check_firings(state: StoredState, verification: Verification) -> None:
         verification.require(agree, addition.folder + FIRINGS, "its ids are not the hashes of its rows")
 
 
-def check_replies(state: StoredState, verification: Verification) -> None:
+def check_replies(state: State, verification: Verification) -> None:
     every = [*state.passes, *read_trials(state.files)]
     for pass_ in every:
         if passes.path(pass_.name, passes.EXCHANGES) in state.files.growing:
@@ -75,9 +82,30 @@ def check_replies(state: StoredState, verification: Verification) -> None:
 def _replay(state: State, pass_: Pass, verification: Verification) -> None:
     journal, verdicts, tally = (passes.path(pass_.name, p) for p in (passes.EXCHANGES, passes.VERDICTS, passes.TALLY))
     altered, replayed = altered_rows(state.files, pass_.plan, applicable(state, pass_.definition.question).items)
+    if altered and pass_.plan.format < FORMAT:
+        why = "an earlier version masked secrets and listed notes by other rules, so only their prompts were compared"
+        verification.cannot_check(f"the rest of the requests for {altered:,} rows of {pass_.name}", why)
+        altered = _prompts_altered(state, pass_)
     verification.require(not altered, journal, f"{altered} rows were not sent as they are frozen")
     _same(pass_.verdicts, replayed.verdicts, verdicts, "the stored replies", verification)
     verification.require(pass_.tally == replayed.tally(), tally, "it differs from the replies")
+
+
+def _prompts_altered(state: State, pass_: Pass) -> int:
+    """How many prompts were sent with anything in them, apart from masks and cuts, that their frozen row lacks."""
+    frozen = {(item.id, item.seal): item.prompt for item in applicable(state, pass_.definition.question).items}
+    requests = (record for record in read_exchanges(state.files, pass_.name) if isinstance(record, Asked))
+    sent = ((key, row.prompt) for request in requests for key, row in zip(request.keys, request.rows, strict=False))
+    return sum(not _is_part_of(frozen[key], prompt or "") for key, prompt in sent if key in frozen)
+
+
+def _is_part_of(whole: str, sent: str) -> bool:
+    rest = whole.replace("\n", " ")
+    for piece in filter(None, _MASKED_OR_CUT.split(sent)):
+        _, found, rest = rest.partition(piece.replace("\n", " "))
+        if not found:
+            return False
+    return True
 
 
 def _same(
@@ -87,44 +115,44 @@ def _same(
         verification.require(False, file, f"row {row} differs from what {source} give")
 
 
-def check_outcomes(state: StoredState, verification: Verification) -> None:
+def check_outcomes(state: State, verification: Verification) -> None:
     if not state.files.intact([OUTCOMES] if OUTCOMES in state.files.recorded else []):
         return  # Its hash has failed already.
-    if not state.joined and state.reported_on:
+    if not state.joined and is_reported(state):
         verification.require(False, OUTCOMES, "the report's outcomes are not of its snapshots and its protocol")
         return
     if not state.joined:
         verification.cannot_check("the outcomes", "they are not of today's snapshots and protocol (census join)")
         return
     fresh = {outcome.id: outcome for outcome in compute_outcomes(state)}
-    if state.joined_by_earlier_release:
-        _check_first_outcomes(state, fresh, verification)
-    else:
+    if state.join_rules == JOIN_RULES:
         _same(state.outcomes, fresh, OUTCOMES, "the frozen events", verification)
         verification.checked.append(f"{len(fresh):,} outcomes, joined again from the frozen events")
+        return
+    stored, compared = state.outcomes, ("unknown", "delivered", "opened") + ("seen",) * (state.join_rules > 1)
+    same = sum(_values(stored[row], compared) == _values(fresh[row], compared) for row in stored.keys() & fresh.keys())
+    verification.checked.append(f"{same:,} outcomes, joined again from the frozen events by today's rules")
+    if same < len(stored):
+        why = "the earlier version's rules cannot be repeated, so these are taken as the ledger records them"
+        verification.cannot_check(f"{len(stored) - same:,} of the outcomes, which today's rules give otherwise", why)
 
 
-def _check_first_outcomes(state: State, fresh: Mapping[str, Outcome], verification: Verification) -> None:
-    stored, population, join = state.outcomes, state.population, state.protocol.join
-    rows = [row for row in population.firings if row.id in stored]
-    differing = [row for row in rows if not first_outcomes.agree(stored[row.id], fresh[row.id])]
-    for row in differing:
-        timeline, rules = population.sessions.get(row.session, Timeline()), Rules(join.horizon, join.credit)
-        possible = first_outcomes.is_possible(stored[row.id], fresh[row.id], row, timeline, rules)
-        verification.require(possible, OUTCOMES, f"row {row.id} differs from what the frozen events give")
-    verification.checked.append(f"the opens and delivery of {len(rows) - len(differing):,} rows, from the events")
-    if differing:
-        why = "today's rules read the frozen events otherwise, and those of the earlier version cannot be repeated"
-        verification.cannot_check(f"{len(differing):,} of the outcomes, which the events give otherwise today", why)
+def _values(record: object, fields: tuple[str, ...]) -> list[object]:
+    return [getattr(record, name) for name in fields]
 
 
-def check_rows(state: StoredState, verification: Verification) -> None:
+def check_rows(state: State, verification: Verification) -> None:
     """Which rows are sensitive is not compared: it follows the hooks' settings of the day, and enters no estimate."""
-    earlier = is_earlier_release(state.files.entries[-1])
-
-    def compared(row: Row) -> object:
-        return [getattr(row, name) for name in _FORMAT_1_ROW] if earlier else replace(row, sensitive=False)
-
-    stored = {row.id: compared(row) for row in decode_lines(state.files.read(ROWS), Row, ROWS)}
-    fresh = {row.id: compared(row) for row in public_rows(state).rows}
-    _same(stored, fresh, ROWS, "the snapshots and the protocol", verification)
+    stored = {row.id: replace(row, sensitive=False) for row in decode_lines(state.files.read(ROWS), Row, ROWS)}
+    fresh = {row.id: replace(row, sensitive=False) for row in public_rows(state).rows}
+    source = "the snapshots and the protocol"
+    if not older.by_earlier_version(state.files.entries[-1]):
+        _same(stored, fresh, ROWS, source, verification)
+        return
+    exact = older.ROW_FIELDS_UNCHANGED
+    was, now = ({id: _values(row, exact) for id, row in rows.items()} for rows in (stored, fresh))
+    _same(was, now, ROWS, source, verification)
+    ruled = older.ROW_FIELDS_BY_RULES
+    if changed := sum(_values(stored[id], ruled) != _values(fresh[id], ruled) for id in stored.keys() & fresh.keys()):
+        why = "today's rules give them another sender, other notes or other questions, so they are taken as recorded"
+        verification.cannot_check(f"{changed:,} of the rows against their snapshots", why)

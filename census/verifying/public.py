@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from census.protocol.file import PRIVATE
 from census.verifying.findings import Verification
-from frozen import passes
+from frozen import older, passes
 from frozen.draws import DRAWS, ever_sampled, read_draws, trial_rows
 from frozen.facts import CONTENTS, FIRINGS
 from frozen.ledger import LEDGER, Entry
@@ -13,13 +13,6 @@ from frozen.passes import Pass, read_passes, read_trials
 from frozen.snapshots import SUMS, checksums, snapshots
 from frozen.store import Files
 from judging.shuffle import faults, shuffled
-
-EARLIER_RELEASES = {"1.0.0": 1}
-"""Each with the format that it wrote. Only these are excused from having today's tables and sentences."""
-
-
-def is_earlier_release(entry: Entry) -> bool:
-    return EARLIER_RELEASES.get(entry.version) == entry.format
 
 
 def _may_write(entry: Entry, name: str) -> bool:
@@ -37,8 +30,7 @@ def check_ledger(files: Files, verification: Verification) -> None:
     for number, entry in enumerate(files.entries, 1):
         for name in (*entry.outputs, *entry.removed, *entry.appending):
             verification.require(_may_write(entry, name), LEDGER, f"line {number}, a {entry.step} step, changes {name}")
-        wrote = EARLIER_RELEASES.get(entry.version, 2)
-        genuine = entry.format == 1 if wrote == 1 else entry.format >= 2
+        genuine = older.version_fits_format(entry)
         verification.require(genuine, LEDGER, f"line {number}: version {entry.version} wrote no format {entry.format}")
     for number, (before, entry) in enumerate(pairwise(files.entries), 2):
         verification.require(before.format <= entry.format, LEDGER, f"line {number} goes back to an older format")

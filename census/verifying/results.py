@@ -6,10 +6,10 @@ from typing import Any, TypeGuard
 
 from msgspec.structs import replace
 
+from census.verifying.compare import SIMULATED, Comparison, draws_as_released, with_stored_digits
 from census.verifying.findings import Verification
 from census.verifying.pdfs import drawn_alike
-from census.verifying.public import EARLIER_RELEASES, is_earlier_release
-from frozen import ledger
+from frozen import ledger, older
 from frozen.dataset import PAGE, RESULTS, ROWS, Dataset, Row, read_outcomes
 from frozen.ledger import LEDGER
 from frozen.outcomes import JOIN_RULES
@@ -18,7 +18,6 @@ from frozen.records import FORMAT, decode_lines, newer_format
 from frozen.snapshots import Snapshot
 from frozen.store import Files
 from frozen.version import VERSION
-from reports.estimates.compare import SIMULATED, compare, draws_as_released, with_stored_digits
 from reports.estimates.compute import compute
 from reports.render.files import public_files
 from reports.results import Results
@@ -35,7 +34,7 @@ def dataset_of(files: Files) -> Dataset:
 def check_results(files: Files, verification: Verification, *, with_text: bool) -> Results | None:
     """For a ledger that ends with a report. Returns the results, if they could be recomputed."""
     report, data = files.entries[-1], dataset_of(files)
-    earlier = is_earlier_release(report)
+    earlier = older.by_earlier_version(report)
     if not all(0 <= row.session < len(data.rows) for row in data.rows):
         verification.require(False, ROWS, "its sessions are not numbered from zero")
         return None
@@ -46,31 +45,44 @@ def check_results(files: Files, verification: Verification, *, with_text: bool) 
     )
     if (stored := _stored(files, verification)) is None:
         return None
-    results = compute(data, report.format)
-    differences = compare(stored, results, earlier_release=earlier)
+    verification.results = results = compute(data)
+    comparison = Comparison(report.format if earlier else None)
+    comparison.compare(stored, results)
+    differences = comparison.differences
     versions = stored.get("versions")
     if not _are_versions(versions) or versions.get("blind-census") != report.version:
         differences.append(f"versions: they are not those of {report.version}, which the ledger says wrote it")
     for detail in differences:
         verification.require(False, RESULTS, detail)
-    verification.checked.append(
-        f"{len(results.estimates)} estimates and every other number, recomputed from {len(data.rows):,} rows"
-    )
+    compared = len(results.estimates) - sum(place.startswith("estimates(") for place in comparison.added)
+    but = "the counts and findings beside them" if comparison.retired else "every other number"
+    verification.checked.append(f"{compared} estimates and {but}, recomputed from {len(data.rows):,} rows")
     if not draws_as_released():
         why = "the numpy that is installed here draws other random numbers"
         verification.cannot_check(f"simulated limits, beyond {SIMULATED}", why)
     if earlier:
-        verification.earlier_release = report.version
-        why = "this version words and lays them out in another way. Every number in results.json was recomputed"
-        verification.cannot_check(f"the tables, figures, pages and sentences that version {report.version} wrote", why)
+        _say_what_has_changed(report.version, comparison, verification)
         return results
     if not differences:
         results = replace(with_stored_digits(replace(results, versions={}), stored), versions=stored["versions"])
     _check_rendered(files, results, verification)
-    if not verification.ok and report.version not in (VERSION, *EARLIER_RELEASES):
+    if not verification.ok and report.version != VERSION:
         why = f"it says that version {report.version} wrote it, and this is {VERSION}. If that one is later, upgrade"
         verification.cannot_check("whether another version would agree", why)
     return results
+
+
+def _say_what_has_changed(version: str, comparison: Comparison, verification: Verification) -> None:
+    verification.earlier_release = version
+    why = "this version words and lays them out in another way, so an edit to them would not be noticed"
+    verification.cannot_check(f"the tables, figures, pages and sentences that version {version} wrote", why)
+    for what, values in comparison.retired.items():
+        verification.cannot_check(what, f"version {version} made them by a method that has since been replaced")
+        verification.retired += values
+    added = [place for place in comparison.added if place.startswith("caveats(")]
+    for places, what in ((added, "lacks"), (comparison.dropped, "has, and this version does not give")):
+        if codes := ", ".join(place.removeprefix("caveats(")[:-1][:60] for place in places):
+            verification.cannot_check(f"the caveats that it {what}", codes)
 
 
 def _are_versions(stated: object) -> TypeGuard[dict[str, str]]:

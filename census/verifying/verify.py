@@ -15,12 +15,12 @@ from census.verifying import private, public
 from census.verifying.bundles import MARKER, Bundle, is_bundle, is_optional, is_public
 from census.verifying.excerpts import check_excerpts
 from census.verifying.findings import Difference, Verification
-from frozen import ledger
+from frozen import ledger, older
 from frozen.dataset import RESULTS, Dataset
 from frozen.errors import CensusError, InputError, NewerFormat, Stopped
 from frozen.files import write_atomic
 from frozen.ledger import LEDGER, BrokenChain
-from frozen.store import Files, Store
+from frozen.store import Store
 
 if TYPE_CHECKING:
     from reports.results import Results
@@ -100,7 +100,7 @@ class _Checks:
         if self._bundle:
             self._check_bundle(self._bundle, results)
         if fresh is not None and verification.ok:
-            _write_fresh(files, fresh, reported=results is not None)
+            _write_fresh(results, fresh)
         return verification
 
     @property
@@ -160,13 +160,13 @@ class _Checks:
             verification.differences.append(Difference(PROTOCOL, "missing"))
             return
         with self._as_difference(PROTOCOL):
-            state = private.StoredState(files, parse_protocol(protocol, PROTOCOL))
+            state = private.as_it_was_left(files, parse_protocol(protocol, PROTOCOL))
             checks = [private.check_firings, private.check_replies, private.check_outcomes]
-            if state.reported_on:
+            if private.is_reported(state):
                 checks.append(private.check_rows)
-            elif not state.protocol_recorded and self._bundle:
+            elif not private.has_recorded_protocol(state) and self._bundle:
                 verification.require(False, PROTOCOL, "it is not the protocol that the ledger records")
-            elif not state.protocol_recorded:
+            elif not private.has_recorded_protocol(state):
                 verification.cannot_check(PROTOCOL, "it has changed since the ledger recorded it (census report)")
             if self._bundle:
                 with self._as_difference():
@@ -184,7 +184,9 @@ class _Checks:
         verification.require(not bundle.growing, LEDGER, "it leaves files open to change, as no bundle's ledger does")
         true_of_itself = (bundle.marker.format, bundle.marker.with_text) == (last.format, bundle.with_text)
         verification.require(true_of_itself, MARKER, "it misstates the bundle's format, or whether it holds text")
-        if results and not public.is_earlier_release(last):
+        if older.by_earlier_version(last):
+            verification.cannot_check("its README and citation files", "this version words them in another way")
+        elif results:
             from census.verifying.wrapping import wrapping
 
             for name, content in wrapping(bundle, results, with_text=bundle.with_text).items():
@@ -209,12 +211,10 @@ class _Checks:
                 self._verification.cannot_check("whatever rests on the files named here", "they cannot be read")
 
 
-def _write_fresh(files: Files, folder: Path, *, reported: bool) -> None:
-    if not reported:
+def _write_fresh(results: "Results | None", folder: Path) -> None:
+    if results is None:
         raise InputError("--fresh needs a report to recompute, and this study has none as it stands: census report")
-    from census.verifying.results import dataset_of
-    from reports.estimates.compute import compute
     from reports.render.files import public_files
 
-    for name, content in public_files(compute(dataset_of(files))).items():
+    for name, content in public_files(results).items():
         write_atomic(folder / name.removeprefix("reports/"), content)

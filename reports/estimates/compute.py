@@ -31,21 +31,16 @@ from reports.results import Estimate, Results
 _WEEKLY = ("machine", "relevant", "opened", ids.RIGHT, ids.RELEVANT_SEEN, NEEDED, NEEDED_SEEN)
 
 
-def compute(data: Dataset, format: int = FORMAT) -> Results:
-    """The results by the methods of that stored format. Format 1 gives exactly what version 1.0.0 computed."""
+def compute(data: Dataset) -> Results:
     frame = Frame(data)
-    if format == 1:
-        from reports.estimates.format1 import compute as format1
-
-        return format1.without_later_fields(worded(format1.estimated(frame, _history(frame, format))))
-    return worded(_estimated(frame, _history(frame, format)))
+    return worded(_estimated(frame, _history(frame)))
 
 
-def _history(frame: Frame, format: int) -> Results:
-    """The parts that no change of method touches. The others are empty."""
+def _history(frame: Frame) -> Results:
+    """The parts that need no estimate. The others are empty."""
     data = frame.data
     return Results(
-        format=format,
+        format=FORMAT,
         versions={"blind-census": VERSION, "numpy": numpy.__version__, "scipy": scipy.__version__},
         head=data.entries[-1].hash,
         day=data.entries[-1].time[:10],

@@ -79,7 +79,6 @@ def ruled(claim: Claim, estimate: Estimate | None, sides: Sequence[Counts], leve
 def _at_risk(estimate: Estimate, sides: Sequence[Counts], threshold: float, above: bool, level: float) -> bool:
     if len(sides) != 2:
         if estimate.scale == "ratio":
-            # A corrected ratio of format 1 keeps the counts of one side only, and can fall anywhere above zero.
             return threshold > 0
         return bool(sides) and could_fail(sides[0], threshold, above, level)
     a, b = sides

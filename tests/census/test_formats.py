@@ -1,10 +1,12 @@
 """What earlier versions stored goes on working. The fixtures are synthetic, and each `make.py` says what is in them."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from census import Study
 from tests.support.claude import Chat, write_lines
@@ -13,6 +15,7 @@ from tests.support.studies import amend, census, contents, counts, remote
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 FIRST = FIXTURES / "format-1"
+DEMOS = sorted(FIXTURES.glob("*/demo-*.tar.xz"))
 RESULTS = "reports/results.json"
 
 
@@ -23,14 +26,102 @@ def test_every_stored_study_and_bundle_verifies_and_is_left_as_it_is(tmp_path, p
     assert (differences(study), contents(study.path)) == ("", before)
 
 
+@pytest.fixture(scope="module")
+def demos(tmp_path_factory):
+    """Each release's demos. A demo's folder holds `study`, `bundle` and `with-text`."""
+    folder = tmp_path_factory.mktemp("demos")
+    for archive in DEMOS:
+        shutil.unpack_archive(archive, folder / demo_name(archive), filter="data")
+    return folder
+
+
+def demo_name(archive):
+    return f"{archive.parent.name}/{archive.name.removeprefix('demo-').removesuffix('.tar.xz')}"
+
+
+@pytest.mark.parametrize("form", ["study", "bundle", "with-text"])
+@pytest.mark.parametrize("demo", [demo_name(archive) for archive in DEMOS])
+def test_each_demo_of_an_earlier_release_verifies(demos, demo, form):
+    assert differences(Study(demos / demo / form)) == ""
+
+
+def test_verify_prints_the_recomputed_answer_and_todays_limits_beside_retired_ones(demos):
+    done = census("verify", demos / "format-1/hook/bundle")
+    assert re.search(
+        r"Not recomputed: estimates\(relevant_corrected / all\): .*low 0\.\d+ \(today 0\.\d+\)", done.stdout
+    )
+    assert "The answer, recomputed from its rows" in done.stdout
+    assert "the values and limits of the corrected estimates" in done.stdout.splitlines()[-1]
+
+
+def first(results, id):
+    return next(estimate for estimate in results["estimates"] if estimate["id"] == id)
+
+
+def shifted(estimate, field, by):
+    estimate[field] += by
+
+
+def another_finding(results):
+    arm = results["experiments"][0]["arms"][1]
+    arm.update(finding="better" if arm["finding"] == "worse" else "worse")
+    sign = 1 if arm["finding"] == "better" else -1
+    arm["difference"].update(zip(("low", "high"), sorted((sign * 0.01, sign * 0.5)), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("demo", "change", "said"),
+    [
+        ("format-2/project", lambda results: shifted(first(results, "needed_seen"), "k", 1), ").k: stored"),
+        ("format-2/project", lambda results: shifted(first(results, "needed_seen"), "low", 0.01), ").low: stored"),
+        ("format-2/project", lambda results: first(results, "needed_seen").pop("n"), ").n: left out"),
+        ("format-2/project", lambda results: first(results, "needed_seen").update(id="obeyed"), "not recomputed"),
+        ("format-2/project", lambda results: first(results, "needed_seen").update(method="person only"), "method"),
+        ("format-2/project", lambda results: shifted(results["catalogue"]["notes"][0], "missed", 1), "missed: stored"),
+        ("format-2/project", lambda results: results.update(audited=True), "audited: not recomputed"),
+        ("format-2/project", lambda results: results.update(format=1), "format: stored 1"),
+        ("format-2/project", lambda results: results["caveats"].clear(), "synthetic"),
+        ("format-2/hook", lambda results: shifted(first(results, "relevant_corrected"), "low", 0.01), ").low: stored"),
+        ("format-2/experiment", another_finding, "finding: stored"),
+        ("format-1/experiment", another_finding, "finding: stored"),
+        ("format-1/hook", lambda results: shifted(first(results, "relevant_corrected"), "k", 1), ").k: stored"),
+        ("format-1/hook", lambda results: first(results, "relevant_corrected").update(method="exact"), "stored exact"),
+    ],
+)
+def test_a_forged_demo_of_an_earlier_release_fails(demos, tmp_path, demo, change, said):
+    bundle = Study(shutil.copytree(demos / demo / "bundle", tmp_path / "bundle"))
+    forge(bundle.path, RESULTS, in_json(change))
+    assert said in differences(bundle)
+
+
+@pytest.mark.parametrize(("version", "format"), [("1.0.0", 2), ("1.0.1", 2), ("2.0.0", 2), ("2.0.0", 3)])
+def test_a_bundle_that_misstates_its_version_fails(tmp_path, version, format):
+    bundle = unpacked(FIXTURES / "format-2/bundle.zip", tmp_path / "open")
+    restated = in_json(lambda results: results["versions"].update({"blind-census": version}))
+    forge(bundle.path, RESULTS, restated, lambda entry: replace(entry, version=version, format=format))
+    assert differences(bundle)
+
+
+def test_an_older_request_may_be_masked_otherwise_but_may_not_say_anything_else(tmp_path):
+    study = unpacked(FIXTURES / "format-2/study.zip", tmp_path / "study")
+    forge(study.path, "judging/relevance-1/exchanges.jsonl", swap(b"is about drains", b"is [secret] drains"))
+    verification = study.verify()
+    assert "not sent" not in differences(study)
+    assert "the rest of the requests for 1 rows of relevance-1" in verification.not_compared
+    forge(study.path, "judging/relevance-1/exchanges.jsonl", swap(b"[secret] drains", b"[secret] gutters"))
+    assert "not sent as they are frozen" in differences(study)
+
+
 def test_the_last_line_says_that_the_tables_of_1_0_0_were_not_compared_and_fresh_ones_can_be_had(tmp_path):
     done = census("verify", FIRST / "full-bundle.zip", "--fresh", tmp_path / "fresh")
     assert done.returncode == 0
     assert "the tables, figures, pages and sentences that version 1.0.0 wrote" in done.stdout.splitlines()[-1]
-    assert done.stdout.splitlines()[-1].startswith("Verified the numbers in results.json, and no table or page.")
+    assert done.stdout.splitlines()[-1].startswith(
+        "Verified the counts and findings in results.json, and no table or page."
+    )
     fresh = json.loads((tmp_path / "fresh/results.json").read_bytes())
     assert [(e["k"], e["n"]) for e in fresh["estimates"] if (e["id"], e["window"]) == ("relevant", "all")] == [(48, 72)]
-    assert (fresh["format"], (tmp_path / "fresh/public.html").exists()) == (2, True)
+    assert (fresh["format"], (tmp_path / "fresh/public.html").exists()) == (3, True)
 
 
 def claim(results):
@@ -38,14 +129,14 @@ def claim(results):
 
 
 def narrower(results):
-    next(estimate for estimate in results["estimates"] if estimate["id"] == "relevant_corrected")["high"] -= 0.01
+    next(estimate for estimate in results["estimates"] if estimate["id"] == "relevant")["high"] -= 0.01
 
 
 @pytest.mark.parametrize(
     ("change", "said"),
     [
         (claim, "stored supported, recomputed refuted"),
-        (narrower, "relevant_corrected"),
+        (narrower, ").high: stored"),
         (lambda results: results["caveats"].clear(), "synthetic"),
         (lambda results: results["agreement"].pop(), "agreement"),
         (lambda results: results["estimates"].append(results["estimates"][0] | {"k": 9}), "estimates"),
@@ -63,8 +154,8 @@ def test_a_forged_bundle_of_1_0_0_fails(tmp_path, change, said):
     ("name", "edit", "said"),
     [
         ("judging/relevance-1/verdicts.jsonl", swap(b'"answer":"no"', b'"answer":"yes"'), "stored replies"),
-        ("joins/outcomes.jsonl", swap(b'"opened":[0]', b'"opened":[]'), "frozen events"),
-        ("joins/outcomes.jsonl", swap(b'"delivered":true}', b'"delivered":true,"opened":[0]}'), "frozen events"),
+        ("joins/outcomes.jsonl", swap(b'"opened":[0]', b'"opened":[]'), "recomputed"),
+        ("joins/outcomes.jsonl", swap(b'"delivered":true}', b'"delivered":true,"opened":[0]}'), "recomputed"),
     ],
 )
 def test_the_text_of_a_bundle_of_1_0_0_is_checked_too(tmp_path, name, edit, said):
@@ -73,7 +164,7 @@ def test_the_text_of_a_bundle_of_1_0_0_is_checked_too(tmp_path, name, edit, said
     assert said in differences(bundle)
 
 
-def test_a_study_of_1_0_0_opens_whole_and_takes_a_snapshot_in_format_2(tmp_path):
+def test_a_study_of_1_0_0_opens_whole_and_takes_a_new_snapshot(tmp_path):
     study = unpacked(FIRST / "study.zip", tmp_path / "study")
     names = ["relevance-1", "relevance-1-rejudge", "applied-1", "applied-1-rejudge", "truth"]
     assert [status.name for status in study.status().passes] == names

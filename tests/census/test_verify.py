@@ -9,16 +9,10 @@ import pytest
 from msgspec.structs import replace
 
 from census import InputError, Study
-from census.verifying.first_outcomes import is_possible
 from census.verifying.verify import verified_dataset
 from frozen import ledger
 from frozen.errors import NewerFormat, Stopped
-from frozen.events import Call, Span
-from frozen.firings import Firing
 from frozen.ledger import Stored
-from frozen.outcomes import Outcome
-from joins.outcomes.firings import Rules
-from joins.sessions.timelines import Timeline
 from tests.support.forgery import differences, forge, in_json, mend, swap, unpacked
 from tests.support.judge_server import JudgeServer
 from tests.support.studies import WINDOWS, amend, census, contents, new_study, remote, write_inputs
@@ -137,7 +131,7 @@ FORGERIES = {
     "the sample": ("judging/samples.jsonl", swap(b'"seed":7', b'"seed":8'), "seeded sample"),
     "a file more": ("reports/tables/better.md", lambda data: b"It works.", "better.md: unexpected"),
     "a claim to hold text": ("bundle.json", swap(b"false", b"true"), "missing"),
-    "an older format": ("bundle.json", swap(b"2", b"1"), "misstates"),
+    "an older format": ("bundle.json", swap(b"3", b"2"), "misstates"),
 }
 
 
@@ -155,7 +149,8 @@ def test_a_forged_bundle_fails_though_every_hash_was_mended(bundle, forgery):
         ("1.0", 2, ("report",)),
         ("1.0.0", 2, ("report",)),
         ("1.0.0", 1, ("report",)),
-        ("9", 2, ("report",)),
+        ("1.1.0", 2, ("protocol", "freeze", "join", "plan", "judge", "sample", "report")),
+        ("9.0.0", 3, ("report",)),
     ],
 )
 def test_no_version_that_a_bundle_states_excuses_a_forged_claim(bundle, version, format, steps):
@@ -345,14 +340,7 @@ def test_with_text_a_field_that_format_1_lacked_is_checked_and_the_protocol_is_n
     assert "study.toml: missing" in differences(with_text)
 
 
-@pytest.mark.parametrize(("command", "possible"), [("python show.py Drains", True), ("python show.py roofs", False)])
-def test_an_open_that_only_1_0_0_found_needs_a_call_that_names_the_note(command, possible):
-    timeline = Timeline([Call("c", "s", 2, 2, "Bash", command=command)], spans=[Span("s", 0, 9)])
-    firing = Firing(id="r", time=1, session="s", prompt="go", notes=("notes/drains.md",))
-    assert is_possible(Outcome("r", opened=(0,)), Outcome("r"), firing, timeline, Rules()) == possible
-
-
 def test_a_bundle_in_a_newer_format_is_refused_by_name(bundle):
-    (bundle.path / "bundle.json").write_text('{"format": 3, "with_text": "some"}')
-    with pytest.raises(NewerFormat, match=r"bundle\.json is in format 3"):
+    (bundle.path / "bundle.json").write_text('{"format": 4, "with_text": "some"}')
+    with pytest.raises(NewerFormat, match=r"bundle\.json is in format 4"):
         bundle.verify()

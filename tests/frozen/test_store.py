@@ -41,8 +41,8 @@ def test_an_entry_taken_out_breaks_the_chain(store):
 
 
 def test_a_newer_format_is_refused_by_name():
-    with pytest.raises(NewerFormat, match=r"ledger.jsonl, line 1, is in format 3"):
-        ledger.parse(ledger.line_of(ledger.Entry(3, "", "9.0", "a step of the future", "")))
+    with pytest.raises(NewerFormat, match=r"ledger.jsonl, line 1, is in format 4"):
+        ledger.parse(ledger.line_of(ledger.Entry(4, "", "9.0", "a step of the future", "")))
 
 
 def test_a_changed_file_is_never_read(store):
