@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from frozen.firings import beginning
 from frozen.passes import Definition, Plan, Verdict
 from frozen.store import Files
-from judging.blind import BlindCatalogues, BlindRow, Item, blind, short_names
+from judging.blind import BlindCatalogues, BlindRow, Item, blind, fields_of, short_names
 from judging.journal import Asked, PassState, read_exchanges
 from judging.replies import Choice
+from judging.secrets import MASK, is_masked_form
 
 
 def altered_rows(files: Files, plan: Plan, items: Sequence[Item]) -> tuple[int, PassState]:
@@ -39,7 +41,22 @@ def altered_rows(files: Files, plan: Plan, items: Sequence[Item]) -> tuple[int, 
 
 def _shown_as_frozen(sent: BlindRow, item: Item, definition: Definition) -> bool:
     row = blind(item, definition).row
-    return sent == row or (row.notes is not None and sent == replace(row, notes=short_names(item.notes, telling=False)))
+    if row.notes is not None and sent.notes == short_names(item.notes, telling=False):
+        row = replace(row, notes=sent.notes)
+    if sent == row:
+        return True
+    # What is recognised as a secret changes between versions, so a text with a mask is held against the frozen one.
+    frozen = replace(item, prompt=beginning(item.prompt)) if definition.cut_alike else item
+    for name in (name for name, field in fields_of(definition.question).items() if field.cut):
+        then, today, texts = (_texts(getattr(record, name)) for record in (sent, row, frozen))
+        has_mask = any(MASK in text for text in (*then, *today))
+        if has_mask and len(then) == len(texts) and all(map(is_masked_form, then, texts)):
+            row = replace(row, **{name: getattr(sent, name)})
+    return sent == row
+
+
+def _texts(value: str | Sequence[str] | None) -> Sequence[str]:
+    return (value,) if isinstance(value, str) else value or ()
 
 
 def _offered_as_frozen(

@@ -1,40 +1,166 @@
-"""Recognisable secrets are masked before any judge sees them."""
+"""Finds passwords, keys and tokens in a text, so that no judge, page or bundle gets them.
+
+The Kingfisher scanner knows the shapes of several hundred services' keys. The rules here add what it passes over:
+a value of any shape that its name, a flag or the sentence calls a secret, and a key that was cut short.
+"""
 
 import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
 
 MASK = "[secret]"
 
-_WHOLE = (
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]{0,30}PRIVATE KEY-----|\Z)",
-    r"\bsk-(?=[\w-]{0,200}\d|ant-)[\w-]{20,}",
-    r"\b[sr]k_(?:live|test)_\w{16,}",
-    r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    r"\bgh[pousr]_\w{30,}",
-    r"\bgithub_pat_\w{30,}",
-    r"\bglpat-[\w-]{20,}",
-    r"\b(?:hf|npm)_[A-Za-z0-9]{30,}",
-    r"\bxox[abeprs]-[\w-]{10,}",
-    # What is left of one where a log, or `cut_alike`, ends the prompt.
-    r"\b(?:sk-(?:ant|proj)-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|AKIA|AIza|eyJ)[\w.-]{4,200}\Z",
-    r"\b(?:hf|npm)_[A-Za-z0-9]{12,200}\Z",
-    r"\bAIza[\w-]{35}",
-    r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",
+_PASSWORD = (
+    r"(?:pass(?:word|wd|phrase|code)|contraseña|secret|(?:api|access|private|secret|account)[_ -]?key"
+    r"|(?<![a-z])(?<!\? [\"'])(?:pass|pw)|(?<=_)pwd|(?<=;)pwd)"
 )
-_AFTER_A_LEAD = (
-    r"(://[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)",
-    r"(?i:(\b(?:bearer|authorization: basic) +))(?=[\w.~+/=-]{0,200}[\d=])[\w.~+/=-]{16,}",
-    r"(?i:((?:password|passwd|contraseña|secret|token|api[_-]?key|access[_-]key)[\"']? {0,3}[=:] {0,3}[\"']?))"
-    r"(?=[^\s\"']{0,200}[\d!@#%+_])[^\s\"']{6,}",
+"""Words that say that a value is secret."""
+_MAY_BE_SECRET = rf"(?:{_PASSWORD}|token|(?<![a-z])(?:key|auth|pat|salt|credentials?))"
+"""With these too, which also name ordinary things, as in SORT_KEY and max_token."""
+_QUOTED = r"""\\?(?P<quote>["'`])(?P<value>\S[^\n]{0,500}?)\\?(?P=quote)"""
+_BARE = r"""\\?["'`]?(?P<value>[^\s"'`]{1,2000})"""
+_ASSIGNED = r"""(?:[_-]?(?:base|value|\d{1,2}))?\\?["']?\]? {0,8}(?::=|=>|[=:])[ \t]{0,8}"""
+_PREFIXES = (
+    r"sk-(?:ant|proj)-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|AKIA|ASIA|AIza|eyJ"
 )
-_SECRET = re.compile("|".join((*_WHOLE, *_AFTER_A_LEAD)))
-# Far quicker than the full pattern, and most prompts stop here.
+
+_NOT_A_VALUE = re.compile(
+    r"\[secret|[$%]\{?\(?[A-Za-z_]+[\w:-]*[})%]?\W*$|\$[{(]|<.*>|\{\{|\{\w*\}|[=*.…•-]+$|x+$"  # Stands for a value.
+    r"|(?:true|false|null|none|nil|undefined|str|string)\b\W*$"
+    r"|[A-Za-z_][\w.]*(?:\(|\[)|(?:process|os|env|self|this|config|settings|args|req)\."  # Code that fetches one.
+    r"|(?:~|\.{1,2}|/[a-z]+)/|https?://",  # Says where one is.
+    re.IGNORECASE,
+)
+
+
+def _any_value(value: str) -> bool:
+    return not _NOT_A_VALUE.match(value)
+
+
+def _not_a_variable(value: str) -> bool:
+    """As against `password=password`, in a call."""
+    return _any_value(value) and (_unlike_a_word(value) or not re.search(_MAY_BE_SECRET, value, re.IGNORECASE))
+
+
+def _unlike_a_word(value: str) -> bool:
+    return len(value) >= 6 and bool(re.search(r"[\d@#%+&^$]|!.", value)) and _any_value(value)
+
+
+def _random(value: str) -> bool:
+    """As against a name such as `user-cache-v2`."""
+    runs = re.findall(r"[A-Za-z0-9]{8,}", value)
+    return any(not run.isalpha() and not run.isdigit() for run in runs) and _any_value(value)
+
+
+def _has_a_digit(value: str) -> bool:
+    return bool(re.search(r"[\d=]", value))
+
+
+_RULES: list[tuple[str, Callable[[str], bool]]] = [
+    (r"(?P<value>-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]{0,30}KEY[A-Z ]{0,6}-----|\Z))", bool),
+    # A known prefix, whatever the length: a log may have cut the key short.
+    (rf"(?<![\w-])(?P<value>(?:{_PREFIXES})(?:[\w.-]{{15,}}[\w-]|[\w.-]{{4,15}}\Z))", bool),
+    (r"\b(?P<value>(?:hf|npm)_(?:[A-Za-z0-9]{30,}|[A-Za-z0-9]{12,30}\Z))", bool),
+    (r"\b(?P<value>sk-[\w-]{20,})", _has_a_digit),
+    # In a URL or a header.
+    (r"://[^\s:/@]{0,100}:(?P<value>[^\s/]{1,200})@", _any_value),
+    (r"(?i)[?&](?:sig|signature|x-amz-signature)=(?P<value>[\w%+/=-]{16,})", bool),
+    (r"(?i)\b(?:bearer|authorization: (?:basic|token)) +(?P<value>[\w.~+/=-]{16,})", _has_a_digit),
+    (r"""(?i)\bcookie: *(?P<value>[\w.-]{1,100}=[^\n"']{1,4000})""", _random),
+    # Given to a name.
+    (rf"(?i){_PASSWORD}{_ASSIGNED}{_QUOTED}", _any_value),
+    (rf"(?i:{_PASSWORD})(?<=[A-Z])(?:=|(?<!\bPASS): ){_BARE}", _any_value),
+    (rf"(?i){_PASSWORD}={_BARE}", _not_a_variable),
+    (rf"(?i){_PASSWORD}{_ASSIGNED}{_BARE}", _unlike_a_word),
+    (rf"(?i){_MAY_BE_SECRET}{_ASSIGNED}{_BARE}", _random),
+    (rf"(?i)<[\w:-]{{0,30}}{_PASSWORD}>(?P<value>[^<\n]{{1,500}})</", _any_value),
+    # On a command line, or in SQL.
+    (rf"(?i)(?<!\S)--?[\w-]{{0,30}}{_PASSWORD} {_QUOTED}", _any_value),
+    (r"""(?<!\S)--(?:[\w-]{0,30}-)?pass(?:word)? (?!-|flag|option|is\b|and\b|or\b|to\b)""" + _BARE, _any_value),
+    (rf"\b(?:mysql\w*|mariadb[\w-]*)\b[^\n|;&]{{0,200}}? -p(?=\S){_BARE}", _any_value),
+    (rf"\b(?:sshpass|(?:docker|podman|az) login|mongo\w*)\b[^\n|;&]{{0,200}}? -p ?{_BARE}", _any_value),
+    (rf"\bredis-cli\b[^\n|;&]{{0,200}}? -a {_BARE}", _any_value),
+    (rf"""\bcurl\b[^\n|;]{{0,500}}? (?:-u ?|--user )["']?[^\s:]{{1,100}}:{_BARE}""", _any_value),
+    (rf"(?i)\b(?:identified by|(?:with|encrypted|login) password) {_QUOTED}", _any_value),
+    # In a sentence.
+    (rf"(?i)pass(?:word|phrase)(?: for [^\n]{{1,40}}?)? is:? {_QUOTED}", _any_value),
+    (rf"(?i)(?:password|passphrase|contraseña)(?:(?: for [^\n]{{1,40}}?)? (?:is|es|to):?)? {_BARE}", _unlike_a_word),
+    (rf"(?i){_MAY_BE_SECRET}(?:(?: for [^\n]{{1,40}}?)? is:?)? {_BARE}", _random),
+]
 _HINT = re.compile(
-    "private key|sk-|k_live|k_test|akia|asia|gh._|github_pat|glpat|hf_|npm_|xox|aiza|eyj|://|bearer|basic"
-    "|passw|contraseña|secret|token|key"
+    rf"{_PREFIXES.lower()}|sk-|hf_|npm_|://|sig|bearer|cookie|pass|pw|contraseña|secret|token|key|auth|pat\b|salt"
+    r"|credential|mysql|mariadb|login|mongo|redis-cli|curl|identified by"
 )
+"""Every rule needs one of these. It is far quicker than they are, and most texts stop here."""
+
+_ENV_FILE = re.compile(
+    r"\.env(?:rc|\.[\w.]{1,30})?\b[^\n]{0,100}\n"
+    r"(?P<lines>(?:[+ -]?(?:(?:export )?\w{1,100} ?=[^\n]*|(?:#|```|@@)[^\n]*|\r?)(?:\n|\Z))+)"
+)
+"""The name of a .env file, and then lines of the kind that it holds."""
+_ENV_VALUE = re.compile(r"^[+ -]?(?:#\s?)?(?:export )?\w+ ?= ?(?P<value>[^\r\n]+)", re.MULTILINE)
+_ENV_APPENDED = re.compile(r"""\b\w{1,100}=(?P<value>[^\s"']{1,500})["']? *>>? *\S{0,200}\.env\b""")
+
+_LONG_WORD = re.compile(r"[A-Za-z0-9_-]{20,}")
+_HASH_OR_ID = re.compile(r"[0-9a-f-]+")
+_GAP = re.compile(r"\[secret\]|(?:\[[secrt]{0,6})?\n{1,2}\[\d+ characters cut\]\n?(?:[secrt]{0,6}\])?")
+"""A mask, or a cut, which may have gone through a mask."""
 
 
 def masked(text: str) -> str:
-    if not _HINT.search(text.lower()):
-        return text
-    return _SECRET.sub(lambda match: (match[match.lastindex] if match.lastindex else "") + MASK, text)
+    """The text with `[secret]` in place of each secret that is recognised."""
+    pieces, end = [], 0
+    for start, stop in sorted(_secret_spans(text)):
+        if start >= end:
+            pieces += [text[end:start], MASK]
+        end = max(end, stop)
+    return _masked_by_scanner("".join([*pieces, text[end:]]))
+
+
+def is_masked_form(shown: str, original: str) -> bool:
+    """Whether `shown` is the original with nothing changed but masks and cuts, by the rules of any version."""
+    first, *later = _GAP.split(shown)
+    if not later or not original.startswith(first):
+        return shown == original
+    position = len(first)
+    for piece in later[:-1]:
+        if (found := original.find(piece, position)) < 0:
+            return False
+        position = found + len(piece)
+    return original.endswith(later[-1], position)
+
+
+@cache
+def _compiled_rules() -> list[tuple[re.Pattern[str], Callable[[str], bool]]]:
+    return [(re.compile(pattern), is_secret) for pattern, is_secret in _RULES]
+
+
+def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
+    if _HINT.search(text.lower()):
+        for pattern, is_secret in _compiled_rules():
+            yield from (match.span("value") for match in pattern.finditer(text) if is_secret(match["value"]))
+    if ".env" in text:
+        in_files = (_ENV_VALUE.finditer(text, *file.span("lines")) for file in _ENV_FILE.finditer(text))
+        for matches in (*in_files, _ENV_APPENDED.finditer(text)):
+            yield from (match.span("value") for match in matches)
+
+
+def _masked_by_scanner(text: str) -> str:
+    """The scanner is slow to load, so it sees only texts with a long word that could be a service's key."""
+    if any(_has_a_digit(word) and not _HASH_OR_ID.fullmatch(word) for word in _LONG_WORD.findall(text)):
+        found = {finding.secret for finding in _scanner().scan(text.encode(errors="replace")) if finding.visible}
+        for secret in sorted(found, key=lambda secret: (-len(secret), secret)):
+            text = text if MASK in secret else text.replace(secret, MASK)
+    return text
+
+
+@cache
+def _scanner() -> "Scanner":
+    """Scanning is offline. Kingfisher can also test a key against its service, which is never asked of it."""
+    from kingfisher_sdk import Scanner
+
+    return Scanner(base64=False)

@@ -1,10 +1,12 @@
 """Pack a study for publication, in the same bytes each time."""
 
 import io
+import json
 import re
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from census.population.privacy import PrivacyRules
@@ -23,13 +25,16 @@ from frozen.facts import FIRINGS, HOOK_FIRINGS
 from frozen.files import write_output
 from frozen.firings import Firing
 from frozen.ledger import LEDGER, Stored
+from frozen.plain import one_line
 from frozen.records import sha256
 from frozen.snapshots import SOURCES, SUMS, Snapshot, checksums, each_once, snapshots, transcripts_of
 from frozen.store import Store
 from joins.sessions.timelines import timelines
+from judging.secrets import MASK, masked
 from reports.wording import count
 
 _SPDX_IDENTIFIER = re.compile(r"[A-Za-z0-9][A-Za-z0-9.+-]*")
+_JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 
 
 def bundle(state: State, store: Store, out: Path, *, with_text: bool) -> str:
@@ -45,6 +50,9 @@ def bundle(state: State, store: Store, out: Path, *, with_text: bool) -> str:
         loose = (store.root / PROTOCOL, *(store.root / OPERATOR).glob("[!.]*"))
         files |= {path.relative_to(store.root).as_posix(): path.read_bytes() for path in loose}
         files |= {EXCERPTS + name: content for name, content in excerpts.items()}
+        # A log that is no plain text, such as a workbook, cannot be searched for secrets. Its rows are frozen too.
+        files = {name: data for name, data in files.items() if not (is_optional(name) and b"\0" in data)}
+        _refuse_secrets(files)
     files |= {LEDGER: store.fetch(LEDGER) or b"", **wrapping(store, results, with_text=with_text)}
     files[SUMS] = checksums({name: Stored(sha256(data), len(data)) for name, data in files.items()})
     archive = _zipped(files)
@@ -124,6 +132,30 @@ def _entries(event: Event) -> Iterator[Described]:
         yield from (Described(skill.path or SKILL_PREFIX + skill.name, skill.about) for skill in event.skills)
     elif isinstance(event, Instructions):
         yield from (Described(file.path, file.text) for file in event.files)
+
+
+def _refuse_secrets(files: Mapping[str, bytes]) -> None:
+    """A frozen text cannot be masked, since a reader checks its hash."""
+    private = (name for name in files if not is_public(name) and not name.startswith("reports/"))
+    for name in private:
+        for text in _texts_in(name, files[name]):
+            if (safe := masked(text)) != text:
+                around = one_line(safe.partition(MASK)[0][-50:] + MASK, 60)
+                raise InputError(
+                    f"--with-text would publish a secret: '{around}', in {name}. A frozen text cannot be changed, so "
+                    "bundle without --with-text, or start a new study without that session."
+                )
+
+
+def _texts_in(name: str, data: bytes) -> Iterator[str]:
+    """Each distinct string in a file of JSON, and the whole text of a log or of any other file."""
+    text, is_json = data.decode(errors="replace"), name.endswith((".jsonl", ".json", ".ndjson"))
+    if is_optional(name) or not is_json:
+        yield text
+    if is_json:
+        for quoted in dict.fromkeys(_JSON_STRING.findall(text)):
+            with suppress(ValueError):  # A log may have a damaged line.
+                yield json.loads(quoted)
 
 
 def _check(archive: bytes) -> None:

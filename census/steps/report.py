@@ -10,6 +10,7 @@ from census.population.rows import public_rows
 from census.population.state import State
 from census.steps.join import ensure_outcomes
 from census.steps.listings import rule_texts
+from frozen.catalogue import Described
 from frozen.dataset import OPERATOR, RESULTS, ROWS, SKELETON, Dataset
 from frozen.errors import InputError
 from frozen.files import read_input, write_atomic
@@ -17,6 +18,7 @@ from frozen.ledger import head
 from frozen.records import decode, digest, encode_document, encode_lines, sha256
 from frozen.store import Store
 from frozen.version import VERSION
+from judging.secrets import masked
 from reports.document import Table
 from reports.names import Names
 from reports.results import Results
@@ -71,7 +73,7 @@ def stored_names(root: Path) -> Names:
 
 
 def _private_names(state: State, note_names: Sequence[str]) -> Names:
-    rules = rule_texts(state)
+    rules = [Described(rule.name, masked(rule.about)) for rule in rule_texts(state)]
     rule_names = [rule.name for rule in state.written_rules.numbered] if rules else []
     return Names(note_names, rules, rule_names, state.groups.names)
 

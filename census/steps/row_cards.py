@@ -14,6 +14,7 @@ from frozen.design import ALL
 from frozen.firings import Firing
 from frozen.passes import RULES
 from frozen.plain import printable
+from judging.secrets import masked
 from reports.document import Behind, Card, NoteLine, Quote, RowsBehind
 from reports.names import Names
 from reports.selection import Selection
@@ -26,7 +27,8 @@ _MOST_NOTES = 12
 
 
 def _shortened(text: str, most: int) -> str:
-    """With every control character spelt out, apart from line breaks."""
+    """With secrets masked, and every control character spelt out apart from line breaks."""
+    text = masked(text)
     shown = "\n".join(map(printable, text[:most].replace("\r\n", "\n").expandtabs(4).split("\n")))
     return shown if len(text) <= most else f"{shown}… [{len(text) - most:,} more characters]"
 

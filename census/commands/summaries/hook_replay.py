@@ -15,6 +15,7 @@ from census.hooks.payload import PROMPT
 from census.hooks.replay.setting import Scored, TriedPrompt
 from frozen.files import write_output
 from frozen.plain import one_line
+from judging.secrets import masked
 
 if TYPE_CHECKING:
     from census.hooks.replay.backtest import Backtest, RuleBacktest
@@ -212,7 +213,7 @@ def _show_changes(difference: PairedComparison, most: int) -> None:
 
 
 def _changed_line(changed: Changed) -> str:
-    cut = one_line(changed.prompt or "", PROMPT_CHARACTERS)
+    cut = one_line(masked(changed.prompt or ""), PROMPT_CHARACTERS)
     return f"{', '.join(note.rpartition('/')[2] for note in changed.notes)}: {cut}"
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from census.commands.output import explain, say
 from census.commands.summaries.report import tables
 from frozen.plain import one_line, printable
+from judging.secrets import masked
 from reports.document import Table
 from reports.wording import count, decimal, p_value
 
@@ -85,7 +86,7 @@ def disagreements(names: Sequence[str], rows: Sequence[tuple[str, str | None, Se
     say(f"Disagreements: {len(rows):,}{'; --json lists them all' * (len(rows) > _MOST_SHOWN)}.")
     width = max(map(len, names)) + 1
     for row, prompt, sides in rows[:_MOST_SHOWN]:
-        say(f"\n{row}  {one_line(prompt or '', _MOST_CHARACTERS)}")
+        say(f"\n{row}  {one_line(masked(prompt or ''), _MOST_CHARACTERS)}")
         for name, side in zip(names, sides, strict=True):
             for number, line in enumerate(_lines(side)):
                 say(f"  {'' if number else f'{name}:':{width}} {line}")
