@@ -26,8 +26,6 @@ from reports.results.plan import ExperimentPlan
 
 _NAMES = f"{OPERATOR}/names.json"
 """The key to the numbers by which results.json refers to notes, written rules and groups."""
-_FIRST_SKELETON = "217f5da75b591882e685278d25bc92805f225eaa1db341b7440cb1f17efe5daa"
-"""The SHA-256 of the paper.tex that 1.0.0 wrote. It has no bibliography, and is replaced if nobody has edited it."""
 
 
 def report(state: State, store: Store) -> Results:
@@ -86,7 +84,7 @@ def _write_unrecorded(root: Path, operator: Mapping[str, bytes]) -> None:
             table.with_suffix(ending).unlink(missing_ok=True)
     for name, content in operator.items():
         write_atomic(root / name, content)
-    if not (root / SKELETON).exists() or sha256((root / SKELETON).read_bytes()) == _FIRST_SKELETON:
+    if not (root / SKELETON).exists():
         write_atomic(root / SKELETON, skeleton())
 
 

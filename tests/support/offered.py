@@ -1,18 +1,11 @@
-"""What the installed version offers to programs. A release's own list is kept as tests/released/VERSION.json:
-
-python -m tests.support.offered > tests/released/1.1.0.json
-"""
+"""The methods, records, commands and flags that the installed version offers."""
 
 import inspect
-import json
-import pkgutil
 import typing
-from importlib import import_module
 
 import typer
 
 import census
-import reports.stats
 from census import cli
 
 PACKAGES = ("census", "judging", "joins", "reports", "frozen")
@@ -42,22 +35,8 @@ def records_in(hints):
 
 
 def records():
-    functions = [*methods_of_study().values(), *filter(None, [getattr(census, "pool", None)])]
+    functions = [*methods_of_study().values(), census.pool]
     return records_in(hint for function in functions for hint in typing.get_type_hints(function).values())
-
-
-def parameters(function):
-    """Each as it stands in a signature, with `*` before a keyword-only one and `=` after an optional one."""
-    return [
-        f"{'*' * (given.kind == given.KEYWORD_ONLY)}{given.name}{'=' * (given.default is not given.empty)}"
-        for given in inspect.signature(function).parameters.values()
-    ]
-
-
-def members(kind):
-    own = (base for base in kind.__mro__ if base.__module__.split(".")[0] in PACKAGES)
-    names = {name for base in own for name in (*vars(base), *vars(base).get("__annotations__", ()))}
-    return sorted(name for name in names if not name.startswith("_"))
 
 
 def commands(group=None, path="census"):
@@ -70,29 +49,3 @@ def commands(group=None, path="census"):
 
 def flags(command):
     return sorted(flag for given in command.params for flag in (*given.opts, *given.secondary_opts) if flag[0] == "-")
-
-
-def _formulas():
-    for module in pkgutil.iter_modules(reports.stats.__path__, "reports.stats."):
-        for name, value in vars(import_module(module.name)).items():
-            if callable(value) and not name.startswith("_") and getattr(value, "__module__", "") == module.name:
-                yield value
-
-
-def offered():
-    formulas = list(_formulas())
-    classes = [*records(), *filter(inspect.isclass, formulas)]
-    called = [*methods_of_study().values(), census.JudgeOptions, *formulas]
-    return {
-        "parameters": {f"{value.__module__}:{value.__qualname__}": parameters(value) for value in called},
-        "members": {f"{kind.__module__}:{kind.__qualname__}": members(kind) for kind in classes},
-        "flags": {name: flags(command) for name, command in commands()},
-    }
-
-
-if __name__ == "__main__":
-    parts = (
-        f'"{title}": {{\n' + ",\n".join(f'"{name}": {json.dumps(part[name])}' for name in sorted(part)) + "\n}"
-        for title, part in offered().items()
-    )
-    print("{" + ",\n".join(parts) + "}")
