@@ -19,9 +19,9 @@ from judging.secrets import masked
 
 if TYPE_CHECKING:
     from census.hooks.replay.backtest import Backtest, RuleBacktest
-    from census.hooks.replay.notes import NotesReplay
+    from census.hooks.replay.notes import NotesReplay, Score
     from census.hooks.replay.replaying import Replay
-    from census.hooks.replay.scoring import Changed, PairedComparison, ReplayRate, Score
+    from census.scoring import Changed, PairedComparison, ReplayRate
     from reports.stats.interval import Interval
 
 PROMPT_CHARACTERS = 100
@@ -196,7 +196,7 @@ def _points(difference: Interval) -> str:
 
 
 def _show_changes(difference: PairedComparison, most: int) -> None:
-    from census.hooks.replay.scoring import examples
+    from census.scoring import examples
 
     if not difference.prompts_changed:
         say("\nEvery prompt would be given the same notes.")

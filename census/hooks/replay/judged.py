@@ -15,6 +15,7 @@ from census.hooks.folder import ACTIVITY, HookData
 from census.hooks.matching import skill_name
 from census.hooks.records import read_log
 from census.population.state import State
+from census.scoring import JudgedPrompt
 from frozen.catalogue import SKILL_PREFIX
 from frozen.errors import InputError
 from frozen.hook_data import FIRINGS
@@ -58,12 +59,15 @@ def _likeliest(paths: Iterable[str], labels: Iterable[str]) -> dict[str, str]:
     """The pairs of a path and a label in which each is more like the other than like any third."""
     by_last: dict[str, list[str]] = {}
     for label in labels:
-        last = SKILL_PREFIX + label.rpartition(":")[2] if label.startswith(SKILL_PREFIX) else label
-        by_last.setdefault(_segments(last)[-1], []).append(label)
+        names = (
+            [name for _, name in _skill_readings(label)] if label.startswith(SKILL_PREFIX) else _segments(label)[-1:]
+        )
+        for name in names:
+            by_last.setdefault(_as_folder(name), []).append(label)
     pairs = [
         (likeness, path, label)
         for path in paths
-        for last in (_segments(path)[-1], _segments(SKILL_PREFIX + skill_name(path))[-1])
+        for last in {_as_folder(_segments(path)[-1]), _as_folder(_invoked_as(path))}
         for label in by_last.get(last, ())
         if (likeness := _likeness(path, label))
     ]
@@ -102,10 +106,30 @@ def _namesakes(files: Mapping[str, str], paths: Iterable[str], labels: Iterable[
 def _likeness(path: str, label: str) -> int:
     """How many segments they share at their ends, or 0 where that is too few to say that they are one note."""
     if label.startswith(SKILL_PREFIX):
-        plugin = _segments(label.removeprefix(SKILL_PREFIX).rpartition(":")[0])[0]
-        return 2 if not plugin else 3 if plugin in _segments(path) else 0
+        own = _invoked_as(path)
+        for folders, name in _skill_readings(label):
+            if own and _as_folder(name) == _as_folder(own) and set(folders) <= set(_segments(path)):
+                return len(folders) + (2 if name == own else 1)
+        return 0
     other, shared = _segments(label), _shared(path, label)
     return 0 if shared == 1 < len(other) and other[-1] in _SAYS_NOTHING else shared
+
+
+def _invoked_as(path: str) -> str:
+    """The name of the skill or custom command in this file, without its plugin or subfolders. Empty for other files."""
+    *folders, file = _segments(path)
+    return skill_name("/".join([*folders, file])) or (file.removesuffix(".md") if "commands" in folders else "")
+
+
+def _skill_readings(label: str) -> list[tuple[list[str], str]]:
+    """Each way to part a skill's label into folders and a name: a colon follows a plugin or folder, or is in a name."""
+    parts = normalize("NFC", label.removeprefix(SKILL_PREFIX)).casefold().split(":")
+    return [(parts[:at], ":".join(parts[at:])) for at in range(len(parts))]
+
+
+def _as_folder(name: str) -> str:
+    """Windows allows no colon in a file's name, so a skill called `git:review` is often kept in `git-review`."""
+    return name.replace(":", "-")
 
 
 def _shared(path: str, label: str) -> int:
@@ -129,17 +153,6 @@ def _segments(path: str) -> list[str]:
 
 class NotJudged(InputError):
     """The study holds no verdicts against which notes can be scored."""
-
-
-class JudgedPrompt(NamedTuple):
-    id: str
-    session: str
-    project: str
-    text: str
-    offered: frozenset[str]
-    """The labels of the notes in force at this prompt. Whether it needed any other note is not known."""
-    needed: frozenset[str]
-    sensitive: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,18 +3,29 @@
 A sweep chooses `min_score` and `max_notes` on half of the sessions, so that the other half can score the choice fairly.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import floor, inf
 from typing import NamedTuple
 
 import numpy as np
 
-from census.hooks.replay.judged import HookProject, JudgedPrompt, JudgedPrompts, judged_prompts
-from census.hooks.replay.scoring import PairedComparison, Replayed, Score, compare, replay, score
+from census.hooks.replay.judged import HookProject, JudgedPrompts, judged_prompts
 from census.hooks.replay.setting import HookSetting
 from census.population.state import State
-from frozen.draws import seeded_key
+from census.scoring import (
+    JudgedPrompt,
+    PairedComparison,
+    Replayed,
+    ReplayRate,
+    choosing_half,
+    compare,
+    precision_of,
+    recall_of,
+    share_fired,
+)
+from frozen.catalogue import CHARACTERS_PER_TOKEN
 from frozen.errors import InputError
 
 LIMITS = (1, 2, 3, 4, 5)
@@ -23,6 +34,61 @@ LOWEST_SCORE = 0.01
 FEWEST_SESSIONS = 4
 """With a needed note. Two in each half are the fewest that have any spread between them."""
 MOST_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Score:
+    """How one setting of the hook did on the judged prompts."""
+
+    index: list[str]
+    min_score: float
+    max_notes: int
+    notes: dict[str, str | None]
+    """For each note of the index, the note of the study that it was taken for; None if the judge never had it."""
+    precision: ReplayRate
+    """Needed, of the named notes that the judge was offered."""
+    recall: ReplayRate
+    """Named, of the needed notes that the index holds."""
+    fired: ReplayRate
+    """Prompts that would be given a note."""
+    unknown: int
+    """Named notes that the judge was not offered at that prompt. They are in neither rate."""
+    needed_outside_index: int
+    tokens_added: int
+    """An estimate, over all the prompts."""
+    missed: dict[str, int]
+    """For each note of the index, how often it was needed and not named; the most missed first."""
+
+
+def replay(setting: HookSetting, judged: JudgedPrompts, prompts: Iterable[JudgedPrompt]) -> list[Replayed]:
+    """What the hook would have named for each prompt under this setting."""
+    links = judged.links(setting.index.notes)
+    held = {project: frozenset(linked.values()) for project, linked in links.items()}
+    replayed = []
+    for prompt in prompts:
+        named = setting.named(prompt.text)
+        labels = [label if (label := links[prompt.project].get(path)) in prompt.offered else None for path in named]
+        replayed.append(Replayed(prompt, named, labels, prompt.needed & held[prompt.project]))
+    return replayed
+
+
+def score(setting: HookSetting, judged: JudgedPrompts, rows: Sequence[Replayed]) -> Score:
+    labels = {path: label for links in judged.links(setting.index.notes).values() for path, label in links.items()}
+    missed = Counter(label for row in rows for label in row.wanted - row.hits)
+    characters = sum(len(setting.added_text(row.prompt.session, list(row.named))) for row in rows)
+    return Score(
+        setting.config.index,
+        setting.config.min_score,
+        setting.config.max_notes,
+        notes={path: labels.get(path) for path in setting.index.notes},
+        precision=precision_of(rows),
+        recall=recall_of(rows),
+        fired=share_fired(rows),
+        unknown=sum(row.labels.count(None) for row in rows),
+        needed_outside_index=sum(len(row.prompt.needed - row.wanted) for row in rows),
+        tokens_added=round(characters / CHARACTERS_PER_TOKEN),
+        missed=dict(sorted(missed.items(), key=lambda item: (-item[1], item[0]))),
+    )
 
 
 class CurvePoint(NamedTuple):
@@ -45,7 +111,13 @@ def choose(start: HookSetting, judged: JudgedPrompts, seed: int) -> SweepResult:
     limits = sorted({*LIMITS, start.config.max_notes})
     everything = start.with_limits(min(LOWEST_SCORE, start.config.min_score), limits[-1])
     rows = replay(everything, judged, judged.prompts)
-    choosing = _choosing_half(rows, seed)
+    needing = {row.prompt.session for row in rows if row.wanted}
+    if len(needing) < FEWEST_SESSIONS:
+        raise InputError(
+            f"A sweep chooses on half of the sessions and scores on the rest, which takes {FEWEST_SESSIONS} sessions "
+            f"that needed a note of this index. The study has {len(needing)}. Freeze more, or try --min-score by hand."
+        )
+    choosing = choosing_half(rows, seed)
     half = [row for row in rows if row.prompt.session in choosing]
     curves = {limit: _curve(half, limit) for limit in limits}
 
@@ -64,21 +136,6 @@ def choose(start: HookSetting, judged: JudgedPrompts, seed: int) -> SweepResult:
 def _f1(precision: float, recall: float) -> float:
     """The harmonic mean of the two."""
     return 2 * precision * recall / (precision + recall) if recall else 0.0
-
-
-def _choosing_half(rows: Sequence[Replayed], seed: int) -> set[str]:
-    """Every other session in a seeded order. Those with a needed note are dealt first, so that both halves get some."""
-    needing = {row.prompt.session for row in rows if row.wanted}
-    if len(needing) < FEWEST_SESSIONS:
-        raise InputError(
-            f"A sweep chooses on half of the sessions and scores on the rest, which takes {FEWEST_SESSIONS} sessions "
-            f"that needed a note of this index. The study has {len(needing)}. Freeze more, or try --min-score by hand."
-        )
-
-    def place(session: str) -> tuple[bool, bytes]:
-        return session not in needing, seeded_key(session, seed, "sweep")
-
-    return set(sorted({row.prompt.session for row in rows}, key=place)[::2])
 
 
 def _curve(rows: Sequence[Replayed], limit: int) -> list[CurvePoint]:

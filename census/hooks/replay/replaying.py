@@ -10,9 +10,9 @@ from census.hooks.folder import HookData
 from census.hooks.replay.backtest import Backtest, backtest_study, backtest_transcripts
 from census.hooks.replay.judged import HookProject, NotJudged, hook_project
 from census.hooks.replay.notes import NotesReplay, replay_notes
-from census.hooks.replay.scoring import examples
 from census.hooks.replay.setting import HookSetting, ProposedChange, check_usable, read_config, read_setting
 from census.population.state import State
+from census.scoring import examples
 from census.steps.shown import mark_shown
 from frozen.errors import InputError
 from frozen.hook_data import CONFIG

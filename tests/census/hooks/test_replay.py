@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import pytest
 
-from census.hooks.replay.judged import JudgedPrompt, JudgedPrompts, link
-from census.hooks.replay.notes import choose, sweep_notes
-from census.hooks.replay.scoring import replay, score
+from census.hooks.replay.judged import JudgedPrompts, link
+from census.hooks.replay.notes import choose, replay, score, sweep_notes
 from census.hooks.replay.setting import ProposedChange, read_setting
+from census.scoring import JudgedPrompt
 from frozen.errors import InputError
 from tests.census.hooks.conftest import INDEX
 from tests.support.claude import START, Chat
@@ -218,6 +218,21 @@ def test_replay_names_exactly_what_the_live_hook_would(project, seed):
         (["/c/new/README.md"], ["/u/billing/README.md"], {}),
         (["/c/ship/SKILL.md"], ["skill:ship", "skill:acme:ship"], {"/c/ship/SKILL.md": "skill:ship"}),
         (["/acme/ship/SKILL.md"], ["skill:ship", "skill:acme:ship"], {"/acme/ship/SKILL.md": "skill:acme:ship"}),
+        (
+            ["/p/.claude/commands/ship.md", "/p/notes/test.md"],
+            ["skill:ship", "skill:test"],
+            {"/p/.claude/commands/ship.md": "skill:ship"},
+        ),
+        *(
+            ([path], [label, "skill:other:review", "skill:review"], {path: label})
+            for path, label in [
+                ("/p/.claude/commands/git/review.md", "skill:git:review"),
+                ("/plugins/kit/commands/git/review.md", "skill:kit:git:review"),
+                ("/p/.claude/skills/git:review/SKILL.md", "skill:git:review"),
+                ("/plugins/kit/skills/git-review/SKILL.md", "skill:kit:git:review"),
+            ]
+        ),
+        (["/s/a-b/SKILL.md"], ["skill:a:b", "skill:a-b"], {"/s/a-b/SKILL.md": "skill:a-b"}),
     ],
 )
 def test_a_note_is_the_catalogues_only_where_no_other_could_be(paths, labels, linked):

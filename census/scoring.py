@@ -1,19 +1,32 @@
-"""How well a setting names the needed notes, and how it differs from another on the same prompts."""
+"""How well a way of naming notes names the needed ones, and how it differs from another on the same prompts.
 
-from collections import Counter
+It knows nothing of how the notes were chosen: the caller says what was named for each prompt, as a `Replayed`.
+"""
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from census.hooks.replay.judged import JudgedPrompt, JudgedPrompts
-from census.hooks.replay.setting import HookSetting
-from frozen.catalogue import CHARACTERS_PER_TOKEN
+from frozen.draws import seeded_key
 from reports.stats.contrasts import difference
 from reports.stats.counts import Counts
 from reports.stats.interval import Interval
 from reports.stats.rates import rate
+
+
+class JudgedPrompt(NamedTuple):
+    """A prompt with the judge's verdict on which notes it needed."""
+
+    id: str
+    session: str
+    project: str
+    text: str
+    offered: frozenset[str]
+    """The labels of the notes in force at this prompt. Whether it needed any other note is not known."""
+    needed: frozenset[str]
+    sensitive: bool = False
 
 
 class Replayed(NamedTuple):
@@ -21,11 +34,11 @@ class Replayed(NamedTuple):
 
     prompt: JudgedPrompt
     named: dict[str, float]
-    """The paths that the hook would name, with their scores, the highest first."""
+    """The notes that would be named, with their scores, the highest first."""
     labels: list[str | None]
     """For each of those, its label; None where the judge was not offered it at this prompt."""
     wanted: frozenset[str]
-    """The needed notes that the index holds."""
+    """The needed notes that could have been named, such as those that the hook's index holds."""
 
     @property
     def hits(self) -> frozenset[str]:
@@ -42,28 +55,6 @@ class ReplayRate:
     low: float | None
     high: float | None
     method: str
-
-
-@dataclass(frozen=True)
-class Score:
-    index: list[str]
-    min_score: float
-    max_notes: int
-    notes: dict[str, str | None]
-    """For each note of the index, the note of the study that it was taken for; None if the judge never had it."""
-    precision: ReplayRate
-    """Needed, of the named notes that the judge was offered."""
-    recall: ReplayRate
-    """Named, of the needed notes that the index holds."""
-    fired: ReplayRate
-    """Prompts that would be given a note."""
-    unknown: int
-    """Named notes that the judge was not offered at that prompt. They are in neither rate."""
-    needed_outside_index: int
-    tokens_added: int
-    """An estimate, over all the prompts."""
-    missed: dict[str, int]
-    """For each note of the index, how often it was needed and not named; the most missed first."""
 
 
 @dataclass(frozen=True)
@@ -101,37 +92,36 @@ def examples(changed: Iterable[Changed], most: int) -> list[Changed]:
     return list(by_text.values())[:most]
 
 
-def replay(setting: HookSetting, judged: JudgedPrompts, prompts: Iterable[JudgedPrompt]) -> list[Replayed]:
-    links = judged.links(setting.index.notes)
-    held = {project: frozenset(linked.values()) for project, linked in links.items()}
-    replayed = []
-    for prompt in prompts:
-        named = setting.named(prompt.text)
-        labels = [label if (label := links[prompt.project].get(path)) in prompt.offered else None for path in named]
-        replayed.append(Replayed(prompt, named, labels, prompt.needed & held[prompt.project]))
-    return replayed
+def precision_of(rows: Sequence[Replayed]) -> ReplayRate:
+    """The share of the named notes that were needed. A note that the judge was not offered is left out."""
+    return _share(_precision(rows))
 
 
-def score(setting: HookSetting, judged: JudgedPrompts, rows: Sequence[Replayed]) -> Score:
-    labels = {path: label for links in judged.links(setting.index.notes).values() for path, label in links.items()}
-    missed = Counter(label for row in rows for label in row.wanted - row.hits)
-    characters = sum(len(setting.added_text(row.prompt.session, list(row.named))) for row in rows)
-    return Score(
-        setting.config.index,
-        setting.config.min_score,
-        setting.config.max_notes,
-        notes={path: labels.get(path) for path in setting.index.notes},
-        precision=_share(_precision(rows)),
-        recall=_share(_recall(rows, [len(row.wanted) for row in rows])),
-        fired=_share(_by_session(rows, [bool(row.named) for row in rows], [1] * len(rows))),
-        unknown=sum(row.labels.count(None) for row in rows),
-        needed_outside_index=sum(len(row.prompt.needed - row.wanted) for row in rows),
-        tokens_added=round(characters / CHARACTERS_PER_TOKEN),
-        missed=dict(sorted(missed.items(), key=lambda item: (-item[1], item[0]))),
-    )
+def recall_of(rows: Sequence[Replayed]) -> ReplayRate:
+    """The share of the wanted notes that were named."""
+    return _share(_recall(rows, [len(row.wanted) for row in rows]))
+
+
+def share_fired(rows: Sequence[Replayed]) -> ReplayRate:
+    """The share of the prompts that were given a note."""
+    return _share(_by_session(rows, [bool(row.named) for row in rows], [1] * len(rows)))
+
+
+def choosing_half(rows: Sequence[Replayed], seed: int) -> set[str]:
+    """The sessions on which to choose a setting, so that the others can score the choice fairly.
+
+    They are every other one in a seeded order. Those with a wanted note are dealt first, so that both halves get some.
+    """
+    needing = {row.prompt.session for row in rows if row.wanted}
+
+    def place(session: str) -> tuple[bool, bytes]:
+        return session not in needing, seeded_key(session, seed, "sweep")
+
+    return set(sorted({row.prompt.session for row in rows}, key=place)[::2])
 
 
 def compare(present: Sequence[Replayed], proposed: Sequence[Replayed], tokens_added: int) -> PairedComparison:
+    """Both sequences hold the same prompts in the same order."""
     pairs = list(zip(present, proposed, strict=True))
     either = [len(old.wanted | new.wanted) for old, new in pairs]
     return PairedComparison(
