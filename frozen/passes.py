@@ -48,6 +48,11 @@ class Question(Record, frozen=True):
     def has_catalogue(self) -> bool:
         return "catalogue" in self.sees
 
+    @property
+    def prompts_alone(self) -> bool:
+        """It asks which notes of a catalogue were needed, and shows neither what came before nor the turn's acts."""
+        return self.name == RELEVANCE and self.has_catalogue and "acts" not in self.sees
+
 
 class Definition(Record, frozen=True):
     """Everything that a verdict depends on, apart from its row. Another definition is another pass."""
@@ -178,8 +183,11 @@ class Pass:
         return self.plan.definition
 
     def verdict(self, row: str, seal: str | None) -> Verdict | None:
+        """A seal of the form `PROMPT.TURN` also holds for a verdict that was given on the prompt alone."""
         verdict = self.verdicts.get(row)
-        return verdict if verdict is not None and verdict.seal == seal else None
+        if verdict is None or seal is None:
+            return None
+        return verdict if verdict.seal == seal or verdict.seal == seal.partition(".")[0] else None
 
 
 def path(name: str, part: str) -> str:

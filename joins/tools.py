@@ -28,10 +28,15 @@ _PATH_KEYS = ("path", "file", "uri")
 _MOST_PATHS = 200
 
 
+def words_in_name(tool: str) -> set[str]:
+    """The words of a tool's own name, without its server's, in small letters."""
+    return {word.lower() for word in _NAME_WORD.findall(tool.rpartition("__")[2])}
+
+
 @lru_cache(maxsize=1024)
 def shows_files(tool: str) -> Literal["yes", "no", "perhaps"]:
     """Whether a tool that is not built in shows the files that it is given, going by the words of its name."""
-    words = {word.lower() for word in _NAME_WORD.findall(tool.rpartition("__")[2])}
+    words = words_in_name(tool)
     if words & _DOES_NOT_READ:
         return "no"
     return "yes" if words & _READS or (words & _FETCHES and words & (_TEXTS | {"file"})) else "perhaps"

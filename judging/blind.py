@@ -23,11 +23,16 @@ from judging.secrets import masked
 
 MAX_NOTE_TEXT = 8_000
 MAX_WORK = 20_000
+MAX_TYPED_BEFORE = 300
+MAX_ACT = 200
 MAX_ABOUT = 2_000
 """Characters of one description, or of one written rule."""
 MAX_ENTRIES = 2_000
 MAX_CATALOGUE = 600_000
 """Characters of a whole catalogue as it is sent: about 170,000 tokens."""
+
+PERSON, AGENT = "person: ", "agent: "
+"""What the entries of `before` begin with."""
 
 _STEP = re.compile(r"(?=\n\n\[(?:ran|wrote|edited|applied|read|used|loaded)\b)")
 _SHORTEST_STEP = 150
@@ -59,6 +64,8 @@ class Item(Record, frozen=True):
 
     `notes` are the names in it that were in force for this row, and a verdict gives positions in `notes`.
     """
+    before: tuple[str, ...] = ()
+    acts: tuple[str, ...] = ()
 
 
 class Field(NamedTuple):
@@ -78,10 +85,17 @@ class Field(NamedTuple):
     """A later freeze may add to it, because the turn was still going on."""
     per_note: bool = False
     """It has one text for each of the row's notes."""
+    excerpt: bool = False
+    """It is only ever a part of its source, so cutting it does not make the row a shortened one."""
 
 
 def _cut_work(work: str, definition: Definition) -> str:
     return (shorten_steps if definition.question.per_rule else shorten)(work, MAX_WORK)
+
+
+def _cut_before(entry: str, _: Definition) -> str:
+    """The agent's words are short already, when they are frozen."""
+    return shorten(entry, len(PERSON) + MAX_TYPED_BEFORE) if entry.startswith(PERSON) else entry
 
 
 class BlindRow(Record, frozen=True):
@@ -127,6 +141,29 @@ class BlindRow(Record, frozen=True):
             cut=_cut_work,
             from_evidence=True,
             grows=True,
+        ),
+    ] = None
+    before: Annotated[
+        tuple[str, ...] | None,
+        Field(
+            meaning="is what came just before the prompt, oldest first: the last things that the person typed, and "
+            "the end of the agent's last message.",
+            title="Before: what the person had typed, and the end of the agent's last message",
+            sent="the three prompts that came before, the end of the agent's last message",
+            cut=_cut_before,
+            excerpt=True,
+        ),
+    ] = None
+    acts: Annotated[
+        tuple[str, ...] | None,
+        Field(
+            meaning="are what the agent then did for this prompt. Reading, searching and loading are always left out, "
+            "and so are a command's arguments.",
+            title="Acts: what the agent then did, apart from reading, searching and loading",
+            sent="the names of the files that the agent edited and of the commands that it ran",
+            cut=lambda text, _: shorten(text, MAX_ACT),
+            grows=True,
+            excerpt=True,
         ),
     ] = None
 
@@ -270,7 +307,7 @@ def blind(item: Item, definition: Definition) -> Blinded:
         safe = tuple(map(masked, texts))
         short = tuple(field.cut(text, definition) for text in safe)
         was_masked |= safe != texts
-        was_shortened |= short != safe
+        was_shortened |= short != safe and not field.excerpt
         shown[name] = short[0] if isinstance(value, str) else short
     return Blinded(BlindRow(ticket(item.id, definition), **shown), was_shortened, was_masked)
 

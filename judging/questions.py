@@ -31,8 +31,8 @@ BUILT_IN = {
 
 NEEDED = Question(
     RELEVANCE,
-    "Which notes of the catalogue, if any, does this prompt need?",
-    sees=("prompt", "catalogue"),
+    "Which notes of the catalogue, if any, did this turn need?",
+    sees=("before", "prompt", "acts", "catalogue"),
 )
 """The form that the question on relevance takes in a catalogue study."""
 
@@ -56,6 +56,16 @@ _A_CATALOGUE_OF_RULES = (
     'The catalogue is the JSON array that ends these instructions. Each entry is a written rule: "name" is its name, '
     'and "about" its text, after the headings that it stands under, in square brackets.'
 )
+_WHEN_A_TURN_NEEDS_A_NOTE = (
+    "A turn is one prompt and the work that the agent did for it. A turn needs a note in two cases. One: the work "
+    "that was asked for, or one of the acts, is the very thing that the note gives instructions for, also when the "
+    'prompt only continues such work, as "yes, go on" does. Two: the work is likely to go wrong without the note. '
+    "Background on the same topic is not needed, nor is a general procedure for a small task, and sharing a word is "
+    "not enough. Hold each act against the catalogue, since a note on a kind of file or on a command is needed "
+    "whenever the agent edits such a file or runs that command. Use what came before only to understand what the "
+    "prompt refers to: work that was over before this prompt needs nothing now. Whether the agent had already read a "
+    "note makes no difference to whether the turn needed it."
+)
 _WHEN_A_PROMPT_NEEDS_A_NOTE = (
     "A prompt needs a note if someone who did what the prompt asks ought to read that note first; sharing a word with "
     'it is not enough. Judge from the prompt alone: one that does not say what the work is, such as "yes, go on", '
@@ -75,7 +85,9 @@ def criterion(question: Question) -> str:
     """How to choose from a catalogue, in the same words for a model and for a person. Empty for other questions."""
     if question.per_rule:
         return _WHEN_A_RULE_APPLIED
-    return _WHEN_A_PROMPT_NEEDS_A_NOTE if question.has_catalogue else ""
+    if question.prompts_alone:
+        return _WHEN_A_PROMPT_NEEDS_A_NOTE
+    return _WHEN_A_TURN_NEEDS_A_NOTE if question.has_catalogue else ""
 
 
 def _on_the_catalogue(question: Question) -> list[str]:

@@ -20,15 +20,20 @@ from judging.blind import Item
 from judging.shuffle import drawn
 
 
-def needed_items(population: Population) -> Iterator[Item]:
-    """Each row that had a note in force. A note known only from sensitive rows is offered for those rows alone."""
+def needed_items(population: Population, question: Question) -> Iterator[Item]:
+    """Each answered row that had a note in force. A note known only from sensitive rows is offered for those alone."""
     catalogues, sensitive = population.catalogues, population.sensitive
     offered = catalogues.offered(row for row in population.firings if row.id not in sensitive)
     offered_locally = catalogues.offered(population.firings) if sensitive else {}
     for row in population.counted:
-        if row.notes:
-            catalogue = (offered_locally if row.id in sensitive else offered)[catalogues.of(row).project]
-            yield Item(row.id, population.seals[row.id], row.prompt, row.notes, catalogue=catalogue)
+        if not row.notes:
+            continue
+        catalogue = (offered_locally if row.id in sensitive else offered)[catalogues.of(row).project]
+        if question.prompts_alone:
+            yield Item(row.id, population.prompt_seals[row.id], row.prompt, row.notes, catalogue=catalogue)
+        elif (turn := population.turns[row.id]).answered:
+            seal = population.seals[row.id]
+            yield Item(row.id, seal, row.prompt, row.notes, catalogue=catalogue, before=turn.before, acts=turn.acts)
 
 
 class FollowUps:
@@ -52,7 +57,7 @@ class FollowUps:
             work = without_reading(evidence) if evidence else None
         if work is None:
             return None
-        seal = digest((self._population.seals[row.id], verdict and verdict.notes, texts, work), 12)
+        seal = digest((self._population.prompt_seals[row.id], verdict and verdict.notes, texts, work), 12)
         return Item(row.id, seal, row.prompt, tuple(note.name for note in notes), tuple(texts), work)
 
     def _text(self, row: Firing, note: Note) -> str | None:
@@ -91,7 +96,8 @@ def applicable(state: State, question: Question) -> Applicable:
         return _follow_ups(state, question)
     population = state.population
     if state.of_catalogue:
-        return Applicable(list(needed_items(population)), {row.id for row in population.counted if not row.notes})
+        without_notes = {row.id for row in population.counted if not row.notes}
+        return Applicable(list(needed_items(population, question)), without_notes)
     seals = population.seals
     return Applicable([Item(row.id, seals[row.id], row.prompt, row.notes) for row in population.counted], set())
 

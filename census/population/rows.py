@@ -35,7 +35,8 @@ def public_rows(state: State) -> PublicRows:
     asked = {pass_.definition.question.name: pass_.definition.question for pass_ in state.passes}
     asked |= {name: reported.definition.question for name in asked if (reported := state.reported(name))}
     questions = {name: applicable(state, question) for name, question in asked.items() if name != RELEVANCE}
-    seals = {RELEVANCE: population.seals}
+    sees_turns = any("acts" in pass_.definition.question.sees for pass_ in state.passes)
+    seals = {RELEVANCE: population.seals if sees_turns else population.prompt_seals}
     seals |= {name: {item.id: item.seal for item in rows.items} for name, rows in questions.items()}
     places = _places(firing for firing in population.firings if firing.assignment)
     sessions: dict[str, int] = {}

@@ -27,6 +27,7 @@ from joins.sessions.timelines import Timeline, timelines
 
 if TYPE_CHECKING:
     from census.population.catalogue import Catalogues
+    from census.population.turns import ShownTurn
 
 
 def _fullness(tied: Sequence[Firing]) -> tuple[int, int, int, int, bytes]:
@@ -152,13 +153,28 @@ class Population:
 
     @cached_property
     def seals(self) -> dict[str, str]:
-        """For each row, a hash of what a judge is shown. A verdict lapses when it changes."""
+        """For each row, a hash of what the judge of relevance is shown. A verdict lapses when it changes."""
+        if not self.of_catalogue:
+            return self.prompt_seals
+        return {row: f"{seal}.{digest((seal, self.turns[row]), 8)}" for row, seal in self.prompt_seals.items()}
+
+    @cached_property
+    def prompt_seals(self) -> dict[str, str]:
+        """The part of each seal that covers the prompt and its notes."""
         # The session and the time are never published, so nobody can test a guess at a prompt against a seal.
         if self.of_catalogue:
             in_force = self.catalogues.of
             return {row.id: digest((row.session, row.time, row.prompt, in_force(row).seal), 12) for row in self.firings}
         # Interned, since each verdict holds its row's seal too.
         return {row.id: intern(digest((row.session, row.time, row.prompt), 12)) for row in self.firings}
+
+    @cached_property
+    def turns(self) -> dict[str, "ShownTurn"]:
+        """In a catalogue study, what came before each row's prompt, and what the agent then did."""
+        from census.population.turns import shown_turns
+
+        markers = self._protocol.design.machine_markers
+        return shown_turns(self.firings, self.sessions, self.catalogues.places, self.privacy, markers)
 
     @cached_property
     def _spans(self) -> _SpanFacts:

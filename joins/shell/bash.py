@@ -10,7 +10,7 @@ from joins.shell import marks
 from joins.shell.bash_parser import Parser
 from joins.shell.launchers import launch
 from joins.shell.marks import CLOSE_BRACE, COMMA, OPEN_BRACE, UNKNOWN
-from joins.shell.state import Shell, ShellExit, Stream
+from joins.shell.state import REDIRECTED, Shell, ShellExit, ShellStep, Stream
 
 _INNERMOST = re.compile(f"{OPEN_BRACE}([^{OPEN_BRACE}{CLOSE_BRACE}]*+){CLOSE_BRACE}")
 _RANGE = re.compile(r"([0-9]{1,9})\.\.([0-9]{1,9})")
@@ -151,6 +151,7 @@ class _Walker:
                     out = shell.screen
                 elif (operator, target) != (">&", "1") and target != "/dev/stdout":
                     out = []
+                    shell.ran.append(ShellStep([REDIRECTED, target], shell.cwd))
             elif descriptor == "2" and operator != ">&":
                 shell.muted_commands += 1
         if node.body == syntax.Command((("exec",),)):
@@ -265,8 +266,11 @@ class _Walker:
     def _values(self, part: syntax.Variable | syntax.Substitution) -> list[str]:
         values: Stream = []
         if isinstance(part, syntax.Substitution):
+            ran = len(self.shell.ran)
             with self.shell.nested():
                 self.walk(syntax.Subshell(part.body), [], values)
+            if part.quoted:  # Inside an argument, backticks are more often Markdown than a command.
+                del self.shell.ran[ran:]
         elif (name := part.name.replace("*", "@")) in self.shell.variables:
             values = self.shell.variables[name]
         elif name in ("HOME", "USERPROFILE"):

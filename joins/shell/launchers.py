@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from joins.shell import marks
 from joins.shell.programs import INTERPRETER, output, script_output, sort_arguments
-from joins.shell.state import Shell, Stream
+from joins.shell.state import Shell, ShellStep, Stream
 
 ALIASES = {"batcat": "bat", "gsed": "sed", "gawk": "awk", "mawk": "awk", "ghead": "head", "gtail": "tail"}
 _WRAPPERS = {
@@ -18,7 +18,8 @@ _WRAPPERS = {
     "wsl": "d u distribution user",
     **dict.fromkeys(("command", "builtin", "exec", "nohup", "time", "busybox"), ""),
 }
-_POSIX_SHELLS = ("bash", "sh", "zsh", "dash", "ksh")
+POSIX_SHELLS = ("bash", "sh", "zsh", "dash", "ksh")
+LAUNCHERS = frozenset({*_WRAPPERS, "powershell", "pwsh", "cmd", "xargs", "find"})
 _POWERSHELL_VALUED = re.compile(r"-(?:ex\w*|ep|w(?:indowstyle)?|(?:input|output)format|version|psconsolefile)")
 _SETTING = re.compile(r"\w+=")
 
@@ -27,13 +28,14 @@ def launch(words: list[str], stdin: Stream, shell: Shell, out: Stream) -> None:
     if not words:
         return
     shell.step(len(words) + len(stdin) + sum(map(len, (*words, *stdin))) // 200)
+    shell.ran.append(ShellStep(words, shell.cwd))
     program, rest = program_name(words[0]), words[1:]
     with shell.nested():
         if shell.errors.refused(program, rest):
             shell.fail()
         elif program in _WRAPPERS:
             _wrapped(program, rest, stdin, shell, out)
-        elif program in _POSIX_SHELLS:
+        elif program in POSIX_SHELLS:
             _posix_shell(rest, stdin, shell, out)
         elif program in ("powershell", "pwsh"):
             _powershell(rest, shell, out)

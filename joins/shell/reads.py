@@ -14,7 +14,7 @@ from joins.shell.cmd import run_cmd
 from joins.shell.launchers import ALIASES
 from joins.shell.powershell import run_powershell
 from joins.shell.programs import CONVERTERS, READERS
-from joins.shell.state import Dialect, FileRead, GiveUp, Shell, ShellExit, Stream
+from joins.shell.state import Dialect, FileRead, GiveUp, Shell, ShellExit, ShellStep, Stream
 
 Presence = Literal["shown", "absent", "cut", "perhaps"]
 
@@ -171,12 +171,8 @@ def command_reads(
     """Where `output` is not known, the command and its `errors` decide alone. No input makes this raise."""
     if not may_read(command, powershell=powershell) or (failed and output is None):
         return CommandReads()
-    shell, followed = Shell(cwd, output.errors if output else errors, _interpret, output.lines if output else 0), True
-    try:
-        with suppress(ShellExit):
-            _interpret("powershell" if powershell else "bash", marks.unmarked(command), shell, shell.screen)
-    except (GiveUp, RecursionError):
-        followed = False
+    shell = Shell(cwd, output.errors if output else errors, _interpret, output.lines if output else 0)
+    followed = _follow(command, shell, powershell=powershell)
     unchecked = (Aligned(mark, "shown") for mark in marks.contents(shell.screen))
     paths: dict[Presence, dict[tuple[type, str], str]] = {"shown": {}, "perhaps": {}, "cut": {}, "absent": {}}
     for aligned in align(shell.screen, output) if output else unchecked:
@@ -187,6 +183,23 @@ def command_reads(
             paths[presence][type(reading.path), reading.path] = reading.path
     shown, perhaps, cut, _ = (list(distinct.values()) for distinct in paths.values())
     return CommandReads(shown, perhaps, cut, followed)
+
+
+def steps_of(command: str, cwd: str | None, *, powershell: bool = False) -> list[ShellStep]:
+    """What the command runs, as far as it can be followed, through wrappers, loops and other shells."""
+    shell = Shell(cwd, (), _interpret)
+    _follow(command, shell, powershell=powershell)
+    return shell.ran
+
+
+def _follow(command: str, shell: Shell, *, powershell: bool) -> bool:
+    """False where the command could not be followed to its end."""
+    try:
+        with suppress(ShellExit):
+            _interpret("powershell" if powershell else "bash", marks.unmarked(command), shell, shell.screen)
+    except (GiveUp, RecursionError):
+        return False
+    return True
 
 
 def _presence(aligned: Aligned, shell: Shell, *, failed: bool) -> Presence:

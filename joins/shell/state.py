@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from joins.paths import Glob, escape, file_key, normalise
 from joins.shell import marks
@@ -73,6 +73,7 @@ Stream = list[str]
 
 MAX_DEPTH = 40
 MAX_STEPS = 100_000
+REDIRECTED = ">"
 
 
 class GiveUp(Exception):
@@ -94,6 +95,13 @@ class FileRead:
     """It runs only if an earlier step, whose result is not known, succeeded."""
     doubtful: bool = False
     """Its text may not have come through, or `path` is a pattern that holds other files than the one read."""
+
+
+class ShellStep(NamedTuple):
+    """A program that the command runs, with its arguments. Output sent to a file is the program `REDIRECTED`."""
+
+    words: list[str]
+    cwd: str | None
 
 
 class Shell:
@@ -122,6 +130,7 @@ class Shell:
         """How many commands so far had their error messages thrown away."""
         self.screen: Stream = []
         self.readings: list[FileRead] = []
+        self.ran: list[ShellStep] = []
         self.errors = Errors(errors)
         self.lines_printed = lines_printed
         """By the whole command; 0 where that is not known."""

@@ -31,7 +31,16 @@ def test_a_workbook_has_the_catalogue_on_a_second_sheet_and_takes_names_as_peopl
     study.export_labels(tmp_path / "s.xlsx", question="needed")
     book = openpyxl.load_workbook(tmp_path / "s.xlsx")
     assert {name for name, _ in book["catalogue"].values} == {"name", "skill:totals", "skill:slides", "port.md"}
-    assert next(book["labels"].values) == ("id", "prompt", "relevant", "relevant_notes", "question", "fingerprint")
+    assert next(book["labels"].values) == (
+        "id",
+        "before",
+        "prompt",
+        "acts",
+        "relevant",
+        "relevant_notes",
+        "question",
+        "fingerprint",
+    )
     answers = {"Some totals": (None, "Totals; PORT.md"), "Go on": ("y", "slides"), "Now slides": ("none", None)}
     for _, prompt, answer, notes, *_ in book["labels"].iter_rows(min_row=2):
         answer.value, notes.value = answers[prompt.value]

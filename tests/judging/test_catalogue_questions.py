@@ -79,7 +79,7 @@ def test_the_judge_chooses_from_the_union_and_code_sets_aside_what_was_not_in_fo
     assert [(verdict.answer, verdict.notes) for verdict in verdicts] == [("yes", (0, 1)), ("yes", (1,)), ("no", ())]
     (request,) = server.requests
     assert list(catalogue_in(request)) == ["skill:invoices", "staging.md", "cakes/README.md"]
-    assert {tuple(sent) for sent in server.rows} == {("row", "prompt")}
+    assert {tuple(sent) for sent in server.rows} == {("row", "prompt", "before", "acts")}
 
 
 def test_no_batch_mixes_catalogues_and_the_journal_holds_each_once(bench, server):

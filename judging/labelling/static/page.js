@@ -14,7 +14,7 @@ const UNSAVED = "Your choice is not saved. Answer this row, or press that again 
 
 const KINDS = {
   notes: { heading: "Choose each note that is relevant", none: "None is relevant", nothing: "no" },
-  catalogue: { heading: "Choose each note that the prompt needs", none: "It needs none", nothing: "no" },
+  catalogue: { heading: "Choose each note that this turn needed", none: "It needed none", nothing: "no" },
   rules: { heading: "Mark each rule that applied", none: "No rule applied", nothing: "none applied" },
   answers: { heading: "Your answer" },
 };
