@@ -13,7 +13,7 @@ from census.steps.pool import Pool
 from census.steps.status import PassStatus, Status
 from census.steps.trial import TrialOptions, TrialPlan, TrialRow, Tried, Variant
 from census.study import Ran
-from census.verifying.findings import Difference, Verification
+from census.verifying.verification import Difference, Verification
 from frozen.firings import LogTally
 from frozen.outcomes import JoinChange
 from frozen.passes import Tally, Usage

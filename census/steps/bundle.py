@@ -13,10 +13,8 @@ from census.population.privacy import PrivacyRules
 from census.population.state import State
 from census.protocol.keys import PROTOCOL
 from census.steps.report import report
-from census.verifying.bundles import EXCERPTS, is_optional, is_public
-from census.verifying.excerpts import Excerpts
+from census.verifying.bundles import EXCERPTS, Excerpts, bundle_metadata, is_optional, is_public
 from census.verifying.verify import verify
-from census.verifying.wrapping import wrapping
 from frozen.catalogue import SKILL_PREFIX, Described
 from frozen.dataset import OPERATOR
 from frozen.errors import InputError, Stopped
@@ -53,7 +51,7 @@ def bundle(state: State, store: Store, out: Path, *, with_text: bool) -> str:
         # A log that is no plain text, such as a workbook, cannot be searched for secrets. Its rows are frozen too.
         files = {name: data for name, data in files.items() if not (is_optional(name) and b"\0" in data)}
         _refuse_secrets(files)
-    files |= {LEDGER: store.fetch(LEDGER) or b"", **wrapping(store, results, with_text=with_text)}
+    files |= {LEDGER: store.fetch(LEDGER) or b"", **bundle_metadata(store, results, with_text=with_text)}
     files[SUMS] = checksums({name: Stored(sha256(data), len(data)) for name, data in files.items()})
     archive = _zipped(files)
     if excerpts:

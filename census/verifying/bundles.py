@@ -1,27 +1,40 @@
-"""A bundle: which files it holds, and reading one that a stranger made. Nothing in it is ever unpacked."""
+"""A bundle: which files it holds, the excerpts and metadata that are made for it, and safe reading of a stranger's."""
 
+import json
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
+from string import Template
 
 from census.protocol.keys import PROTOCOL
 from frozen import facts, passes, snapshots
+from frozen.catalogue import Supplied
 from frozen.dataset import OPERATOR, PAGE, SKELETON
+from frozen.design import recorded_design
 from frozen.draws import DRAWS
 from frozen.errors import InputError
+from frozen.events import Transcript
+from frozen.facts import EVIDENCE, INDEXED, NOTES, OUTLINES, READS, TEXTS, TRANSCRIPTS, session_tag
 from frozen.files import stays_inside
+from frozen.firings import Evidence, LoggedRead
 from frozen.ledger import LEDGER
 from frozen.outcomes import OUTCOMES
-from frozen.records import Record, decode, sha256
+from frozen.packing import Unpacker
+from frozen.plain import markdown
+from frozen.records import FORMAT, Record, decode, encode_document, sha256
+from frozen.snapshots import Snapshot
 from frozen.store import FileFault, Files
+from reports.render.files import skeleton
+from reports.results import Results
 
 MARKER = "bundle.json"
 EXCERPTS = "excerpts/"
 """A snapshot's file stands here, under its own path, when the lines of some sessions are left blank."""
-WRAPPING = frozenset({MARKER, LEDGER, snapshots.SUMS, "README.md", "CITATION.cff", ".zenodo.json", SKELETON})
+METADATA = frozenset({MARKER, LEDGER, snapshots.SUMS, "README.md", "CITATION.cff", ".zenodo.json", SKELETON})
 """What a bundle holds besides the files that the ledger records."""
 
 MAX_FILES = 20_000
@@ -136,7 +149,7 @@ class Bundle(Files):
         """Those that the ledger must account for."""
         loose = {name for name in self._own_names if name == PROTOCOL or name.startswith(f"{OPERATOR}/")}
         excerpts = {EXCERPTS + name for name in self.excerpts & self.recorded.keys()}
-        return self._own_names - WRAPPING - excerpts - (loose if self.with_text else set())
+        return self._own_names - METADATA - excerpts - (loose if self.with_text else set())
 
     @property
     def compiled(self) -> set[str]:
@@ -161,3 +174,106 @@ class Bundle(Files):
     def close(self) -> None:
         if self._zip is not None:
             self._zip.close()
+
+
+_WITHHELD = (
+    "It holds no prompt, judge's reason, note name, path or session id. The ledger holds the hashes of the files that "
+    "do, so that their owner can show them later; without them, verdicts and outcomes are taken as recorded."
+)
+_WITH_TEXT = (
+    "It holds the study's text: its rows, the events of their sessions, and the judge's requests and replies. Sessions "
+    "with no row are left out; a file that had some stands under `excerpts/`, with their lines blank."
+)
+_MARKS = {
+    "synthetic": "The data are synthetic.",
+    "screening": "The verdicts come from a small local model, and are for screening only.",
+}
+
+
+def bundle_metadata(files: Files, results: Results, *, with_text: bool) -> dict[str, bytes]:
+    """The files that describe a bundle to its reader and to an archive. They follow from the ledger and the results."""
+    design, head, version = recorded_design(files.entries), files.entries[-1].hash, files.entries[-1].version
+    assert design is not None
+    licence = design.licence
+    marks = [_MARKS[caveat.code] for caveat in results.caveats if caveat.code in _MARKS]
+    readme = Template(Path(__file__).with_name("bundle.md").read_text(encoding="utf-8")).substitute(
+        title=markdown(design.title),
+        contents=" ".join([_WITH_TEXT if with_text else _WITHHELD, *marks]),
+        licence=f"Licence: {markdown(licence)}." if licence else "Its authors have stated no licence.",
+        version=version,
+        head=head,
+    )
+    authors = [{"name": name} for name in design.authors or ["Anonymous"]]
+    abstract = f"The data and results of a census made with blind-census {version}. The head of its ledger is {head}."
+    licensed = {"license": licence} if licence else {}
+    citation = {
+        "cff-version": "1.2.0",
+        "message": "If you use these data, please cite them.",
+        "type": "dataset",
+        "title": design.title,
+        "abstract": abstract,
+        "date-released": results.day,
+        "authors": authors,
+        **licensed,
+    }
+    zenodo = {
+        "upload_type": "dataset",
+        "title": design.title,
+        "description": abstract,
+        "publication_date": results.day,
+        "creators": authors,
+        **licensed,
+    }
+    # A JSON value is a YAML value too, and needs no other escaping.
+    cff = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in citation.items())
+    return {
+        "README.md": readme.encode(),
+        "CITATION.cff": cff.encode(),
+        ".zenodo.json": encode_document(zenodo),
+        MARKER: encode_document(Marker(FORMAT, with_text)),
+        SKELETON: skeleton(),  # Not the author's own copy, in which anything may be written.
+    }
+
+
+class Excerpts:
+    """The lines of a study's snapshots that tell of some sessions, for a bundle with text.
+
+    A line that is left out is left blank, so the others keep their numbers. Each line has its own hash in the
+    snapshot's index, which also says which sessions it tells of, so a reader can check what stays.
+    """
+
+    def __init__(self, frozen: Sequence[Snapshot], sessions: Set[str]) -> None:
+        self.files: dict[str, bytes] = {}
+        """Each file that has a line left out, by its name in the study."""
+        self.transcripts: list[Transcript] = []
+        """All that stay, whole."""
+        for snapshot in (snapshot for snapshot in frozen if snapshot.self_contained):
+            self._cut_format_1(snapshot, sessions)
+        facts, unpacker = frozen[0].facts, Unpacker(frozen[0].facts)
+        tags = set(map(session_tag, sessions))
+        wanted = {
+            part: {number for number, line in enumerate(lines) if not tags.isdisjoint(line.sessions)}
+            for part, lines in facts.index.items()
+        }
+        wanted[OUTLINES] = wanted[TRANSCRIPTS] = unpacker.with_bases(wanted[OUTLINES])
+        self.transcripts += unpacker.transcripts(unpacker.newest(wanted[OUTLINES]))
+        self.supplied = [unpacker.supplied(notes) for _, notes in facts.records(NOTES, Supplied)]
+        for _, record in facts.records(EVIDENCE, Evidence):
+            unpacker.evidence(record)  # All evidence is of rows, so the texts that it uses stay.
+        wanted[TEXTS] = {number for number, line in enumerate(facts.index[TEXTS]) if line.hash in unpacker.used}
+        for part in INDEXED:
+            for addition, numbers in facts.files(part):
+                self._cut(addition.folder + part, addition.read(part), [number in wanted[part] for number in numbers])
+
+    def _cut_format_1(self, snapshot: Snapshot, sessions: Set[str]) -> None:
+        files = snapshot.whole_file(TRANSCRIPTS, Transcript)
+        stays = [any(span.session in sessions for span in file.spans) for file in files]
+        self.transcripts += compress(files, stays)
+        self._cut(snapshot.path(TRANSCRIPTS), snapshot.read(TRANSCRIPTS), stays)
+        reads = snapshot.whole_file(READS, LoggedRead)
+        self._cut(snapshot.path(READS), snapshot.read(READS), [read.session in sessions for read in reads])
+
+    def _cut(self, name: str, data: bytes, stays: Sequence[bool]) -> None:
+        if not all(stays):
+            lines = zip(data.split(b"\n")[:-1], stays, strict=True)
+            self.files[name] = b"".join(line + b"\n" if stay else b"\n" for line, stay in lines)

@@ -1,29 +1,26 @@
-"""The order of the checks. Each one runs whatever the others found, so that every difference is listed.
+"""Verify a study or a bundle: run every check in turn, and list every difference, not only the first.
 
-Nothing that a bundle says of itself excuses it from a check that it could meet. What cannot be compared is named.
+A check is never skipped because of what a bundle says about itself. What cannot be checked is named.
 """
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from census.listener import Listener
 from census.protocol.file import parse_protocol
 from census.protocol.keys import PROTOCOL
-from census.verifying import private, public
-from census.verifying.bundles import MARKER, Bundle, is_bundle, is_optional, is_public
-from census.verifying.excerpts import check_excerpts
-from census.verifying.findings import Difference, Verification
+from census.verifying import text_free, with_text
+from census.verifying.bundles import MARKER, Bundle, bundle_metadata, is_bundle, is_optional, is_public
+from census.verifying.verification import Difference, Verification
 from frozen import ledger, older
 from frozen.dataset import RESULTS, Dataset
 from frozen.errors import CensusError, InputError, NewerFormat, Stopped
 from frozen.files import write_atomic
 from frozen.ledger import LEDGER, BrokenChain
 from frozen.store import Store
-
-if TYPE_CHECKING:
-    from reports.results import Results
+from reports.render.files import public_files
+from reports.results import Results
 
 _SHORTEST_HEAD = 12
 
@@ -49,8 +46,6 @@ def verify(
 
 def verified_dataset(path: Path, listener: Listener | None = None) -> Dataset:
     """What a bundle's results were computed from, if it verifies. The archive is open for as long as that is in use."""
-    from census.verifying.results import dataset_of
-
     if not is_bundle(path):
         raise InputError(f"{path} is not a bundle. A study makes one with: census bundle OUT.zip")
     bundle = Bundle(path)
@@ -60,7 +55,7 @@ def verified_dataset(path: Path, listener: Listener | None = None) -> Dataset:
         raise Stopped(
             f"{path} does not verify ({verification.differences[0]}). `census verify` lists every difference."
         )
-    return dataset_of(bundle)
+    return text_free.dataset_of(bundle)
 
 
 def _stored_names(root: Path) -> set[str]:
@@ -91,7 +86,7 @@ class _Checks:
         if head is not None:
             self._check_head(head)
         self._check_hashes(present)
-        public.check_ledger(files, verification)
+        text_free.check_ledger(files, verification)
         results = None
         if ledger.latest(files.entries, "freeze"):
             results = self._recompute()
@@ -134,10 +129,10 @@ class _Checks:
                 "these are taken as the ledger records them",
             )
 
-    def _recompute(self) -> "Results | None":
+    def _recompute(self) -> Results | None:
         files, verification, results = self._files, self._verification, None
         with self._listener.task("Verifying", 3) as advance:
-            for check in (public.check_snapshots, public.check_order):
+            for check in (text_free.check_snapshots, text_free.check_order):
                 with self._as_difference():
                     check(files, verification)
             advance(1)
@@ -145,10 +140,8 @@ class _Checks:
                 self._check_text()
             advance(1)
             if files.entries[-1].step == "report":
-                from census.verifying.results import check_results
-
                 with self._as_difference():
-                    results = check_results(files, verification, with_text=self._with_text)
+                    results = text_free.check_results(files, verification, with_text=self._with_text)
             else:
                 verification.cannot_check("the results", "no report is of the study as it stands (census report)")
             advance(1)
@@ -160,24 +153,24 @@ class _Checks:
             verification.differences.append(Difference(PROTOCOL, "missing"))
             return
         with self._as_difference(PROTOCOL):
-            state = private.as_it_was_left(files, parse_protocol(protocol, PROTOCOL))
-            checks = [private.check_firings, private.check_replies, private.check_outcomes]
-            if private.is_reported(state):
-                checks.append(private.check_rows)
-            elif not private.has_recorded_protocol(state) and self._bundle:
+            state = with_text.as_it_was_left(files, parse_protocol(protocol, PROTOCOL))
+            checks = [with_text.check_firings, with_text.check_replies, with_text.check_outcomes]
+            if with_text.is_reported(state):
+                checks.append(with_text.check_rows)
+            elif not with_text.has_recorded_protocol(state) and self._bundle:
                 verification.require(False, PROTOCOL, "it is not the protocol that the ledger records")
-            elif not private.has_recorded_protocol(state):
+            elif not with_text.has_recorded_protocol(state):
                 verification.cannot_check(PROTOCOL, "it has changed since the ledger recorded it (census report)")
             if self._bundle:
                 with self._as_difference():
-                    check_excerpts(self._bundle, verification)
+                    with_text.check_excerpts(self._bundle, verification)
                 why = "they show the same results with names, and are checked by their hashes alone"
                 verification.cannot_check("report.html and the operator's tables", why)
             for check in checks:
                 with self._as_difference():
                     check(state, verification)
 
-    def _check_bundle(self, bundle: Bundle, results: "Results | None") -> None:
+    def _check_bundle(self, bundle: Bundle, results: Results | None) -> None:
         verification, last = self._verification, bundle.entries[-1]
         verification.require(last.step == "report", LEDGER, "a bundle's ledger must end with its report")
         verification.require(results or not verification.ok, LEDGER, "it records no snapshot to recompute from")
@@ -187,9 +180,7 @@ class _Checks:
         if older.by_earlier_version(last):
             verification.cannot_check("its README and citation files", "this version words them in another way")
         elif results:
-            from census.verifying.wrapping import wrapping
-
-            for name, content in wrapping(bundle, results, with_text=bundle.with_text).items():
+            for name, content in bundle_metadata(bundle, results, with_text=bundle.with_text).items():
                 verification.require(bundle.fetch(name) == content, name, "it is not what the ledger and results give")
         for name in sorted(bundle.compiled):
             verification.cannot_check(name, "it is no part of the bundle. Compile paper.tex yourself")
@@ -211,10 +202,8 @@ class _Checks:
                 self._verification.cannot_check("whatever rests on the files named here", "they cannot be read")
 
 
-def _write_fresh(results: "Results | None", folder: Path) -> None:
+def _write_fresh(results: Results | None, folder: Path) -> None:
     if results is None:
         raise InputError("--fresh needs a report to recompute, and this study has none as it stands: census report")
-    from reports.render.files import public_files
-
     for name, content in public_files(results).items():
         write_atomic(folder / name.removeprefix("reports/"), content)

@@ -1,10 +1,9 @@
 """What a verification found."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-if TYPE_CHECKING:
-    from reports.results import Results
+from reports.results import Results
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Verification:
     """The earlier version that wrote the report, whose tables this one cannot write again."""
     retired: list[str] = field(default_factory=list)
     """The stored values that came from a method which this version no longer has, each with today's beside it."""
-    results: "Results | None" = field(default=None, repr=False)
+    results: Results | None = field(default=None, repr=False)
     """The results as this version recomputed them."""
 
     @property

@@ -1,4 +1,4 @@
-"""The checks that need the text: from the raw replies to the verdicts, and from the events to the outcomes."""
+"""The checks that need the private text: from the raw replies to the verdicts, and from the events to the outcomes."""
 
 import re
 from collections import Counter
@@ -11,11 +11,12 @@ from census.population.rows import public_rows
 from census.population.state import State
 from census.protocol.keys import Protocol
 from census.steps.join import compute_outcomes
-from census.verifying.findings import Verification
+from census.verifying.bundles import EXCERPTS, Bundle
+from census.verifying.verification import Verification
 from frozen import ledger, older, passes
 from frozen.dataset import RESULTS, ROWS, Row
 from frozen.design import recorded_design
-from frozen.facts import FIRINGS
+from frozen.facts import FIRINGS, INDEXED, line_hash, session_tag
 from frozen.firings import Firing, identify, row_id
 from frozen.outcomes import JOIN_RULES, OUTCOMES
 from frozen.passes import Pass, read_trials
@@ -156,3 +157,30 @@ def check_rows(state: State, verification: Verification) -> None:
     if changed := sum(_values(stored[id], ruled) != _values(fresh[id], ruled) for id in stored.keys() & fresh.keys()):
         why = "today's rules give them another sender, other notes or other questions, so they are taken as recorded"
         verification.cannot_check(f"{changed:,} of the rows against their snapshots", why)
+
+
+_LEFT_OUT = "each line of the excerpts, and that no session with a row was left out of them"
+
+
+def check_excerpts(bundle: Bundle, verification: Verification) -> None:
+    """Each line that is there must be the frozen one, and no line may be blank that tells of a row's session."""
+    frozen = snapshots(bundle)
+    for snapshot in (snapshot for snapshot in frozen if snapshot.self_contained):
+        for name in sorted(bundle.excerpts & snapshot.entry.outputs.keys()):
+            verification.require(bundle.entries[-1].format > 1, EXCERPTS + name, "its version made none")
+            why = "format 1 has one hash for all sessions, and those with no row were left out"
+            verification.cannot_check(f"the events of the snapshot {snapshot.name} against the ledger", why)
+    excluded = design.exclude if (design := recorded_design(bundle.entries)) else ()
+    rows = each_once([snapshot for snapshot in frozen if snapshot.name not in excluded], FIRINGS, Firing)
+    tags, facts = set(map(session_tag, {row.session for row in rows})), frozen[0].facts
+    for part in INDEXED:
+        for addition, numbers in facts.files(part):
+            if (name := addition.folder + part) in bundle.excerpts:
+                present = dict(facts.lines(part, ((numbers.start, numbers.stop),)))
+                index = {number: facts.index[part][number] for number in numbers}
+                genuine = all(line_hash(line) == index[number].hash for number, line in present.items())
+                verification.require(genuine, EXCERPTS + name, "a line is not the one that was frozen")
+                whole = all(number in present or tags.isdisjoint(line.sessions) for number, line in index.items())
+                verification.require(whole, EXCERPTS + name, "it leaves out a session that has a row")
+                if _LEFT_OUT not in verification.checked:
+                    verification.checked.append(_LEFT_OUT)
