@@ -25,6 +25,8 @@ event = "UserPromptSubmit"
 pattern = '(?i)\\bquickly\\b'
 message = "Test it all the same."
 """
+SEARCHED = EXTRAS.replace("quickly", "(quickly|at once)")
+"""A pattern that starts with no plain word loads the `regex` library on every prompt."""
 
 
 def main() -> None:
@@ -38,6 +40,9 @@ def main() -> None:
             "MEMORY.md": _project(Path(folder, "listed"), notes, "notes/MEMORY.md", ""),
             "a folder of notes": _project(Path(folder, "folder"), notes, "notes", ""),
             "a folder, a hook rule, a sensitive path": _project(Path(folder, "all"), notes, "notes", EXTRAS),
+            "the same, with a rule that must be searched (no target)": _project(
+                Path(folder, "searched"), notes, "notes", SEARCHED
+            ),
         }
         commands = {"bare": [sys.executable, "-c", "pass"]} | {
             name: command_line(data.root) for name, data in projects.items()

@@ -14,7 +14,7 @@ def decode(data: bytes, name: str) -> str:
 
 def as_the_agent_reads(data: bytes) -> str:
     """The text of a note as its agent gets it, in which U+FFFD stands for bytes that are not UTF-8."""
-    return unix_lines(data.decode("utf-8-sig", "replace"))
+    return unix_lines(data.decode("utf-8", "replace").removeprefix("\ufeff"))
 
 
 def unix_lines(text: str) -> str:

@@ -1,12 +1,13 @@
 """Regular expressions that users write, in the protocol and in hooks.toml. Each gets an answer or a refusal at once.
 
-The `regex` library runs them, because it can stop a search at a deadline and Python's `re` cannot. It is imported only
-when a pattern is used, so that a hook with no patterns does not wait for it.
+The `regex` library runs them, because it can stop a search at a deadline and Python's `re` cannot. Importing it takes
+as long as starting Python, and the hook runs on every prompt, so it is imported only for a text that might match.
 """
 
 from __future__ import annotations
 
 import re
+from functools import cached_property
 from time import thread_time
 from unicodedata import normalize
 
@@ -26,6 +27,7 @@ SECONDS = 1.0
 SECONDS_A_CHARACTER = 1e-5
 """What a pattern may take on average, so that many searches which are each just in time do not add up to a hang."""
 
+_PLAIN_START = r"(?:\^|\\b)?((?:[-/ _a-zA-Z0-9]|\\\.)+)(?![?*{])"
 _ESCAPE_OR_PLAIN_BRACE = r"(\\[NpP]\{|\\.)|\{(?!\d*,?\d*\})"
 
 
@@ -40,22 +42,31 @@ class UserPattern:
     """
 
     def __init__(self, source: str, where: str, flags: int = 0) -> None:
-        self._source, self._where = source, where
-        self._compiled = _compile(source, where, flags)
+        self._source, self._where, self._flags = source, where, flags
+        self._openings = _openings(normalize("NFC", source))
         self._seconds_left = SECONDS
 
     def search(self, text: str) -> bool:
         """Whether it matches anywhere in the text."""
-        return self._in_time(self._compiled.search, text) is not None
+        return self._might_match(text) and self._in_time(self._compiled.search, text) is not None
 
     def fullmatch(self, text: str) -> bool:
         """Whether it matches the whole text."""
-        return self._in_time(self._compiled.fullmatch, text) is not None
+        return self._might_match(text) and self._in_time(self._compiled.fullmatch, text) is not None
 
     def findall(self, text: str) -> list[str]:
         """The first group of each match, or the whole match if the pattern has no group."""
         found = self._in_time(self._compiled.findall, text)
         return [groups[0] for groups in found] if self._compiled.groups > 1 else found
+
+    @cached_property
+    def _compiled(self) -> Pattern[str]:
+        return _compile(self._source, self._where, self._flags)
+
+    def _might_match(self, text: str) -> bool:
+        # Where case is ignored, the Turkish dotted and dotless i both match an i.
+        folded = normalize("NFC", text).replace("İ", "i").replace("ı", "i").casefold()
+        return any(opening in folded for opening in self._openings)
 
     def _in_time(self, search: Callable[..., Answer], text: str) -> Answer:
         if self._seconds_left <= 0:
@@ -88,6 +99,15 @@ def check_pattern(pattern: str, where: str) -> None:
     if "\b" in pattern:
         raise InputError(f"{where}: in double quotes \\b is a backspace. Put the pattern in 'single quotes'.")
     _compile(pattern, where)
+
+
+def _openings(pattern: str) -> list[str]:
+    """Plain texts, in lower case, one of which starts every match. An empty one means that nothing is known."""
+    pattern = pattern.removeprefix("(?i)")
+    if "(?" in pattern or ("|" in pattern and any(mark in pattern for mark in ("(", "[", "\\|"))):
+        return [""]
+    starts = (re.match(_PLAIN_START, choice) for choice in pattern.split("|"))
+    return [start[1].replace("\\", "").lower() if start else "" for start in starts]
 
 
 def _compile(source: str, where: str, flags: int = 0) -> Pattern[str]:

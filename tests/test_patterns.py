@@ -1,5 +1,7 @@
 import random
 import re
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -34,7 +36,8 @@ def short_deadline(monkeypatch):
 def test_a_pattern_means_what_it_means_to_python():
     rng, answers = random.Random(1), []
     for _ in range(600):
-        source, flags = random_pattern(rng), rng.choice((0, re.IGNORECASE, re.MULTILINE))
+        source = "|".join(random_pattern(rng) for _ in range(rng.choice((1, 1, 2))))
+        flags = rng.choice((0, re.IGNORECASE, re.MULTILINE))
         try:
             plain = re.compile(source, flags)
         except re.error:
@@ -53,13 +56,16 @@ def test_a_pattern_means_what_it_means_to_python():
     ("source", "found", "not_found"),
     [
         ("^INV[[:digit:]]+$", "inv42", "invd]"),
+        (r"\bships?\.md|^Pay{0,1}roll", "SHIP.md", "shop.md"),
+        (r"a\.?b|x\|y", "x|y", "x y"),
+        ("kiss", "\u212aİſS", "kids"),
         ("a[^[:space:]]b", "a-b", "a b"),
         ('f"{e}"', 'print(f"{e}")', 'f"x"'),
         ("{s}|\\\\{i}", "\\{i}", "\\"),
         (r"^\p{Greek}{2}\N{EM DASH}\{d}", "αβ—{d}", "ab—{d}"),
     ],
 )
-def test_posix_classes_and_braces_mean_what_their_writer_meant(source, found, not_found):
+def test_a_pattern_means_what_its_writer_meant(source, found, not_found):
     assert list(map(matcher([source]), (found, not_found))) == [True, False]
 
 
@@ -67,6 +73,15 @@ def test_posix_classes_and_braces_mean_what_their_writer_meant(source, found, no
 def test_repeats_at_either_end_get_an_answer_on_a_long_prompt(source):
     found = matcher([source])
     assert (found(PROSE), found(f"{PROSE}! the SALARY")) == (False, True)
+
+
+def test_the_library_is_not_loaded_for_a_text_that_lacks_a_patterns_first_word():
+    script = (
+        "import sys; from frozen.patterns import matcher; found = matcher(['git push.*--force', '/payroll/|/hr/'])\n"
+        "for text in ('ls', 'git push'): print(found(text), 'regex' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines() == ["False False", "False True"]
 
 
 def test_a_text_that_lacks_a_needed_word_gets_an_answer():
