@@ -18,7 +18,13 @@ from census.options import JudgeOptions
 from census.population.state import State
 from census.protocol.file import parse_protocol, record_protocol
 from census.protocol.keys import PROTOCOL
-from census.protocol.scaffold import default_folder, keep_text_out_of_git, refuse_stray_snapshots, scaffold
+from census.protocol.scaffold import (
+    default_folder,
+    keep_text_out_of_git,
+    kept_private,
+    refuse_stray_snapshots,
+    scaffold,
+)
 from frozen.errors import InputError
 from frozen.files import read_input
 from frozen.ledger import LEDGER
@@ -39,8 +45,8 @@ class Ran:
     """The report's results."""
 
 
-def _several(given: AnyPath | Sequence[AnyPath]) -> Sequence[AnyPath]:
-    return [given] if isinstance(given, str | Path) else given
+def _several(given: AnyPath | Sequence[AnyPath] | None) -> Sequence[AnyPath]:
+    return (given,) if isinstance(given, str | Path) else tuple(given or ())
 
 
 class Study:
@@ -73,7 +79,7 @@ class Study:
         if create and not (self.path / LEDGER).exists():
             scaffold(self.path)
         state, store = self._open()
-        with store.writing():
+        with store.writing(), kept_private(self.path):
             if not create:
                 state.reported()  # A protocol that names a missing snapshot or pass is refused before it is recorded.
                 _ = state.population
@@ -103,18 +109,26 @@ class Study:
         *,
         name: str | None = None,
         skip_bad: bool = False,
-        evidence: bool = False,
+        evidence: bool | None = None,
         catalogue: bool = False,
         notes: AnyPath | Sequence[AnyPath] = (),
-        project: AnyPath | None = None,
+        project: AnyPath | Sequence[AnyPath] | None = None,
     ) -> census.Frozen:
         """Store a snapshot. A log may also be another study's folder, whose snapshots are then taken in.
 
         With no log, the rows are what the installed hook recorded, or else a hook's firings as the transcripts show
         them, or else the human prompts. With no source at all, the study's own sources are taken again.
+        `evidence`, `notes` and `project` stay as they were last given, until `False`, "none" or "all" takes them back.
         """
         named = Named(
-            _several(logs), _several(transcripts), name, skip_bad, evidence, catalogue, _several(notes), project
+            _several(logs),
+            _several(transcripts),
+            name,
+            skip_bad,
+            evidence,
+            catalogue,
+            _several(notes),
+            _several(project),
         )
         return self._freeze(for_freeze(named, self._history(), self.listener))
 
@@ -179,10 +193,10 @@ class Study:
         *,
         name: str | None = None,
         skip_bad: bool = False,
-        evidence: bool = False,
+        evidence: bool | None = None,
         catalogue: bool = False,
         notes: AnyPath | Sequence[AnyPath] = (),
-        project: AnyPath | None = None,
+        project: AnyPath | Sequence[AnyPath] | None = None,
         on_frozen: Callable[[census.Frozen], None] = lambda frozen: None,
     ) -> Ran:
         """Freeze, judge, re-judge, join and report: whatever is missing. One budget covers all its passes."""
@@ -190,7 +204,14 @@ class Study:
         from census.steps.report import report
 
         named = Named(
-            _several(logs), _several(transcripts), name, skip_bad, evidence, catalogue, _several(notes), project
+            _several(logs),
+            _several(transcripts),
+            name,
+            skip_bad,
+            evidence,
+            catalogue,
+            _several(notes),
+            _several(project),
         )
         if frozen := self.catch_up(named):
             on_frozen(frozen)

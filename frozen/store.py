@@ -148,6 +148,7 @@ class Store(Files):
     def stage(self, name: str, chunks: Iterable[bytes]) -> Stored:
         """Write a file aside, for `commit` to record and move into place."""
         path, digest = self.root / _STAGING / name, hashlib.sha256()
+        (self.root / _STAGING).mkdir(mode=0o700, exist_ok=True)
 
         def hashed() -> Iterator[bytes]:
             for chunk in chunks:

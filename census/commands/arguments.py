@@ -37,8 +37,12 @@ Transcripts = Annotated[
 Name = Annotated[str | None, typer.Option("--name", metavar="NAME", help="The snapshot's name.")]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave out broken log rows, and count them in the report.")]
 WithEvidence = Annotated[
-    bool,
-    typer.Option("--evidence", help="Also freeze the notes' text and the agent's work, for the question `applied`."),
+    bool | None,
+    typer.Option(
+        "--evidence/--no-evidence",
+        help="Also freeze the notes' text and the agent's work, for the question `applied`. It is remembered.",
+        show_default=False,
+    ),
 ]
 Judge = Annotated[
     str | None,

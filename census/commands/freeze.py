@@ -23,11 +23,17 @@ Notes = Annotated[
     list[str] | None,
     typer.Option(
         metavar="PATH",
-        help="An index, a folder of notes or skills, or an instruction file that the transcripts lack. Repeatable.",
+        help="An index, a folder of notes or skills, or an instruction file that the transcripts lack. Repeatable, "
+        "and remembered until --notes none.",
     ),
 ]
 OnlyProject = Annotated[
-    str | None, typer.Option("--project", metavar="DIR", help="Freeze only the sessions of this project.")
+    list[str] | None,
+    typer.Option(
+        "--project",
+        metavar="DIR",
+        help="Freeze and send only this project's sessions. Repeatable, and remembered until --project all.",
+    ),
 ]
 
 
@@ -39,12 +45,21 @@ def show_frozen(study: "Study", frozen: "Frozen") -> None:
         summary.projects(study.catalogue())
 
 
+def exit_if_skipped(frozen: "Frozen | None") -> None:
+    """Last of all, so that the faults are the end of the output, and cron reports them."""
+    if frozen and frozen.skipped:
+        from census.commands.output import tell
+
+        tell("\n".join(["Everything was frozen, apart from:", *frozen.skipped]))
+        raise typer.Exit(1)
+
+
 def freeze(
     logs: arg.Logs = None,
     transcripts: arg.Transcripts = None,
     name: arg.Name = None,
     skip_bad: arg.SkipBad = False,
-    evidence: arg.WithEvidence = False,
+    evidence: arg.WithEvidence = None,
     catalogue: Catalogue = False,
     notes: Notes = None,
     project: OnlyProject = None,
@@ -71,6 +86,7 @@ def freeze(
     )
     show_frozen(opened, frozen)
     then(opened, "census judge", "first settle the windows in study.toml")
+    exit_if_skipped(frozen)
 
 
 def join(study: arg.StudyPath = None) -> None:

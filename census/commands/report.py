@@ -78,9 +78,11 @@ def export(
     Example: census export --where "human and relevant and not relevant_seen"
     """
     from census.commands.summaries.report import cards
+    from census.protocol.scaffold import refuse_overwriting
     from census.steps import export_formats
     from census.steps.export import rows as selected
     from frozen.files import write_output
+    from frozen.snapshots import snapshots
 
     to_terminal = out is None and sys.stdout.isatty()
     endings = {".csv": "csv", ".parquet": "parquet", ".txt": "text"}
@@ -89,6 +91,8 @@ def export(
         raise InputError("Parquet is not text. Name a file with --out.")
     opened = study_at(study)
     state = opened.state()
+    if out:
+        refuse_overwriting(out, opened.path, snapshots(state.files))
     rows = selected(state, where, note=note, window=window, rule=rule)
     if (first := next(rows, None)) is None:
         tell("No row matches. One for which the condition is unknown is left out; unknown(WORD) selects those.")

@@ -7,7 +7,7 @@ import typer
 
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
-from census.commands.freeze import Catalogue, Notes, OnlyProject, show_frozen
+from census.commands.freeze import Catalogue, Notes, OnlyProject, exit_if_skipped, show_frozen
 from census.commands.judge import preview
 from census.commands.report import after_report
 
@@ -20,7 +20,7 @@ def run(
     transcripts: arg.Transcripts = None,
     name: arg.Name = None,
     skip_bad: arg.SkipBad = False,
-    evidence: arg.WithEvidence = False,
+    evidence: arg.WithEvidence = None,
     judge: arg.Judge = None,
     base_url: arg.BaseUrl = None,
     concurrency: arg.Concurrency = None,
@@ -49,16 +49,18 @@ def run(
         judge, base_url=base_url, concurrency=concurrency, batch_api=batch_api, max_cost=max_cost, plan=plan
     )
     opened = study_at(study)
-    named = Named(logs or (), transcripts or (), name, skip_bad, evidence, catalogue, notes or (), project)
+    named = Named(logs or (), transcripts or (), name, skip_bad, evidence, catalogue, notes or (), project or ())
 
     if dry_run:
         if frozen := opened.catch_up(named):
             show_frozen(opened, frozen)
-        return preview(opened, options, "run", "relevance")
+        preview(opened, options, "run", "relevance")
+        return exit_if_skipped(frozen)
     ran = opened.run(options=options, on_frozen=partial(show_frozen, opened), **vars(named))
     for judged in ran.judged:
         judge_summary.judged(judged)
     report_summary.results(opened, ran.results)
+    exit_if_skipped(ran.frozen)
     return _name_next_step(opened, ran)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from glob import glob
 from pathlib import Path
 
@@ -37,10 +37,12 @@ _CLIENT_FOLDERS = (".claude", ".agents", ".codex")
 _WHAT_TO_NAME = "Name a memory index, a folder of notes or skills, a CLAUDE.md or AGENTS.md, or a project's folder."
 
 
-def read_notes(paths: Sequence[str | Path], *, with_texts: bool) -> list[Supplied]:
-    """`with_texts` also keeps each note's whole text, against which a judge can hold the agent's work."""
-    sources = dict.fromkeys(Path(os.path.abspath(os.path.expanduser(path))) for path in paths)
-    return [_Reader(source, with_texts).read() for source in sorted(sources)]
+def read_notes(path: str | Path, *, with_texts: bool, skip: Callable[[InputError], None]) -> Supplied:
+    """`with_texts` also keeps each note's whole text, against which a judge can hold the agent's work.
+
+    `skip` is told of each single note that cannot be read. The others are still returned.
+    """
+    return _Reader(Path(os.path.abspath(os.path.expanduser(path))), with_texts, skip).read()
 
 
 def notes_at_hand(project: str, transcript_places: Sequence[Path]) -> list[str]:
@@ -107,8 +109,8 @@ def _is_index(text: str) -> bool:
 
 
 class _Reader:
-    def __init__(self, source: Path, with_texts: bool) -> None:
-        self._source, self._with_texts = source, with_texts
+    def __init__(self, source: Path, with_texts: bool, skip: Callable[[InputError], None]) -> None:
+        self._source, self._with_texts, self._skip = source, with_texts, skip
         self._root = _project_root(source)
         self._folder: Path | None = None
         self._memory_of: str | None = None
@@ -195,7 +197,7 @@ class _Reader:
 
     def _add_skill(self, name: str, path: Path) -> None:
         """The first of a name is kept. One that only a person may run is never listed to the model."""
-        description = describe_note(text := _text(path))
+        description = describe_note(text := self._note_text(path))
         if description.listed and text.strip() and name not in self._skills:
             self._skills.add(name)
             note = skill_note(ListedSkill(name, description.summary))
@@ -214,7 +216,8 @@ class _Reader:
     def _add_notes(self, folder: Path, files: Iterable[Path]) -> None:
         self._folder = folder
         for path in files:
-            name, description = normalise(path.relative_to(folder).as_posix()), describe_note(text := _text(path))
+            text = self._note_text(path)
+            name, description = normalise(path.relative_to(folder).as_posix()), describe_note(text)
             about = ": ".join(filter(None, (description.title, description.summary)))[:LONGEST_DESCRIPTION]
             # No index lists these notes, so they cost nothing until one is loaded.
             self._notes.append(Note(name, "memory", about, 0, name, normalise(str(path))))
@@ -242,7 +245,14 @@ class _Reader:
     def _keep_file(self, name: str, path: Path) -> None:
         """An index or an instruction file may name a note that is gone. It stays in the catalogue, with no text."""
         if self._with_texts and name not in self._texts and os.path.isfile(path):
-            self._keep_text(name, _text(path))
+            self._keep_text(name, self._note_text(path))
+
+    def _note_text(self, path: Path) -> str:
+        try:
+            return _text(path)
+        except InputError as fault:
+            self._skip(fault)
+            return ""
 
     def _keep_text(self, name: str, text: str) -> None:
         if self._with_texts:

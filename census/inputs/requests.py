@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from census.inputs.choices import ALL_PROJECTS, NO_NOTES, Choices, read_choices
 from census.inputs.places import transcript_places
 from census.inputs.sources import (
     OPENS,
@@ -40,10 +41,10 @@ class Named:
     transcripts: Sequence[AnyPath] = ()
     name: str | None = None
     skip_bad: bool = False
-    evidence: bool = False
+    evidence: bool | None = None
     catalogue: bool = False
     notes: Sequence[AnyPath] = ()
-    project: AnyPath | None = None
+    project: Sequence[AnyPath] = ()
 
 
 @dataclass(frozen=True)
@@ -51,16 +52,16 @@ class FreezeRequest:
     logs: Sequence[LogSource] = ()
     places: Sequence[Path] = ()
     studies: Sequence[Path] = ()
-    notes: Sequence[Path] = ()
-    projects: Sequence[str] = ()
+    choices: Choices = field(default_factory=Choices)
+    new_notes: Sequence[str] = ()
+    """Those of the chosen notes that this command named."""
     name: str | None = None
     skip_bad: bool = False
-    evidence: bool = False
     catalogue: bool = False
     may_rebuild: bool = True
     """False where the study has a log that is gone, for which firings from the transcripts must not stand in."""
     repeated: bool = False
-    """These are the study's own sources, in which a project may have no session left."""
+    """These are the study's own sources. A project may have no session left, and a faulty source stops no other."""
     for_run: bool = False
     """`run` reports even on transcripts that show neither a hook nor a catalogue, which `freeze` refuses."""
 
@@ -93,7 +94,7 @@ def for_freeze(named: Named, history: History, listener: Listener) -> FreezeRequ
     hook_log = None if named.logs else hook_log_here(Path.cwd(), needed=needed)
     if hook_log:
         listener.note(f"Reading what the hook recorded in {hook_log.parent}.")
-    request = _as_named(replace(named, logs=[hook_log]) if hook_log else named)
+    request = _as_named(replace(named, logs=[hook_log]) if hook_log else named, history, listener)
     if has_own:
         request = _with_own_sources(request, history, listener)
     if not (request.logs or request.places or request.studies):
@@ -108,7 +109,7 @@ def for_run(named: Named, history: History, listener: Listener) -> FreezeRequest
     """With no source named, the study's own sources and flags; or None, where nothing in them has changed."""
     if named.logs or named.transcripts or not history.snapshots:
         return replace(for_freeze(named, history, listener), for_run=True)
-    request = _with_own_sources(_as_named(named), history, listener)
+    request = _with_own_sources(_as_named(named, history, listener), history, listener)
     data = hook_data(Path.cwd())
     if data and not any(log.path == (data / FIRINGS).resolve() for log in request.logs) and (data / FIRINGS).exists():
         listener.note(f"The hook's log in {data} is not among this study's sources. To add it, run once: census freeze")
@@ -127,26 +128,30 @@ def transcript_files(places: Sequence[Path], study: Path) -> list[str]:
     return [path for path in find_transcripts(places) if not path.startswith(own)]
 
 
-def _as_named(named: Named) -> FreezeRequest:
+def _as_named(named: Named, history: History, listener: Listener) -> FreezeRequest:
     studies = [path for log in named.logs if ((path := Path(log).expanduser()) / LEDGER).is_file()]
     logs = read_sources([log for log in named.logs if Path(log).expanduser() not in studies])
+    if studies and not (logs or named.transcripts) and (named.notes or named.project or named.evidence):
+        raise InputError(
+            "Another study's snapshots are taken as they are. Leave out --notes, --project and --evidence."
+        )
+    before = read_choices(history.root, history.sources())
+    choices = before.changed(named.project, named.evidence, named.notes)
+    if choices.projects and (choices.projects != before.projects or not named.project):
+        listener.note(
+            f"Only the sessions of {', '.join(choices.projects)} are frozen and judged. "
+            f"For every project, add: --project {ALL_PROJECTS}"
+        )
     return FreezeRequest(
         logs,
         _distinct([*transcript_places(named.transcripts), *kept_opens(logs)]),
         _distinct(studies),
-        [Path(os.path.abspath(os.path.expanduser(path))) for path in named.notes],
-        [] if named.project is None else [_project(named.project)],
+        choices,
+        Choices().changed((), None, named.notes).notes,
         named.name,
         named.skip_bad,
-        named.evidence,
-        named.catalogue or bool(named.notes),
+        named.catalogue or any(path != NO_NOTES for path in named.notes),
     )
-
-
-def _project(given: AnyPath) -> str:
-    """A folder of another machine stays as it is spelt."""
-    path = Path(given).expanduser()
-    return str(path.absolute()) if path.exists() else str(given)
 
 
 def _distinct(paths: Iterable[Path]) -> list[Path]:
@@ -154,35 +159,31 @@ def _distinct(paths: Iterable[Path]) -> list[Path]:
 
 
 def _with_own_sources(request: FreezeRequest, history: History, listener: Listener) -> FreezeRequest:
-    """The last freeze's sources and flags, every earlier folder of transcripts, and each earlier log that has changed.
+    """The last freeze's sources, every earlier folder of transcripts, and each earlier log that has changed.
 
     An earlier log that has not changed is left alone, since it may have been read under other settings.
     """
     every, root = history.sources(), history.root
     own = [sources for sources in every if sources.other_study is None]
-    studies = [moved(sources.other_study, sources, root) for sources in every if sources.other_study]
+    studies = [moved(sources.other_study, sources.study, root) for sources in every if sources.other_study]
     request = replace(request, studies=_present(studies, studies, listener), repeated=True)
     if not own:
         return request
     last = own[-1]
-    alike = [sources for sources in own if bool(sources.projects) == bool(last.projects)]
+    # Before choices were kept, a freeze without --project did not mean every project of the folders named earlier.
+    alike = [sources for sources in own if last.projects or not sources.projects]
     current, frozen = _log_paths([last], root), _log_hashes(history)
     present = _present(_log_paths(alike, root), current, listener)
     logs = [log for log in read_sources(present) if log.path in current or sha256(log.data) not in frozen]
     logs = list({log.path and log.path.resolve(): log for log in (*logs, *request.logs)}.values())
-    places = [moved(place, sources, root) for sources in alike for place in sources.places]
+    places = [moved(place, sources.study, root) for sources in alike for place in sources.places]
     opens = {str(Path(log.path).with_name(OPENS)) for log in last.hook_logs if log.path}
-    places = _present(places, [moved(place, last, root) for place in last.places if place not in opens], listener)
-    notes = [moved(path, last, root) for path in last.notes]
-    projects = [str(moved(p, sources, root)) if sources.study else p for sources in alike for p in sources.projects]
+    places = _present(places, [moved(place, last.study, root) for place in last.places if place not in opens], listener)
     return replace(
         request,
         logs=logs,
         places=_distinct([*places, *kept_opens(logs)]),
-        notes=_distinct([*_present(notes, notes, listener), *request.notes]),
-        projects=request.projects or list(dict.fromkeys(projects)),
         skip_bad=request.skip_bad or last.skip_bad,
-        evidence=request.evidence or last.evidence,
         may_rebuild=not any(sources.logs for sources in own),
     )
 
@@ -191,7 +192,7 @@ def _log_paths(every: Sequence[Sources], root: Path) -> list[Path]:
     paths: list[Path] = []
     for sources in every:
         hooks = {log.path: hook_log_today(log, sources, root) for log in sources.hook_logs if log.path}
-        paths += [hooks.get(log) or moved(log, sources, root) for log in sources.logs if log != STANDARD_INPUT]
+        paths += [hooks.get(log) or moved(log, sources.study, root) for log in sources.logs if log != STANDARD_INPUT]
     return paths
 
 
@@ -221,4 +222,7 @@ def _changed(request: FreezeRequest, history: History) -> bool:
         return True
     read = last.files
     files = transcript_files(request.places, history.root)
-    return any(path not in read or read[path].stamp != Stamp.of(path) for path in files)
+    try:
+        return any(path not in read or read[path].stamp != Stamp.of(path) for path in files)
+    except OSError:
+        return True

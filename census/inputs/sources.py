@@ -77,6 +77,8 @@ class Sources(Record, frozen=True):
     """The ids of the rows that the other study held to be sensitive."""
     privacy: PrivacyTable = PrivacyTable()
     """The rules of another catalogue study, whose notes and written rules are no rows and so cannot be listed."""
+    unread: tuple[str, ...] = ()
+    """The transcripts that could not be read."""
 
 
 def read_sources(given: Sequence[str | Path]) -> list[LogSource]:
@@ -129,11 +131,11 @@ def hook_log(log: LogSource) -> HookLog | None:
     return HookLog(str(path) if path else None, first_line(log.data), rules)
 
 
-def moved(path: str, sources: Sources, study: Path) -> Path:
+def moved(path: str, study_then: str, study: Path) -> Path:
     """Where a source is today. One that is gone is looked for where it lay in relation to the study."""
-    if sources.study and not os.path.exists(path):
+    if study_then and not os.path.exists(path):
         with suppress(ValueError):  # On Windows, two drives have no relative path.
-            if (beside := (study.resolve() / os.path.relpath(path, sources.study)).resolve()).exists():
+            if (beside := (study.resolve() / os.path.relpath(path, study_then)).resolve()).exists():
                 return beside
     return Path(path)
 
@@ -144,7 +146,7 @@ def hook_log_today(log: HookLog, sources: Sources, study: Path) -> Path | None:
         with suppress(OSError), (data / FIRINGS).open("rb") as file:
             if sha256(file.readline()) == log.first_line:
                 return (data / FIRINGS).resolve()
-    return moved(log.path, sources, study) if log.path else None
+    return moved(log.path, sources.study, study) if log.path else None
 
 
 def hook_data(start: Path) -> Path | None:

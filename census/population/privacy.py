@@ -6,11 +6,13 @@ is known to concern. A row on which some rule cannot be checked counts as sensit
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from census.inputs.choices import ALL_PROJECTS, read_choices
 from census.inputs.sources import Sources, hook_data, hook_log_today, is_hook_log
 from census.population.relatives import reachable, relatives
 from census.protocol.keys import PrivacyTable
@@ -22,6 +24,7 @@ from frozen.hook_data import CONFIG
 from frozen.hook_folder import private_paths
 from frozen.patterns import matcher
 from joins.paths import normalise
+from joins.reminders.projects import sessions_in
 from joins.sessions.sensitive import touches
 from joins.sessions.timelines import Timeline
 
@@ -31,6 +34,7 @@ BY_NOTE = "a named note matches privacy.paths"
 BY_PATH = "the session touched a path in [privacy]"
 BY_RELATIVE = "the session is a fork of one that is withheld, or went on as one"
 BY_OTHER_STUDY = "the study that it was taken from holds it to be sensitive"
+OTHER_PROJECT = f"the session is not of the chosen --project (for every project: --project {ALL_PROJECTS})"
 NO_TRANSCRIPT = "privacy.paths cannot be checked without the session's transcript (freeze with --transcripts)"
 OLD_TRANSCRIPT = "privacy.paths cannot be checked, as the session went on after its transcript (freeze --transcripts)"
 UNREAD_CALLS = "privacy.paths cannot be checked, as some of the session's tool calls cannot be read"
@@ -56,6 +60,10 @@ class PrivacyRules:
     """Why some hook's rules are no longer known. The hook's own mark still decides a session that it saw end."""
     withheld: frozenset[str] = frozenset()
     """The ids of rows that another study held to be sensitive."""
+    projects: tuple[str, ...] = ()
+    """The user's last choice with `--project`. Other projects' rows were frozen before it, and are not sent."""
+    unread: tuple[str, ...] = ()
+    """The transcripts that the last freeze could not read."""
 
     @cached_property
     def _matchers(self) -> _Matchers:
@@ -65,7 +73,7 @@ class PrivacyRules:
 
     @property
     def need_events(self) -> bool:
-        return bool(self.table.paths or self.table.sessions or self.lost)
+        return bool(self.table.paths or self.table.sessions or self.lost or self.projects)
 
     def is_private_text(self, text: str) -> bool:
         return self._matchers.prompt(text)
@@ -93,7 +101,11 @@ class PrivacyRules:
             return BY_PATH
         if self.table.paths and timeline is None:
             return NO_TRANSCRIPT
-        if self.table.paths and timeline and not _understood(timeline):
+        if (
+            self.table.paths
+            and timeline
+            and (not _understood(timeline) or any(session in path for path in self.unread))
+        ):
             return UNREAD_CALLS
         return self.unreadable or (None if timeline and timeline.ended else self.lost)
 
@@ -114,7 +126,19 @@ class PrivacyRules:
         own_reason = cache(lambda session: self.of_session(session, sessions.get(session)))
         by_relative = dict.fromkeys(self._related_to_sensitive(sessions, own_reason), BY_RELATIVE)
         reasons = ((row, self.of_row(row) or own_reason(row.session) or by_relative.get(row.session)) for row in rows)
-        return {row.id: reason for row, reason in reasons if reason}
+        chosen = self._chosen_sessions(sessions)
+        return {
+            row.id: reason or OTHER_PROJECT
+            for row, reason in reasons
+            if reason or (self.projects and row.session not in chosen)
+        }
+
+    def _chosen_sessions(self, sessions: Mapping[str, Timeline]) -> set[str]:
+        spans, chosen = {name: timeline.spans for name, timeline in sessions.items()}, set[str]()
+        for project in self.projects:
+            with suppress(InputError):  # It has no session.
+                chosen |= sessions_in(project, spans)
+        return chosen
 
     def _related_to_sensitive(self, sessions: Mapping[str, Timeline], reason: Callable[[str], str | None]) -> set[str]:
         """The forks of a sensitive session, the sessions that went on as one, and theirs in turn."""
@@ -152,7 +176,13 @@ def rules_of(table: PrivacyTable, study: Path, sources: Sequence[Sources], worke
             paths += log.private_paths
         elif today and is_hook_log(today):
             lost = f"the hook's [privacy] cannot be checked, as {today.with_name(CONFIG)} is gone (restore it)"
-    rules = PrivacyRules(table, lost=lost, withheld=frozenset(row for given in sources for row in given.withheld))
+    rules = PrivacyRules(
+        table,
+        lost=lost,
+        withheld=frozenset(row for given in sources for row in given.withheld),
+        projects=read_choices(study, sources).projects,
+        unread=sources[-1].unread if sources else (),
+    )
     for folder in sorted(folders):
         try:
             paths += private_paths(folder) or ()

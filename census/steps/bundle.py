@@ -12,6 +12,7 @@ from pathlib import Path
 from census.population.privacy import PrivacyRules
 from census.population.state import State
 from census.protocol.keys import PROTOCOL
+from census.protocol.scaffold import refuse_overwriting
 from census.steps.report import report
 from census.verifying.bundles import EXCERPTS, Excerpts, bundle_metadata, is_optional, is_public
 from census.verifying.verify import verify
@@ -40,6 +41,7 @@ def bundle(state: State, store: Store, out: Path, *, with_text: bool) -> str:
     if out.is_dir():
         raise InputError(f"{out} is a folder. Name a file to write.")
     frozen = snapshots(store)
+    refuse_overwriting(out, store.root, frozen)
     excerpts = _publishable(state, frozen) if with_text else {}
     results = report(state, store)
     names = [name for name in store.recorded if is_public(name) or (with_text and _is_of_rows(name, frozen))]

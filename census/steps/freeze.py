@@ -1,14 +1,18 @@
 """Store logs, the events of their transcripts, and notes in a snapshot."""
 
+import dataclasses
+import os
 import secrets
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from census.inputs.choices import NO_NOTES
 from census.inputs.requests import FreezeRequest, transcript_files
 from census.inputs.sources import (
     LastFreeze,
@@ -71,6 +75,8 @@ class Frozen:
     """Rows that are another log's firings without their ids or exact times. Each firing counts once."""
     unrecognised_file: str = ""
     """The name of one of the files that are in no known format, and were passed over."""
+    skipped: tuple[str, ...] = ()
+    """What is wrong with each file that could not be read. Everything else was frozen."""
 
 
 def take(state: State, store: Store, request: FreezeRequest) -> Frozen:
@@ -79,13 +85,16 @@ def take(state: State, store: Store, request: FreezeRequest) -> Frozen:
         return _Freeze(state, store, request).run()
     from census.steps.freeze_studies import take_studies
 
-    has_more = bool(request.logs or request.places)
-    if not has_more and not request.repeated and (request.notes or request.projects or request.evidence):
-        raise InputError(
-            "Another study's snapshots are taken as they are. Leave out --notes, --project and --evidence."
-        )
-    taken = take_studies(state, store, request)
-    return _Freeze(state, store, request).run() if has_more else taken
+    if not (request.logs or request.places):
+        return take_studies(state, store, request)
+    skipped = []
+    try:
+        take_studies(state, store, request)
+    except InputError as fault:
+        if not request.repeated:
+            raise
+        skipped.append(str(fault))
+    return _Freeze(state, store, request, skipped).run()
 
 
 def free_name(given: str | None, earlier: Sequence[Snapshot]) -> str:
@@ -123,7 +132,8 @@ def commit_unless_frozen(store: Store, writer: SnapshotWriter, summary: Summary,
 class _Freeze:
     """One freeze of logs, transcripts and notes."""
 
-    def __init__(self, state: State, store: Store, request: FreezeRequest) -> None:
+    def __init__(self, state: State, store: Store, request: FreezeRequest, skipped: Sequence[str] = ()) -> None:
+        self._skipped = list(skipped)
         self._state, self._store, self._request = state, store, request
         self._writer = SnapshotWriter(store, free_name(request.name, snapshots(store)))
         self._earlier = self._writer.earlier
@@ -141,9 +151,9 @@ class _Freeze:
         paths, stored = transcript_files(request.places, self._store.root), len(writer.outlines)
         # The workers read the transcripts while this process deals with the logs.
         with scan(paths, request, self._last.files, writer, state.listener) as finish_scan:
+            logged, request = self._read_logs(), self._request
             writer.add_logs([(known_suffix(log.name), log.data) for log in request.logs])
-            logged = read_logs(state, request, HOOK_FIRINGS if self._catalogue else FIRINGS)
-            rows_are_logged = bool(request.logs) and not self._catalogue and not request.projects
+            rows_are_logged = bool(request.logs) and not self._catalogue and not request.choices.projects
             if rows_are_logged:
                 writer.add_rows(logged.firings)
             self._scanned = scanned = finish_scan()
@@ -159,14 +169,27 @@ class _Freeze:
         still_cut = sum(row.cut for row in reconcile(cut, self._sessions)) if cut else 0
         sizes = {path: scanned.read[path].stamp.size for path, number in scanned.numbers.items() if number >= stored}
         sources = self._sources()
-        evidence = self._add_evidence(rows, sources) if request.evidence else {}
+        evidence = self._add_evidence(rows, sources) if request.choices.evidence else {}
         summary = replace(summary, evidence=sum(len(session.lines) for session in evidence.values()))
         name, new = commit_unless_frozen(self._store, writer, summary, replace(sources, sizes=sizes))
         newest = snapshots(self._store)[-1].hash
         last = LastFreeze(newest, READER_RULES, name, sources, scanned.read, evidence or self._last.evidence)
         remember(self._store.root, last)
+        request.choices.save(self._store.root)
 
-        return tell(state, name, summary, rows, scanned.outlines, new=new, cut=still_cut, copies=logged.copies)
+        frozen = tell(state, name, summary, rows, scanned.outlines, new=new, cut=still_cut, copies=logged.copies)
+        return dataclasses.replace(frozen, skipped=tuple(dict.fromkeys((*self._skipped, *scanned.unread.values()))))
+
+    def _read_logs(self) -> Logged:
+        """A daily freeze goes on without a faulty log, which keeps, since the transcripts will expire."""
+        try:
+            return read_logs(self._state, self._request, HOOK_FIRINGS if self._catalogue else FIRINGS)
+        except InputError as fault:
+            if not (self._request.repeated and self._request.places):
+                raise
+            self._skipped.append(str(fault))
+            self._request = dataclasses.replace(self._request, logs=(), may_rebuild=False)
+            return Logged()
 
     def _check_transcripts(self) -> None:
         request, outlines = self._request, self._scanned.outlines
@@ -174,6 +197,8 @@ class _Freeze:
             raise InputError("A catalogue study's rows are the prompts in transcripts. Add --transcripts claude.")
         if not request.places or request.repeated or any(outline.spans for outline in outlines):
             return
+        if self._scanned.unread:
+            raise InputError(min(self._scanned.unread.values()))
         where = ", ".join(map(str, request.places))
         problem = f"No {TITLES} transcript was recognised in {where} ({len(outlines)} .jsonl files)."
         if not request.logs or self._catalogue:
@@ -236,10 +261,24 @@ class _Freeze:
         return rows, replace(summary, log=tally, rebuilt=len(rows), catalogue=True, hook_firings=len(logged.firings))
 
     def _add_notes(self) -> None:
-        if self._request.notes:
+        choices, supplied = self._request.choices, []
+        for path in sorted(choices.notes, key=Path):
             from census.inputs.notes import read_notes
 
-            self._writer.add_supplied(read_notes(self._request.notes, with_texts=self._request.evidence))
+            if path not in self._request.new_notes and not os.path.exists(path):
+                self._state.listener.note(f"Warning: {path} is gone. To forget it: --notes {NO_NOTES}")
+                continue
+            try:
+                supplied.append(read_notes(path, with_texts=choices.evidence, skip=self._skip))
+            except InputError as fault:
+                if path in self._request.new_notes:
+                    raise
+                self._skip(fault)
+        if supplied:
+            self._writer.add_supplied(supplied)
+
+    def _skip(self, fault: InputError) -> None:
+        self._skipped.append(str(fault))
 
     def _sources(self) -> Sources:
         request, protocol = self._request, self._state.protocol
@@ -252,11 +291,12 @@ class _Freeze:
             timezone=protocol.timezone,
             settings=protocol.log,
             study=str(self._store.root.resolve()),
-            notes=tuple(map(str, request.notes)),
-            projects=tuple(request.projects),
+            notes=request.choices.notes,
+            projects=request.choices.projects,
             skip_bad=request.skip_bad,
-            evidence=request.evidence,
+            evidence=request.choices.evidence,
             hook_logs=tuple(filter(None, map(hook_log, request.logs))),
+            unread=tuple(self._scanned.unread),
         )
 
     def _add_evidence(self, rows: Sequence[Firing], sources: Sources) -> dict[str, SessionEvidence]:
@@ -266,7 +306,7 @@ class _Freeze:
         every = [*map(sources_of, self._earlier), sources]
         rules = rules_of(self._state.protocol.privacy, self._store.root, every, folders)
         whole = reconcile(rows, self._sessions) if any(row.cut for row in rows) else rows
-        sensitive = rules.sensitive(whole, self._sessions)
+        sensitive = dataclasses.replace(rules, projects=()).sensitive(whole, self._sessions)
         allowed = sorted((row for row in rows if row.id not in sensitive), key=attrgetter("id"))
         return add_evidence(
             self._writer, allowed, self._scanned, self._sessions, self._request.logs, self._last.evidence

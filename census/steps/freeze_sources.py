@@ -157,6 +157,8 @@ class Scanned:
     """What the next freeze is to know of every file."""
     sessions: set[str] | None = None
     """Those of the chosen projects; None where no project was chosen."""
+    unread: dict[str, str] = field(default_factory=dict)
+    """Each file that could not be read, with the reason."""
 
 
 def spans_by_session(outlines: Iterable[Transcript]) -> dict[str, list[Span]]:
@@ -166,8 +168,11 @@ def spans_by_session(outlines: Iterable[Transcript]) -> dict[str, list[Span]]:
     return spans
 
 
-def _read(path: str) -> Packed:
-    return pack(read_transcript(path))
+def _read(path: str) -> Packed | InputError:
+    try:
+        return pack(read_transcript(path))
+    except InputError as fault:
+        return fault
 
 
 @contextmanager
@@ -180,9 +185,14 @@ def scan(
 ) -> Iterator[Callable[[], Scanned]]:
     """Workers start on the files at once. Yields a function that stores what they read."""
     stamps: dict[str, Stamp] = {}
+    unread: dict[str, str] = {}
     for path in paths:
-        with suppress(FileNotFoundError):  # The client deletes expired transcripts at any time.
+        try:
             stamps[path] = Stamp.of(path)
+        except FileNotFoundError:  # The client deletes expired transcripts at any time.
+            continue
+        except OSError as error:
+            unread[path] = f"Cannot read the transcript {path}: {error.strerror}."
 
     def outline(version: int | Transcript) -> Transcript:
         return writer.outlines[version].file if isinstance(version, int) else version
@@ -194,17 +204,28 @@ def scan(
     }
     changed = [path for path in stamps if path not in versions]
 
-    def store(packed: Iterable[Packed]) -> Scanned:
+    def readable(wanted: Iterable[str], results: Iterable[Packed | InputError]) -> Iterator[Packed]:
+        """A file that cannot be read is dropped from this freeze, and the next one tries it again."""
+        for path, result in zip(wanted, results, strict=True):
+            if isinstance(result, InputError):
+                unread[path] = str(result)
+                del stamps[path]
+            else:
+                yield result
+
+    def store(results: Iterable[Packed | InputError]) -> Scanned:
         sessions, to_store = None, changed
-        if request.projects:
-            parsed = dict(zip(changed, packed, strict=True))
+        if request.choices.projects:
+            packed = list(readable(changed, results))
+            parsed = dict(zip((path for path in changed if path in stamps), packed, strict=True))
             versions.update((path, msgspec.json.decode(item.outline, type=Transcript)) for path, item in parsed.items())
             sessions = _in_projects(request, spans_by_session(map(outline, versions.values())))
             to_store = [p for p, v in versions.items() if not isinstance(v, int) and _holds_any(v, sessions)]
-            packed = (parsed.get(path) or _read(path) for path in to_store)
+            results = (parsed.get(path) or _read(path) for path in to_store)
         elif left_out := [path for path, version in versions.items() if not isinstance(version, int)]:
-            to_store, packed = [*changed, *left_out], chain(packed, map(_read, left_out))
-        versions.update(zip(to_store, writer.add_transcripts(packed), strict=True))
+            to_store, results = [*changed, *left_out], chain(results, map(_read, left_out))
+        added = writer.add_transcripts(readable(to_store, results))
+        versions.update(zip((path for path in to_store if path in stamps), added, strict=True))
         numbers = {
             path: version
             for path in stamps
@@ -213,13 +234,13 @@ def scan(
         writer.hold_transcripts(numbers.values())
         elsewhere = {path: file for path, file in known.items() if path not in stamps and os.path.exists(path)}
         read = elsewhere | {path: ReadFile(stamp, versions[path]) for path, stamp in stamps.items()}
-        return Scanned(numbers, [outline(number) for number in numbers.values()], read, sessions)
+        return Scanned(numbers, [outline(number) for number in numbers.values()], read, sessions, unread)
 
     with scanning(changed, _read) as results, listener.task("Reading transcripts", len(changed)) as advance:
         yield lambda: store(_counted(results, advance))
 
 
-def _counted(results: Iterable[Packed], advance: Callable[[int], None]) -> Iterator[Packed]:
+def _counted(results: Iterable[Packed | InputError], advance: Callable[[int], None]) -> Iterator[Packed | InputError]:
     for result in results:
         advance(1)
         yield result
@@ -238,7 +259,7 @@ def _in_projects(request: FreezeRequest, spans: Mapping[str, Sequence[Span]]) ->
     from joins.reminders.projects import sessions_in
 
     sessions: set[str] = set()
-    for project in request.projects:
+    for project in request.choices.projects:
         with suppress(InputError) if request.repeated else nullcontext():
             sessions |= sessions_in(project, spans)
     return sessions

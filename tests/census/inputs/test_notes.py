@@ -19,8 +19,7 @@ def write(folder, files):
 
 
 def read(path, with_texts=False):
-    (supplied,) = read_notes([path], with_texts=with_texts)
-    return supplied
+    return read_notes(path, with_texts=with_texts, skip=pytest.fail)
 
 
 def described(supplied):
