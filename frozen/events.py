@@ -36,7 +36,7 @@ class Prompt(_Event, frozen=True, tag="prompt"):
     sender: Sender | None = None
     """Who sent it. None where its row does not say, which is how older clients store a person's prompt."""
     skill: str | None = None
-    """The skill or custom command that the person typed: `/name` in Claude Code, or `$name` in Codex."""
+    """The skill or custom command that the person typed, as `/name` or `$name`."""
     model: str = ""
     """The model that answered it."""
     reply_id: str = ""
@@ -256,7 +256,7 @@ class Span(Record, frozen=True):
     unmarked_machine_prompts: int = 0
     """Prompts that no person sent, though their text does not show it."""
     forked_from: str | None = None
-    """The Codex thread whose history this one may begin by replaying."""
+    """The session whose history this one may begin by replaying."""
 
 
 class Transcript(Record, frozen=True):
@@ -264,7 +264,8 @@ class Transcript(Record, frozen=True):
 
     source: str
     """The file's name, without folders."""
-    client: Literal["claude-code", "codex", "kept", "unrecognised", "empty"]
+    client: str
+    """The id of the client that wrote it. Otherwise `kept` for the hook's kept opens, `unrecognised` or `empty`."""
     sha256: str = ""
     """In the place of `blake3`: of a file that 1.0.0 read, or of the files from which opens were kept."""
     spans: tuple[Span, ...] = ()

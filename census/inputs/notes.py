@@ -88,7 +88,7 @@ def _files_in(folder: Path) -> list[Path]:
 
 def _personal_folders() -> list[Path]:
     """Where the clients keep what the user has written for every project."""
-    settings = filter(None, (os.environ.get(client.home_variable) for client in CLIENTS))
+    settings = filter(None, (os.environ.get(client.home_variable) for client in CLIENTS.values()))
     return [folder.resolve() for folder in (*(Path.home() / name for name in _CLIENT_FOLDERS), *map(Path, settings))]
 
 

@@ -13,7 +13,7 @@ from frozen.events import Call, InstructionFile, Prompt
 from frozen.firings import Firing
 from frozen.patterns import matcher
 from frozen.snapshots import Snapshot
-from joins.clients.versions import is_codex, stored_by
+from joins.clients.registry import client_of
 from joins.outcomes.prompts import is_slash_command
 from joins.outcomes.rebuild import by_session
 from joins.paths import normalise
@@ -152,12 +152,14 @@ class Catalogues:
     def _setting(
         self, offered: Offered, place: Place, version: str, start: int, supplies: Sequence[Scoped]
     ) -> PromptContext:
-        if (codex := is_codex(version)) and offered.files:
+        client = client_of(version)
+        codex = not client.follows_imports
+        if client.joins_instruction_files and offered.files:
             offered = offered._replace(files=tuple(self._roots.split(offered.files, place)))
         stood = (scoped.files(place.project, start, codex=codex) for scoped in supplies if offered.files is None)
         known = [files for files in stood if files is not None]
         by_path = {file.path: file for files in known for file in files}
-        return PromptContext(offered, place, codex, stored_by(version), tuple(by_path.values()) if known else None)
+        return PromptContext(offered, place, codex, client.stored(version), tuple(by_path.values()) if known else None)
 
     def _add(self, setting: PromptContext, snapshot: int, supplies: Sequence[Scoped]) -> InForce:
         self._distinct[setting, snapshot] = catalogue = in_force(setting, supplies, self._admit)

@@ -38,8 +38,7 @@ from frozen.records import FORMAT, encode_document
 from frozen.snapshot_writer import SnapshotWriter
 from frozen.snapshots import Snapshot, Summary, snapshots
 from frozen.store import Store
-from joins.clients.registry import TITLES
-from joins.clients.versions import is_codex
+from joins.clients.registry import TITLES, with_title
 from joins.outcomes.placing import why_unknown
 from joins.outcomes.rebuild import rebuild, reconcile
 from joins.sessions.timelines import Timeline, timelines
@@ -234,7 +233,7 @@ class _Freeze:
                 "log.note_pattern finds no note in any hook's text in these transcripts. Correct it, or name the "
                 f"hook's own log: {name_the_log}. For a census of skills and memory, add --catalogue."
             )
-        clients = [version if is_codex(version) else f"Claude Code {version}" for version in versions]
+        clients = list(map(with_title, versions))
         shown = ", ".join(clients) if len(clients) < 4 else f"{clients[0]} and {len(clients) - 1} other versions"
         events = (event for timeline in self._sessions.values() for event in timeline.events)
         if versions and not self._request.for_run and not any(isinstance(e, Listing | Instructions) for e in events):

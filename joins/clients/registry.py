@@ -1,47 +1,38 @@
-"""The clients whose transcripts can be read. A new one needs a reader, an entry here, and its name in `Transcript`."""
+"""The clients whose transcripts can be read. A new one is a folder beside this file, and its name in `_FOLDERS`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+import re
+from functools import lru_cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Protocol, cast
 
-if TYPE_CHECKING:
-    from frozen.events import Transcript
-    from joins.clients.lines import Lines
+from joins.clients.claude import CLIENT as CLAUDE_CODE
+from joins.clients.interface import Client
 
+_FOLDERS = ("codex", "claude")
 
-class Reader(Protocol):
-    """What a client's module offers."""
+CLIENTS: dict[str, Client] = {
+    client.id: client for client in (import_module(f"joins.clients.{name}").CLIENT for name in _FOLDERS)
+}
+"""By their ids. A file is offered to each in this order."""
 
-    recognises: Callable[[bytes], bool]
-    """Whether a file that starts with these bytes is this client's."""
-    read: Callable[["Lines", str, bool], "Transcript"]
-    """From the file's lines, its name, and whether the scan is a detailed one."""
+TITLES = " or ".join(sorted(client.title for client in CLIENTS.values()))
+WORDS = " or ".join(sorted(client.word for client in CLIENTS.values()))
 
-
-@dataclass(frozen=True)
-class Client:
-    title: str
-    word: str
-    """Given as a place, it stands for the client's usual folders."""
-    home_variable: str
-    home: str
-    """Below the user's home folder, unless `home_variable` names another."""
-    folders: tuple[str, ...]
-    """Below `home`. Those that do not exist are passed over."""
-    module: str
-    """Imported when a file is read, so that printing help stays quick."""
-
-    @cached_property
-    def reader(self) -> Reader:
-        return cast(Reader, import_module(self.module))
+_WORKTREE_FOLDERS = "|".join(re.escape(client.worktrees) for client in CLIENTS.values() if client.worktrees)
+CLIENTS_WORKTREE = re.compile(rf".*/(?:{_WORKTREE_FOLDERS})/[^/]+/(?P<name>[^/]+)")
+"""The root of a worktree that a client keeps away from its project. Only its `name` tells which project that is."""
 
 
-CLIENTS = (
-    Client("Codex", "codex", "CODEX_HOME", ".codex", ("sessions", "archived_sessions"), "joins.clients.codex.reader"),
-    Client("Claude Code", "claude", "CLAUDE_CONFIG_DIR", ".claude", ("projects",), "joins.clients.claude.reader"),
-)
-"""A file is offered to each in this order."""
-TITLES = " or ".join(sorted(client.title for client in CLIENTS))
-WORDS = " or ".join(sorted(client.word for client in CLIENTS))
+@lru_cache(maxsize=1024)
+def client_of(version: str) -> Client:
+    """From a prompt's or a span's version. Each starts with its client's title, but Claude Code's is a bare number."""
+    return next((client for client in CLIENTS.values() if version.startswith(client.title)), CLAUDE_CODE)
+
+
+def with_title(version: str) -> str:
+    """For a message."""
+    title = client_of(version).title
+    return version.strip() if version.startswith(title) else f"{title} {version}"
+
+
+def stores_hook_text(version: str) -> bool:
+    return client_of(version).stores_hook_text(version)

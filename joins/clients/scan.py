@@ -105,9 +105,9 @@ def _read(file: BufferedIOBase, path: str, detail: bool) -> Transcript:
     # A transcript's first rows can be long ones that tell nothing, so look on until a client knows the file.
     name, stretch, blank = os.path.basename(path), start, True
     while stretch:
-        if client := next((client for client in CLIENTS if client.reader.recognises(stretch)), None):
+        if client := next((client for client in CLIENTS.values() if client.recognises(stretch)), None):
             file.seek(0)
-            return client.reader.read(Lines(file, path), name, detail)
+            return client.read(Lines(file, path), name, detail)
         blank = blank and not stretch.removeprefix(b"\xef\xbb\xbf").strip()
         stretch = file.read(HEAD_BYTES) + file.readline(HEAD_BYTES)
     file.seek(0)

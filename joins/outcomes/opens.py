@@ -13,6 +13,7 @@ from frozen.events import Call
 from frozen.outcomes import Route
 from joins.clients.claude.calls import shows_no_text, skill_called
 from joins.clients.lines import string
+from joins.clients.registry import CLIENTS_WORKTREE
 from joins.paths import WORKTREES_FOLDER, Glob, file_key, matches, normalise
 from joins.shell.output import summarise
 from joins.shell.reads import command_reads
@@ -74,7 +75,6 @@ def _by_command(call: Call, command: str) -> Shown:
 
 _SKILL_FILE = re.compile(r"(?:^|/)([^/]+)/skill\.md$", re.IGNORECASE)
 _WORKTREE = re.compile(rf"{WORKTREES_FOLDER}/[^/]+(?=/)")
-_CODEX_WORKTREE = re.compile(r"/\.codex/worktrees/[^/]+/(.+)")
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -116,8 +116,9 @@ def is_file(note: str, path: str, *, ignore_case: bool = False) -> bool:
             return True
         if "worktrees/" in path or "worktrees" in name:
             in_main = type(path)(_WORKTREE.sub("", path))
-            codex = _CODEX_WORKTREE.search(path)
-            if matches(_WORKTREE.sub("", normalise(name)), in_main) or (codex and matches(codex[1], normalise(name))):
+            if matches(_WORKTREE.sub("", normalise(name)), in_main):
+                return True
+            if (apart := CLIENTS_WORKTREE.match(path)) and matches(path[apart.start("name") :], normalise(name)):
                 return True
     return False
 

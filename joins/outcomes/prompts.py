@@ -12,7 +12,7 @@ from frozen.catalogue import SKILL_PREFIX
 from frozen.events import Call, Prompt
 from frozen.firings import Firing, identify
 from frozen.outcomes import OPENING_ROUTES, Outcome
-from joins.clients.versions import is_codex, stores_hook_text
+from joins.clients.registry import client_of, stores_hook_text
 from joins.outcomes.firings import sighting
 from joins.outcomes.opens import NoteIndex, SkillNames, Target, is_file, skill_named, spellings
 from joins.outcomes.placing import Anchors, Standing, place, turn_starts, why_unknown
@@ -63,7 +63,7 @@ def prompt_outcomes(
     grouped = by_session(rows)
     named = {name: _named(sessions[name], logged.get(name, ()), naming) for name in grouped if name in sessions}
     # A hook is installed for a project and a client, and cannot have missed what other sessions needed.
-    settings = {name: (projects[name].project, _is_codex(sessions[name])) for name in named}
+    settings = {name: (projects[name].project, _client(sessions[name])) for name in named}
     with_log = {settings[name] for name in named if name in logged}
     with_text = {settings[name] for name in named if named[name]}
     catalogues: dict[int, _Catalogue] = {}
@@ -87,8 +87,8 @@ def prompt_outcomes(
             yield turns.outcome(row, catalogue, by_hook, standing)
 
 
-def _is_codex(timeline: Timeline) -> bool:
-    return any(is_codex(version) for span in timeline.spans for version in span.versions)
+def _client(timeline: Timeline) -> str:
+    return client_of(next((version for span in timeline.spans for version in span.versions), "")).id
 
 
 def _named(timeline: Timeline, logged: Sequence[Firing], naming: Naming) -> dict[str, list[str]]:
@@ -215,5 +215,5 @@ def _human_prompts(timeline: Timeline, machine_markers: tuple[str, ...]) -> Iter
 
 
 def is_slash_command(prompt: Prompt) -> bool:
-    """A skill or a custom command that the person ran by name. In Codex, `$name` stands inside an ordinary prompt."""
+    """A skill or a custom command that the person ran by name. A `$name` stands inside an ordinary prompt."""
     return prompt.skill is not None and prompt.text.startswith("/")

@@ -1,6 +1,5 @@
 """Every time that a file's or a skill's text came before the model in one session."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -21,7 +20,7 @@ from frozen.events import (
     Rewind,
 )
 from frozen.outcomes import Route
-from joins.clients.versions import stores_mentions_as_text
+from joins.clients.registry import client_of
 from joins.outcomes.names import notes_with_text
 from joins.outcomes.opens import SkillNames, Target, shown_in
 from joins.paths import Glob, normalise
@@ -81,9 +80,6 @@ class Context(Generic[Key]):
         return held | {key: at for at, key in self._entries[start:end]}
 
 
-_MENTION = re.compile(r"""(?<!\S)@(?:"([^"\n]+)"|([^\s#]+\.\w+))""")
-
-
 class ReadEvent(NamedTuple):
     position: int
     """Among the timeline's events. Below zero for what a fork inherited."""
@@ -97,13 +93,6 @@ class ReadEvent(NamedTuple):
     def stays(self) -> bool:
         """Whether it put the text in the main conversation."""
         return not (self.subagent or self.stub)
-
-
-def mentioned_in(prompt: Prompt) -> list[str]:
-    """Older clients put an @-mentioned file before the model, and stored only the prompt."""
-    if "@" not in prompt.text or not stores_mentions_as_text(prompt.version):
-        return []
-    return [quoted or bare for quoted, bare in _MENTION.findall(prompt.text)]
 
 
 class ReadEvents:
@@ -157,7 +146,7 @@ class ReadEvents:
         elif isinstance(event, Prompt):
             if not event.queued:
                 self._turn_starts.append(position)
-            self._add(position, mentioned_in(event), "mention")
+            self._add(position, client_of(event.version).mentioned_in(event), "mention")
         elif isinstance(event, Delivery):
             self._add(position, notes_with_text(event.text), "content")
         elif isinstance(event, Mention):

@@ -13,7 +13,7 @@ from frozen.events import Delivery, Event, Listing
 from frozen.firings import Firing, identify
 from frozen.patterns import UserPattern
 from joins.clients.prompts import is_unmarked_machine
-from joins.clients.versions import stores_hook_text
+from joins.clients.registry import stores_hook_text
 from joins.outcomes.names import named_at_start, named_notes, suggested_skills
 from joins.outcomes.opens import skill_named
 from joins.outcomes.placing import Anchor, Anchors, same_prompt

@@ -8,13 +8,13 @@ from unicodedata import normalize
 
 from frozen.errors import InputError
 from frozen.events import Instructions, Span
+from joins.clients.registry import CLIENTS_WORKTREE
 from joins.paths import WORKTREES_FOLDER, normalise
 from joins.sessions.timelines import Timeline
 
 UNKNOWN_PROJECT = "(unknown folder)"
 _PROJECTS_NAMED = 10
 _WORKTREES = re.compile(rf"(?P<project>.+?){WORKTREES_FOLDER}/(?P<name>.+)")
-_CODEX_WORKTREE = re.compile(r".*/\.codex/worktrees/[^/]+/(?P<name>[^/]+)")
 _MEMORY_INDEX = re.compile(r".*/projects/(?P<folder>[^/]+)/memory/[^/]+")
 # People start sessions in these folders too, but the projects beneath them are not one project.
 _HOLDS_PROJECTS = re.compile(r"/|~|[a-z]:/?|/root|(?:/private)?/tmp|(?:[a-z]:|/mnt/[a-z])?/(?:home|users)/[^/]+", re.I)
@@ -134,13 +134,13 @@ class _Projects:
         self._in_git = {start.place.project for start in starts if start.in_git}
         self._by_folder_name = {folder_name(folder): folder for folder in sorted(self._folders)}
         self._by_last_name: dict[str, set[str]] = {}
-        for root in {self._root(start) for start in starts if not _CODEX_WORKTREE.match(start.place.project)}:
+        for root in {self._root(start) for start in starts if not CLIENTS_WORKTREE.match(start.place.project)}:
             self._by_last_name.setdefault(root.rpartition("/")[2], set()).add(root)
 
     def place(self, start: _Start) -> Place:
-        codex = _CODEX_WORKTREE.match(start.place.project)
-        if codex and len(namesakes := self._by_last_name.get(codex["name"], set())) == 1:
-            return Place(min(namesakes), codex[0])
+        apart = CLIENTS_WORKTREE.match(start.place.project)
+        if apart and len(namesakes := self._by_last_name.get(apart["name"], set())) == 1:
+            return Place(min(namesakes), apart[0])
         root = self._root(start)
         # Claude Code keeps one memory for all of a repository's worktrees, wherever they are.
         elsewhere = self._by_folder_name.get(start.memory_folder or "")

@@ -21,8 +21,8 @@ from frozen.events import (
     Transcript,
 )
 from frozen.records import FORMAT, Record, digest, encode
+from joins.clients.registry import client_of
 from joins.outcomes.opens import shown_in
-from joins.outcomes.read_events import mentioned_in
 from joins.outcomes.rebuild import Naming, listed_skills
 from joins.paths import Glob
 
@@ -68,7 +68,8 @@ def _text_free(event: Event, skills: Collection[str]) -> Iterator[Event]:
     place = event.session, event.time, event.line
     if isinstance(event, Prompt):
         yield replace(event, text="", last_words="")
-        yield from (Mention(f"{event.id}/mention/{at}", *place, path) for at, path in enumerate(mentioned_in(event)))
+        mentioned = client_of(event.version).mentioned_in(event)
+        yield from (Mention(f"{event.id}/mention/{at}", *place, path) for at, path in enumerate(mentioned))
     elif isinstance(event, Delivery):
         unseen = "" if event.status == "blocked" else event.unseen
         yield replace(event, text=_listed(event.text, event, skills), unseen=_listed(unseen, event, skills))

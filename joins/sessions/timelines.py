@@ -9,7 +9,11 @@ from operator import itemgetter
 from msgspec.structs import astuple, replace
 
 from frozen.events import Call, Delivery, Event, Prompt, Reply, Rewind, Span, Transcript
+from joins.clients.registry import CLIENTS
 from joins.tools import SUBAGENTS
+
+_KNOWN_BY_LINES = frozenset(name for name, client in CLIENTS.items() if client.ids_are_lines)
+_NEVER_REPLAY = frozenset(name for name, client in CLIENTS.items() if not client.replays_under_new_ids)
 
 
 def last_time(spans: Iterable[Span]) -> int:
@@ -45,7 +49,7 @@ def continuations(session: str, went_on: dict[str, str]) -> list[str]:
 def _not_superseded(files: list[Transcript]) -> Iterator[Transcript]:
     """Of files with one name: drop those that a newer reader has read again, and a rollout's earlier states.
 
-    Codex's events are known by their lines, which shift when it migrates a rollout.
+    The second holds for a client whose events are known by their lines, which can shift.
     """
     current: dict[tuple[tuple[str, bool], ...], Transcript] = {}
     by_start: dict[int, Transcript] = {}
@@ -53,11 +57,12 @@ def _not_superseded(files: list[Transcript]) -> Iterator[Transcript]:
         files, key=lambda file: (file.reader_rules, last_time(file.spans), len(file.events), file.content_hash)
     )[::-1]:
         newest = current.setdefault(tuple((span.session, span.main) for span in file.spans), file)
-        if file.client == "codex":
+        by_lines = file.client in _KNOWN_BY_LINES
+        if by_lines:
             # Reader rules 1 took a subagent's rollout for a session of its own, so it is known by its start.
             same_start = by_start.setdefault(file.spans[0].first, file)
             newest = same_start if same_start.reader_rules > file.reader_rules else newest
-        replaced = newest.reader_rules > file.reader_rules or (file.client == "codex" and newest is not file)
+        replaced = newest.reader_rules > file.reader_rules or (by_lines and newest is not file)
         if not (replaced and all(map(_covers, newest.spans, file.spans))):
             yield file
 
@@ -74,7 +79,7 @@ class Copies:
         self.fuller: dict[str, Event] = {}
         """By an original's id: the same event with what only a copy holds, such as a result that came later."""
         self._by_ids(files)
-        self._under_new_ids([file for file in files if file.reader_rules > 1 and file.client != "codex"])
+        self._under_new_ids([file for file in files if file.reader_rules > 1 and file.client not in _NEVER_REPLAY])
 
     def _by_ids(self, files: Sequence[Transcript]) -> None:
         originals, repeated = self.originals, set()
@@ -157,7 +162,7 @@ def _likeness(event: Event) -> Hashable:
 
 
 def replayed_by_fork(fork: Transcript, original: Transcript | None) -> int:
-    """How many of a Codex fork's first events are its original's. A replay has new times, so content is compared."""
+    """How many of a fork's first events are its original's. A replay has new times, so content is compared."""
     count = fork.replayed
     if original is None:
         return count
@@ -248,7 +253,9 @@ def _sorted_out(files: Sequence[Transcript]) -> tuple[dict[str, list[_Ordered]],
     """By session: its own events, and its copies of other sessions' events."""
     copies = Copies(files)
     originals, fuller = copies.originals, copies.fuller
-    rollouts = {span.session: file for file in files if file.client == "codex" for span in file.spans if span.main}
+    rollouts = {
+        span.session: file for file in files if file.client in _KNOWN_BY_LINES for span in file.spans if span.main
+    }
     placed: dict[str, list[_Ordered]] = {}
     inherited: dict[str, dict[str, Event]] = {}
     for file in files:

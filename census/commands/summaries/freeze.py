@@ -10,7 +10,7 @@ from census.commands.output import explain, say, warn
 from frozen.catalogue import CataloguePart
 from frozen.outcomes import UNKNOWN_BECAUSE, Unknown
 from frozen.snapshots import findings_of
-from joins.clients.versions import FIRST_TO_STORE
+from joins.clients.registry import CLIENTS
 from reports.text.catalogue import SUPPLY_THEM, of_kind_counted
 from reports.wording import count, option
 
@@ -128,11 +128,10 @@ def _say_what_is_unknown(found: Sequence[ProjectCatalogue]) -> None:
     unknown = sum((Counter(project.unknown) for project in found), Counter[CataloguePart]())
     for source, (what, flags) in _SOURCES.items():
         if unknown[source]:
-            version = ".".join(map(str, FIRST_TO_STORE[source]))
-            warn(
-                f"{what} are unknown at {count(unknown[source], 'prompt')}: Claude Code has stored them only since "
-                f"{version}. Supply them with {flags}"
+            why = "; ".join(
+                client.why_not_stored(source) for client in CLIENTS.values() if source not in client.stored("")
             )
+            warn(f"{what} are unknown at {count(unknown[source], 'prompt')}: {why}. Supply them with {flags}")
     if at_hand := dict.fromkeys(path for project in found[:_MOST_PROJECTS_SHOWN] for path in project.notes_at_hand):
         say(f"To supply what is on this machine, add: {' '.join(option('--notes', path) for path in at_hand)}")
     if unlisted := sorted({skill for project in found for skill in project.unlisted_skills}):

@@ -1,6 +1,5 @@
 """Read one Claude Code transcript, row by row."""
 
-import re
 from bisect import insort
 from collections import Counter
 from collections.abc import Iterable
@@ -13,6 +12,7 @@ from msgspec.structs import astuple
 
 from frozen.events import READER_RULES, Event, Reply, Span, Tokens, Transcript
 from frozen.times import to_millis
+from joins.clients.claude import CLIENT
 from joins.clients.claude import text as wording
 from joins.clients.claude.calls import ClaudeCalls
 from joins.clients.claude.rows import Block, ClaudeRow, Message, Progress, place_of
@@ -65,15 +65,6 @@ _BOOKKEEPING = frozenset(_BOOKKEEPING_TYPES.split())
 _HARMLESS_BLOCKS = frozenset({"thinking", "redacted_thinking", "image", "document", "server_tool_use"})
 _ROWS = RowDecoder(ClaudeRow, _CONVERSATION)
 _decode_row = msgspec.json.Decoder(ClaudeRow).decode
-_OWN_KEYS = re.compile(rb'"(?:parentUuid|leafUuid|isSidechain)"\s*:|"type"\s*:\s*"(?:file-history-snapshot|queue-op)')
-_SESSION_KEY, _ROW_TYPE = re.compile(rb'"sessionId"\s*:'), re.compile(rb'"type"\s*:\s*"(?:user|assistant|attachment)"')
-
-
-def recognises(start: bytes) -> bool:
-    """Other clients have a `sessionId` and a `user` type too, but not in one row."""
-    if _OWN_KEYS.search(start):
-        return True
-    return any(_SESSION_KEY.search(line) and _ROW_TYPE.search(line) for line in start.split(b"\n"))
 
 
 @dataclass(slots=True)
@@ -274,7 +265,7 @@ def read(lines: Lines, source: str, detail: bool) -> Transcript:
     foreign_times = [to_millis(session.last) for session in others.values() if len(reader.sessions) > 1]
     return Transcript(
         source,
-        "claude-code" if spans else "unrecognised" if reader.unknown or lines.damage.total() else "empty",
+        CLIENT.id if spans else "unrecognised" if reader.unknown or lines.damage.total() else "empty",
         spans=spans,
         events=tuple(with_lost_calls(reader.events, lines)),
         damage=dict(+lines.damage),

@@ -20,11 +20,11 @@ from frozen.events import (
     Transcript,
 )
 from frozen.times import SECOND, to_millis
+from joins.clients.codex import CLIENT
 from joins.clients.codex.calls import CodexCalls
 from joins.clients.codex.rows import CodexItem, CodexPayload, CodexRow, CodexUsage, context_events
 from joins.clients.lines import EventPlace, Lines, RowDecoder, amend, string, text_of, texts, value_of, with_lost_calls
 from joins.clients.prompts import Conversation, kind_of_error, sender_by_text, unmarked_machine_prompts
-from joins.clients.versions import CODEX
 
 _NEEDED = frozenset({"session_meta", "event_msg", "response_item", "token_usage_record", "turn_context", "compacted"})
 _BOOKKEEPING = frozenset({"world_state"})
@@ -33,12 +33,7 @@ _ANSWERS = frozenset({"function_call_output", "custom_tool_call_output"})
 _HARMLESS_CALLS = frozenset({"web_search_call", "tool_search_call", "tool_search_output", "image_generation_call"})
 _CALL_ITEMS = frozenset({"CommandExecution", "FileChange", "McpToolCall"})
 _ROWS = RowDecoder(CodexRow, _NEEDED)
-_OWN_ROW = re.compile(rb'^[^{\n]{0,3}\{[^{\n]{0,200}"type"\s*:\s*"session_meta"|"cli_version"\s*:\s*"\d', re.MULTILINE)
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-")
-
-
-def recognises(start: bytes) -> bool:
-    return (b"session_meta" in start or b"cli_version" in start) and _OWN_ROW.search(start) is not None
 
 
 class _Reader:
@@ -171,7 +166,7 @@ class _Reader:
             return
         if not queued:
             self._turns.append(len(self.events))
-        version = f"{CODEX} {self.meta.cli_version}"
+        version = CLIENT.version(self.meta.cli_version)
         # The threads that Codex starts for a review or an approval may name no parent, but no person prompts them.
         is_helper = isinstance(self.meta.source, dict) and "subagent" in self.meta.source
         sender = "agent" if is_helper else sender_by_text(text)
@@ -279,7 +274,7 @@ def read(lines: Lines, source: str, detail: bool) -> Transcript:
         main=not reader.subagent,
         subagents=reader.subagent,
         understood=bool(events) or reader.subagent,
-        versions=(f"{CODEX} {reader.meta.cli_version}",),
+        versions=(CLIENT.version(reader.meta.cli_version),),
         cwd=reader.meta.cwd,
         branch=string(git.get("branch")),
         entrypoint=reader.meta.originator,
@@ -289,7 +284,7 @@ def read(lines: Lines, source: str, detail: bool) -> Transcript:
     replayed = sum(event.line <= reader.replayed_lines for event in events)
     return Transcript(
         source,
-        "codex",
+        CLIENT.id,
         spans=(span,),
         events=tuple(events),
         damage=damage,

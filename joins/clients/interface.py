@@ -1,0 +1,77 @@
+"""What the rest of the program may know of a client.
+
+A client is one folder here. Its `__init__.py` has `CLIENT`, an instance of a subclass of `Client`, and its `reader.py`
+has `read`. A reader gives every tool call a name from `joins.tools`, so nothing else knows the client's own names.
+"""
+
+import os
+import re
+from collections.abc import Callable
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+if TYPE_CHECKING:
+    from frozen.catalogue import CataloguePart
+    from frozen.events import Prompt, Transcript
+    from joins.clients.lines import Lines
+
+
+class Client:
+    id: str
+    """What `Transcript.client` holds."""
+    title: str
+    word: str
+    """Given as a place, it stands for the client's usual folders."""
+    home_variable: str
+    home: str
+    """Below the user's home folder, unless `home_variable` names another."""
+    folders: tuple[str, ...]
+    """Where the transcripts are, below `home`."""
+    signature: re.Pattern[bytes]
+    """Found near the start of this client's files, and of no other's."""
+
+    worktrees: str | None = None
+    """The folder in which it keeps worktrees of every project, each as `ID/PROJECT_NAME`."""
+    follows_imports = False
+    """An `@path` in an instruction file loads that file. Otherwise it is a link like any other."""
+    joins_instruction_files = False
+    """It stores the instruction files from the project's root down to the session's folder as one text."""
+    ids_are_lines = False
+    """Its events are known only by their lines, which can shift, so a file's later state replaces an earlier one."""
+    replays_under_new_ids = False
+    """A resume can write old rows again under new ids."""
+
+    def places(self) -> list[Path]:
+        """Those of its usual folders that exist, or else the first, so that an error can name it."""
+        home = Path(os.environ.get(self.home_variable) or Path.home() / self.home)
+        folders = [home / name for name in self.folders]
+        return [folder for folder in folders if folder.exists()] or folders[:1]
+
+    def recognises(self, start: bytes) -> bool:
+        return self.signature.search(start) is not None
+
+    @cached_property
+    def read(self) -> Callable[["Lines", str, bool], "Transcript"]:
+        """From a file's lines, its name, and whether the scan is a detailed one. Imported late, to keep help quick."""
+        reader = import_module(f"{type(self).__module__}.reader")
+        return cast(Callable[["Lines", str, bool], "Transcript"], reader.read)
+
+    def version(self, number: str) -> str:
+        """What a prompt and a span store as their version. It also tells whose they are."""
+        return f"{self.title} {number}"
+
+    def stored(self, version: str) -> tuple["CataloguePart", ...]:
+        """What this version writes in a transcript whenever there is any. The rest comes from the project's files."""
+        return ()
+
+    def why_not_stored(self, part: "CataloguePart") -> str:
+        return f"{self.title} does not store them"
+
+    def stores_hook_text(self, version: str) -> bool:
+        return False
+
+    def mentioned_in(self, prompt: "Prompt") -> list[str]:
+        """The files that it put before the model for this prompt, where only the prompt's text says so."""
+        return []
