@@ -117,6 +117,8 @@ class Call(_Event, frozen=True, tag="call"):
     """`text` is a diff, and not a whole file."""
     briefed: int = 0
     """For a subagent's call: when that subagent was last given a task. Zero where its rows do not say."""
+    found: tuple[str, ...] = ()
+    """The files that a search's output names, as it spells them."""
 
 
 class Mention(_Event, frozen=True, tag="mention"):

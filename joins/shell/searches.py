@@ -15,6 +15,19 @@ _HARMLESS_ENDING = re.compile(r"(?:>&1|> ?/dev/null)? *(?:\| *(?:head|tail)[^|;&
 _CONTEXT = re.compile(r"(?:\s-[a-zA-Z]*[ABC] ?|--(?:after-|before-)?context[= ])(\d{1,6})")
 _NO_MATCH = re.compile(r"\s*(?:No (?:matches|files) found|\(\w+ completed with no output\)|\Z)")
 _LONGEST_COMMAND = 10_000
+_FINDS_FILES = re.compile(r"\b(?:[ef]?grep|rg|ag|ack|find|fd|findstr|Select-String|Get-ChildItem)\b")
+_WITH_FOLDER = r"(?:[A-Za-z]:)?[\w.~@+-]*+[/\\][\w.][\w.~@+/\\ ()\[\]-]{0,400}+(?=:|\r?$)"
+_FOUND_FILE = re.compile(rf"^(?:{_WITH_FOLDER}|[\w@+-]{{0,200}}+\.[\w.]{{1,30}}+(?=:))", re.MULTILINE)
+_LINE_OF_CONTEXT = re.compile(r"\.\w+-[^/\\]*$")
+
+
+def finds_files(command: str) -> bool:
+    return _FINDS_FILES.search(command) is not None
+
+
+def files_found(output: str) -> tuple[str, ...]:
+    """The files that a search's output names, at the start of a line."""
+    return tuple(path for path in dict.fromkeys(_FOUND_FILE.findall(output)) if not _LINE_OF_CONTEXT.search(path))
 
 
 def searched_by_tool(path: str | None, context: int, output: str, cwd: str | None) -> dict[str, int]:

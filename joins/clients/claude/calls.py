@@ -16,6 +16,7 @@ from joins.clients.lines import amend, string, text_of, value_of
 from joins.clients.texts import diff
 from joins.shell.output import summarise
 from joins.shell.reads import may_read
+from joins.shell.searches import files_found, finds_files
 from joins.tools import BUILT_IN, EDITORS, FILE_READERS, SHELLS, SKILL_LOADERS, possible_paths, without_failed
 
 _LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
@@ -114,6 +115,8 @@ class ClaudeCalls:
         if call.ok is not None:
             return
         force_setattr(call, "ok", not block.is_error)
+        if call.tool in ("Grep", "Glob") or (call.command and finds_files(call.command)):
+            amend(call, found=files_found(text_of(block.content)))
         if call.command is not None:
             if not call.background and may_read(call.command, powershell=call.tool == "PowerShell"):
                 amend(

@@ -13,6 +13,7 @@ from joins.clients.texts import patched_files, without_folders
 from joins.paths import is_windows, normalise
 from joins.shell.output import summarise
 from joins.shell.reads import may_read
+from joins.shell.searches import files_found, finds_files
 from joins.tools import BUILT_IN, possible_paths
 
 _SHELL_TOOLS = frozenset({"shell", "shell_command", "exec_command", "local_shell", "container.exec"})
@@ -150,6 +151,8 @@ class CodexCalls:
 
     def _finish(self, call: Call, exit_code: int, text: str | None) -> None:
         amend(call, ok=exit_code == 0)
+        if call.command and text and finds_files(call.command):
+            amend(call, found=files_found(text))
         if call.command and text is not None and may_read(call.command, powershell=call.tool == "PowerShell"):
             amend(call, output=summarise(_script(call.command), text))
 
