@@ -25,7 +25,7 @@ class _Event(Record, frozen=True, tag_field="event"):
 
 
 class Prompt(_Event, frozen=True, tag="prompt"):
-    """Text that reached the main thread as a prompt, as the hook saw it."""
+    """Text that reached the main thread as a prompt. A person's is stored without what an app put around it."""
 
     text: str
     version: str = ""
@@ -77,6 +77,8 @@ class Output(Record, frozen=True):
     """The file in which the client put the whole of an output that it cut."""
     lines: int = 0
     """How many lines it has, blank ones included."""
+    skills: tuple[str, ...] = ()
+    """For a command with a wildcard: the name in each skill's front matter that it printed, or "" for one with none."""
 
 
 class Call(_Event, frozen=True, tag="call"):

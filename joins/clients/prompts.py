@@ -1,12 +1,13 @@
-"""What every reader must say of a prompt: who sent it, what the agent had just said, and whether it got an answer."""
+"""What every reader must say of a prompt: its own words, what the agent had just said, and whether it got an answer."""
 
 import re
 from collections.abc import Iterable
 
 from msgspec import Raw
 
-from frozen.events import Call, Event, Prompt, Sender, Unanswered
+from frozen.events import Call, Event, Prompt, Unanswered
 from frozen.hook_data import MACHINE_MARKERS
+from joins.clients.authors import own_words
 from joins.clients.lines import amend, text_of
 
 LAST_WORDS = 700
@@ -15,31 +16,6 @@ _USAGE_LIMIT = re.compile(
     r"|out of (?:extra )?usage|credit balance|billing|RESOURCE_EXHAUSTED|\b429\b",
     re.IGNORECASE,
 )
-
-_TAGS: dict[str, Sender] = {
-    "<task-notification": "client",
-    "<agent-notification>": "client",
-    "<bash-notification>": "client",
-    "[SYSTEM NOTIFICATION": "client",
-    "<scheduled-task": "schedule",
-    "<heartbeat>": "schedule",
-    "<teammate-message": "agent",
-    "<cross-session-message": "agent",
-    "<subagent_notification>": "agent",
-}
-_ANY_TAG = tuple(_TAGS)
-
-
-def sender_by_text(text: str) -> Sender | None:
-    start = text.lstrip()
-    # The client may put a reminder before a person's words, so what follows it decides.
-    if start.startswith("<system-reminder>"):
-        _, closed, rest = start.rpartition("</system-reminder>")
-        if not closed or not (start := rest.lstrip()):
-            return "client"
-    if not start.startswith(_ANY_TAG):
-        return None
-    return next(sender for tag, sender in _TAGS.items() if start.startswith(tag))
 
 
 def is_unmarked_machine(prompt: Prompt) -> bool:
@@ -77,6 +53,8 @@ class Conversation:
         if not prompt.command:
             self._open.append((prompt, len(self._events)))
             amend(prompt, last_words=self._last_words())
+        if prompt.by_person:
+            amend(prompt, text=own_words(prompt.text))
         self._events.append(prompt)
 
     def _last_words(self) -> str:

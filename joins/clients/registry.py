@@ -17,6 +17,9 @@ CLIENTS: dict[str, Client] = {
 TITLES = " or ".join(sorted(client.title for client in CLIENTS.values()))
 WORDS = " or ".join(sorted(client.word for client in CLIENTS.values()))
 
+SKILL_FOLDERS = (".agents/skills", *(f"{client.home}/skills" for client in CLIENTS.values()))
+"""Where some client looks for skills, below a project or the user's home folder."""
+
 _WORKTREE_FOLDERS = "|".join(re.escape(client.worktrees) for client in CLIENTS.values() if client.worktrees)
 CLIENTS_WORKTREE = re.compile(rf".*/(?:{_WORKTREE_FOLDERS})/[^/]+/(?P<name>[^/]+)")
 """The root of a worktree that a client keeps away from its project. Only its `name` tells which project that is."""

@@ -13,7 +13,7 @@ from frozen.events import Call
 from frozen.outcomes import Route
 from joins.clients.claude.calls import shows_no_text, skill_called
 from joins.clients.lines import string
-from joins.clients.registry import CLIENTS_WORKTREE
+from joins.clients.registry import CLIENTS_WORKTREE, SKILL_FOLDERS
 from joins.paths import WORKTREES_FOLDER, Glob, file_key, matches, normalise
 from joins.shell.output import summarise
 from joins.shell.reads import command_reads
@@ -86,6 +86,10 @@ class Target(NamedTuple):
     skills: tuple[str, ...] = ()
     below: str | None = None
     """For a pattern such as `src/**/*.md`, that folder. A note's name must lead through it, as `docs/a.md` does not."""
+    room: int | None = None
+    """For a pattern, how many files its output can have held. If more notes fit it, it is taken to show none."""
+    skills_known: bool = False
+    """For a pattern: the session lists its skills, and `skills` has all of them that the pattern can reach."""
 
 
 def spellings(note: str) -> tuple[str, ...]:
@@ -131,6 +135,18 @@ def _leads(note: str, folder: str | None) -> bool:
     return first in ("", "~", "..") or first in folder.casefold().split("/")
 
 
+def _may_reach(pattern: Glob, skill: str, path: str | None = None) -> bool:
+    """Whether the pattern fits the skill's file, or, with no `path`, a place where a client would look for it."""
+    if path:
+        return matches(path, pattern)
+    plugin, _, name = skill.rpartition(":")
+    if not pattern.lower().endswith("/skill.md"):
+        return False
+    if plugin:
+        return plugin in pattern.split("/") and matches(f"skills/{name}/SKILL.md", pattern)
+    return any(matches(f"{folder}/{name}/SKILL.md", pattern) for folder in SKILL_FOLDERS)
+
+
 class SkillNames:
     """What a session's listings say about the names of skills."""
 
@@ -149,6 +165,12 @@ class SkillNames:
             return (name,) if short in self._listed else (name, short)
         namesakes = self._of_plugins.get(name, [])
         return (name, *namesakes) if name not in self._listed and len(namesakes) == 1 else (name,)
+
+    def reached_by(self, pattern: Glob) -> tuple[str, ...] | None:
+        """None where nothing is listed."""
+        if not self._listed:
+            return None
+        return tuple(name for name, path in self._listed.items() if _may_reach(pattern, name, path))
 
     def of_file(self, path: str) -> tuple[str, ...]:
         if isinstance(path, Glob) or (folder := skill_in(path)) is None:
@@ -180,19 +202,20 @@ class NoteIndex:
         key = target, bool(target.paths) and isinstance(target.paths[0], Glob)
         if (notes := self._answers.get(key)) is None:
             by_skill = (note for skill in target.skills for note in self._by_skill.get(skill, ()))
-            by_path = (note for path in target.paths for note in self._by_path(path) if _leads(note, target.below))
-            notes = self._answers[key] = list(dict.fromkeys([*by_skill, *by_path]))
+            by_path = (note for path in target.paths for note in self._by_path(path, target.skills_known))
+            notes = list(dict.fromkeys([*by_skill, *(note for note in by_path if _leads(note, target.below))]))
+            notes = self._answers[key] = notes if target.room is None or len(notes) <= target.room else []
         return notes
 
-    def _by_path(self, path: str) -> Iterator[str]:
+    def _by_path(self, path: str, skills_known: bool) -> Iterator[str]:
         if not isinstance(path, Glob):
             yield from (note for note in self._by_file.get(file_key(path), ()) if is_file(note, path))
             return
         anywhere = path.startswith("**/")
         placed = (note for note in self._candidates(path) if anywhere or "/" in normalise(note))
         yield from (note for note in placed if is_file(note, path))
-        if path.lower().endswith("/skill.md"):
-            skills = (skill for skill in self._by_skill if matches(f"skills/{skill}/SKILL.md", path))
+        if path.lower().endswith("/skill.md") and not skills_known:
+            skills = (skill for skill in self._by_skill if _may_reach(path, skill))
             yield from (note for skill in skills for note in self._by_skill[skill] if "/" not in note)
 
     def _candidates(self, pattern: Glob) -> Sequence[str]:

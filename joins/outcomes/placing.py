@@ -12,6 +12,7 @@ from frozen.events import Delivery, Prompt, Span
 from frozen.firings import Firing, beginning
 from frozen.outcomes import Unknown
 from frozen.times import MINUTE, SECOND
+from joins.clients.authors import own_words
 from joins.outcomes.names import mentions, named_notes
 from joins.sessions.timelines import Timeline, last_time
 
@@ -125,7 +126,7 @@ def _beginnings(text: str) -> tuple[str, str]:
 def same_prompt(firing: Firing, text: str) -> bool:
     if firing.cut and firing.prompt.strip() in _beginnings(text):
         return True
-    return bool(text) and firing.prompt.strip() == text.strip()
+    return bool(text) and text.strip() in (firing.prompt.strip(), own_words(firing.prompt).strip())
 
 
 def _names(text: str, firing: Firing) -> bool:

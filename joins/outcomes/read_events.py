@@ -16,6 +16,7 @@ from frozen.events import (
     Instructions,
     Listing,
     Mention,
+    Output,
     Prompt,
     Rewind,
 )
@@ -29,6 +30,9 @@ from joins.sessions.timelines import Timeline
 Key = TypeVar("Key", bound=Hashable)
 
 ContextChange = Compaction | Clearing | Rewind
+
+_SHORTEST_NOTE = 10
+"""In characters."""
 
 
 class Context(Generic[Key]):
@@ -93,6 +97,14 @@ class ReadEvent(NamedTuple):
     def stays(self) -> bool:
         """Whether it put the text in the main conversation."""
         return not (self.subagent or self.stub)
+
+
+def _room_in(output: Output | None) -> int | None:
+    """How many files can have been shown. Each takes a line at least."""
+    if output is None:
+        return None
+    characters = sum(part for part in output.parts if isinstance(part, int))
+    return max(1, min(output.lines, characters // _SHORTEST_NOTE))
 
 
 class ReadEvents:
@@ -171,9 +183,9 @@ class ReadEvents:
             return
         for path in shown.paths:
             target = self._target([path])
-            if isinstance(path, Glob) and (folder := self._searched_apart(path)):
+            if isinstance(path, Glob):
                 self.doubts.append((position, target))
-                target = target._replace(below=folder)
+                target = target._replace(below=self._searched_apart(path), room=_room_in(call.output))
             self.all.append(ReadEvent(position, target, shown.route, call.subagent, call.unchanged))
             for printed in self._saved_outputs.get(path, ()):
                 self.all.append(ReadEvent(position, self._target([printed]), "shell", call.subagent))
@@ -195,6 +207,8 @@ class ReadEvents:
             mains = [main + path[len(tree) :] for tree, main in self._worktrees.items() if path.startswith(tree)]
             mains += [self._in_project(path)] if self._in_project else []
             paths = [path, *(type(path)(main) for main in mains if main != path)]
+        if paths and isinstance(paths[0], Glob) and (reached := self._skills.reached_by(paths[0])) is not None:
+            return Target(tuple(paths), reached, skills_known=True)
         return Target(tuple(paths), skills)
 
     def _drop_empty_stubs(self) -> None:

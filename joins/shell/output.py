@@ -34,6 +34,9 @@ _ECHO = re.compile(r"""\b(?:echo|printf|Write-Output|Write-Host)\s+((?:"[^"]*"|'
 _NOT_LITERAL = re.compile(r"""\$\([^)]*\)?|\$\{[^}]*\}?|\$\w+|%-?\d*[sd]|\\[nt]|["'\\)]|^-[ne]+\s|\n""")
 _FILE_HEADER = re.compile(r"==> .+ <==")
 _LOOP_VARIABLE_ECHO = re.compile(r"""\becho\s+"?\$\{?\w+\}?"?\s*(?:[;&\n]|$)""")
+_FRONT_MATTER = re.compile(r"--- *\r?\n([\w-]+:.*(?:\n(?:[\w-]+:| ).*)*)")
+_SKILLS_FIELD = re.compile(r"^(?:name|description):", re.MULTILINE)
+_NAME_FIELD = re.compile(r"""^name: *["']?([\w.:-]{1,100})["']?\s*$""", re.MULTILINE)
 _BARE_PATH = re.compile(r"[\w./~-]+\.\w+")
 
 
@@ -51,7 +54,13 @@ def summarise(command: str, text: str) -> Output:
         if number:
             lines.parts.append(None)
         lines.take(stretch)
-    return Output(tuple(lines.parts), tuple(lines.errors), saved_to, text.removesuffix("\n").count("\n") + 1)
+    skills = _skills_in(text) if "*" in command or "find " in command else ()
+    return Output(tuple(lines.parts), tuple(lines.errors), saved_to, text.removesuffix("\n").count("\n") + 1, skills)
+
+
+def _skills_in(text: str) -> tuple[str, ...]:
+    names = (_NAME_FIELD.search(matter) for matter in _FRONT_MATTER.findall(text) if _SKILLS_FIELD.search(matter))
+    return tuple(name[1] if name else "" for name in names)
 
 
 class _Lines:

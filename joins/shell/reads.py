@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from frozen.events import Output
@@ -113,22 +113,28 @@ def _characters(stretch: Sequence[str | int | None]) -> int:
     return sum(part for part in stretch if isinstance(part, int))
 
 
-_FILE_NAME = re.compile(r"[\w./~-]+\.\w+")
+_FILE_NAME = re.compile(r"[\w./~@+-]+\.\w+")
 
 
-def announced_files(reading: FileRead, output: Output, command: str) -> list[str]:
-    """The files of the pattern whose name stands in the output with text after it, as in `==> a.md <==`."""
+def announced_files(reading: FileRead, output: Output, command: str, *, whole: bool) -> list[str]:
+    """The files of a pattern that the output names: by headings such as `==> a.md <==`, or else by skills' names.
+
+    In an output that is not `whole`, a heading counts only with text after it.
+    """
     if not isinstance(reading.path, Glob):
         return []
-    folder = reading.path.rpartition("/")[0]
+    folder, _, file_name = reading.path.rpartition("/")
     files = []
-    for heading, following in pairwise(output.parts):
-        if isinstance(heading, str) and isinstance(following, int):
+    for heading, following in pairwise([*output.parts, None]):
+        if isinstance(heading, str) and (whole or isinstance(following, int)):
             # A name that the command spells out is not one that the pattern gave.
             for name in (name for name in _FILE_NAME.findall(heading) if name not in command):
                 # A heading may give only the last part of the path.
                 places = [normalise(name, reading.cwd), *([] if "*" in folder else [normalise(name, folder)])]
                 files += [path for path in places if matches(path, reading.path)][:1]
+    if not files and file_name.lower() == "skill.md" and all(output.skills):
+        above = "/".join(takewhile(lambda segment: "*" not in segment, folder.split("/")))
+        return [f"{above}/{name}/{file_name}" for name in output.skills]
     return files
 
 
@@ -177,7 +183,8 @@ def command_reads(
     paths: dict[Presence, dict[tuple[type, str], str]] = {"shown": {}, "perhaps": {}, "cut": {}, "absent": {}}
     for aligned in align(shell.screen, output) if output else unchecked:
         reading, presence = shell.reading(aligned.mark), _presence(aligned, shell, failed=failed)
-        if presence == "perhaps" and output and (named := announced_files(reading, output, command)):
+        printed = presence in ("shown", "perhaps")
+        if output and printed and (named := announced_files(reading, output, command, whole=presence == "shown")):
             paths["shown"] |= {(str, path): path for path in named}
         else:
             paths[presence][type(reading.path), reading.path] = reading.path

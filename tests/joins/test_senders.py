@@ -1,11 +1,14 @@
 """Who sent a prompt: its own row says, and failing that its text."""
 
+from functools import partial
+
 import pytest
 
 from frozen.events import Prompt
 from joins.clients.scan import read_transcript
 from joins.sessions.records import RecordSettings, session_records
 from tests.support.claude import Chat
+from tests.support.codex import Rollout
 from tests.support.studies import frozen_from
 
 SCHEDULED = {"isMeta": True, "promptSource": "system", "turnOrigin": "scheduled"}
@@ -56,3 +59,48 @@ def test_a_record_counts_a_typed_skill_and_only_a_persons_prompts(tmp_path):
     chat.prompt("No, that is wrong", **SCHEDULED).say().prompt("\n [cron] No, that is wrong").say()
     (record,) = session_records([read_transcript(chat.save(tmp_path), detail=True)], RecordSettings(("[cron]",)), {})
     assert (record.counts.user_prompts, record.friction.correction_turns, record.skills) == (1, 0, ("tidy",))
+
+
+IDE = "# Context from my IDE setup:\n\n## Active file: docs/deploy.md\n\n## My request for Codex:\n"
+
+
+def typed_in(timelines):
+    (timeline,) = timelines.values()
+    return [event.text for event in timeline.events if type(event) is Prompt and event.by_person]
+
+
+@pytest.mark.parametrize("session", [Chat, Rollout, partial(Rollout, items=True)])
+@pytest.mark.parametrize(
+    ("sent", "typed"),
+    [
+        (f"{IDE}Fix it\n", ["Fix it"]),
+        ("\n# Files mentioned by the user:\n\n## a.png: /tmp/a.png\n\n## My request:\nFix it", ["Fix it"]),
+        ("# Diff comments:\nToo slow\n\n## My request for Codex:\n", ["# Diff comments:\nToo slow"]),
+        (IDE, []),
+        (f"<system_instruction>\nWork in /a.\n</system_instruction>\n\n{IDE}Fix it", ["Fix it"]),
+        ("<ide_opened_file>a.md</ide_opened_file><ide_selection>x</ide_selection>\nFix it", ["Fix it"]),
+        ("Fix it\n<system-reminder>\nA file changed.\n</system-reminder>\n", ["Fix it"]),
+        ("<system-instruction>Rename the branch.</system-instruction>", []),
+        ("PLEASE IMPLEMENT THIS PLAN:\n# Drains", []),
+        ("Automation: Daily digest\nAutomation ID: digest\n\nSum up.", []),
+        ("<turn_aborted>\nThe user stopped it.\n</turn_aborted>", []),
+        ("Why is <reminder>x</reminder>", ["Why is <reminder>x</reminder>"]),
+        ("Parse this:\n## My request for Codex:\nhi", ["Parse this:\n## My request for Codex:\nhi"]),
+        ("Implement the following plan:\n\n1. Dig", ["Implement the following plan:\n\n1. Dig"]),
+    ],
+)
+def test_a_prompt_holds_only_the_persons_own_words(read, session, sent, typed):
+    assert typed_in(read(session().prompt(sent).say())) == typed
+
+
+def test_an_approved_plan_and_a_review_command_are_the_clients_words(read):
+    chat = Chat().prompt("Implement the following plan:\n\n1. Dig", planContent="1. Dig").say().prompt("Thanks")
+    rollout = Rollout().add("event_msg", type="entered_review_mode").prompt("Review the current code changes").say()
+    rollout.add("event_msg", type="exited_review_mode").prompt("Thanks")
+    assert typed_in(read(chat)) == typed_in(read(rollout)) == ["Thanks"]
+
+
+def test_a_log_that_holds_the_wrapped_prompt_still_finds_it(join):
+    wrapped = "<ide_selection>x</ide_selection>\nFix it"
+    chat = Chat().prompt(wrapped).read("/work/a.md").wait(seconds=20).logged(wrapped, "a.md").say()
+    assert join(chat)[0].opened == (0,)

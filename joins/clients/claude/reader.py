@@ -12,13 +12,14 @@ from msgspec.structs import astuple
 
 from frozen.events import READER_RULES, Event, Reply, Span, Tokens, Transcript
 from frozen.times import to_millis
+from joins.clients.authors import sender_by_text
 from joins.clients.claude import CLIENT
 from joins.clients.claude import text as wording
 from joins.clients.claude.calls import ClaudeCalls
 from joins.clients.claude.rows import Block, ClaudeRow, Message, Progress, place_of
 from joins.clients.claude.thread import RowIndex, Thread
 from joins.clients.lines import EventPlace, Lines, RowDecoder, amend, string, text_of, value_of, with_lost_calls
-from joins.clients.prompts import sender_by_text, unmarked_machine_prompts
+from joins.clients.prompts import unmarked_machine_prompts
 
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 

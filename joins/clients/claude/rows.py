@@ -76,6 +76,8 @@ class ClaudeRow(Struct, gc=False, rename="camel"):
     origin: Any = None
     turn_origin: Any = None
     prompt_source: Any = None
+    plan_content: Raw = ABSENT
+    """The agent's plan, which the client sends back as a prompt once the person has approved it."""
     source_tool_use_id: Any = msgspec.field(default=None, name="sourceToolUseID")
     message: Message | None = None
     attachment: Attachment | None = None

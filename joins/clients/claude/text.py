@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from joins.clients.authors import own_words
+
 HOOK_OPENS, HOOK_CLOSES = "<user-prompt-submit-hook>", "</user-prompt-submit-hook>"
 BLOCKED = "UserPromptSubmit operation blocked by hook"
 INTERRUPTED = "[Request interrupted by user"
@@ -23,7 +25,6 @@ _NOT_PROMPTS = (
     "Unknown command: /",
 )
 _ADDED_BY_THE_CLIENT = ("<ide_", "<system-reminder>")
-_EDITOR_STATE_ENDS = re.compile(r"</ide_\w+>\Z")
 _OWN_COMMANDS = frozenset({"/clear", "/compact", "/exit", "/model", "/resume", "/cost", "/context", "/status"})
 """These are the client's own even where the transcript holds no answer to them."""
 _SKILL_FOLDER = re.compile(r"Base directory for this skill: (.+)\n*")
@@ -49,18 +50,13 @@ class Typed(NamedTuple):
 
 
 def as_prompt(text: str) -> Typed | None:
-    """None for the text of a row that is no prompt."""
-    if text.startswith(_NOT_PROMPTS) or (text.startswith("<ide_") and _is_only_editor_state(text)):
+    """None for the text of a row that is no prompt. An editor can store its open file as a row of its own."""
+    if text.startswith(_NOT_PROMPTS) or (text.startswith("<ide_") and not own_words(text)):
         return None
     if text.startswith("<command-") and (name := _COMMAND_NAME.search(text)):
         arguments, own = _COMMAND_ARGUMENTS.search(text), f"/{name[1]}" in _OWN_COMMANDS
         return Typed(f"/{name[1]} {arguments[1] if arguments else ''}".rstrip(), own, None if own else name[1])
     return Typed(text, text.startswith(("<bash-input>", "<user-memory-input>")))
-
-
-def _is_only_editor_state(text: str) -> bool:
-    """An IDE can store its open file or selection as a row of its own, beside the prompt's."""
-    return _EDITOR_STATE_ENDS.search(text.rstrip()[-100:]) is not None
 
 
 def part_shown(text: str) -> str | None:

@@ -16,12 +16,13 @@ from frozen.events import (
     Rewind,
     Sender,
 )
+from joins.clients.authors import sender_by_text
 from joins.clients.claude import attachments
 from joins.clients.claude import text as wording
 from joins.clients.claude.calls import ClaudeCalls
 from joins.clients.claude.rows import Attachment, ClaudeRow, Message, place_of
 from joins.clients.lines import EventPlace, amend, string, text_of, texts, value_of
-from joins.clients.prompts import Conversation, kind_of_error, sender_by_text
+from joins.clients.prompts import Conversation, kind_of_error
 
 _SENDERS: dict[str, Sender] = {
     "human": "person",
@@ -99,7 +100,7 @@ class Thread:
         labelled = row.origin or row.turn_origin or row.prompt_source
         sender = _sender(row.origin, row.turn_origin, row.prompt_source) if labelled else None
         if (not row.is_meta or sender not in (None, "person")) and (typed := wording.as_prompt(text)):
-            sender = "client" if typed.own else sender or sender_by_text(text)
+            sender = "client" if typed.own or text_of(row.plan_content) else sender or sender_by_text(text)
             self._start_turn(
                 row, Prompt(*place_of(row, line), typed.text, row.version, False, typed.own, sender, typed.skill)
             )

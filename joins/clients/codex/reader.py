@@ -20,11 +20,12 @@ from frozen.events import (
     Transcript,
 )
 from frozen.times import SECOND, to_millis
+from joins.clients.authors import own_words, sender_by_text
 from joins.clients.codex import CLIENT
 from joins.clients.codex.calls import CodexCalls
 from joins.clients.codex.rows import CodexItem, CodexPayload, CodexRow, CodexUsage, context_events
 from joins.clients.lines import EventPlace, Lines, RowDecoder, amend, string, text_of, texts, value_of, with_lost_calls
-from joins.clients.prompts import Conversation, kind_of_error, sender_by_text, unmarked_machine_prompts
+from joins.clients.prompts import Conversation, kind_of_error, unmarked_machine_prompts
 
 _NEEDED = frozenset({"session_meta", "event_msg", "response_item", "token_usage_record", "turn_context", "compacted"})
 _BOOKKEEPING = frozenset({"world_state"})
@@ -54,7 +55,7 @@ class _Reader:
         self._cwd, self._model = meta.cwd, ""
         self._turns: list[int] = []
         """The position among the events of each turn's prompt, but for those that were rolled back."""
-        self._mid_turn = self._in_task = False
+        self._mid_turn = self._in_task = self._in_review = False
         self._unanswered: Prompt | None = None
         self._prompt_form = ""
         self._total: CodexUsage | None = None
@@ -120,6 +121,8 @@ class _Reader:
                 if not self._counted_by_record:
                     self._tokens(payload.info.last_token_usage, payload.info.total_token_usage, payload, place)
                 self._total, self._counted_by_record = payload.info.total_token_usage, False
+            case "entered_review_mode" | "exited_review_mode":
+                self._in_review = payload.type == "entered_review_mode"
             case "mcp_tool_call_end":
                 self.calls.mcp_ended(payload)
             case "task_started" | "turn_started":
@@ -134,6 +137,7 @@ class _Reader:
                 elif payload.type == "turn_aborted":
                     self._conversation.stopped("interrupted")
                 self._conversation.finished()
+                self._in_review = False
                 self._in_task, self._mid_turn, self._unanswered = False, False, None
                 self.flush_text(place)
             case "thread_rolled_back" if type(payload.num_turns) is int and payload.num_turns > 0 and self._turns:
@@ -147,6 +151,8 @@ class _Reader:
     def _item(self, item: CodexItem, place: EventPlace) -> None:
         if item.type == "UserMessage":
             self._prompt(text_of(item.content), "item", place)
+        elif item.type in ("EnteredReviewMode", "ExitedReviewMode"):
+            self._in_review = item.type == "EnteredReviewMode"
         elif item.type == "AgentMessage":
             self._say(item.content, item.phase)
         elif item.type in _CALL_ITEMS and item.source != "user_shell":  # A `!` command is the person's own.
@@ -154,7 +160,7 @@ class _Reader:
             self.calls.completed(item, place, self._cwd)
 
     def _prompt(self, text: str, form: str, place: EventPlace) -> None:
-        if self._unanswered and self._unanswered.text == text and form != self._prompt_form:
+        if self._unanswered and self._unanswered.text in (text, own_words(text)) and form != self._prompt_form:
             return  # A migrated rollout holds it in both forms.
         queued = self._mid_turn
         self._mid_turn, self._prompt_form = self._in_task, form
@@ -169,7 +175,7 @@ class _Reader:
         version = CLIENT.version(self.meta.cli_version)
         # The threads that Codex starts for a review or an approval may name no parent, but no person prompts them.
         is_helper = isinstance(self.meta.source, dict) and "subagent" in self.meta.source
-        sender = "agent" if is_helper else sender_by_text(text)
+        sender = "agent" if is_helper else "client" if self._in_review else sender_by_text(text)
         self._unanswered = Prompt(*place, text, version, queued, sender=sender, model=self._model)
         self._conversation.add(self._unanswered)
 
