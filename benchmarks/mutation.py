@@ -70,18 +70,17 @@ AREAS = {
         "joins/shell joins/test_outcomes.py joins/test_routes.py",
     ),
     "catalogue": Area(
-        "joins/catalogue/*.py census/population/catalogue*.py reports/estimates/catalogue*.py",
+        "joins/catalogue/*.py census/population/catalogue*.py reports/estimates/reminders.py",
         "joins/catalogue census/test_catalogue.py",
     ),
     "rules": Area(
-        "joins/rules/*.py census/population/rules.py reports/estimates/rules.py",
+        "joins/rules/*.py census/population/rules.py reports/estimates/reminders.py",
         "joins/rules census/test_written_rules.py reports/test_rules.py",
     ),
     "formulas": Area("reports/stats/*.py", "reports/stats"),
     "estimates": Area(
-        "reports/estimates/measures.py reports/estimates/estimator.py reports/estimates/corrections.py "
-        "reports/estimates/frame.py reports/estimates/hook_rates.py reports/estimates/funnel.py "
-        "reports/estimates/findings.py reports/estimates/ranking.py",
+        "reports/measures.py reports/estimates/tables.py reports/estimates/estimator.py "
+        "reports/estimates/judge_checks.py reports/estimates/funnel.py reports/estimates/claims.py",
         "reports/estimates reports/test_report.py census/test_labels.py census/test_questions.py",
     ),
     "verifying": Area(
@@ -89,7 +88,7 @@ AREAS = {
         "census/test_verify.py census/test_formats.py census/test_bundle.py",
     ),
     "groups": Area(
-        "reports/estimates/groups.py reports/estimates/pool/*.py census/population/groups.py",
+        "reports/estimates/compute.py reports/estimates/pooling.py census/population/groups.py",
         "census/test_breakdowns.py census/test_pool.py",
     ),
 }

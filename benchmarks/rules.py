@@ -16,11 +16,10 @@ from frozen.passes import BROKEN, FOLLOWED, NONE_APPLIED, RULES, Definition, Pas
 from frozen.records import FORMAT
 from frozen.rules import RuleFacts, RuleStudy, RuleTurn
 from judging.questions import WRITTEN_RULES
-from reports.estimates.estimator import Estimator
-from reports.estimates.frame import Frame
-from reports.estimates.measures import Measurer
-from reports.estimates.rules import rule_results
-from reports.results.rules import RuleResults
+from reports.estimates.estimator import Estimator, Measurer
+from reports.estimates.reminders import written_rules
+from reports.estimates.tables import Tables
+from reports.results import Reminder
 
 TURNS = 300
 _ALIKE = 4
@@ -51,7 +50,7 @@ SCENARIOS = (
 )
 
 
-def simulated(scenario: Scenario, rng: np.random.Generator) -> RuleResults:
+def simulated(scenario: Scenario, rng: np.random.Generator) -> list[Reminder]:
     weights = rng.lognormal(0, 0.8, scenario.sessions)
     session = np.sort(rng.choice(scenario.sessions, TURNS, p=weights / weights.sum()))
     applied = rng.random((scenario.rules, TURNS)) < scenario.applies
@@ -63,10 +62,8 @@ def simulated(scenario: Scenario, rng: np.random.Generator) -> RuleResults:
         failures = session[applied[rule] & ~without & (session >= scenario.sessions * 0.45)]
         written.append(failures[0] if len(failures) else scenario.sessions)
         followed[rule] = np.where(session > written[rule], with_it, without)
-    frame = Frame(_dataset(session, applied, followed, np.array(written)))
-    results = rule_results(Measurer(frame, Estimator(frame), {}))
-    assert results is not None
-    return results
+    tables = Tables(_dataset(session, applied, followed, np.array(written)))
+    return written_rules(Measurer(tables, Estimator(tables), {}))[1]
 
 
 def _dataset(session: np.ndarray, applied: np.ndarray, followed: np.ndarray, written: np.ndarray) -> Dataset:
@@ -105,7 +102,7 @@ def measure(scenario: Scenario, studies: int, seed: int = 7) -> Measured:
     rng = np.random.default_rng(seed)
     false_claims, found, differences = 0, 0, []
     for _ in range(studies):
-        changes = {count.rule: count.change for count in simulated(scenario, rng).rules if count.change}
+        changes = {count.number: count.change for count in simulated(scenario, rng) if count.change}
         claimed = {rule for rule, change in changes.items() if change.finding in ("better", "worse")}
         false_claims += bool(claimed - ({0} if scenario.change else set()))
         if first := changes.get(0):

@@ -21,15 +21,16 @@ from frozen.snapshots import Summary
 from judging.asking import DryRun
 from reports.results import Caveat, Results
 from reports.results.agreement import Agreement, Correction, NoteAgreement, Raters
-from reports.results.catalogue import CatalogueNote, CatalogueResults, TypedSkill
+from reports.results.catalogue import CatalogueResults, TypedSkill
 from reports.results.estimate import Estimate
 from reports.results.experiment import Arm, BestArms, Experiment, Finding
-from reports.results.funnel import Funnel, NoteCount, NoteTally, Ranking, Step
+from reports.results.funnel import Funnel, Ranking, Step
 from reports.results.groups import Breakdown, Group
 from reports.results.history import Change, PassRecord, Setting, SnapshotRecord, TrialRecord
 from reports.results.plan import ExperimentPlan
 from reports.results.pool import PooledBundle
-from reports.results.rules import RuleChange, RuleCount, RuleResults
+from reports.results.reminders import Reminder
+from reports.results.rules import RuleChange, RuleResults
 from reports.stats.interval import Interval
 
 __all__ = [
@@ -38,7 +39,6 @@ __all__ = [
     "BestArms",
     "Breakdown",
     "BrokenRule",
-    "CatalogueNote",
     "CatalogueResults",
     "Caveat",
     "Change",
@@ -64,8 +64,6 @@ __all__ = [
     "ListedRule",
     "LogTally",
     "NoteAgreement",
-    "NoteCount",
-    "NoteTally",
     "PassRecord",
     "PassStatus",
     "Pool",
@@ -74,9 +72,9 @@ __all__ = [
     "Ran",
     "Ranking",
     "Raters",
+    "Reminder",
     "Results",
     "RuleChange",
-    "RuleCount",
     "RuleResults",
     "SeenNote",
     "Setting",

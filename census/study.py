@@ -138,7 +138,7 @@ class Study:
         return self._freeze(request) if request else None
 
     def _freeze(self, request: FreezeRequest) -> census.Frozen:
-        from census.steps.freeze import take
+        from census.steps.freeze_studies import take
 
         with self._writing(create=True) as (state, store):
             return take(state, store, request)

@@ -118,6 +118,7 @@ ALWAYS_STORED = frozenset(
 """Every version stored these fields and entries wherever today's does. Others may have been added since."""
 
 _SENTENCES = ("note", "obstacle")
+_NUMBERED_BY = ("window", "note", "rule")
 
 
 def without_sentences(results: Any) -> Any:
@@ -132,8 +133,48 @@ def without_sentences(results: Any) -> Any:
 
 def comparable(stored: Json, today: Json, format: int) -> tuple[Json, Json]:
     """An older results.json and the same results recomputed today, both brought into one shape."""
-    stored, today = without_sentences(stored), without_sentences(today) | {"format": format}
+    stored, today = without_sentences(stored), today | {"format": format}
+    if format <= 2:
+        stored, today = _in_numbered_order(stored), _in_numbered_order(_with_a_list_for_each_kind(today))
     return stored, _decided_as_format_1(stored, today) if format == 1 else today
+
+
+def _with_a_list_for_each_kind(today: Json) -> Json:
+    """Formats 1 and 2 had, in place of `reminders`, a list for each kind, with other names for the same counts."""
+
+    def renamed(kinds: tuple[str, ...], **names: str) -> list[Json]:
+        own = (one for one in today["reminders"] if one["kind"] in kinds)
+        return [one | {old: one[new] for old, new in names.items()} for one in own]
+
+    def ranked(count: str, rest: str) -> list[Json]:
+        every = (note for note in hooks if note["window"] == "all" and note[count])
+        counts = ({"note": note["note"], "k": note[count], "n": note[count] + note[rest]} for note in every)
+        return sorted(counts, key=lambda one: (-one["k"], one["n"], one["note"]))
+
+    verdicts = {"relevant": "needed", "irrelevant": "unneeded", "applied": "followed", "not_applied": "not_followed"}
+    hooks = renamed(("note",), note="number", named="prompts", **verdicts)
+    listed = [note for note in renamed(("skill", "memory", "link"), note="number") if note["prompts"]]
+    rules = renamed(("rule",), rule="number", turns="prompts", applied="needed", followed="followed_rate")
+    rules = [{key: value for key, value in rule.items() if key != "window"} for rule in rules]
+    return today | {
+        "notes": hooks,
+        "left_unopened": ranked("unopened", "opened"),
+        "named_wrongly": ranked("unneeded", "needed"),
+        "catalogue": today["catalogue"] and today["catalogue"] | {"notes": listed},
+        "written_rules": today["written_rules"] and today["written_rules"] | {"rules": rules},
+    }
+
+
+def _in_numbered_order(results: Json) -> Json:
+    """Those lists were in the order of what to fix first, which is advice, and which a later version may change."""
+
+    def ordered(holder: Json, name: str) -> Json:
+        if name not in holder:
+            return holder
+        return holder | {name: sorted(holder[name], key=lambda one: [str(one.get(key)) for key in _NUMBERED_BY])}
+
+    inner = (("catalogue", "notes"), ("written_rules", "rules"))
+    return ordered(results, "notes") | {part: ordered(results[part], name) for part, name in inner if results.get(part)}
 
 
 def _decided_as_format_1(stored: Json, today: Json) -> Json:

@@ -7,6 +7,7 @@ from math import ceil
 
 from reports import wording as words
 from reports.drawing import SMALL_SIZE, TEXT_SIZE, WIDTH, Canvas, Dot, Figure, Ink, Label, Line, text_width
+from reports.measures import label
 from reports.results import Estimate, Experiment, Results
 
 _NAME_COLUMN, _VALUE_COLUMN = 84, 56
@@ -68,7 +69,7 @@ def estimates_figure(results: Results, ids: Sequence[str]) -> Figure | None:
     for number, (id_, panel) in enumerate(panels.items(), 1):
         corrected = [name for name, estimate in panel if estimate.basis == "corrected"]
         suffix = "" if not corrected else ", corrected" if len(corrected) == len(panel) else ", corrected in "
-        title = words.label(id_) + suffix + (words.listed(corrected) if suffix.endswith(" ") else "")
+        title = label(id_) + suffix + (words.listed(corrected) if suffix.endswith(" ") else "")
         _panel(canvas, title, panel, range(0, 101, 25), axis=number == len(panels))
     if results.setting.windows:
         _key(canvas, short)
@@ -102,7 +103,7 @@ PositionOfDay = Callable[[date], float]
 
 
 def _weekly_panel(canvas: Canvas, points: Sequence[Estimate], x: PositionOfDay, changes: Sequence[date]) -> None:
-    canvas.write(words.label(points[0].id), style="bold")
+    canvas.write(label(points[0].id), style="bold")
     top = canvas.y + 8
 
     def y(share: float) -> float:

@@ -1,28 +1,40 @@
 """What a report is made of, in plain text. The sections fill these in, and each renderer writes them in its format."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 from frozen.records import Record
-from reports.results import Estimate, Results
+from reports.drawing import Figure
+from reports.references import Reference
+from reports.results import Caveat, Estimate
 
-SCREENING = "Screening: rests on the local judge alone, and is not fit to publish."
+
+class Sentence(str):
+    """Text of which some parts are `Linked`, and so lead to rows in report.html."""
+
+    parts: tuple[str, ...]
+
+    def __new__(cls, *parts: str) -> Self:
+        sentence = super().__new__(cls, "".join(parts))
+        sentence.parts = parts
+        return sentence
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
-    caption: str
     columns: Sequence[str]
     align: str
     """A letter for each column: l for short text, r for a number, p for text that may wrap, and c for a value
     with its interval, which may wrap between the two."""
     rows: Sequence[Sequence[str]]
-    notes: Sequence[str] = ()
     group: str | None = None
     """Where given, each row has one more cell, first, and rows that share it stand under one heading."""
     named: bool = False
     """It holds private names. They are written out in report.html and operator/, and go by number elsewhere."""
+    caption: str = ""
+    notes: Sequence[str] = ()
 
     def first(self, most: int) -> "Table":
         """For a medium in which a very long table is of no use. It then says what it leaves out."""
@@ -43,16 +55,112 @@ class Table:
         ]
 
 
-def notes_on(estimates: Iterable[Estimate | None]) -> list[str]:
-    """What must stand under a table that shows these estimates."""
-    shown = [estimate for estimate in estimates if estimate]
-    remarks = dict.fromkeys(f"{estimate.window}: {estimate.note}" for estimate in shown if estimate.note)
-    return [*([SCREENING] if any(estimate.screening for estimate in shown) else []), *remarks]
+@dataclass(frozen=True)
+class Chapter:
+    """One section, as a reader gets it."""
+
+    anchor: str
+    title: str
+    paragraphs: Sequence[str]
+    figures: Sequence[Figure]
+    tables: Sequence[Table]
 
 
-def screening_note(results: Results) -> list[str]:
-    """For a table of counts that rest on the reported verdicts."""
-    return [SCREENING] if any(record.screening and record.reported for record in results.passes) else []
+@dataclass(frozen=True)
+class Fix:
+    """One entry of the ranked list of what to mend."""
+
+    subject: str
+    """A note's name, or a written rule's text."""
+    problem: str
+    """A phrase with the counts. Make it `Linked` to lead to those rows."""
+    remedy: str
+    command: str = ""
+    """A `census` command that helps with the remedy, without --study."""
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A caveat in words, with what to do about it, if anything can be done."""
+
+    caveat: Caveat
+    text: str
+    remedy: str
+    command: str
+    """Without --study."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The first screen of the page, which is also what the terminal says."""
+
+    period: str
+    """The rows that the headline is of, such as "the window 'after'"."""
+    measured: str
+    """What was measured, in a sentence or two."""
+    window_explained: str
+    """What a window is, where the answer speaks of one."""
+    headline: str
+    """The answer in one sentence. Where there is none yet, it says so."""
+    rate: Estimate | None
+    """The headline's rate, where it is sure enough to be drawn."""
+    certainty: str
+    details: Sequence[str]
+    rules: Sequence[str]
+    """The findings on written rules, where the headline is about something else."""
+    fixes: Sequence[Fix]
+    """The first few of all that there are."""
+    more_fixes: int
+    ranking: str
+    """How the fixes were ranked."""
+    warnings: Sequence[Advice]
+    """Only the caveats that change what the reader should do."""
+    figure: str
+    """The name of the figure that stands beside the answer, if one does."""
+
+    @property
+    def findings(self) -> list[str]:
+        """Every sentence from the headline on, for a format that has no layout."""
+        return list(filter(None, (self.headline, self.certainty, *self.details, *self.rules)))
+
+
+@dataclass(frozen=True)
+class Methods:
+    paragraphs: Sequence[str]
+    scope: str
+    """What no study of this kind can show."""
+    references: Sequence[Reference]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    authors: Sequence[str]
+    day: str
+    synthetic: bool
+    pooled: bool
+    answer: Answer
+    chapters: Sequence[Chapter]
+    methods: Methods
+    limits: Sequence[Advice]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for chapter in self.chapters for table in chapter.tables]
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [figure for chapter in self.chapters for figure in chapter.figures]
+
+    def called(self, shown: Table | Figure) -> str:
+        """Such as "Table 3"."""
+        if isinstance(shown, Table):
+            return f"Table {[table.name for table in self.tables].index(shown.name) + 1}"
+        return f"Figure {[figure.name for figure in self.figures].index(shown.name) + 1}"
+
+
+Numbers = Mapping[tuple[str, str], Mapping[str, str]]
+"""For each id and window, the text of each field that a paper can quote."""
 
 
 class NoteLine(Record, frozen=True):
@@ -102,3 +210,15 @@ class RowsBehind(Record, frozen=True):
     cards: list[Card]
     counts: list[Behind]
     """One for each selection that was asked for."""
+
+
+class RowList(Record, frozen=True):
+    """What the page shows when a count is opened."""
+
+    title: str
+    about: str
+    """The condition in words."""
+    command: str
+    """The `census export` that gives the same rows."""
+    total: int
+    cards: list[int]

@@ -78,12 +78,19 @@ class Contrast:
     second: str
     ratio: bool = False
 
+    def under(self, variant: str) -> "Contrast":
+        label = f"{self.label} ({variant_label(variant).lower()})"
+        return Contrast(
+            f"{self.id}.{variant}", label, f"{self.first}.{variant}", f"{self.second}.{variant}", self.ratio
+        )
+
 
 @dataclass(frozen=True)
 class Kind:
     """What sets a study of a hook's firings apart from one of a catalogue."""
 
     row_noun: str
+    rows_are: str
     measures: tuple[Measure, ...]
     contrasts: tuple[Contrast, ...]
     relevant: str
@@ -98,6 +105,13 @@ class Kind:
     """The ids that are given again under each changed rule of counting."""
     varied_by_turn: tuple[str, ...] = ()
     """The ids that are given again for the row's own turn alone."""
+    horizon: str | None = None
+    """Where the kind fixes it. Otherwise the protocol chooses."""
+
+    def variants(self, design: Design) -> list[str]:
+        """Each changes one rule of counting, and leaves the others as the protocol has them."""
+        changed = [*map(horizon_name, horizons(design.horizon)), ONE_CREDIT, NOT_READ_BEFORE, READ_TOOL]
+        return changed if self.varied else []
 
 
 # Changed rules of counting
@@ -110,11 +124,6 @@ _VARIANTS = {
     NOT_READ_BEFORE: "Without notes already read",
     READ_TOOL: "Read calls alone",
 }
-
-
-def variants(design: Design) -> list[str]:
-    """Each changes one rule, and leaves the others as the protocol has them."""
-    return [*map(horizon_name, horizons(design.horizon)), ONE_CREDIT, NOT_READ_BEFORE, READ_TOOL]
 
 
 def variant_label(name: str) -> str:
@@ -140,6 +149,7 @@ def _of_delivered(id: str, label: str, among: str, hit: str, outcome: str) -> Me
 
 HOOK = Kind(
     row_noun="firing",
+    rows_are="a hook's firings",
     measures=(
         Measure("machine", "Machine prompts, of all firings", "", "machine", question=None, weekly=True),
         Measure("delivered", "A name was delivered", _SENT, "delivered", question=None),
@@ -202,10 +212,11 @@ HOOK = Kind(
         "seen": f"{_RELEVANT} and seen",
         "missed": f"{_RELEVANT} and not seen",
         "opened": f"{_RELEVANT} and opened",
+        "unopened": f"{_RELEVANT} and not opened",
         "followed": f"{_RELEVANT} and seen and applied",
         "not_followed": f"{_RELEVANT} and seen and not applied",
     },
-    varied=READ_ROWS,
+    varied=("opened", RIGHT, RIGHT_NOTE, CONTROL),
     varied_by_turn=(SEEN, RELEVANT_SEEN, IRRELEVANT_SEEN, FIRED_SEEN),
 )
 
@@ -238,6 +249,7 @@ def _by_kind(*measures: Measure) -> Iterator[Measure]:
 
 CATALOGUE = Kind(
     row_noun="prompt",
+    rows_are="prompts with a catalogue",
     measures=(
         *_by_kind(
             Measure(NEEDED, "Prompts that needed a note", "human", "relevant", weekly=True, main=True),
@@ -273,6 +285,7 @@ CATALOGUE = Kind(
         _seen(SEEN_IF_UNNAMED, "Needed and not named: seen", "needed and not named", "hook"),
     ),
     contrasts=(Contrast(NAMING_DIFFERENCE, "Seen when named, less seen when not", SEEN_IF_NAMED, SEEN_IF_UNNAMED),),
+    horizon=SAME_TURN,
     relevant=NEEDED,
     seen=NEEDED_SEEN,
     links=("relevant", "seen", "applied"),
@@ -426,12 +439,13 @@ def declaration(id: str) -> Measure | Contrast | None:
     if stem == "answer":
         question, _, answer = rest.partition(".")
         return answer_measure(question, answer)
-    if stem not in (*HOOK.varied, *HOOK.varied_by_turn):
-        return None
-    if isinstance(plain := _DECLARED[stem], Measure):
-        return plain.under(rest)
-    varied_label = f"{plain.label} ({variant_label(rest).lower()})"
-    return Contrast(f"{stem}.{rest}", varied_label, f"{plain.first}.{rest}", f"{plain.second}.{rest}", plain.ratio)
+    return _DECLARED[stem].under(rest) if stem in (*HOOK.varied, *HOOK.varied_by_turn, RATIO) else None
+
+
+def measure(id: str) -> Measure:
+    declared = declaration(id)
+    assert isinstance(declared, Measure)
+    return declared
 
 
 def label(id: str) -> str:
@@ -454,13 +468,13 @@ def claimable_ids(design: Design, questions: Mapping[str, Question], *, between_
     measures = [*HOOK.measures, *CATALOGUE.measures, *FURTHER, *answers]
     ids = [measure.id for measure in measures]
     ids += [corrected_id(measure.id) for measure in measures if measure.question and measure.correct]
-    ids += [f"{id}.{SAME_TURN}" for id in (*HOOK.varied, *HOOK.varied_by_turn) if id != RATIO]
+    ids += [f"{id}.{SAME_TURN}" for id in (*HOOK.varied, *HOOK.varied_by_turn)]
     if between_windows:
         return ids
-    ids += [corrected_id(CONTROL), corrected_id(RATIO)]
+    ids += [corrected_id(CONTROL), corrected_id(RATIO), *(f"{RATIO}.{variant}" for variant in HOOK.variants(design))]
     for kind in (HOOK, CATALOGUE):
         ids += [*(contrast.id for contrast in kind.contrasts), f"{kind.relevant}_person"]
-        ids += [f"{id}.{variant}" for id in kind.varied for variant in variants(design)]
+        ids += [f"{id}.{variant}" for id in kind.varied for variant in kind.variants(design)]
     return ids
 
 

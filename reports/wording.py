@@ -1,73 +1,46 @@
 """How numbers and estimates are put into words, the same in every output."""
 
-from collections.abc import Iterable
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from frozen.design import ALL
 from frozen.plain import shell_word
-from reports.results import Estimate, LowAndHigh, Results
+from reports.results import Caveat, Correction, Estimate, LowAndHigh, Results
+
+if TYPE_CHECKING:
+    from jinja2.runtime import LoopContext
 
 NONE = "–"
-
-LABELS = {
-    "machine": "Machine prompts, of all firings",
-    "fired_seen": "The right text was seen, of human prompts",
-    "delivered": "A name was delivered",
-    "relevant": "A relevant note was named",
-    "seen": "A named note was seen",
-    "relevant_seen": "Relevant: a relevant note seen",
-    "irrelevant_seen": "Not relevant: any note seen",
-    "opened": "A named note was opened",
-    "relevant_opened_any": "Relevant: any named note opened",
-    "relevant_opened_relevant": "Relevant: a relevant note opened",
-    "irrelevant_opened_any": "Not relevant: any note opened (control)",
-    "open_ratio": "Ratio to the control",
-    "applied_seen": "Seen: the note was applied",
-    "applied_unseen": "Never seen: applied all the same",
-    "applied": "Opened: the note was applied",
-    "applied_unread": "Not opened: applied all the same",
-    "logged_reads": "A named note in the read log",
-    "relevant_logged_reads": "Relevant: a named note in the read log",
-    "needed": "Prompts that needed a note",
-    "needed_seen": "Needed notes that the model saw",
-    "loaded_unneeded": "Loaded notes that were not needed",
-    "needed_named": "Needed notes that the hook named",
-    "rule_followed": "A written rule that applied was followed",
-}
-_VARIANTS = {
-    "session": "Rest of the session",
-    "turn": "Same turn",
-    "one_credit": "One credit per read",
-    "not_read_before": "Without notes already read",
-    "read_tool": "Read calls alone",
-    "skill": "Skills",
-    "memory": "Memory entries",
-    "link": "Linked files",
-    "absent": "Rule not in force",
-}
-AUTHORS = {"human": "a person's labels", "model": "a model's labels", "construction": "labels known by construction"}
+KINDS = {"skill": ("skill", "skills"), "memory": ("memory", "memories"), "link": ("file", "files")}
+"""What a reader calls one note of each kind, and several."""
 
 
-def variant(name: str) -> str:
-    return _VARIANTS.get(name) or (f"Within {name}" if name.endswith("_minutes") else name).replace("_", " ")
+def count(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
-def label(id: str) -> str:
-    stem, _, rest = id.partition(".")
-    for suffix, basis_words in (("_corrected", "corrected"), ("_person", "labels alone")):
-        if stem.endswith(suffix):
-            return f"{label(stem.removesuffix(suffix) + id[len(stem) :])}, {basis_words}"
-    if stem == "answer":
-        return ": ".join(rest.split(".", 1))
-    return LABELS.get(stem, stem) + (f" ({variant(rest).lower()})" if rest else "")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def times(number: int) -> str:
+    return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
 
 
 def listed(items: Iterable[str], last_word: str = "and") -> str:
     *first, last = items
     return f"{', '.join(first)} {last_word} {last}" if first else last
+
+
+def quoted(items: Iterable[str]) -> str:
+    return listed(f"'{item}'" for item in items)
+
+
+def separator(loop: "LoopContext") -> str:
+    """What follows an item in a template's loop, so that the items read "a, b and c"."""
+    return "" if loop.last else " and " if loop.revindex == 2 else ", "
+
+
+def looked_up(key: str, phrases: Mapping[str, str]) -> str:
+    return phrases[key]
 
 
 def capitalised(text: str) -> str:
@@ -115,6 +88,21 @@ def interval(estimate: Estimate) -> str:
     return limits((estimate.low, estimate.high), estimate.scale)
 
 
+def fell_back(estimate: Estimate) -> bool:
+    """Whether the session jackknife was undefined, so that another method gave the interval."""
+    from reports.stats.interval import JACKKNIFE
+
+    return estimate.low is not None and estimate.basis != "corrected" and estimate.method != JACKKNIFE
+
+
+def marked_interval(estimate: Estimate) -> str:
+    return f"{interval(estimate)}†" if fell_back(estimate) else interval(estimate)
+
+
+def points(difference: Estimate) -> str:
+    return f"{value(difference)} points ({interval(difference)})"
+
+
 def with_interval(estimate: Estimate | None) -> str:
     return NONE if estimate is None or estimate.low is None else f"{value(estimate)} ({interval(estimate)})"
 
@@ -147,19 +135,36 @@ def period(results: Results, window: str) -> str:
     return f"{'all windows together' if results.accounting.get('outside') else 'the whole study'}{weeks}"
 
 
-def numbered_name(stem: str, number: int) -> str:
-    """For a table or a figure of which there can be several."""
-    return f"{stem}-{number}" if number > 1 else stem
+def bundle_name(place: int) -> str:
+    return f"bundle {place + 1}"
 
 
-def row_noun(results: Results) -> str:
-    return "prompt" if results.setting.catalogue else "firing"
+def subject(caveat: Caveat) -> str:
+    """The question or the snapshot that a caveat is about, if its code names one."""
+    return caveat.code.partition(":")[2]
+
+
+def used_corrections(results: Results) -> list[Correction]:
+    return [correction for correction in results.corrections if not correction.blocked_by]
+
+
+def plain_keys(names: Iterable[str]) -> dict[str, str]:
+    """For each name, a key that can stand in a file's name and in a LaTeX macro's. No two differ in case alone."""
+    keys: dict[str, str] = {}
+    taken = set[str]()
+    for name in dict.fromkeys(names):
+        in_ascii = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        key = re.sub(r"[^A-Za-z0-9._]+", "-", in_ascii).strip("-")[:80] or "unnamed"
+        keys[name] = f"{key}-{len(keys) + 1}" if key.lower() in taken else key
+        taken.add(keys[name].lower())
+    return keys
 
 
 def mark(results: Results) -> str:
     """What must be said wherever a number of this study is shown on its own."""
     screening = any(estimate.screening for estimate in results.estimates)
-    return " ".join(["Synthetic data."] * results.setting.synthetic + ["Screening judge: not to publish."] * screening)
+    marks = {"Synthetic data.": results.setting.synthetic, "Screening judge: not to publish.": screening}
+    return " ".join(filter(marks.get, marks))
 
 
 def option(flag: str, text: str) -> str:

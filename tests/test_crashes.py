@@ -32,7 +32,7 @@ pytestmark = [
 @pytest.fixture(autouse=True)
 def no_polars(monkeypatch):
     """A forked child lacks the threads that polars started in this process, and would wait for them for ever."""
-    monkeypatch.setattr("reports.estimates.groups.breakdowns", lambda measurer, measures: [])
+    monkeypatch.setattr("reports.estimates.compute.breakdowns", lambda measurer, measures: [])
 
 
 def in_a_child(action, kill_at=None):

@@ -10,10 +10,8 @@ import numpy as np
 from benchmarks.coverage import studies
 from benchmarks.coverage.studies import COVERAGE_HEADING, ROWS, SAMPLE, Cases, Sessions, heading, holds, line, scaled
 from frozen.design import ALL
-from reports.estimates import hook_rates, ids
-from reports.estimates.catalogue import CatalogueEstimates
-from reports.estimates.catalogue_ids import NEEDED_SEEN
-from reports.estimates.measures import Measure, Measurer
+from reports.estimates.estimator import Measurer
+from reports.measures import CONTROL, NEEDED_SEEN, RELEVANT_SEEN, RIGHT, measure
 from reports.results import Estimate
 from reports.stats.conditionals import fewest_labels
 from reports.stats.counts import Bools
@@ -26,15 +24,14 @@ BANDS = ((10, "10 or more"), (5, "5–9"), (1, "1–4"), (0, "0"))
 
 
 class Rated:
-    """A study's measurer with its rates by id."""
+    """A study's measurer and all its rows."""
 
     def __init__(self, study: Synthetic) -> None:
         self.measurer: Measurer = study.measurer()
-        self.measures: dict[str, Measure] = {rate.id: rate for rate in hook_rates.measures(self.measurer.frame)}
-        self.every = self.measurer.frame.every
+        self.every = self.measurer.tables.every
 
     def corrected(self, name: str) -> Estimate:
-        return self.measurer.corrected(self.measures[name], ALL, self.every)
+        return self.measurer.corrected(measure(name), ALL, self.every)
 
 
 def opens(sessions: Sessions, relevant: Bools, if_relevant: float = OPENED_IF_RELEVANT) -> Bools:
@@ -57,7 +54,7 @@ def one_draw(sessions: Sessions, share: float) -> Cases:
     for name, judged in judges.items():
         rated = Rated(labelled(sessions, truth, judged, opened, SAMPLE))
         yield f"Relevant, {name}", rated.corrected("relevant"), share
-        yield f"Seen of relevant, {name}", rated.corrected(ids.RELEVANT_SEEN), OPENED_IF_RELEVANT
+        yield f"Seen of relevant, {name}", rated.corrected(RELEVANT_SEEN), OPENED_IF_RELEVANT
 
 
 def two_draws(sessions: Sessions, share: float) -> Cases:
@@ -72,7 +69,7 @@ def two_draws(sessions: Sessions, share: float) -> Cases:
         sample = study.freeze(sessions.of_row[rows], opened=opened[rows]).draw(labels, rng)
     rated = Rated(study.judge(sessions.judge(truth, 0.85)).label(sample, truth))
     yield "Relevant, draws of 60 and 30", rated.corrected("relevant"), share
-    seen = rated.measures[ids.RELEVANT_SEEN]
+    seen = measure(RELEVANT_SEEN)
     yield (
         "Difference in seen between them",
         rated.measurer.corrected_contrast("", ALL, (seen, late), (seen, ~late)),
@@ -86,8 +83,11 @@ def catalogue(sessions: Sessions, share: float) -> Cases:
     judged, seen = [sessions.judge(own, 0.9) for own in needed], [opens(sessions, own, 0.5) for own in needed]
     study = Synthetic(catalogue=True).freeze(sessions.of_row, seen=_positions(seen)).judge(_positions(judged))
     measurer = study.label(study.draw(SAMPLE, sessions.rng), _positions(needed)).measurer()
-    measure = next(rate for rate in CatalogueEstimates(measurer.frame).measures() if rate.id == NEEDED_SEEN)
-    yield "Seen of needed notes, in a catalogue", measurer.corrected(measure, ALL, measurer.frame.every), 0.5
+    yield (
+        "Seen of needed notes, in a catalogue",
+        measurer.corrected(measure(NEEDED_SEEN), ALL, measurer.tables.every),
+        0.5,
+    )
 
 
 def _positions(by_note: list[Bools]) -> list[tuple[int, ...]]:
@@ -106,7 +106,7 @@ def _ratio(sessions: Sessions, share: float, labels: int) -> Cases:
     rated = Rated(labelled(sessions, truth, judged, opened, labels))
     label = np.where(rated.measurer.labels_on("relevance").rows, truth, -1)
     thinnest = fewest_labels(Labelled(sessions.of_row, np.zeros(ROWS, int), judged, label), opened)
-    sides = ((rated.measures[name], rated.every) for name in (ids.RIGHT, ids.CONTROL))
+    sides = ((measure(name), rated.every) for name in (RIGHT, CONTROL))
     band = next(name for least, name in BANDS if thinnest >= least)
     yield band, rated.measurer.corrected_contrast("", ALL, *sides, ratio=True), OPENED_IF_RELEVANT / OPENED_IF_NOT
 

@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.coverage.corrections import OPENED_IF_RELEVANT, Rated, labelled, opens
 from benchmarks.coverage.studies import SEED, Sessions, heading, holds, line, scaled
 from frozen.design import ALL
-from reports.estimates import ids
-from reports.estimates.corrections import labels_only
+from reports import measures
+from reports.estimates.judge_checks import labels_only
 from reports.results import Estimate
 from reports.stats.counts import Bools, Ints
 
@@ -51,8 +51,8 @@ def _study(verdicts: Verdicts, judge: Bools, labels: int, rng: np.random.Generat
     rows = np.concatenate([rng.choice(query, size) for query, size in zip(queries, sizes, strict=True)])
     truth = verdicts.person[rows]
     rated = Rated(labelled(sessions, truth, judge[rows], opens(sessions, truth), labels))
-    for name in ("relevant", ids.RIGHT):
-        measure = rated.measures[name]
+    for name in ("relevant", measures.RIGHT):
+        measure = measures.measure(name)
         yield f"{name} judged", rated.measurer.judged(measure, ALL, rated.every)
         yield f"{name} alone", labels_only(rated.measurer, measure, ALL, rated.every)
         yield f"{name} corrected", rated.corrected(name)
@@ -66,7 +66,7 @@ def _cell(estimates: list[Estimate], truth: float) -> str:
 
 def table(verdicts: Verdicts, effort: float) -> Iterator[str]:
     relevant = float(np.mean([verdicts.person[rows].mean() for rows in verdicts.queries]))
-    rates = (("Relevant", "relevant", relevant), ("Opened, of relevant", ids.RIGHT, OPENED_IF_RELEVANT))
+    rates = (("Relevant", "relevant", relevant), ("Opened, of relevant", measures.RIGHT, OPENED_IF_RELEVANT))
     yield heading("Rate", "Labels", "The judge alone", "The labels alone", "Corrected")
     for labels in LABELS:
         rng, estimates = np.random.default_rng([SEED, labels]), defaultdict(list)

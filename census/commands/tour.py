@@ -82,7 +82,7 @@ def status(transcripts: arg.Transcripts = None, study: arg.StudyPath = None) -> 
     """
     from census.commands.summaries import report as summary
     from census.steps.status import EXPIRY_DAYS, WARNING_DAYS
-    from reports.tables.audit import usage
+    from reports.sections.audit import usage_table
     from reports.wording import count
 
     opened = study_at(study)
@@ -97,7 +97,7 @@ def status(transcripts: arg.Transcripts = None, study: arg.StudyPath = None) -> 
     say(f"Report:   {'up to date' if done.reported else 'to do'}")
     say(f"Head:     {done.head or 'none yet'}")
     unanswered = sum(pass_.tally.unanswered for pass_ in done.passes)
-    spent = usage({pass_.name: pass_.tally.models for pass_ in done.passes}, unanswered)
+    spent = usage_table({pass_.name: pass_.tally.models for pass_ in done.passes}, unanswered)
     if spent.rows:
         summary.tables([spent])
     if done.expiring:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from census.population.state import State
 from census.population.union import Population
-from census.protocol.conditions import Condition, facts_of
+from census.protocol.conditions import AppliesWhen, facts_of
 from frozen.catalogue import Note
 from frozen.draws import DRAWS, Draw, read_draws
 from frozen.firings import Evidence, Firing
@@ -103,7 +103,7 @@ def applicable(state: State, question: Question) -> Applicable:
 
 
 def _follow_ups(state: State, question: Question) -> Applicable:
-    population, condition, judged = state.population, Condition(question.applies_when), state.reported()
+    population, condition, judged = state.population, AppliesWhen(question.applies_when), state.reported()
     outcomes = state.outcomes if condition.needs_outcomes else {}
     of_catalogue = FollowUps(population)
     result = Applicable([], set())

@@ -15,7 +15,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from census.inputs.logs.settings import LogSettings
-from census.protocol.conditions import Condition
+from census.protocol.conditions import AppliesWhen
 from frozen.design import ALL, Claim, Credit, Design, Window
 from frozen.errors import InputError
 from frozen.hook_data import MACHINE_MARKERS
@@ -25,21 +25,21 @@ from frozen.times import to_millis
 from judging.judges.interface import without_folders
 from judging.judges.registry import split_spec
 from judging.questions import BUILT_IN, WRITTEN_RULES
-from reports.estimates import ids
+from reports import measures
 
 
 def check_claim(claim: Claim, design: Design, questions: Mapping[str, Question]) -> None:
     thresholds = [side for side in (claim.above, claim.below) if side is not None]
     if len(thresholds) != 1 or not isfinite(thresholds[0]):
         raise InputError("each [[claim]] needs a number in one of `above` and `below`.")
-    pairs = [ids.difference(later, earlier) for earlier, later in ids.compared(design.window_names[:-1])]
+    pairs = [measures.difference(later, earlier) for earlier, later in measures.compared(design.window_names[:-1])]
     if claim.window not in (windows := [*design.window_names, *pairs]):
         raise InputError(f"a [[claim]] names the window '{claim.window}'. Use one of: {', '.join(windows)}.")
-    known = ids.every_id(design, questions, between_windows=claim.window in pairs)
+    known = measures.claimable_ids(design, questions, between_windows=claim.window in pairs)
     if claim.estimate not in known:
         nearest = ", ".join(get_close_matches(claim.estimate, known, cutoff=0))
         raise InputError(f"a [[claim]] names the estimate '{claim.estimate}'. The nearest are: {nearest}.")
-    if not claim.estimate.startswith(ids.RATIO) and abs(thresholds[0]) > 1:
+    if not claim.estimate.startswith(measures.RATIO) and abs(thresholds[0]) > 1:
         raise InputError(f"a [[claim]] on '{claim.estimate}' has the threshold {thresholds[0]:g}. Write 50% as 0.5.")
 
 
@@ -211,7 +211,7 @@ def _question(name: str, table: QuestionTable) -> Question:
         raise InputError(f"questions.{name} speaks of '{min(strangers)}', which is not among its answers.")
     if question.needs_quote and "work" not in question.sees:
         raise InputError(f'questions.{name} needs a quote, so add "work" to its `sees`.')
-    Condition(question.applies_when)
+    AppliesWhen(question.applies_when)
     return question
 
 

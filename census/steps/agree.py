@@ -19,7 +19,7 @@ from frozen.passes import NO, YES, Question, Verdict
 from judging.audit import Explanation, read_explanations
 from judging.blind import Item
 from judging.journal import GivenLabel
-from reports.estimates.agreements import between_labels, between_passes, shared_rows
+from reports.estimates.judge_checks import between_labels, between_passes, shared_rows
 from reports.results import Agreement
 
 _MOST_CLASSES = 30

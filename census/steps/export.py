@@ -1,24 +1,27 @@
 """A study's rows with their prompts, verdicts and outcomes, at any stage: all of them, or those behind a number."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from functools import cache, cached_property
+from functools import cached_property
 
 from msgspec import Struct
 
 from census.population.items import applicable
+from census.population.rows import public_rows
 from census.population.state import State
-from census.protocol.conditions import Condition, RowFacts, facts_of
 from census.steps.listings import breaches, rule_texts
 from census.steps.shown import mark_shown
+from frozen.dataset import Dataset, with_notes
 from frozen.design import ALL
 from frozen.errors import InputError
 from frozen.firings import Firing
-from frozen.outcomes import Route
-from frozen.passes import APPLIED, FOLLOWED, RELEVANCE, RULES, UNSURE, YES, Pass, Verdict
+from frozen.outcomes import Outcome, Route
+from frozen.passes import RELEVANCE, RULES, UNSURE, YES, Pass, Verdict
+from frozen.snapshots import snapshots
 from frozen.times import iso
 from joins.reminders.in_force import InForce
 from judging.audit import read_explanations
+from reports.selection import EVERY_NOTE, EVERY_NOTE_OPTION, Condition, Selection
 
 
 class SeenNote(Struct, frozen=True, gc=False):
@@ -107,12 +110,11 @@ class Exported(Struct, frozen=True, gc=False):
 
 
 class RowLookup:
-    """Looks up what the study knows of a row. `export` and the report's page both select rows through it."""
+    """Looks up what the study knows of a row, for `export` and for the report's page."""
 
     def __init__(self, state: State) -> None:
         self.population, self.outcomes = state.population, state.outcomes
         self._state, self._source = state, state.reported()
-        self._withheld = self.population.sensitive if self._source and self._source.definition.remote else set()
         self._labels: dict[InForce, list[str]] = {}
 
     @cached_property
@@ -125,11 +127,6 @@ class RowLookup:
                     if verdict := source.verdict(item.id, item.seal):
                         answers.setdefault(item.id, {})[question] = verdict.answer
         return answers
-
-    @cached_property
-    def _applied_undecided(self) -> tuple[str | None, ...]:
-        source = self._state.reported(APPLIED)
-        return None, UNSURE, *(source.definition.question.undecided if source else ())
 
     @cached_property
     def broken_rules(self) -> dict[str, list[BrokenRule]]:
@@ -155,22 +152,6 @@ class RowLookup:
         """None also where a rater was unsure."""
         verdict = self._source.verdict(firing.id, self.population.seals[firing.id]) if self._source else None
         return None if verdict is None or verdict.answer == UNSURE else verdict
-
-    def facts(self, firing: Firing, positions: Iterable[int | None] = (None,)) -> list[RowFacts]:
-        """Of the row's note at each position; or, for None, of the row as a whole."""
-        verdict, outcome = self.verdict(firing), self.outcomes.get(firing.id)
-        further: dict[str, bool] = {}
-        if firing.assignment and firing.assignment.arm == "holdout":
-            further["holdout"] = True
-        if verdict is None and firing.id in self._withheld:
-            further["withheld"] = True
-        if (applied := self._answers.get(firing.id, {}).get(APPLIED)) not in self._applied_undecided:
-            further["applied"] = applied == FOLLOWED
-        if firing.id in self.broken_rules:
-            further["broken"] = bool(self.broken_rules[firing.id])
-        machine = self.population.is_machine(firing)
-        each = [facts_of(machine, verdict, outcome, position) for position in positions]
-        return [facts._replace(**further) for facts in each] if further else each
 
     def exported(self, firings: Sequence[Firing]) -> Iterator[Exported]:
         wanted = {firing.id for firing in firings}
@@ -224,10 +205,8 @@ class RowLookup:
         )
 
 
-def _note_called(given: str, reader: RowLookup) -> str:
+def _note_called(given: str, names: Sequence[str]) -> str:
     """The note with this name, or else the only one whose name ends in it after a folder or `skill:`."""
-    distinct = {id(firing.notes): firing for firing in reader.population.firings}
-    names = {name for firing in distinct.values() for name in reader.notes(firing)}
     if given in names:
         return given
     matches = sorted(name for name in names if name.endswith((f"/{given}", f"\\{given}", f":{given}")))
@@ -250,28 +229,39 @@ def _breaking(given: str, state: State, reader: RowLookup) -> set[str]:
     }
 
 
+def _meeting(state: State, reader: RowLookup, where: str, note: str | None) -> list[Firing]:
+    """The rows for which the condition holds, by the very tables on which the report counts."""
+    from reports.estimates.tables import Tables
+
+    stored, names = public_rows(state)
+    number = (
+        None if note is None else EVERY_NOTE if note == EVERY_NOTE_OPTION else names.index(_note_called(note, names))
+    )
+    outcomes = reader.outcomes or {row.id: Outcome(row.id, unknown="no_transcript") for row in stored}
+    files, design = state.files, state.protocol.design
+    data = Dataset(design, files.entries, snapshots(files), with_notes(stored), outcomes, state.passes, [])
+    view = Tables(data, outside_too=True, every_pair_of=number).view()
+    return [reader.population.firings[at] for at in view.selected(Selection(where, note=number))]
+
+
 def rows(
     state: State, where: str = "", *, note: str | None = None, window: str | None = None, rule: str | None = None
 ) -> Iterator[Exported]:
     """Oldest first. A row for which the condition is unknown is left out. With `note`, it is said of that note."""
-    condition = Condition(where, RowFacts._fields, "--where")
+    condition = Condition(where)
     if window not in (None, *(windows := state.protocol.design.window_names)):
         raise InputError(f"There is no window called '{window}'. Use one of: {', '.join(windows)}.")
     if condition.needs_outcomes and not state.joined:
         raise InputError(f"'{where}' needs the outcomes, which are missing or out of date. Run: census join")
-    reader, holds = RowLookup(state), cache(condition.holds)
-    firings = reader.population.firings if window is None else reader.population.counted
+    reader = RowLookup(state)
+    firings = _meeting(state, reader, where, note) if where or note is not None else reader.population.firings
+    if window is not None:
+        firings = [firing for firing in firings if reader.population.windows[firing.id] is not None]
     if window not in (None, ALL):
         firings = [firing for firing in firings if reader.population.windows[firing.id] == window]
     if rule is not None:
         breaking = _breaking(rule, state, reader)
         firings = [firing for firing in firings if firing.id in breaking]
-    if note is not None:
-        name = _note_called(note, reader)
-        holding = ((firing, notes.index(name)) for firing in firings if name in (notes := reader.notes(firing)))
-        firings = [firing for firing, position in holding if holds(*reader.facts(firing, [position]))]
-    elif where:
-        firings = [firing for firing in firings if holds(*reader.facts(firing))]
     if state.passes:
         everything = len(firings) == len(reader.population.firings)
         mark_shown(state, "export", None if everything else (firing.id for firing in firings))

@@ -78,21 +78,8 @@ class Frozen:
     """What is wrong with each file that could not be read. Everything else was frozen."""
 
 
-def take(state: State, store: Store, request: FreezeRequest) -> Frozen:
-    """Other studies' snapshots first, and then a snapshot of the logs, transcripts and notes."""
-    if not request.studies:
-        return _Freeze(state, store, request).run()
-    from census.steps.freeze_studies import take_studies
-
-    if not (request.logs or request.places):
-        return take_studies(state, store, request)
-    skipped = []
-    try:
-        take_studies(state, store, request)
-    except InputError as fault:
-        if not request.repeated:
-            raise
-        skipped.append(str(fault))
+def take_sources(state: State, store: Store, request: FreezeRequest, skipped: Sequence[str] = ()) -> Frozen:
+    """A snapshot of the logs, transcripts and notes. `skipped` says what could not be read before this."""
     return _Freeze(state, store, request, skipped).run()
 
 

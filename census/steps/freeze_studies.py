@@ -11,7 +11,7 @@ from census.population.state import State
 from census.population.union import Population, unite
 from census.protocol.file import parse_protocol
 from census.protocol.keys import PROTOCOL
-from census.steps.freeze import Frozen, commit_unless_frozen, refuse_mixing, tell
+from census.steps.freeze import Frozen, commit_unless_frozen, refuse_mixing, take_sources, tell
 from census.steps.freeze_sources import as_original, find_originals, frozen_firings
 from frozen.errors import CensusError, InputError, NewerFormat
 from frozen.events import Transcript
@@ -23,6 +23,22 @@ from frozen.records import FORMAT
 from frozen.snapshot_writer import SnapshotWriter, pack
 from frozen.snapshots import Snapshot, Summary, firings_by_snapshot, held_by, snapshots
 from frozen.store import Store
+
+
+def take(state: State, store: Store, request: FreezeRequest) -> Frozen:
+    """Other studies' snapshots first, and then a snapshot of the logs, transcripts and notes."""
+    if not request.studies:
+        return take_sources(state, store, request)
+    if not (request.logs or request.places):
+        return take_studies(state, store, request)
+    skipped = []
+    try:
+        take_studies(state, store, request)
+    except InputError as fault:
+        if not request.repeated:
+            raise
+        skipped.append(str(fault))
+    return take_sources(state, store, request, skipped)
 
 
 def take_studies(state: State, store: Store, request: FreezeRequest) -> Frozen:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from census.options import JudgeOptions
 from census.population.items import applicable, draws_for, record_draws, sampled, wanted_by
 from census.population.state import State
-from census.protocol.conditions import Condition
+from census.protocol.conditions import AppliesWhen
 from census.steps.judge_plan import Judged, PlannedPass
 from census.steps.next_commands import question_flag
 from frozen.errors import InputError
@@ -26,7 +26,7 @@ def _check_ready(state: State, store: Store, question: Question, *, writing: boo
     """Refuse a question whose inputs are missing. The outcomes are computed, where this command may write."""
     if question.name == RELEVANCE:
         return
-    condition = Condition(question.applies_when)
+    condition = AppliesWhen(question.applies_when)
     if any("relevant" in name for name in condition.names) and state.reported() is None:
         raise InputError(f"'{question.name}' depends on the verdicts on relevance. First run: census judge")
     if condition.needs_outcomes and not state.joined:

@@ -11,8 +11,9 @@ from frozen.errors import InputError
 from frozen.files import write_atomic
 from frozen.ledger import head
 from frozen.plain import printable
-from reports.estimates.pool.compute import pooled
-from reports.render.files import public_files
+from reports.estimates.pooling import pooled
+from reports.files import public_files
+from reports.notebook import shown
 from reports.results import Results
 
 KEY = "bundles.txt"
@@ -49,7 +50,7 @@ def pool(bundles: Sequence[str | Path], out: str | Path, listener: Listener | No
             earlier.unlink()
     for name, data in files.items():
         write_atomic(folder / name, data)
-    return Pool(results, list(map(Path, order)), left_out)
+    return Pool(shown(results), list(map(Path, order)), left_out)
 
 
 def _superseded(datasets: dict[Path, Dataset]) -> dict[Path, Path]:

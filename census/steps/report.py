@@ -21,6 +21,7 @@ from frozen.version import VERSION
 from judging.secrets import masked
 from reports.document import Table
 from reports.names import Names
+from reports.notebook import ShownResults, shown
 from reports.results import Results
 from reports.results.plan import ExperimentPlan
 
@@ -39,22 +40,22 @@ def report(state: State, store: Store) -> Results:
         and store.intact(last.outputs)
         and all((store.root / name).exists() for name in (SKELETON, _NAMES, f"{OPERATOR}/tables.md"))
     ):
-        return decode(store.read(RESULTS), Results, RESULTS)
+        return decode(store.read(RESULTS), ShownResults, RESULTS)
 
     from census.steps.row_cards import rows_behind
-    from reports.estimates.compute import compute
-    from reports.estimates.sealing import RATERS
-    from reports.render.files import render
-    from reports.render.page import Private
+    from reports.estimates.claims import RATERS
+    from reports.estimates.compute import results_of
+    from reports.estimates.tables import Tables
+    from reports.files import render
 
     with state.listener.task("Reporting", 2) as advance:
-        data = Dataset.of(store, rows, state.outcomes, state.passes)
-        results, ledger = compute(data), head(data.entries)
-        del data, rows  # A million rows are most of the memory, and the page needs none of them.
+        tables = Tables(Dataset.of(store, rows, state.outcomes, state.passes))
+        results, view, ledger = results_of(tables), tables.view(), head(tables.data.entries)
+        del tables, rows  # A million rows are most of the memory, and the page needs only the two tables.
         advance(1)
         names = _private_names(state, note_names)
         salt = digest([(firing.session, firing.time, "page") for firing in state.population.firings[:1]], 32)
-        rendered = render(results, Private(names, partial(rows_behind, state, names), salt))
+        rendered = render(results, names, partial(rows_behind, state, view), salt)
         advance(1)
     _write_unrecorded(store.root, rendered.operator | {_NAMES: encode_document(names)})
     files = {ROWS: lines, **rendered.recorded}
@@ -62,7 +63,7 @@ def report(state: State, store: Store) -> Results:
     raters = {used.question: used.rater for used in results.corrections if used.by == "human" and not used.blocked_by}
     facts = {RATERS: raters} if raters else {}
     store.commit("report", files=files, inputs={"ledger": ledger}, facts=facts, removed=gone)
-    return results
+    return shown(results)
 
 
 def stored_names(root: Path) -> Names:
@@ -77,7 +78,7 @@ def _private_names(state: State, note_names: Sequence[str]) -> Names:
 
 
 def _write_unrecorded(root: Path, operator: Mapping[str, bytes]) -> None:
-    from reports.render.files import skeleton
+    from reports.files import skeleton
 
     for table in (root / OPERATOR).glob("*.csv"):
         for ending in (".csv", ".md", ".tex"):
@@ -90,9 +91,10 @@ def _write_unrecorded(root: Path, operator: Mapping[str, bytes]) -> None:
 
 def breakdown_table(results: Results, names: Names, by: str, rates: list[str]) -> Table:
     """With no `rates`, the main ones."""
-    from reports.tables import groups
+    from reports.sections.groups import Groups
 
-    known = {groups.title(breakdown.by, names): breakdown for breakdown in results.breakdowns}
+    groups = Groups(results, names)
+    known = {groups.title(breakdown.by): breakdown for breakdown in results.breakdowns}
     chosen = next((known[title] for title in known if fold(title) == fold(by)), None)
     if chosen is None:
         others = f"They do differ in: {', '.join(title.replace(' ', '-') for title in known)}. " if known else ""
@@ -104,7 +106,7 @@ def breakdown_table(results: Results, names: Names, by: str, rates: list[str]) -
     if unknown := next((rate for rate in rates if rate not in ids), None):
         nearest = ", ".join(get_close_matches(unknown, ids, n=5, cutoff=0))
         raise InputError(f"This study has no measured rate '{unknown}'. The nearest are: {nearest}.")
-    return groups.table(results, chosen, names, rates or chosen.main)
+    return groups.table(chosen, rates or chosen.main)
 
 
 def plan(state: State, store: Store, effect: float, arms: int = 2, undecided: float | None = None) -> ExperimentPlan:

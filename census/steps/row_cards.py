@@ -1,24 +1,23 @@
 """The rows behind the report's counts, as a person reads them on the page or in the terminal."""
 
-import heapq
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from functools import cache
-from itertools import compress, islice
+from itertools import compress
+from typing import TYPE_CHECKING
 
 from census.population.state import State
-from census.protocol.conditions import Condition, RowFacts
 from census.steps.export import Exported, RowLookup
 from frozen.design import ALL
-from frozen.firings import Firing
 from frozen.passes import RULES
 from frozen.plain import printable
 from judging.secrets import masked
 from reports.document import Behind, Card, NoteLine, Quote, RowsBehind
-from reports.names import Names
+from reports.sections.rows import sighting
 from reports.selection import Selection
-from reports.text.sightings import sighting
+
+if TYPE_CHECKING:
+    from reports.estimates.tables import View
 
 _LONGEST_PROMPT = 1_200
 _LONGEST_REASON = 600
@@ -103,28 +102,6 @@ MOST_CARDS = 5_000
 _LIMITS = (MOST_CARDS, 1_000, 500, 200, 100, 50, 20, 10, 5, 2, 1)
 """The most rows for each count. The page takes the first of these at which they fit."""
 
-_Alike = dict[tuple[str | None, RowFacts], list[int]]
-"""For each window and set of facts, the rows that have them, as places in a list that has the newest first."""
-
-
-def _positions(reader: RowLookup, firing: Firing) -> Iterable[int]:
-    """Of a catalogue's hundreds of notes, only those to which something happened can be behind a count."""
-    if firing.prompt_event is None:
-        return range(len(firing.notes))
-    verdict, outcome = reader.verdict(firing), reader.outcomes[firing.id]
-    return {*((verdict and verdict.notes) or ()), *outcome.opened, *(outcome.seen or ()), *(outcome.named or ())}
-
-
-def _index(reader: RowLookup, firings: Sequence[Firing], notes: set[str]) -> dict[str | None, _Alike]:
-    """Under None the rows by their own facts, and under each of these notes by the facts of that note."""
-    index: dict[str | None, _Alike] = defaultdict(lambda: defaultdict(list))
-    for place, firing in enumerate(firings):
-        names, window = reader.notes(firing), reader.population.windows[firing.id]
-        subjects = {None: None} | {names[at]: at for at in _positions(reader, firing) if names[at] in notes}
-        for subject, facts in zip(subjects, reader.facts(firing, subjects.values()), strict=True):
-            index[subject][window, facts].append(place)
-    return index
-
 
 def _limit(lists: Sequence[list[int]]) -> int:
     def fits(limit: int) -> bool:
@@ -133,29 +110,21 @@ def _limit(lists: Sequence[list[int]]) -> int:
     return next(filter(fits, _LIMITS), _LIMITS[-1])
 
 
-def rows_behind(state: State, names: Names, selections: Sequence[Selection]) -> RowsBehind:
+def rows_behind(state: State, view: "View", selections: Sequence[Selection]) -> RowsBehind:
+    """`view` has the tables on which the report counted."""
+    import numpy as np
+
     reader = RowLookup(state)
-    firings = sorted(reader.population.counted, key=lambda firing: (firing.time, firing.id), reverse=True)
-    index = _index(reader, firings, {names.note(chosen.note) for chosen in selections if chosen.note is not None})
-    condition = cache(lambda where: cache(Condition(where, RowFacts._fields).holds))
-
-    def parts(chosen: Selection) -> list[list[int]]:
-        alike = index[None if chosen.note is None else names.note(chosen.note)]
-        lists = [
-            places
-            for (window, facts), places in alike.items()
-            if chosen.window in (ALL, window) and condition(chosen.where)(facts)
-        ]
-        if chosen.rule is None:
-            return lists
-        name, broken = names.rule_names[chosen.rule], reader.broken_rules
-        return [
-            [place for place in places if any(rule.name == name for rule in broken.get(firings[place].id, ()))]
-            for places in lists
-        ]
-
-    selected = list(map(parts, selections))
-    newest = [list(islice(heapq.merge(*lists), MOST_CARDS)) for lists in selected]
+    counted, windows = reader.population.counted, reader.population.windows
+    order = sorted(range(len(counted)), key=lambda at: (counted[at].time, counted[at].id), reverse=True)
+    firings, place = [counted[at] for at in order], np.argsort(order)
+    inside = cache(lambda window: np.array([window in (ALL, windows[firing.id]) for firing in counted], np.bool_))
+    totals, newest = [], []
+    for selection in selections:
+        selected = view.selected(selection)
+        places = np.sort(place[selected[inside(selection.window)[selected]]])
+        totals.append(len(places))
+        newest.append(places[:MOST_CARDS].tolist())
     if len(firings) > MOST_CARDS:
         # The counts of single notes are many, and would crowd out the funnel's. Each kind has half of the room.
         kinds = [chosen.note is None for chosen in selections]
@@ -166,8 +135,5 @@ def rows_behind(state: State, names: Names, selections: Sequence[Selection]) -> 
     rows, zone, catalogue = reader.exported([firings[place] for place in held]), state.protocol.zone, state.of_catalogue
     return RowsBehind(
         [card(row, zone, catalogue=catalogue) for row in rows],
-        [
-            Behind(sum(map(len, lists)), [number[place] for place in places])
-            for lists, places in zip(selected, newest, strict=True)
-        ],
+        [Behind(total, [number[at] for at in places]) for total, places in zip(totals, newest, strict=True)],
     )

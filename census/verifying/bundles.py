@@ -28,7 +28,7 @@ from frozen.plain import markdown
 from frozen.records import FORMAT, Record, decode, encode_document, sha256
 from frozen.snapshots import Snapshot
 from frozen.store import FileFault, Files
-from reports.render.files import skeleton
+from reports.files import skeleton
 from reports.results import Results
 
 MARKER = "bundle.json"

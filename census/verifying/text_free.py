@@ -23,7 +23,7 @@ from frozen.store import Files
 from frozen.version import VERSION
 from judging.shuffle import faults, shuffled
 from reports.estimates.compute import compute
-from reports.render.files import public_files
+from reports.files import public_files
 from reports.results import Results
 
 

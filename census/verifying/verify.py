@@ -19,7 +19,7 @@ from frozen.errors import CensusError, InputError, NewerFormat, Stopped
 from frozen.files import write_atomic
 from frozen.ledger import LEDGER, BrokenChain
 from frozen.store import Store
-from reports.render.files import public_files
+from reports.files import public_files
 from reports.results import Results
 
 _SHORTEST_HEAD = 12

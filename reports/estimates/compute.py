@@ -1,134 +1,184 @@
 """Every result, as a pure function of a text-free dataset."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 
-import numpy
+import numpy as np
+import polars as pl
 import scipy
 from msgspec.structs import replace
 
 from frozen.dataset import Dataset
+from frozen.design import ALL, SESSION_LENGTH
 from frozen.passes import RELEVANCE
 from frozen.records import FORMAT
 from frozen.version import VERSION
-from reports.estimates import accounting, corrections, groups, history, hook_rates, ids, rules, setting
-from reports.estimates.agreements import agreements, raters
-from reports.estimates.catalogue import CatalogueEstimates
-from reports.estimates.catalogue_ids import NAMING_DIFFERENCE, NEEDED, NEEDED_SEEN, SEEN_IF_NAMED, SEEN_IF_UNNAMED
+from reports import measures
+from reports.estimates import funnel, history, judge_checks, reminders
 from reports.estimates.caveats import caveats
-from reports.estimates.estimator import Estimator
+from reports.estimates.claims import findings
+from reports.estimates.estimator import Estimator, Measurer, described
 from reports.estimates.experiments import experiments
-from reports.estimates.findings import findings
-from reports.estimates.frame import Frame
-from reports.estimates.funnel import funnels
+from reports.estimates.judge_checks import agreements, raters
 from reports.estimates.labels import correcting_labels
-from reports.estimates.measures import Measure, Measurer
-from reports.estimates.notes import Namings
-from reports.estimates.questions import applied_by_seen, further_measures
-from reports.estimates.ranking import rank
-from reports.estimates.sentences import worded
-from reports.results import Estimate, Results
-
-_WEEKLY = ("machine", "relevant", "opened", ids.RIGHT, ids.RELEVANT_SEEN, NEEDED, NEEDED_SEEN)
+from reports.estimates.tables import Tables
+from reports.measures import Measure
+from reports.results import MOST_GROUPS, NOT_KNOWN, OTHERS, SESSION_LENGTHS, Breakdown, Estimate, Group, Results
+from reports.stats import rates
+from reports.stats.counts import Counts, Ints
 
 
 def compute(data: Dataset) -> Results:
-    frame = Frame(data)
-    return worded(_estimated(frame, _history(frame)))
+    return results_of(Tables(data))
 
 
-def _history(frame: Frame) -> Results:
-    """The parts that need no estimate. The others are empty."""
-    data = frame.data
-    return Results(
+def results_of(tables: Tables) -> Results:
+    data, labels, measured = tables.data, correcting_labels(tables), _measures(tables)
+    measurer, relevant = Measurer(tables, Estimator(tables), labels), measures.measure(tables.kind.relevant)
+    # The first measure of a question is its widest.
+    widest = {measure.question: measure for measure in reversed(measured)}
+    summaries = [judge_checks.summary(measurer, used, widest.get(question)) for question, used in labels.items()]
+    correction = next((summary for summary in summaries if summary.question == RELEVANCE), None)
+    same_turn = _under(tables.kind.varied + tables.kind.varied_by_turn, measures.SAME_TURN)
+    rule_sample, rules = reminders.written_rules(measurer)
+    results = Results(
         format=FORMAT,
-        versions={"blind-census": VERSION, "numpy": numpy.__version__, "scipy": scipy.__version__},
+        versions={"blind-census": VERSION, "numpy": np.__version__, "scipy": scipy.__version__},
         head=data.entries[-1].hash,
         day=data.entries[-1].time[:10],
-        setting=setting.of_the_protocol(frame),
-        estimates=[],
-        agreement=[],
-        raters=list(raters(frame)),
-        correction=None,
-        differences=[],
-        weekly=[],
+        setting=history.setting(tables, funnel.focus(tables)),
+        estimates=[
+            *(rate for measure in measured for rate in measurer.rates(measure)),
+            *judge_checks.labels_only_by_window(measurer, relevant),
+            *_contrasts(measurer, [measure.id for measure in measured]),
+            *judge_checks.corrected_ratios(measurer, correction),
+            *_under_changed_rules(measurer),
+        ],
+        agreement=[judge_checks.with_weighted_accuracy(measurer, relevant, pair) for pair in agreements(tables)],
+        raters=list(raters(tables)),
+        correction=correction,
+        corrections=summaries,
+        differences=[change for measure in (*measured, *same_turn) for change in measurer.differences(measure)],
+        weekly=[rate for measure in measured if measure.weekly for rate in measurer.weekly(measure)],
         claims=[],
-        experiments=[],
-        accounting=accounting.accounting(frame),
-        reads=accounting.reads(frame),
-        left_unopened=[],
-        named_wrongly=[],
+        experiments=list(experiments(measurer)),
+        funnels=list(funnel.funnels(measurer)),
+        accounting=funnel.accounting(tables),
+        reads=funnel.reads(tables),
         snapshots=history.snapshot_records(data),
-        passes=[history.pass_record(frame, pass_) for pass_ in data.passes],
+        passes=[history.pass_record(tables, pass_) for pass_ in data.passes],
         changes=list(history.changes(data)),
+        trials=history.trial_records(data),
+        written_rules=rule_sample,
+        breakdowns=breakdowns(measurer, measured),
         caveats=[],
     )
-
-
-def _estimated(frame: Frame, results: Results) -> Results:
-    labels = correcting_labels(frame)
-    measurer = Measurer(frame, Estimator(frame), labels)
-    catalogue = CatalogueEstimates(frame) if frame.catalogue else None
-    own = list(catalogue.measures()) if catalogue else hook_rates.measures(frame)
-    measures = [*own, *further_measures(frame), *applied_by_seen(frame), *rules.measures(frame)]
-    by_id = {measure.id: measure for measure in measures}
-    relevant = by_id[NEEDED if catalogue else "relevant"]
-    summaries = [corrections.summary(measurer, used, _headline(name, measures)) for name, used in labels.items()]
+    weakest_link, ranking = funnel.rank(results)
+    if tables.kind is measures.CATALOGUE:
+        catalogue, notes = reminders.catalogue_results(tables), reminders.catalogue_notes(tables)
+    else:
+        catalogue, notes = None, reminders.hook_notes(tables, results.setting.focus, weakest_link)
     results = replace(
         results,
-        setting=setting.with_periods(frame, results.setting),
-        estimates=[
-            *(rate for measure in measures for rate in measurer.rates(measure)),
-            *corrections.labels_only_by_window(measurer, relevant),
-        ],
-        agreement=[corrections.with_weighted_accuracy(measurer, relevant, pair) for pair in agreements(frame)],
-        correction=next((summary for summary in summaries if summary.question == RELEVANCE), None),
-        corrections=summaries,
-        differences=[difference for measure in measures for difference in measurer.differences(measure)],
-        weekly=[rate for measure in measures if measure.id in _WEEKLY for rate in measurer.weekly(measure)],
-        experiments=list(experiments(measurer)),
-        funnels=list(funnels(measurer)),
-        passes=history.with_what_raters_saw(frame, results.passes),
-        trials=history.trial_records(frame.data),
-        written_rules=rules.rule_results(measurer),
-        breakdowns=groups.breakdowns(measurer, measures),
+        weakest_link=weakest_link,
+        ranking=ranking,
+        catalogue=catalogue,
+        reminders=[*notes, *rules],
+        claims=list(findings(measurer, results)),
     )
-    if catalogue:
-        estimates = [*results.estimates, *_naming_difference(measurer, by_id)]
-        results = replace(results, estimates=estimates, catalogue=catalogue.results())
-    else:
-        results = _with_hook_results(measurer, own, results)
-    weakest_link, ranking = rank(results)
-    results = replace(results, weakest_link=weakest_link, ranking=ranking, claims=list(findings(measurer, results)))
-    if not catalogue:
-        results = _with_notes(Namings(frame), results)
-    return replace(results, caveats=list(caveats(frame, results, labels)))
+    return replace(results, caveats=list(caveats(tables, results, labels)))
 
 
-def _headline(question: str, measures: Sequence[Measure]) -> Measure | None:
-    """The first rate that is defined on a question is its widest."""
-    return next((measure for measure in measures if measure.question == question), None)
-
-
-def _naming_difference(measurer: Measurer, by_id: dict[str, Measure]) -> Iterator[Estimate]:
-    if SEEN_IF_NAMED in by_id:
-        yield from measurer.contrast(NAMING_DIFFERENCE, by_id[SEEN_IF_NAMED], by_id[SEEN_IF_UNNAMED])
-
-
-def _with_hook_results(measurer: Measurer, measures: Sequence[Measure], results: Results) -> Results:
-    """What only a hook's firings have: the ratio to the control, and the rates under changed rules."""
-    frame = measurer.frame
-    seen_in_turn = hook_rates.without_bootstrap(hook_rates.seen_measures(frame, same_turn=True))
-    same_turn = [*hook_rates.without_bootstrap(hook_rates.open_measures(frame, ids.SAME_TURN)), *seen_in_turn]
-    estimates = [
-        *hook_rates.open_ratios(measurer, measures),
-        *corrections.corrected_ratios(measurer, measures, results.correction),
-        *hook_rates.sensitivity(measurer, resample=False),
-        *(rate for measure in seen_in_turn for rate in measurer.rates(measure)),
+def _measures(tables: Tables) -> list[Measure]:
+    """Those that this study can give: its kind's own, and those of each further question that has been judged."""
+    own = [measure for measure in tables.kind.measures if measure.requires in (None, *tables.sources)]
+    answers = [
+        measures.answer_measure(question, answer)
+        for question, decided in history.further_answers(tables).items()
+        for answer in decided
     ]
-    differences = [difference for measure in same_turn for difference in measurer.differences(measure)]
-    return replace(results, estimates=results.estimates + estimates, differences=results.differences + differences)
+    return [*own, *answers, *(measure for measure in measures.FURTHER if measure.question in tables.questions)]
 
 
-def _with_notes(namings: Namings, results: Results) -> Results:
-    tallies = list(namings.tallies(results.setting.focus, results.weakest_link))
-    return replace(results, left_unopened=namings.left_unopened(), named_wrongly=namings.named_wrongly(), notes=tallies)
+def _contrasts(measurer: Measurer, ids: Sequence[str], variant: str = "") -> Iterator[Estimate]:
+    """Each contrast whose two sides are among `ids`."""
+    for contrast in measurer.tables.kind.contrasts:
+        if contrast.first in ids and contrast.second in ids:
+            yield from measurer.contrast(contrast.under(variant) if variant else contrast)
+
+
+def _under(ids: Sequence[str], variant: str) -> list[Measure]:
+    return [measures.measure(id).under(variant) for id in ids]
+
+
+def _under_changed_rules(measurer: Measurer) -> Iterator[Estimate]:
+    kind = measurer.tables.kind
+    for variant in kind.variants(measurer.tables.design):
+        for measure in _under(kind.varied, variant):
+            yield from measurer.rates(measure)
+        yield from _contrasts(measurer, kind.varied, variant)
+    for measure in _under(kind.varied_by_turn, measures.SAME_TURN):
+        yield from measurer.rates(measure)
+
+
+def breakdowns(measurer: Measurer, measured: Sequence[Measure]) -> list[Breakdown]:
+    """Every rate, by each way of grouping the rows. A grouping with one group among the human prompts is left out."""
+    # An estimator of its own, so that no group's rate is taken for the one that a claim is about.
+    tables, measurer = measurer.tables, copy(measurer)
+    measurer.estimator = Estimator(tables)
+    main = [measure.id for measure in measured if measure.main]
+    return [
+        Breakdown(by=by, main=main, groups=list(_groups(measurer, measured, numbers)))
+        for by, numbers in _groupings(tables)
+        if len(np.unique(numbers[tables.human & (numbers != NOT_KNOWN)])) > 1
+    ]
+
+
+def _groupings(tables: Tables) -> Iterator[tuple[str, Ints]]:
+    """Each grouping's name, and each row's group in it."""
+    for by in sorted({by for row in tables.stored for by in row.groups}):
+        numbers = np.fromiter((row.groups.get(by, NOT_KNOWN) for row in tables.stored), np.int32)
+        known, sizes = np.unique(numbers[numbers != NOT_KNOWN], return_counts=True)
+        smaller = known[np.argsort(-sizes, kind="stable")[MOST_GROUPS:]]
+        yield by, np.where(np.isin(numbers, smaller), OTHERS, numbers)
+    lengths = np.bincount(tables.session, tables.human, tables.sessions)[tables.session]
+    yield SESSION_LENGTH, np.searchsorted(SESSION_LENGTHS, np.maximum(lengths, 1), side="right") - 1
+
+
+def _groups(measurer: Measurer, measured: Sequence[Measure], numbers: Ints) -> Iterator[Group]:
+    tables = measurer.tables
+    rows = pl.DataFrame({"group": numbers, "session": tables.session})
+    estimates: dict[int, list[Estimate]] = {}
+    for measure in measured:
+        for window in tables.windows if measure.main else (ALL,):
+            for group, estimate in _rates(measurer, measure, window, rows):
+                estimates.setdefault(group, []).append(estimate)
+                if measure.main and measurer.corrects(measure):
+                    corrected = measurer.corrected(measure, window, tables.windows[window] & (numbers == group))
+                    estimates[group] += [corrected] if corrected.value is not None else []
+    sizes = rows.filter(tables.human).group_by("group").agg(pl.len(), pl.col("session").n_unique())
+    for group, size, sessions in sorted(sizes.rows(), key=lambda row: (row[0] < 0, abs(row[0]))):
+        yield Group(group=group, rows=size, sessions=sessions, estimates=estimates.get(group, []))
+
+
+def _rates(measurer: Measurer, measure: Measure, window: str, rows: pl.DataFrame) -> Iterator[tuple[int, Estimate]]:
+    """The rate in each group that it counts any row of. A session is a cluster within each group that it touches."""
+    tables = measurer.tables
+    judgement = measurer.judgement(measure, window)
+    share = measurer.share(measure, judgement).within(tables.windows[window])
+    by_row, source = share.by_row(tables.every), judgement.source if measure.question else None
+    by_session = (
+        rows.with_columns(k=by_row.k, n=by_row.n, missing=share.missing.astype(np.int64))
+        .group_by("group", "session")
+        .sum()
+        .sort("group", "session")
+    )
+    by_group = by_session.group_by("group", maintain_order=True).agg("k", "n", pl.col("missing").sum())
+    for group, hits, counted, missing in by_group.iter_rows():
+        counts = Counts(np.array(hits), np.array(counted))
+        if counts.total:
+            estimate = described(
+                measure.id, window, rates.rate(counts), counts.hits, counts.total, source, measure.basis
+            )
+            estimate = replace(estimate, missing=missing, sessions=counts.clusters)
+            yield group, measurer.qualified(estimate, measure, judgement)

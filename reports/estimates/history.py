@@ -1,19 +1,61 @@
-"""What the ledger says of how the study was run."""
+"""What the protocol and the ledger say of how the study was set up and run."""
 
 from collections.abc import Iterator
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import msgspec
-from msgspec.structs import replace
 
 from frozen.dataset import Dataset
 from frozen.design import ALL
 from frozen.draws import shown_before
-from frozen.passes import VERDICTS, Pass, path, trials
-from reports.estimates.frame import Frame
-from reports.results import Change, PassRecord, SnapshotRecord, TrialRecord
+from frozen.outcomes import horizon_name
+from frozen.passes import RELEVANCE, VERDICTS, Pass, path, trials
+from frozen.times import from_millis
+from reports.estimates.tables import Tables
+from reports.measures import CATALOGUE, decided_answers
+from reports.results import Change, PassRecord, Setting, SnapshotRecord, TrialRecord
 
 _COSMETIC = ("title", "authors")
+
+
+def setting(tables: Tables, focus: str) -> Setting:
+    design, (mondays, week), zone = tables.design, tables.weeks, ZoneInfo(tables.design.timezone)
+    weeks = {name: week[rows] for name, rows in tables.windows.items() if rows.any()}
+    traced = {name: rows & tables.traced for name, rows in tables.windows.items()}
+    return Setting(
+        title=design.title,
+        authors=list(design.authors),
+        synthetic=design.synthetic,
+        seed=design.seed,
+        timezone=design.timezone,
+        windows={window.name: window.dates for window in design.windows},
+        order=design.window_names,
+        focus=focus,
+        markers=list(design.machine_markers),
+        rebuilt=sum(row.rebuilt for row in tables.stored),
+        horizon=tables.kind.horizon or horizon_name(design.horizon),
+        credit=design.credit,
+        variants=tables.kind.variants(design),
+        answers=further_answers(tables),
+        samples=[(len(draw.sample), len(draw.pool)) for draw in tables.data.draws if draw.question == RELEVANCE],
+        catalogue=tables.kind is CATALOGUE,
+        starts={
+            window.name: from_millis(window.start).astimezone(zone).date().isoformat()
+            for window in design.windows
+            if window.start is not None
+        },
+        weeks={name: (mondays[places.min()], mondays[places.max()]) for name, places in weeks.items()},
+        session_lengths={
+            name: int(rows.sum()) / tables.sessions_in(rows) for name, rows in traced.items() if rows.any()
+        },
+    )
+
+
+def further_answers(tables: Tables) -> dict[str, list[str]]:
+    """The decided answers of each judged question that has one answer a row, apart from relevance."""
+    asked = (source.definition.question for name, source in tables.questions.items() if name != RELEVANCE)
+    return {question.name: decided_answers(question) for question in asked if not question.per_rule}
 
 
 def snapshot_records(data: Dataset) -> list[SnapshotRecord]:
@@ -30,8 +72,8 @@ def snapshot_records(data: Dataset) -> list[SnapshotRecord]:
     ]
 
 
-def pass_record(frame: Frame, pass_: Pass) -> PassRecord:
-    definition, entries = pass_.definition, frame.data.entries
+def pass_record(tables: Tables, pass_: Pass) -> PassRecord:
+    definition, entries = pass_.definition, tables.data.entries
     question = definition.question.name
     # The last entry that changed its verdicts; opening the labelling page again changes none.
     hashes = {
@@ -39,13 +81,15 @@ def pass_record(frame: Frame, pass_: Pass) -> PassRecord:
     }
     changed = min((at for at, stored in hashes.items() if stored == hashes[max(hashes)]), default=0)
     before = {entry.step for entry in entries[:changed]}
-    verdicts = frame.verdicts(pass_)
+    verdicts = tables.judgement_of(pass_).verdicts
     # A round can be planned and then, after a stop, be replaced by another. Only what gave a verdict is told.
     used = {verdict.round for verdict in verdicts if verdict}
     rounds = {number: round for number, round in enumerate(pass_.plan.rounds, 1) if number in used}
     marked = {row for round in rounds.values() for row in (*round.shortened, *round.masked)}
     given = {(verdict.round, verdict.id) for verdict in verdicts if verdict and verdict.id in marked}
-    unjudged = (row for row, verdict in zip(frame.rows, verdicts, strict=True) if not verdict and question in row.seals)
+    unjudged = (
+        row for row, verdict in zip(tables.stored, verdicts, strict=True) if not verdict and question in row.seals
+    )
     return PassRecord(
         name=pass_.name,
         question=question,
@@ -55,7 +99,7 @@ def pass_record(frame: Frame, pass_: Pass) -> PassRecord:
         imported=definition.imported,
         screening=definition.screening,
         repeats=definition.repeats,
-        reported=frame.reported(question) is pass_,
+        reported=tables.reported(question) is pass_,
         finished=pass_.finished_at is not None,
         seed=definition.seed,
         max_prompt=definition.max_prompt,
@@ -72,15 +116,8 @@ def pass_record(frame: Frame, pass_: Pass) -> PassRecord:
         effort=definition.effort,
         after_outcomes="join" in before,
         after_report="report" in before,
+        shown_before=shown_before(entries, pass_.name) if definition.by == "human" else None,
     )
-
-
-def with_what_raters_saw(frame: Frame, records: list[PassRecord]) -> list[PassRecord]:
-    entries = frame.data.entries
-    return [
-        replace(record, shown_before=shown_before(entries, record.name)) if record.by == "human" else record
-        for record in records
-    ]
 
 
 def trial_records(data: Dataset) -> list[TrialRecord]:

@@ -2,15 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from math import ceil
 
 from frozen.plain import printable
-from reports.contents import Section
-from reports.document import Table
+from reports.document import Chapter, Numbers, Report, Table
 from reports.drawing import Figure
-from reports.text.references import Reference
+from reports.references import Reference
+from reports.wording import plain_keys
 
 _SPECIAL = {
     **{char: f"\\{char}" for char in "#$%&{}"},
@@ -149,7 +149,7 @@ def section(title: str, paragraphs: Iterable[str]) -> str:
     return "\n\n".join([f"\\section{{{title}}}", *map(escaped, paragraphs)]) + "\n\n"
 
 
-def contents(sections: Iterable[Section]) -> str:
+def contents(sections: Iterable[Chapter]) -> str:
     """Every figure and table under its heading, apart from the tables of private names."""
     parts = []
     for part in sections:
@@ -183,3 +183,29 @@ def _bibtex_entry(work: Reference) -> str:
 
 def bibtex(references: Iterable[Reference]) -> str:
     return "\n".join(map(_bibtex_entry, references))
+
+
+def macros(report: Report, numbers: Numbers, abstract: str, focus: str) -> str:
+    """A macro for every number, so that a paper never holds one that was typed by hand. `focus` is a window."""
+    ids, windows = plain_keys(id for id, _ in numbers), plain_keys(window for _, window in numbers)
+    texts: Mapping[str, str] = {
+        "title": escaped(report.title),
+        "authors": r" \and ".join(map(escaped, report.authors)),
+        "date": report.day,
+        "abstract": escaped(abstract),
+        "focus": windows[focus],
+        "focusname": escaped(focus),
+    }
+    lines = [
+        r"% \census{ESTIMATE}{WINDOW}{FIELD} gives a number, as in \census{relevant}{all}{value}.",
+        r"\newcommand{\census}[3]{\ifcsname census@#1@#2@#3\endcsname\csname census@#1@#2@#3\endcsname",
+        r"  \else\PackageError{census}{No number \detokenize{#1/#2/#3}}{macros.tex lists them all.}\fi}",
+        r"\newcommand{\censusdefine}[4]{\expandafter\def\csname census@#1@#2@#3\endcsname{#4}}",
+        *(rf"\newcommand{{\census{name}}}{{{text}}}" for name, text in texts.items()),
+        *(
+            rf"\censusdefine{{{ids[id]}}}{{{windows[window]}}}{{{field}}}{{{escaped(text)}}}"
+            for (id, window), fields in numbers.items()
+            for field, text in fields.items()
+        ),
+    ]
+    return "\n".join([*lines, ""])

@@ -13,18 +13,11 @@ from markupsafe import Markup, escape
 
 from frozen.plain import printable
 from frozen.records import encode
-from reports import wording as words
-from reports.contents import Section, figures_of, numbering
-from reports.document import RowsBehind
-from reports.names import WITHHELD, Names
-from reports.render import pictures
-from reports.results import Estimate, Results
+from reports.document import Card, Report, RowList, Sentence
+from reports.render.pictures import inline_svg
+from reports.results import Estimate
 from reports.selection import Linked, Selection
-from reports.text.answer import opening
-from reports.text.certainty import too_few
-from reports.text.methods import Methods
-from reports.text.remedies import remedy
-from reports.text.selections import described, export_command
+from reports.wording import capitalised
 
 STATIC = Path(__file__).with_name("static")
 _MOST_ROWS = 400
@@ -35,8 +28,8 @@ _MOST_ROWS = 400
 class Private:
     """What report.html has, and public.html has not."""
 
-    names: Names
-    find_rows: Callable[[Sequence[Selection]], RowsBehind]
+    find_rows: Callable[[Sequence[Selection]], tuple[Sequence[Card], Sequence[RowList]]]
+    """The cards of the rows behind these selections, and a list for each selection."""
     salt: str
     """The ledger publishes the page's hash, and this keeps it from confirming a guess at the page's text."""
 
@@ -44,8 +37,8 @@ class Private:
 class _Links:
     """Numbers the selections as the page meets them."""
 
-    def __init__(self, results: Results, private: Private | None) -> None:
-        self._results, self._private = results, private
+    def __init__(self, private: Private | None) -> None:
+        self._private = private
         self._numbers: dict[Selection, int] = {}
 
     def address(self, text: str) -> str:
@@ -56,26 +49,17 @@ class _Links:
 
     def html(self, text: str) -> str:
         """Plain text is left for the template to escape."""
+        if isinstance(text, Sentence):
+            return Markup().join(map(self.html, text.parts))
         address, shown = self.address(text), printable(text)
         return Markup(f'<a href="{address}">{escape(shown)}</a>') if address else shown
 
     def data(self) -> Markup:
         """As JSON for the page's script, once every link has been written."""
         assert self._private is not None
-        results, names = self._results, self._private.names
-        rows = self._private.find_rows(list(self._numbers))
-        counts = [
-            {
-                "title": words.count(behind.total, words.row_noun(results)),
-                "about": printable(described(results, selection, names)),
-                "command": printable(export_command(results, selection, names)),
-                "total": behind.total,
-                "cards": behind.cards,
-            }
-            for selection, behind in zip(self._numbers, rows.counts, strict=True)
-        ]
+        cards, counts = self._private.find_rows(list(self._numbers))
         # With no "<" in it, nothing in a prompt can end the element that holds it.
-        return Markup(encode({"cards": rows.cards, "counts": counts}).decode().replace("<", r"\u003c"))
+        return Markup(encode({"cards": cards, "counts": counts}).decode().replace("<", r"\u003c"))
 
 
 @jinja2.pass_context
@@ -93,35 +77,31 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         finalize=_finalize,
     )
-    environment.filters["capitalised"] = words.capitalised
+    environment.filters["capitalised"] = capitalised
     return environment.get_template("page.html")
 
 
 def _meter(estimate: Estimate | None) -> list[float] | None:
     """The headline's rate and its limits, in per cent."""
-    if estimate is None or too_few(estimate):
+    if estimate is None:
         return None
     return [round(100 * (share or 0), 1) for share in (estimate.value, estimate.low, estimate.high)]
 
 
-def page(results: Results, sections: Sequence[Section], methods: Methods, private: Private | None = None) -> str:
-    links, first_screen = _Links(results, private), opening(results, private.names if private else WITHHELD)
-    script = (STATIC / "page.js").read_text(encoding="utf-8")
+def page(report: Report, private: Private | None = None) -> str:
+    links, script = _Links(private), (STATIC / "page.js").read_text(encoding="utf-8")
+    named = (chapter.anchor for chapter in report.chapters if any(table.named for table in chapter.tables))
     return _template().render(
-        results=results,
-        opening=first_screen,
-        tables_of_names=next((part.key for part in sections if any(table.named for table in part.tables)), ""),
-        meter=_meter(first_screen.answer.estimate),
-        lead_figure=next((figure for figure in figures_of(sections) if figure.name == first_screen.figure), None),
-        sections=sections,
-        numbers=numbering(sections),
+        report=report,
+        answer=report.answer,
+        tables_of_names=next(named, ""),
+        meter=_meter(report.answer.rate),
+        lead_figure=next((figure for figure in report.figures if figure.name == report.answer.figure), None),
         most_rows=_MOST_ROWS,
-        methods=methods,
-        caveats=[(caveat, remedy(caveat, results)) for caveat in results.caveats],
-        unlabelled=any(caveat.code.startswith("no_person") for caveat in results.caveats),
+        unlabelled=any(limit.caveat.code.startswith("no_person") for limit in report.limits),
         private=private,
         links=links,
-        svg=lambda figure: Markup(pictures.inline_svg(figure, links.address)),
+        svg=lambda figure: Markup(inline_svg(figure, links.address)),
         rows_data=links.data,
         style=Markup((STATIC / "page.css").read_text(encoding="utf-8")),
         script=Markup(script),

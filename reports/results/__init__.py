@@ -3,16 +3,26 @@
 from typing import TYPE_CHECKING
 
 from reports.results.agreement import Agreement, Correction, NoteAgreement, Obstacle, Raters
-from reports.results.catalogue import CatalogueNote, CatalogueResults, TypedSkill
-from reports.results.estimate import ENOUGH_SESSIONS, FEWEST_SESSIONS, Basis, Estimate, Look, LowAndHigh, Part, Remark
+from reports.results.catalogue import CatalogueResults, TypedSkill
+from reports.results.estimate import (
+    ENOUGH_SESSIONS,
+    FEWEST_SESSIONS,
+    Basis,
+    Caveat,
+    Estimate,
+    Look,
+    LowAndHigh,
+    Part,
+    Remark,
+)
 from reports.results.experiment import Arm, ArmFinding, BestArms, Doubt, Experiment, Finding, Ruling, Term
-from reports.results.funnel import End, Fault, Funnel, Link, NoteCount, NoteTally, Ranking, Step, Unranked
+from reports.results.funnel import End, Fault, Funnel, Link, Ranking, Step, Unranked
 from reports.results.groups import MOST_GROUPS, NOT_KNOWN, OTHERS, SESSION_LENGTHS, Breakdown, Group
 from reports.results.history import Change, PassRecord, Setting, SnapshotRecord, TrialRecord
 from reports.results.plan import ExperimentPlan, PilotOutcome
 from reports.results.pool import PooledBundle
 from reports.results.reminders import Reminder
-from reports.results.rules import SESSIONS_A_SIDE, RuleChange, RuleCount, RuleResults
+from reports.results.rules import SESSIONS_A_SIDE, RuleChange, RuleResults
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,7 +41,6 @@ __all__ = [
     "Basis",
     "BestArms",
     "Breakdown",
-    "CatalogueNote",
     "CatalogueResults",
     "Caveat",
     "Change",
@@ -49,8 +58,6 @@ __all__ = [
     "Look",
     "LowAndHigh",
     "NoteAgreement",
-    "NoteCount",
-    "NoteTally",
     "Obstacle",
     "Part",
     "PassRecord",
@@ -62,7 +69,6 @@ __all__ = [
     "Reminder",
     "Results",
     "RuleChange",
-    "RuleCount",
     "RuleResults",
     "Ruling",
     "Setting",
@@ -75,26 +81,11 @@ __all__ = [
 ]
 
 
-class Caveat(Part, frozen=True, kw_only=True):
-    """Something that a reader must know before quoting a number."""
-
-    code: str
-    """Which caveat this is. No two in a report have the same code; after a colon comes its snapshot or question."""
-    note: str = ""
-    """The caveat as a sentence, which a later version may word differently."""
-    owed: bool = False
-    """The study could still make it good."""
-    numbers: dict[str, float] = {}
-    """The counts and rates in it."""
-    names: dict[str, list[str]] = {}
-    """The passes, windows, keys and codes in it."""
-
-
 class Results(Part, frozen=True, kw_only=True):
-    """Everything that a report says. The fields with defaults are empty in results of format 1."""
+    """Everything that a report says."""
 
     format: int
-    """The stored format, which decides the methods."""
+    """The stored format."""
     versions: dict[str, str]
     """Of this program, and of the libraries that computed the numbers."""
     head: str
@@ -123,10 +114,6 @@ class Results(Part, frozen=True, kw_only=True):
     """How many rows were logged or rebuilt, and where each of them ended."""
     reads: dict[str, int]
     """The firings credited with an open, and the reads that earned the credit."""
-    left_unopened: list[NoteCount]
-    """The notes that were relevant and not opened, most often first, over all windows. Format 1 has ten."""
-    named_wrongly: list[NoteCount]
-    """The notes that were named and not relevant, most often first, over all windows. Format 1 has ten."""
     snapshots: list[SnapshotRecord]
     """Each freeze."""
     passes: list[PassRecord]
@@ -141,10 +128,10 @@ class Results(Part, frozen=True, kw_only=True):
     """The links' rates in the period of the headline."""
     funnels: list[Funnel] = []
     """One for each window, and for `all`."""
-    notes: list[NoteTally] = []
-    """Every note that a hook named, for each window and for `all`. Within a window, the first to mend come first."""
     corrections: list[Correction] = []
     """The labels on each question that has any, relevance included."""
+    reminders: list[Reminder] = []
+    """Every note, for each window and for `all`, and then every written rule. The first to mend come first."""
     catalogue: CatalogueResults | None = None
     """In a catalogue study, its prompts and its notes."""
     written_rules: RuleResults | None = None
@@ -161,21 +148,28 @@ class Results(Part, frozen=True, kw_only=True):
         every = (*self.estimates, *self.differences)
         return next((estimate for estimate in every if estimate.id == id and estimate.window == window), None)
 
+    def notes_in(self, window: str) -> list[Reminder]:
+        """The skills, memory entries and linked files, or a hook's notes, the first to mend first."""
+        return [note for note in self.reminders if note.window == window and note.kind != "rule"]
+
+    @property
+    def rules(self) -> list[Reminder]:
+        """The written rules, the most broken first."""
+        return [rule for rule in self.reminders if rule.kind == "rule"]
+
     def to_polars(self) -> "pl.DataFrame":
         """The estimates and the differences between windows, one to a row."""
-        from reports.render.frames import estimates_frame
+        import polars as pl
 
-        return estimates_frame(self)
-
-    def __repr__(self) -> str:
-        from reports.render.notebook import brief
-
-        return brief(self)
-
-    def _repr_html_(self) -> str:
-        from reports.render.notebook import as_html
-
-        return as_html(self)
+        columns = {
+            **dict.fromkeys(("id", "window", "scale", "basis"), pl.String),
+            **dict.fromkeys(("k", "n", "missing", "sessions"), pl.Int64),
+            **dict.fromkeys(("value", "low", "high"), pl.Float64),
+            **dict.fromkeys(("method", "rests_on"), pl.String),
+            "screening": pl.Boolean,
+        }
+        every = (*self.estimates, *self.differences)
+        return pl.DataFrame({name: [getattr(estimate, name) for estimate in every] for name in columns}, columns)
 
     def best(self, id: str, window: str) -> Estimate | None:
         """The corrected estimate where there is one, and otherwise the same as `find`."""

@@ -78,8 +78,6 @@ class Agreement(Part, frozen=True, kw_only=True):
     """One side is the local judge."""
     deterministic: bool = False
     """A deterministic judge against itself, which proves nothing."""
-    note: str = ""
-    """`remarks` as sentences."""
     remarks: list[Remark] = []
     """What qualifies the comparison, as codes."""
 
@@ -106,8 +104,6 @@ class Correction(Part, frozen=True, kw_only=True):
     """Who gave them."""
     labels: int
     """How many of them are of a random sample, and so are used."""
-    obstacle: str = ""
-    """Why these labels correct nothing, as a sentence. Empty where they do correct."""
     half_width: float = 0
     """The precision that the protocol wants of the corrected rate."""
     more_labels: int | None = None
@@ -119,7 +115,7 @@ class Correction(Part, frozen=True, kw_only=True):
     question: str = RELEVANCE
     """The question's name."""
     blocked_by: Obstacle | None = None
-    """`obstacle` as a code."""
+    """Why these labels correct nothing. None where they do correct."""
     skipped: int = 0
     """Drawn rows that the rater passed over or marked unsure, before the place where they stopped."""
     unused: int = 0

@@ -1,44 +1,6 @@
 """What a catalogue study found, note by note."""
 
-from frozen.catalogue import NoteKind
-from reports.results.estimate import LowAndHigh, Part
-
-
-class CatalogueNote(Part, frozen=True, kw_only=True):
-    """One skill, memory entry or linked file in one window, by the judge's verdicts."""
-
-    note: int
-    """The note's number. Its name is private."""
-    window: str
-    """A window, or `all`."""
-    kind: NoteKind
-    """`skill`, `memory` or `link`."""
-    tokens: int
-    """An estimate of what its line adds to each session that lists it."""
-    sessions: int
-    """The sessions that listed it."""
-    prompts: int
-    """The judged prompts at which it was in force."""
-    needed: int
-    """Of those, the prompts that needed it."""
-    seen: int
-    """Of `needed`, those by the end of whose turn its text had been in front of the model."""
-    missed: int
-    """Of `needed`, those by the end of whose turn it had not. The rest are unknown."""
-    seen_interval: LowAndHigh | None
-    """The 95% interval of `seen` among `seen` and `missed`, allowing for sessions."""
-    seen_typed: int
-    """Of `seen`, those in which the text was there because the person had typed the skill's name."""
-    loaded: int
-    """The judged prompts in whose turn the agent loaded it."""
-    loaded_unneeded: int
-    """Of `loaded`, those that did not need it, apart from `loaded_shared`."""
-    loaded_shared: int = 0
-    """Of `loaded`, those whose turn held another prompt of the person's, which may have been the reason."""
-    named: int
-    """Of `needed`, those for which a hook named it."""
-    unnamed: int
-    """Of `needed`, those for which a hook ran and did not name it."""
+from reports.results.estimate import Part
 
 
 class TypedSkill(Part, frozen=True, kw_only=True):
@@ -65,5 +27,3 @@ class CatalogueResults(Part, frozen=True, kw_only=True):
     """For the same two, the prompts at which `--notes` gave them."""
     typed: list[TypedSkill]
     """The listed skills that a person ran as slash commands, the most often typed first."""
-    notes: list[CatalogueNote]
-    """Every note in force at a judged prompt, for each window and for `all`. The most missed come first."""

@@ -58,7 +58,18 @@ class Estimate(Part, frozen=True, kw_only=True):
     """The name of the pass that gave the verdicts or the labels."""
     screening: bool = False
     """It rests on the local judge, and is not fit to publish."""
-    note: str = ""
-    """`remarks` as a sentence."""
     remarks: list[Remark] = []
     """What qualifies the estimate, as codes."""
+
+
+class Caveat(Part, frozen=True, kw_only=True):
+    """Something that a reader must know before quoting a number. The report's limits put it into words."""
+
+    code: str
+    """Which caveat this is. No two in a report have the same code; after a colon comes its snapshot or question."""
+    owed: bool = False
+    """The study could still make it good."""
+    numbers: dict[str, float] = {}
+    """The counts and rates in it."""
+    names: dict[str, list[str]] = {}
+    """The passes, windows, keys and codes in it."""

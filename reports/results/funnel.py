@@ -1,4 +1,4 @@
-"""Where the firings went, which link loses most, and which notes to mend."""
+"""Where the firings went, and which link loses most."""
 
 from typing import Literal
 
@@ -77,47 +77,3 @@ class Ranking(Part, frozen=True, kw_only=True):
     """The sessions behind the lowest rate."""
     sessions_wanted: int
     """With this many, a link is named even where it has rivals."""
-
-
-class NoteCount(Part, frozen=True, kw_only=True):
-    """How often something befell one note."""
-
-    note: int
-    """The note's number. Its name is private."""
-    k: int
-    """The firings in which it did."""
-    n: int
-    """The firings in which it could have."""
-
-
-class NoteTally(Part, frozen=True, kw_only=True):
-    """One note's firings on human prompts in one window, by the judge's verdicts."""
-
-    note: int
-    """The note's number. Its name is private."""
-    window: str
-    """A window, or `all`."""
-    named: int
-    """The firings that named it, with a verdict or without."""
-    sessions: int
-    """The sessions that hold them."""
-    judged: int
-    """Those with a verdict. One that says yes and not which note is in neither of the next two counts."""
-    relevant: int
-    """The firings in which it was judged relevant."""
-    irrelevant: int
-    """Those in which it was judged not to be."""
-    seen: int
-    """Of `relevant`, those in which its name was delivered and its text was in front of the model."""
-    missed: int
-    """Of `relevant`, those in which its name was delivered and its text never was. The rest are unknown."""
-    opened: int
-    """Of `relevant`, those in which its name was delivered and the agent then opened it."""
-    applied: int
-    """Of `seen`, those in which the work was judged to follow the relevant notes."""
-    not_applied: int
-    """Of `seen`, those in which it was judged not to."""
-    fault: Fault | None
-    """Its fault at the weakest link, or else its greatest. None where no fault shows in at least two sessions."""
-    priority: float
-    """The firings with that fault, at the lower 95% limit of their rate. A firing is shared among its notes."""

@@ -1,6 +1,6 @@
 """The bundles behind a pooled report."""
 
-from reports.results.estimate import Part
+from reports.results.estimate import Caveat, Part
 from reports.results.history import Change, PassRecord
 
 
@@ -33,5 +33,5 @@ class PooledBundle(Part, frozen=True, kw_only=True):
     """Each of its passes, reported or not."""
     changes: list[Change]
     """Each change to its protocol after its first freeze."""
-    caveats: dict[str, str]
-    """By code, the caveats of its own report that the pooled report does not have."""
+    caveats: list[Caveat]
+    """The caveats of its own report that the pooled report does not have."""

@@ -11,7 +11,7 @@ ReminderKind = NoteKind | Literal["note", "rule"]
 """`note` is one that a hook names, in a study of that hook's firings."""
 
 
-class Reminder(Part, frozen=True, kw_only=True, omit_defaults=True):
+class Reminder(Part, frozen=True, kw_only=True):
     """One hook's note, skill, memory entry, linked file or written rule, in one window, by the judge's verdicts.
 
     A count that does not apply to its kind is zero.
@@ -45,6 +45,8 @@ class Reminder(Part, frozen=True, kw_only=True, omit_defaults=True):
     """Of `seen`, those in which the text was there because the person had typed the skill's name."""
     opened: int = 0
     """Of `needed`, those in which a hook's note was delivered and the agent then opened it."""
+    unopened: int = 0
+    """Those in which it was delivered and never opened. It may have been seen all the same."""
     loaded: int = 0
     """In a catalogue, the judged prompts in whose turn the agent loaded it."""
     loaded_unneeded: int = 0

@@ -4,8 +4,6 @@ from typing import Literal
 
 from reports.results.estimate import Estimate, Part
 
-RULE_FOLLOWED, RULE_FOLLOWED_ABSENT = "rule_followed", "rule_followed.absent"
-RULE_CHANGE = "rule_change"
 SESSIONS_A_SIDE = 5
 """The sessions in which a rule must have applied, with it and without it, for a change to be tested."""
 
@@ -23,31 +21,8 @@ class RuleChange(Part, frozen=True, kw_only=True):
     """`better` and `worse` allow for the number of rules that were tested, and so need more than the 95% interval."""
 
 
-class RuleCount(Part, frozen=True, kw_only=True):
-    """What became of one written rule in the judged turns."""
-
-    rule: int
-    """Its number."""
-    tokens: int
-    """An estimate of what it adds to every session that loads it."""
-    scoped: bool
-    """It is in force only once the client has attached its file."""
-    reworded: bool
-    """It replaced a rule with nearly the same words, or was replaced by one."""
-    current: bool
-    """It stands in the latest version of its file."""
-    turns: int
-    """The judged turns in which it was in force."""
-    applied: int
-    """Those of them in which it applied."""
-    followed: Estimate | None
-    """Followed, of the turns in which it applied. None where it never did."""
-    change: RuleChange | None
-    """None unless it applied both with and without being in force."""
-
-
 class RuleResults(Part, frozen=True, kw_only=True):
-    """The sample of turns, and each rule."""
+    """The sample of turns. Each rule is among `Results.reminders`."""
 
     eligible: int
     """The turns from which the sample was drawn."""
@@ -67,5 +42,3 @@ class RuleResults(Part, frozen=True, kw_only=True):
     """Sessions of the sample that edited a rule, and so count for that rule on neither side."""
     tested: int
     """The rules whose change was tested."""
-    rules: list[RuleCount]
-    """Most broken first, by the fewest breaches that each interval allows, so that small counts do not lead."""

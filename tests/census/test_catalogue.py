@@ -10,7 +10,7 @@ from census.population.rows import public_rows
 from frozen.errors import InputError
 from judging.blind import MAX_ENTRIES
 from reports.names import Names
-from reports.text.catalogue import answer
+from reports.sections.report import Contents
 from tests.support.catalogues import INDEX, MEMORY, Told, old_client
 from tests.support.codex import Rollout
 from tests.support.judge_server import catalogue_in
@@ -27,7 +27,7 @@ def results_of(study, server):
 
 def by_name(study, results, *fields):
     names = [name.rpartition("/")[2] for name in public_rows(study.state()).note_names]
-    return {names[note.note]: tuple(getattr(note, field) for field in fields) for note in results.catalogue.notes}
+    return {names[note.number]: tuple(getattr(note, field) for field in fields) for note in results.notes_in("all")}
 
 
 def notes_at(study):
@@ -247,7 +247,7 @@ def test_the_first_run_says_what_it_found_and_ends_with_the_command_for_a_real_j
         chat.save(tmp_path / "t")
     done = census("run", "--transcripts", "t", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "/work: 6 prompts in 2 sessions; 2 skills, 1 memory entry, 1 linked file" in done.stdout
+    assert "/work: 6 prompts in 2 sessions; 2 skills, 1 memory, 1 file" in done.stdout
     assert ("--notes" in done.stderr, "yes, go on" in done.stdout) == (True, True)
     assert done.stderr.splitlines()[-1].startswith("Next: census run --judge ")
     assert "6 prompts in 1 request" in done.stderr.splitlines()[-1]
@@ -279,23 +279,26 @@ def test_a_run_that_lacks_the_catalogue_gives_flags_that_supply_it(tmp_path, clo
     said = census("run", "--transcripts", tmp_path / "own/projects", cwd=tmp_path).stdout
     flags = shlex.split(said.partition("on this machine, add: ")[2].splitlines()[0])
     assert flags == ["--notes", str(clone), "--notes", str(kept / "memory")]
-    assert "2 skills, 1 memory entry, 1 linked file" in census("run", *flags, cwd=tmp_path).stdout
+    assert "2 skills, 1 memory, 1 file" in census("run", *flags, cwd=tmp_path).stdout
 
 
 def test_the_answer_gives_a_share_only_where_it_is_sure_enough(tmp_path, server):
     few = results_of(study_of(tmp_path / "few", *office()), server)
-    assert answer(few, Names()).headline == "Too few to tell. So far, a needed note was seen in 3 of 6 cases."
+    assert (
+        Contents(few).answer.headline
+        == "Too few to tell. So far, a needed skill, memory or file was seen in 3 of 6 cases."
+    )
     chats = [Told(f"s{day}", day).ask(f"totals {day}") for day in range(20)]
     chats = [(chat.loads("totals") if day % 4 else chat).say() for day, chat in enumerate(chats)]
     many = results_of(study_of(tmp_path / "many", *chats), server)
-    assert "the model saw its text 75% of the time (15 of 20)" in answer(many, Names()).headline
+    assert "the agent saw its text 75% of the time (15 of 20)" in Contents(many).answer.headline
 
 
 def test_a_note_to_fix_is_named_by_as_many_folders_as_tell_it_from_the_others(tmp_path, server):
     index = "- [a](a/ops/port.md)\n- [b](b/ops/port.md)\n"
     server.decide = lambda row: {"relevant": [name for name in catalogue_in(server.requests[-1]) if ".md" in name]}
     study = study_of(tmp_path, Told(index=index).ask("all").say())
-    fixes = answer(results_of(study, server), Names(public_rows(study.state()).note_names)).fixes
+    fixes = Contents(results_of(study, server), Names(public_rows(study.state()).note_names)).answer.fixes
     assert sorted(fix.subject for fix in fixes) == ["a/ops/port.md", "b/ops/port.md", "docs/deploy.md"]
 
 

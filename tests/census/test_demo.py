@@ -43,7 +43,7 @@ def test_the_demo_counts_the_needs_and_loads_that_its_generator_wrote(demo):
 
 def test_the_demo_recovers_the_change_that_its_new_written_rule_made(demo):
     study, said = demo
-    (change,) = (rule.change for rule in study.report().written_rules.rules if rule.change)
+    (change,) = (rule.change for rule in study.report().rules if rule.change)
     assert change.finding == "better"
     assert change.difference.low < FORCES_WITHOUT_RULE - FORCES_WITH_RULE < change.difference.high
     assert "Never push with" in said

@@ -212,8 +212,8 @@ def test_labels_on_another_wording_correct_nothing(frozen, server):
     hand_in(frozen, truthful(frozen))
     amend(frozen, f"[judge]\nquestion = 'Is any note essential?'\n{WINDOWS}")
     results = frozen.run(options=remote(server)).results
-    assert (results.find("relevant_corrected", "all"), "another wording" in results.correction.obstacle) == (None, True)
-    assert "different words" in results.agreement[1].note
+    assert (results.find("relevant_corrected", "all"), results.correction.blocked_by) == (None, "other_wording")
+    assert "other_wording" in results.agreement[1].remarks
 
 
 def test_a_pilot_that_a_person_labelled_whole_gives_way_once_more_rows_are_judged(tmp_path, server):

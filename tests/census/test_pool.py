@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from census import InputError, JudgeOptions, Stopped, pool
-from reports.text.pool import findings
+from reports.sections.report import Contents
 from tests.census.test_written_rules import STANDING, judged_on_rules, session
 from tests.support.catalogues import Told
 from tests.support.claude import START, Chat
@@ -132,7 +132,7 @@ def test_hooks_that_deliver_differently_are_named(bundle, tmp_path):
     for row in (row for chat in whole_notes for row in chat.log):
         row.update(arm="content", arms=["content"], arm_seed=1)
     made = pool([bundle("a", sessions("a", 3)), bundle("b", whole_notes)], tmp_path / "out")
-    assert "delivered notes in different ways" in findings(made.results)[-1]
+    assert "delivered notes in different ways" in " ".join(Contents(made.results).answer.details)
 
 
 def test_a_further_question_is_pooled_beside_relevance_and_refused_if_its_answers_differ(bundle, tmp_path, server):
@@ -149,7 +149,7 @@ def test_a_further_question_is_pooled_beside_relevance_and_refused_if_its_answer
         ("pooled-relevance", 40, 2, True),
         ("pooled-urgent", 20, 1, True),
     ]
-    assert "judged in only 1 of them" in findings(results)[-1]
+    assert "judged in only 1 of them" in " ".join(Contents(results).answer.details)
     with pytest.raises(InputError, match=r"a\.zip and \S*c\.zip differ in its answers"):
         pool([a, asking("c", ["calm", "warm", "hot"])], tmp_path / "out")
 
@@ -170,7 +170,7 @@ def test_a_bundle_of_the_first_release_is_pooled_with_a_new_one_and_named(bundle
     made = pool([released, bundle("new", sessions("a", 3), "[report]\nsynthetic = true")], tmp_path / "out")
     assert side_by_side(made) == {"bundle": (4, 8), "new": (3, 20)}
     assert counts(made.results, "relevant_seen") == (3, 20)
-    assert "found by an earlier version" in " ".join(findings(made.results))
+    assert "found by an earlier version" in " ".join(Contents(made.results).answer.details)
 
 
 def test_one_screening_judge_makes_the_pooled_rates_screening(bundle, tmp_path):
@@ -246,7 +246,7 @@ def test_catalogue_studies_keep_each_note_s_kind(bundle, tmp_path):
     results = pool(bundles, tmp_path / "out").results
     assert [counts(results, f"needed_seen.{kind}") for kind in ("skill", "memory", "link")] == [(1, 2), (0, 1), (0, 1)]
     # Each bundle's notes were in force in its own session, at its own two prompts.
-    assert [(note.sessions, note.prompts) for note in results.catalogue.notes] == [(1, 2)] * 7
+    assert [(note.sessions, note.prompts) for note in results.notes_in("all")] == [(1, 2)] * 7
 
 
 def test_written_rules_are_pooled_and_kept_apart(tmp_path, server):
@@ -255,4 +255,4 @@ def test_written_rules_are_pooled_and_kept_apart(tmp_path, server):
         judged_on_rules(tmp_path / name, server, chats).bundle(tmp_path / f"{name}.zip")
     results = pool([tmp_path / "a.zip", tmp_path / "b.zip"], tmp_path / "out").results
     assert counts(results, "rule_followed") == (3, 5)
-    assert sorted(count.applied for count in results.written_rules.rules) == [0, 1, 2, 2]
+    assert sorted(rule.needed for rule in results.rules) == [0, 1, 2, 2]

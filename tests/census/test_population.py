@@ -33,7 +33,7 @@ def test_shuffled_orders_of_rows_files_and_snapshots_give_one_population_and_the
             study.freeze(*sources)
         study.judge(remote(server))
         results = study.report()
-        seen.add(repr((study.export(), results.estimates, results.differences, results.left_unopened)))
+        seen.add(repr((study.export(), results.estimates, results.differences, results.reminders)))
     assert (len(seen), len(study.export()), results.accounting["repeated"]) == (1, 80, 20)
 
 

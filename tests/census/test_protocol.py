@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from census import InputError, Study
-from census.protocol.conditions import Condition, RowFacts
+from census.protocol.conditions import AppliesWhen, RowFacts
 from census.protocol.file import parse_protocol
 from census.protocol.keys import Protocol
 from frozen.times import to_millis
@@ -84,4 +84,4 @@ def test_a_mistake_is_named_with_its_remedy(text, said):
     [("human and opened", None), ("machine and opened", False), ("human or opened", True), ("not opened", None)],
 )
 def test_a_condition_on_an_unknown_fact_is_unknown_unless_the_rest_decides(text, wanted):
-    assert Condition(text).holds(RowFacts(True, False, True, False, None, None, None)) is wanted
+    assert AppliesWhen(text).holds(RowFacts(True, False, True, False, None, None, None)) is wanted

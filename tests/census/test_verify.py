@@ -110,7 +110,11 @@ FORGERIES = {
     "an interval": (RESULTS, in_json(lambda results: results["estimates"][0].update(low=0.0123)), "low: stored 0.0123"),
     "a method": (RESULTS, in_json(lambda results: results["estimates"][0].update(method="new")), "method: stored new"),
     "no caveats": (RESULTS, in_json(lambda results: results["caveats"].clear()), "no_person"),
-    "a caveat's words": (RESULTS, in_json(lambda results: results["caveats"][0].update(note="Fine.")), "stored Fine."),
+    "a sentence": (
+        RESULTS,
+        in_json(lambda results: results["caveats"][0].update(note="Fine.")),
+        "not recomputed",
+    ),
     "an estimate less": (RESULTS, in_json(lambda results: results["estimates"].pop()), "left out"),
     "a key more": (RESULTS, in_json(lambda results: results.update(audited=True)), "audited: not recomputed"),
     "a key twice": (RESULTS, swap(b'"claims": [', b'"claims": [], "claims": ['), "each key once"),

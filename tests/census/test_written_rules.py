@@ -45,18 +45,18 @@ def judged_on_rules(folder, server, sessions, protocol="", **options):
 
 def by_last_word(study, results):
     texts = [rule.text for rule in study.state().written_rules.numbered]
-    return {texts[count.rule].split()[-1]: count for count in results.written_rules.rules}
+    return {texts[count.number].split()[-1]: count for count in results.rules}
 
 
 def test_a_rule_is_compared_with_itself_and_the_session_that_wrote_it_is_on_neither_side(tmp_path, server):
     study = judged_on_rules(tmp_path, server, history())
     results = study.report()
     linter, metric, unused = (by_last_word(study, results)[word] for word in ("linter", "metric", "Zanzibar"))
-    assert (linter.followed.k, linter.followed.n, linter.change.absent.k, linter.change.absent.n) == (9, 10, 2, 10)
+    assert (linter.followed, linter.needed, linter.change.absent.k, linter.change.absent.n) == (9, 10, 2, 10)
     assert linter.change.difference.value == pytest.approx(0.7)
-    assert (linter.change.finding, linter.turns, results.written_rules.editing_sessions) == ("better", 10, 1)
-    assert (metric.applied, metric.turns, metric.change) == (10, 21, None)
-    assert (unused.applied, unused.turns, unused.tokens) == (0, 21, len("Greet visitors from Zanzibar") / 4)
+    assert (linter.change.finding, linter.prompts, results.written_rules.editing_sessions) == ("better", 10, 1)
+    assert (metric.needed, metric.prompts, metric.change) == (10, 21, None)
+    assert (unused.needed, unused.prompts, unused.tokens) == (0, 21, len("Greet visitors from Zanzibar") / 4)
     assert (counts(results, "rule_followed"), counts(results, "rule_followed.absent")) == ((19, 20), (2, 10))
     assert study.verify().ok
 
@@ -96,8 +96,8 @@ def test_one_breach_in_one_turn_does_not_lead_the_list(tmp_path, server):
 
 def test_two_checkouts_of_a_repository_share_their_rules(tmp_path, server):
     sessions = [session(0, STANDING, "metric", cwd="/one/shop"), session(1, STANDING, "not metric", cwd="/two/shop")]
-    rules = judged_on_rules(tmp_path, server, sessions).report().written_rules.rules
-    assert [(count.turns, count.applied) for count in rules] == [(2, 2), (2, 0)]
+    rules = judged_on_rules(tmp_path, server, sessions).report().rules
+    assert [(count.prompts, count.needed) for count in rules] == [(2, 2), (2, 0)]
 
 
 def test_a_change_that_only_the_judge_sees_is_undone_by_a_person_s_labels(tmp_path, server):
@@ -140,7 +140,13 @@ def test_a_rule_of_a_subfolder_is_in_force_once_the_client_attaches_it(tmp_path,
     )
     study = judged_on_rules(tmp_path, server, [chat.shell("echo tabs").say()])
     tabs = by_last_word(study, study.report())["tabs"]
-    assert (tabs.scoped, tabs.turns, tabs.followed.k, tabs.change.absent.k, tabs.change.absent.n) == (True, 1, 1, 0, 1)
+    assert (tabs.scoped, tabs.prompts, tabs.followed, tabs.change.absent.k, tabs.change.absent.n) == (
+        True,
+        1,
+        1,
+        0,
+        1,
+    )
 
 
 def test_rules_that_the_client_did_not_store_are_dated_from_git(tmp_path, server):

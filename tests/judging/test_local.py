@@ -32,7 +32,7 @@ def test_whatever_rests_on_it_is_marked_until_another_judge_replaces_it(study, s
     results = study.run().results
     assert {one.screening for one in results.estimates if one.basis == "judged"} == {True}
     assert {one.screening for one in results.estimates if one.basis == "counted"} == {False}
-    assert "proves nothing" in results.agreement[0].note
+    assert results.agreement[0].remarks == ["deterministic"]
     assert all(row.screening for row in study.export())
     for name in (
         "tables/funnel.md",

@@ -24,7 +24,7 @@ def test_the_headline_counts_the_firings_whose_text_was_seen_and_ranks_the_notes
     assert "getting the text seen: where a relevant note was named, its text was never seen in 75% (48 of 64)" in said
     assert said.index("b.md relevant and never seen in 32 of 32") < said.index("c.md relevant and never seen in 16 of")
     assert "a.md" not in said
-    assert 'census export --where "human and relevant and not seen" --note b.md' in said
+    assert 'census export --where "human and not undelivered and relevant and not seen" --note b.md' in said
 
 
 def test_a_note_that_is_still_in_the_conversation_is_not_blamed_for_going_unopened(tmp_path, server):

@@ -20,11 +20,11 @@ def counts_in(study, name):
 
 def test_each_window_has_a_funnel_that_names_it_and_adds_up(judged):
     judged.report()
-    assert labels(judged, "funnel")[0].startswith("The window 'late'")
-    assert counts_in(judged, "funnel") == [60, 60, 40, -20, 12, -28]
-    assert labels(judged, "funnel-2")[0].startswith("The window 'early'")
-    assert counts_in(judged, "funnel-2") == [20, 14, -6, 14, 10, -4, -10]
-    assert labels(judged, "funnel-2").count("not measured") == 2  # Its transcripts are gone, so none is shown as 0.
+    assert labels(judged, "funnel-late")[0].startswith("The window 'late'")
+    assert counts_in(judged, "funnel-late") == [60, 60, 40, -20, 12, -28]
+    assert labels(judged, "funnel-early")[0].startswith("The window 'early'")
+    assert counts_in(judged, "funnel-early") == [20, 14, -6, 14, 10, -4, -10]
+    assert labels(judged, "funnel-early").count("not measured") == 2  # Its transcripts are gone, so none is shown as 0.
     assert "2026-04-01: 'late' begins" in labels(judged, "weekly")
 
 
@@ -69,4 +69,4 @@ def test_an_experiment_leads_with_its_finding_and_a_figure_of_the_arms(tmp_path)
         followed = [followed for _, own, followed in answers if own == arm]
         assert f"{arm} {sum(followed) / len(followed):.1%}" in said
     holdouts = sum(arm == "holdout" for _, arm, _ in answers)
-    assert counts_in(study, "funnel")[:3] == [80, 80 - holdouts, -holdouts]
+    assert counts_in(study, "funnel-all")[:3] == [80, 80 - holdouts, -holdouts]

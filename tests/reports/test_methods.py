@@ -8,8 +8,7 @@ from msgspec.structs import asdict, replace
 
 from frozen.outcomes import JoinChange
 from reports.results import Caveat, PooledBundle, TrialRecord
-from reports.text.caveats import sentence
-from reports.text.methods import methods
+from reports.sections.report import Contents
 from tests.support.datasets import Synthetic
 from tests.support.reports import first_screen, text
 from tests.support.studies import WINDOWS, amend, remote
@@ -67,13 +66,14 @@ def test_a_judge_that_tells_nothing_is_said_to_have_bought_nothing(frozen, serve
 )
 def test_what_a_new_join_changed_is_counted(change, said):
     caveat = Caveat(code="rejoined", numbers=asdict(JoinChange(earlier_rules=1, compared=2000, **change)))
-    assert sentence(caveat).endswith(f"Of 2,000 rows, {said}.")
+    results = replace(Synthetic().freeze(range(3)).results(), caveats=[caveat])
+    assert Contents(results).limits[0].text.endswith(f"Of 2,000 rows, {said}.")
 
 
 def test_a_pools_methods_tell_of_its_bundles_trials():
     results = Synthetic().freeze(range(3)).judge(True).results()
-    held = {"judges": {}, "labels": {}, "windows": {}, "passes": [], "changes": [], "caveats": {}}
+    held = {"judges": {}, "labels": {}, "windows": {}, "passes": [], "changes": [], "caveats": []}
     bundle = PooledBundle(head="", day="", version="", join_rules=2, arms=[], rows=3, repeated=0, first_note=0, **held)
     trial = TrialRecord(question="relevance", day="2026-03-02", rows=30, variants=4)
-    said = " ".join(methods(replace(results, pool=[bundle], trials=[trial])).paragraphs)
+    said = " ".join(Contents(replace(results, pool=[bundle], trials=[trial])).methods.paragraphs)
     assert "In the bundles' trials on relevance, 4 variants" in said

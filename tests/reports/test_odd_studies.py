@@ -4,20 +4,18 @@ import numpy as np
 import pytest
 
 from frozen.passes import APPLIED
-from reports.names import WITHHELD
-from reports.tables.rates import differences
-from reports.text.answer import opening
+from reports.sections.report import Contents
 from tests.support.datasets import WINDOWS, Synthetic
 from tests.support.reports import first_screen, import_answers, linked_counts, sessions
 from tests.support.studies import frozen_from
 
 
 def screen(study):
-    return opening(study.results(), WITHHELD)
+    return Contents(study.results()).answer
 
 
 def warnings(first):
-    return [caveat.code for caveat, _ in first.warnings]
+    return [warning.caveat.code for warning in first.warnings]
 
 
 def test_a_yes_that_names_no_note_does_not_leave_only_the_noes_in_the_headline(tmp_path):
@@ -39,8 +37,8 @@ def test_a_count_that_the_labels_may_contradict_is_called_the_judges():
     session = np.arange(140) // 20
     study = Synthetic().freeze(session, opened=True).judge(True)
     first = screen(study.label(study.draw(60, np.random.default_rng(1)), session % 2 == 0))
-    assert first.answer.headline.startswith("Too few to tell. By the judge alone, 140 of 140 firings")
-    assert first.ranked_over.endswith("by the uncorrected verdicts")
+    assert first.headline.startswith("Too few to tell. By the judge alone, 140 of 140 firings")
+    assert first.ranking.endswith("by the uncorrected verdicts.")
 
 
 @pytest.mark.parametrize(("truly", "warned"), [(0.2, True), (0.85, False)])
@@ -54,7 +52,8 @@ def test_labels_that_contradict_the_judge_raise_a_warning(truly, warned):
 def test_the_differences_stand_together_for_each_pair_of_windows():
     three = "[windows]\na = { to = 2026-01-31 }\nb = { from = 2026-02-01, to = 2026-02-28 }\nc = { from = 2026-03-01 }"
     results = Synthetic(three).freeze(range(30), window=list("abc") * 10).judge(True).results()
-    headings = [heading for heading, _ in differences(results).grouped() if heading]
+    (differences,) = (table for table in Contents(results).report().tables if table.name == "differences")
+    headings = [heading for heading, _ in differences.grouped() if heading]
     assert headings == ["Windows: b - a", "Windows: c - a", "Windows: c - b"]
 
 
@@ -71,21 +70,21 @@ def test_the_notes_that_fail_at_the_weakest_link_come_first(seen, followed, link
     if followed is not None:
         study.judge(np.where(followed, "followed", "not followed"), APPLIED)
     results = study.results()
-    fixes = [(fix.subject, fix.problem) for fix in opening(results, WITHHELD).fixes]
+    fixes = [(fix.subject, fix.problem) for fix in Contents(results).answer.fixes]
     assert results.weakest_link == link
     assert fixes == [("note 0", problem), ("note 1", "named and not relevant in 100 of 100 firings")]
 
 
 def test_an_empty_reference_arm_is_named():
     study = Synthetic().freeze(range(6), arm="content").judge(True).judge("followed", APPLIED)
-    assert screen(study).answer.headline.startswith("Too few to tell. No relevant firing in the names arm")
+    assert screen(study).headline.startswith("Too few to tell. No relevant firing in the names arm")
 
 
 @pytest.mark.parametrize(("size", "headline"), [(8, "No arm clearly differs"), (60, "too uneven for chance")])
 def test_an_empty_arm_is_not_passed_over(size, headline):
     arm = ["names", "content"] * (size // 2)
     study = Synthetic().freeze(range(size), arm=arm, arms=("names", "content", "gate"))
-    answer = screen(study.judge(True).judge("followed", APPLIED)).answer
+    answer = screen(study.judge(True).judge("followed", APPLIED))
     assert headline in answer.headline
     assert "No relevant firing in the gate arm has a decided answer, so it is not compared." in answer.details
     assert not any("two best" in detail for detail in answer.details)
@@ -94,12 +93,12 @@ def test_an_empty_arm_is_not_passed_over(size, headline):
 def test_an_experiment_that_has_just_begun_keeps_the_period_of_the_other_rate():
     study = Synthetic(WINDOWS).freeze(range(40), window="early", opened=True)
     first = screen(study.freeze([40, 41], window="late", arm=["names", "content"]).judge(True))
-    assert first.answer.period == "the experiment's 2 sessions"
-    assert first.answer.details[0].startswith("In the window 'early'")
-    assert ("(40 of 40)" in first.answer.details[0], "no_applied" in warnings(first)) == (True, True)
+    assert first.period == "the experiment's 2 sessions"
+    assert first.details[0].startswith("In the window 'early'")
+    assert ("(40 of 40)" in first.details[0], "no_applied" in warnings(first)) == (True, True)
 
 
 def test_with_no_transcript_the_count_of_relevant_firings_comes_with_its_correction():
     study = Synthetic().freeze(range(100), unknown="no_transcript").judge(True)
-    answer = screen(study.label(range(100), np.arange(100) < 25)).answer
+    answer = screen(study.label(range(100), np.arange(100) < 25))
     assert answer.details == ["A named note was judged relevant in 100 of 100 firings; corrected by labels, in 25%."]

@@ -55,7 +55,7 @@ def open_rows(page, link):
 
 
 def test_a_count_in_the_funnel_leads_to_its_rows_with_hostile_text_as_text(page):
-    cards = open_rows(page, page.locator("#figure-funnel a", has_text="−32"))
+    cards = open_rows(page, page.locator("[id^=figure-funnel] a", has_text="−32"))
     assert (page.inner_text("#rows-title"), cards.count()) == ("32 firings", 32)
     card = cards.nth(1)
     assert card.locator(".prompt").text_content() == f"miss 15\n{SHOWN}"
@@ -70,7 +70,7 @@ def test_a_row_says_how_and_when_its_note_was_opened(page):
 
 
 def test_rows_can_be_searched_filtered_and_paged(page):
-    cards = open_rows(page, page.locator("#figure-funnel a").first)
+    cards = open_rows(page, page.locator("[id^=figure-funnel] a").first)
     assert cards.count() == 50
     page.click("#rows-more")
     assert (cards.count(), page.is_hidden("#rows-more")) == (65, True)
@@ -92,12 +92,12 @@ def test_back_and_escape_close_the_rows_and_the_same_count_opens_again(page):
 
 def test_the_command_beside_the_rows_survives_a_shell(page):
     open_rows(page, page.locator("#fixes .problem a").first)
-    wanted = ["census", "export", "--where", "human and relevant and not seen", "--note", NOTE]
+    wanted = ["census", "export", "--where", "human and not undelivered and relevant and not seen", "--note", NOTE]
     assert shlex.split(page.text_content("#rows-command")) == wanted
 
 
 def test_a_withheld_row_is_counted_and_shows_no_text(page, study):
-    cards = open_rows(page, page.locator("#figure-funnel a", has_text="−1").last)
+    cards = open_rows(page, page.locator("[id^=figure-funnel] a", has_text="−1").last)
     assert "its text is withheld" in cards.first.inner_text()
     assert [word for word in ("SALARIES", "secret-session") if word in text(study, "report.html")] == []
     assert "payroll" not in str(rows_data(study)["cards"])
@@ -127,7 +127,7 @@ def test_a_large_study_holds_the_newest_rows_of_each_count_and_says_so(judged, b
     assert [shown for shown, behind in linked_counts(judged) if shown != behind["total"]] == []
     page = browser.new_page()
     page.goto((judged.path / "reports/report.html").as_uri())
-    cards = open_rows(page, page.locator("#figure-funnel a").first)
+    cards = open_rows(page, page.locator("[id^=figure-funnel] a").first)
     newest = [row.prompt for row in judged.export("human")[::-1][:5]]
     assert cards.locator(".prompt").all_text_contents() == newest
     assert page.inner_text("#rows-left-out").startswith("This page holds the newest 5 of these 60")

@@ -5,7 +5,6 @@ import subprocess
 
 import pytest
 
-from reports.estimates.accounting import ENDS
 from reports.render import latex
 from tests.support.claude import Chat
 from tests.support.reports import text
@@ -37,7 +36,9 @@ def test_the_funnel_has_the_true_counts_and_every_row_ends_somewhere(judged):
     assert low < -0.3 < high
     assert results.find("relevant_opened_any", "all").bounds == (15 / 50, 25 / 50)
     assert results.find("machine", "late - early").value == pytest.approx(-0.3)
-    assert sum(results.accounting[name] for name in ENDS) == results.accounting["logged"] == 80
+    assert (
+        sum(rows for end, rows in results.accounting.items() if end != "logged") == results.accounting["logged"] == 80
+    )
     assert sum(one.n for one in results.weekly if one.id == "machine") == 80
     assert "by construction" in caveats(results)["no_machine"]
 
@@ -47,7 +48,7 @@ def test_results_json_keeps_its_contract(judged):
     judged.report()
     stored = json.loads(text(judged, "results.json"))
     keys = [(one["id"], one["window"]) for one in stored["estimates"]]
-    assert (stored["format"], len(keys)) == (2, len({name for name, _ in keys}) * 3) == (2, len(set(keys)))
+    assert (stored["format"], len(keys)) == (3, len({name for name, _ in keys}) * 3) == (3, len(set(keys)))
     for one in stored["estimates"]:
         assert {"k", "n", "missing", "value", "low", "high", "method", "basis"} <= one.keys()
         assert one["intervals"].keys() == {"wilson", "bootstrap"}

@@ -19,10 +19,9 @@ from frozen.passes import APPLIED, NO, RELEVANCE, VERDICTS, YES, Definition, Pas
 from frozen.snapshots import Summary
 from judging.questions import BUILT_IN
 from reports.estimates.compute import compute
-from reports.estimates.estimator import Estimator
-from reports.estimates.frame import Frame
+from reports.estimates.estimator import Estimator, Measurer
 from reports.estimates.labels import correcting_labels
-from reports.estimates.measures import Measurer
+from reports.estimates.tables import Tables
 
 WINDOWS = "[windows]\nearly = { to = 2026-03-31 }\nlate = { from = 2026-04-01 }\n"
 ARMS = ("names", "content")
@@ -159,5 +158,5 @@ class Synthetic:
 
     def measurer(self):
         """For a simulation that needs a few of the estimates many times."""
-        frame = Frame(self.dataset)
-        return Measurer(frame, Estimator(frame, resample=False), correcting_labels(frame))
+        tables = Tables(self.dataset)
+        return Measurer(tables, Estimator(tables, resample=False), correcting_labels(tables))

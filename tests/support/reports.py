@@ -14,7 +14,7 @@ def text(study, name):
 
 def first_screen(study, page="report.html"):
     markup = text(study, page).partition('<div class="opening">')[2].partition("<nav")[0]
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", re.sub(r"</?a\b[^>]*>", "", markup))).split())
 
 
 def rows_data(study):

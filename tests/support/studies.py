@@ -5,6 +5,7 @@ import sys
 from datetime import timedelta
 
 from census import JudgeOptions, Study
+from reports.sections.report import Contents
 from tests.support.claude import START, Chat, write_lines
 from tests.support.judge_server import SPEC
 
@@ -72,7 +73,7 @@ def counts(results, name, window="all"):
 
 
 def caveats(results):
-    return {caveat.code: caveat.note for caveat in results.caveats}
+    return {limit.caveat.code: limit.text for limit in Contents(results).limits}
 
 
 def contents(folder):

@@ -11,8 +11,7 @@ from frozen.catalogue import CataloguePart
 from frozen.outcomes import UNKNOWN_BECAUSE, Unknown
 from frozen.snapshots import findings_of
 from joins.clients.registry import CLIENTS
-from reports.text.catalogue import SUPPLY_THEM, of_kind_counted
-from reports.wording import count, option
+from reports.wording import KINDS, count, option
 
 if TYPE_CHECKING:
     from census.steps.freeze import Frozen
@@ -112,7 +111,7 @@ def projects(found: Sequence[ProjectCatalogue]) -> None:
 
 
 def _contents(project: ProjectCatalogue) -> Iterator[str]:
-    kinds = [of_kind_counted(len(names), kind) for kind, names in project.notes.items() if names]
+    kinds = [f"{len(names):,} {KINDS[kind][len(names) != 1]}" for kind, names in project.notes.items() if names]
     yield ", ".join(kinds) or "no known notes"
     if kinds and project.without_notes:
         yield f"none known at {count(project.without_notes, 'prompt')}"
@@ -141,4 +140,7 @@ def _say_what_is_unknown(found: Sequence[ProjectCatalogue]) -> None:
             "Add your own and your plugins' skills with --notes ~/.claude --notes PLUGIN/skills"
         )
     if not unknown and all(project.without_notes == project.prompts for project in found):
-        warn(f"no skill, memory entry or linked file was in force, so no prompt can be judged on them. {SUPPLY_THEM}")
+        warn(
+            "no skill, memory entry or linked file was in force, so no prompt can be judged on them. Name them with "
+            "--notes: a project's folder, an instruction file, a memory index or a folder of skills."
+        )

@@ -71,13 +71,12 @@ def labels(progress: Labels, *, trial: bool = False) -> None:
 
 def agreement(compared: Compared) -> None:
     from census.commands.summaries.report import tables
-    from reports.tables import checks
+    from reports.sections.judge import agreement_tables
     from reports.wording import decimal
 
     measured = compared.agreement
-    alpha = f"Krippendorff's alpha: {decimal(measured.alpha, 3)}."
-    shown = (checks.agreement([measured], [alpha]), *checks.confusion([measured]), checks.accuracy([measured]))
-    tables(table for table in shown if table.rows)
+    tables(table for table in agreement_tables([measured]) if table.rows)
+    say(f"Krippendorff's alpha: {decimal(measured.alpha, 3)}.")
     disagreements([measured.a, measured.b], [(row.id, row.prompt, [row.a, row.b]) for row in compared.disagreements])
 
 
@@ -142,7 +141,7 @@ def tried(trial: Tried) -> None:
     columns = ["", "Agrees", "Share (95%)", "Kappa (95%)", *["Same choice"] * chooses, "Against A", "p", "1,000 rows"]
     whose = f"the labels of {trial.rater}" + (", which no person made" if trial.by != "human" else "")
     rows = [_cells(number, variant, trial.rows) for number, variant in enumerate(trial.variants)]
-    tables([Table("trial", f"Agreement with {whose}", columns, "l" + "r" * (len(columns) - 1), rows)])
+    tables([Table("trial", columns, "l" + "r" * (len(columns) - 1), rows, caption=f"Agreement with {whose}")])
     for sentence in _conclusions(trial):
         explain(sentence)
     if trial.left_out:

@@ -16,10 +16,9 @@ from reports.results.plan import ExperimentPlan
 if TYPE_CHECKING:
     from census.steps.export import Exported
     from census.study import Study
-    from reports.document import Table
+    from reports.document import Fix, Table
     from reports.names import Names
     from reports.results import Results
-    from reports.text.answer_model import Fix
 
 
 def tables(shown: Iterable[Table]) -> None:
@@ -62,42 +61,41 @@ def _fixes(fixes: Sequence[Fix], flag: str) -> None:
 def answer(results: Results, names: Names | None = None, flag: str = "") -> None:
     """What the page's first screen says. Without `names`, notes go by number. `flag` is added to each command."""
     from reports.names import WITHHELD
-    from reports.text.answer import opening
+    from reports.sections.report import Contents
     from reports.wording import capitalised
 
-    first_screen = opening(results, names or WITHHELD)
-    told = first_screen.answer
+    told = Contents(results, names or WITHHELD).answer
     say("")
-    _line(told.measured)
+    _line(f"{told.measured} {told.window_explained}".strip())
     say("")
-    _line(f"{capitalised(told.period)}{', on synthetic data' * results.setting.synthetic}:")
-    for sentence in filter(None, (told.headline, first_screen.certainty, *told.details)):
+    _line(f"{capitalised(told.period)}{', on synthetic data' if results.setting.synthetic else ''}:")
+    for sentence in filter(None, (told.headline, told.certainty, *told.details)):
         _line(sentence)
-    if first_screen.rules:
+    if told.rules:
         say("")
-        _line(" ".join(first_screen.rules))
-    if first_screen.fixes:
+        _line(" ".join(told.rules))
+    if told.fixes:
         say("")
-        _line(f"Fix first, in {first_screen.ranked_over.replace(told.period, 'that period')}:")
-        _fixes(first_screen.fixes, flag)
-    if first_screen.warnings:
+        _line(f"Fix first. {told.ranking.replace(told.period, 'that period')}")
+        _fixes(told.fixes, flag)
+    if told.warnings:
         say("\nBefore you act on this:")
-    for caveat, remedy in first_screen.warnings:
-        _line(f"- {caveat.note} {remedy.text}")
-        _command(remedy.command, flag)
+    for warning in told.warnings:
+        _line(f"- {warning.text} {warning.remedy}")
+        _command(warning.command, flag)
 
 
 def results(study: Study, reported: Results, *, with_tables: bool = False) -> None:
     from census.steps.report import stored_names
+    from reports.sections.report import Contents
 
     names = stored_names(study.path)
     if with_tables:
-        from reports.contents import sections, tables_of
-
-        tables(tables_of(sections(reported, names)))
+        report = Contents(reported, names).report()
+        tables(report.tables)
         say("Caveats:")
-        for caveat in reported.caveats:
-            _line(f"- {caveat.note}")
+        for limit in report.limits:
+            _line(f"- {limit.text}")
     answer(reported, names, study_flag(study.path))
     say(f"\nThe rows behind each number, the tables and the limits: {printable(str(study.path / PAGE))}")
 
@@ -107,13 +105,13 @@ def cards(rows: Iterable[Exported], zone: tzinfo, *, catalogue: bool) -> Iterato
     from shutil import get_terminal_size
 
     from census.steps.row_cards import card
-    from reports.render.cards import as_text
+    from reports.render.terminal import card_text
     from reports.wording import count
 
     width, number = min(max(get_terminal_size().columns, 40), 120), 0
     for row in rows:
         number += 1
-        yield as_text(card(row, zone, catalogue=catalogue), width).encode()
+        yield card_text(card(row, zone, catalogue=catalogue), width).encode()
     yield f"{count(number, 'row')}.\n".encode()
 
 

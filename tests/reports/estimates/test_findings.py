@@ -3,12 +3,11 @@ import pytest
 from msgspec.structs import replace
 
 from frozen.design import Claim
+from reports.estimates.claims import ruled
 from reports.estimates.estimator import described
-from reports.estimates.findings import ruled
-from reports.names import WITHHELD
+from reports.sections.report import Contents
 from reports.stats.counts import Counts
 from reports.stats.interval import Interval
-from reports.text.answer import opening
 from tests.support.datasets import WINDOWS, Synthetic
 
 CLAIM = '[[claim]]\nestimate = "relevant"\nabove = 0.6\n'
@@ -120,9 +119,9 @@ def test_rows_that_come_after_the_labels_do_not_hand_a_claim_back_to_the_judge()
     results = study.freeze(range(100, 200)).judge([*(DRAWS < 0.8).tolist(), *[True] * 100], name="strict").results()
     (claim,) = results.claims
     assert (claim.tested.low > 0.6, claim.outcome, claim.awaits_labels) == (True, "undecided", True)
-    first_screen = opening(results, WITHHELD)
-    assert first_screen.answer.details[-1].endswith("is undecided (judged, awaits labels, interim). Sealed: yes.")
-    commands = {caveat.code: remedy.command for caveat, remedy in first_screen.warnings}
+    first_screen = Contents(results).answer
+    assert first_screen.details[-1].endswith("is undecided (judged, awaits labels, interim). Sealed: yes.")
+    commands = {warning.caveat.code: warning.command for warning in first_screen.warnings}
     assert commands["unlabelled_draw"] == "census label --name rater"
 
 

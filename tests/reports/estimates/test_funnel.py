@@ -113,9 +113,9 @@ def test_every_note_is_tallied_and_one_missed_often_comes_before_one_missed_alwa
     notes = [0] * 60 + [1] * 2 + list(range(2, 14))
     study.rows = [replace(row, notes=(note,)) for row, note in zip(study.rows, notes, strict=True)]
     results = study.judge(True).results()
-    tallies = results.notes
-    assert len(results.left_unopened) == 14
-    assert [tally.note for tally in tallies] == list(range(14))
+    tallies = results.notes_in("all")
+    assert sum(tally.unopened > 0 for tally in tallies) == 14
+    assert [tally.number for tally in tallies] == list(range(14))
     assert [(tally.seen, tally.missed, tally.fault) for tally in tallies[:3]] == [
         (30, 30, "missed"),
         (0, 2, "missed"),

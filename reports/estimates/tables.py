@@ -1,0 +1,477 @@
+"""A study's data as two tables, on which every measure is a filter and a count.
+
+`rows` has one line for each firing or prompt. `pairs` has one for each row and note, or row and written rule, of which
+anything is known: a catalogue's hundreds of notes have a line only where one was needed, loaded, seen or named. Their
+columns are the words of `reports.selection`, and a fact that is not known is null.
+"""
+
+import ast
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, reduce
+from itertools import chain, combinations
+from operator import and_, or_
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from frozen.catalogue import NOTE_KINDS, SOURCE_OF
+from frozen.dataset import Dataset, Row
+from frozen.design import ALL
+from frozen.errors import InputError, Stopped
+from frozen.outcomes import OUTCOMES
+from frozen.passes import APPLIED, FOLLOWED, NO, RELEVANCE, RULES, UNSURE, YES, Pass, reported_pass
+from reports.measures import CATALOGUE, HOOK, NOT_READ_BEFORE, RULE_COUNTS, SAME_TURN, Measure, Source
+from reports.results import Remark
+from reports.selection import EVERY_NOTE, WORDS, Condition, Selection, all_of
+from reports.stats.counts import Bools, Counts, Ints
+
+UNEVEN_CUT = 0.05
+"""Windows whose shares of cut prompts differ by more than this could be told apart by the judge."""
+_MOST_UNSAID = 0.1
+_MOST_NOTES = 2**24
+"""A pair's key is its row's number times this, plus the note's position in that row."""
+_RULE_WORDS = ("in_force", "followed", "rules_sampled", "rules_absent")
+
+Positions = Iterable[Sequence[int] | None]
+"""For each row, some of its notes by position, or None where they are not known."""
+
+
+def column(values: Iterable[object]) -> Bools:
+    return np.fromiter(map(bool, values), np.bool_)
+
+
+def _facts(values: Iterable[bool | None]) -> pl.Series:
+    return pl.Series(list(values), dtype=pl.Boolean)
+
+
+def _keys(positions: Positions) -> Ints:
+    return np.fromiter((row * _MOST_NOTES + at for row, notes in enumerate(positions) for at in notes or ()), np.int64)
+
+
+def _is_among(positions: Positions) -> pl.Expr:
+    return pl.col("key").is_in(pl.Series(_keys(positions)).implode())
+
+
+@cache
+def _parsed(condition: str) -> tuple[pl.Expr, set[str]]:
+    """A condition as an expression, with the columns that it uses. Polars' and, or and not keep what is unknown."""
+
+    def translated(node: ast.expr) -> pl.Expr:
+        match node:
+            case ast.BoolOp(op=operator, values=parts):
+                return reduce(or_ if isinstance(operator, ast.Or) else and_, map(translated, parts))
+            case ast.UnaryOp(operand=part):
+                return ~translated(part)
+            case ast.Call(func=ast.Name(id="unknown"), args=[part]):
+                return translated(part).is_null()
+            case ast.Call(args=[ast.Constant(value=str(question))]):
+                return pl.col(f"asked {question}")
+            case ast.Call(args=[ast.Constant(value=str(question)), ast.Constant(value=str(answer))]):
+                return pl.col(f"answer {question}") == answer
+        return pl.col(ast.unparse(node))
+
+    expression = translated(Condition(condition, (*WORDS, *_RULE_WORDS)).tree)
+    return expression, set(expression.meta.root_names())
+
+
+class View:
+    """The two tables under one set of verdicts."""
+
+    def __init__(self, rows: pl.DataFrame, pairs: pl.DataFrame) -> None:
+        self.rows, self.pairs = rows, pairs
+        self._selected: dict[str, pl.DataFrame] = {}
+
+    def of_rows(self, condition: str) -> pl.Series:
+        """For each row, whether the condition holds, or null where that is unknown."""
+        return self.rows.select(self._expression(condition)).to_series()
+
+    def of_pairs(self, condition: str) -> pl.Series:
+        """The same for each pair. A word that says nothing of one note, such as `human`, is said of its row."""
+        expression, of_the_row = self._expression(condition), _parsed(condition)[1].difference(self.pairs.columns)
+        borrowed = (self.rows[word].gather(self.pairs["row"]) for word in of_the_row)
+        return self.pairs.with_columns(*borrowed).select(expression).to_series()
+
+    def pairs_where(self, condition: str) -> pl.DataFrame:
+        return self.pairs.filter(self.of_pairs(condition))
+
+    def selected(self, selection: Selection) -> Ints:
+        """The numbers of the rows that a selection names, in whichever window."""
+        where, note, rule = selection.where, selection.note, selection.rule
+        if rule is not None:
+            lines = self.pairs_where(all_of(where, RULE_COUNTS["not_followed"])).filter(rule=rule)
+        elif note is None:
+            lines = self.rows.filter(self.of_rows(where))
+        else:
+            # A page asks for the same few conditions of hundreds of notes.
+            if where not in self._selected:
+                self._selected[where] = self.pairs_where(where).select("row", "note").drop_nulls()
+            lines = self._selected[where] if note == EVERY_NOTE else self._selected[where].filter(note=note)
+        return np.unique(lines["row"].to_numpy()).astype(np.int64)
+
+    def _expression(self, condition: str) -> pl.Expr:
+        expression, words = _parsed(condition)
+        if lacking := words.difference(self.rows.columns, self.pairs.columns):
+            raise InputError(f"No judge has answered a question called '{min(lacking).partition(' ')[2][:100]}'.")
+        return expression
+
+
+@dataclass(frozen=True, eq=False)
+class Share:
+    """What each row adds to a rate: to its hits, to its count, and to what is missing from that count.
+
+    The columns hold booleans for a rate over rows, and integers for a rate over pairs.
+    """
+
+    hit: Bools | Ints
+    counted: Bools | Ints
+    missing: Bools | Ints
+
+    def within(self, rows: Bools) -> "Share":
+        return Share(self.hit * rows, self.counted * rows, self.missing * rows)
+
+    def by_row(self, rows: Bools) -> Counts:
+        return Counts(self.hit[rows].astype(np.int64), self.counted[rows].astype(np.int64))
+
+
+class Judgement:
+    """One pass's verdict on each row, or none at all."""
+
+    def __init__(self, rows: Sequence[Row], question: str, source: Pass | None, remark: Remark | None = None) -> None:
+        self.question, self.source = question, source
+        self.verdicts = verdicts = [source.verdict(row.id, row.seals.get(question)) if source else None for row in rows]
+        self.remarks: list[Remark] = [remark] if remark else []
+        codes: dict[str | None, int] = {None: 0, UNSURE: 1, YES: 2, NO: 3}
+        answers = (codes.setdefault(verdict.answer if verdict else None, len(codes)) for verdict in verdicts)
+        self.answer: Ints = np.fromiter(answers, np.int16)
+        """Each row's answer as its place in `answers`, which is 0 where it has none."""
+        self.answers = list(codes)
+        self.answered: Bools = self.answer > codes[UNSURE]
+        self.yes: Bools = self.answer == codes[YES]
+        self.chosen: list[Sequence[int] | None] = [verdict.notes if verdict else None for verdict in verdicts]
+
+    @property
+    def says_which(self) -> Bools:
+        """An imported label can say yes without saying which note."""
+        return column(notes is not None for notes in self.chosen)
+
+
+class Tables:
+    """The rows that a report counts. A row's number is its place in `stored`, and in every array and table here."""
+
+    def __init__(self, data: Dataset, *, outside_too: bool = False, every_pair_of: int | None = None) -> None:
+        """For `census export`, the rows outside every window can be kept, and one note can have all its pairs."""
+        self.data, self.design, self._every_pair_of = data, data.design, every_pair_of
+        self.stored = [row for row in data.rows if outside_too or row.window is not None]
+        try:
+            self.outcomes = [data.outcomes[row.id] for row in self.stored]
+        except KeyError:
+            raise Stopped(f"{OUTCOMES} lacks a row that the report counts. Run: census join") from None
+        self.snapshots = [snapshot for snapshot in data.snapshots if snapshot.name not in self.design.exclude]
+        self.kind = CATALOGUE if any(snapshot.summary.catalogue for snapshot in self.snapshots) else HOOK
+        self.session = np.fromiter((row.session for row in self.stored), np.int64)
+        self.sessions = int(self.session.max(initial=-1)) + 1
+        self.every = np.ones(len(self.stored), np.bool_)
+        self.human = column(not row.machine for row in self.stored)
+        self.windows = {
+            name: column(row.window is not None if name == ALL else row.window == name for row in self.stored)
+            for name in self.design.window_names
+        }
+        self.named_windows = [name for name in self.windows if name != ALL]
+        self._judgements: dict[str, Judgement] = {}
+        self._views: dict[tuple[Judgement, str], View] = {}
+
+    # Counting
+
+    def view(self, said: Judgement | None = None, variant: str = "") -> View:
+        """Under the reported verdicts, or with those of `said` on its question; and with one rule changed."""
+        said = said or self.judgement
+        if said is self.judgement_on(said.question):
+            said = self.judgement
+        if (said, variant) not in self._views:
+            # Each variant is counted in one go, and a large study has no room for them all.
+            self._views = {key: view for key, view in self._views.items() if key[1] in ("", variant)}
+            judgements = {name: self.judgement_on(name) for name in (RELEVANCE, APPLIED, RULES, *self.questions)}
+            self._views[said, variant] = self._view(judgements | {said.question: said}, variant)
+        return self._views[said, variant]
+
+    def where(self, condition: str, said: Judgement | None = None, variant: str = "") -> Bools:
+        """The rows for which the condition is known to hold."""
+        return self.view(said, variant).of_rows(condition).fill_null(False).to_numpy()
+
+    def share(self, measure: Measure, said: Judgement | None = None) -> Share:
+        view = self.view(said, measure.variant)
+        holds = view.of_pairs if measure.of_pairs else view.of_rows
+        known = all_of(measure.among, measure.known, f"not unknown({measure.hit})")
+        among, counted, hit = (holds(part).fill_null(False) for part in (measure.among, known, measure.hit))
+        parts = [counted & hit, counted, among & ~counted]
+        if not measure.of_pairs:
+            return Share(*(part.to_numpy() for part in parts))
+        if measure.rule is not None:
+            parts = [part & view.pairs["rule"].eq_missing(measure.rule) for part in parts]
+        row = view.pairs["row"]
+        return Share(*(np.bincount(row.filter(part).to_numpy(), minlength=len(self.stored)) for part in parts))
+
+    def count(self, share: Share) -> Counts:
+        """A share's hits and rows in each session."""
+        rows = share.counted.astype(np.bool_, copy=False)
+        session, by_row = self.session[rows], share.by_row(rows)
+        return Counts(*(np.bincount(session, part, self.sessions).astype(np.int64) for part in (by_row.k, by_row.n)))
+
+    @property
+    def traced(self) -> Bools:
+        """The human prompts whose outcome a transcript shows."""
+        return self.where("human and not unknown(any_opened)")
+
+    def sessions_in(self, rows: Bools) -> int:
+        return int(np.count_nonzero(np.bincount(self.session[rows])))
+
+    @cached_property
+    def sources(self) -> set[Source]:
+        present: dict[Source, bool] = {
+            "hook": any(outcome.named is not None for outcome in self.outcomes),
+            "typed_skills": any(way.route == "typed" for outcome in self.outcomes for way in outcome.sightings),
+            "read_log": any(snapshot.summary.logged_reads for snapshot in self.snapshots),
+        }
+        return {source for source, is_present in present.items() if is_present}
+
+    # Verdicts
+
+    def reported(self, question: str) -> Pass | None:
+        return reported_pass(self.data.passes, question, self.design.reported_passes.get(question))
+
+    @cached_property
+    def questions(self) -> dict[str, Pass]:
+        """The reported pass of each question that has one."""
+        names = dict.fromkeys(pass_.definition.question.name for pass_ in self.data.passes)
+        return {name: source for name in names if (source := self.reported(name))}
+
+    def judgement_of(self, source: Pass) -> Judgement:
+        return Judgement(self.stored, source.definition.question.name, source)
+
+    def judgement_on(self, question: str) -> Judgement:
+        """The verdicts of the pass that is reported for this question."""
+        if question not in self._judgements:
+            self._judgements[question] = Judgement(self.stored, question, self.reported(question))
+        return self._judgements[question]
+
+    @property
+    def judgement(self) -> Judgement:
+        """The reported verdicts on relevance."""
+        return self.judgement_on(RELEVANCE)
+
+    @cached_property
+    def pooled(self) -> Judgement:
+        """The verdicts on relevance that may be pooled or compared across windows."""
+        source, cut = self.judgement.source, column(row.cut for row in self.stored)
+        groups = (self.windows[name] & self.human for name in self.named_windows)
+        shares = [cut[rows].mean() for rows in groups if rows.any()]
+        uneven = any(abs(a - b) > UNEVEN_CUT for a, b in combinations(shares, 2))
+        if source is None or source.definition.cut_alike or not uneven:
+            return self.judgement
+        wanted = replace(source.definition, cut_alike=True)
+        alike = next((pass_ for pass_ in self.data.passes if pass_.definition == wanted), None)
+        return Judgement(self.stored, RELEVANCE, alike, "cut_alike" if alike else "uneven_cut")
+
+    def judgement_in(self, window: str, question: str = RELEVANCE) -> Judgement:
+        """The verdicts for one named window. Any other `window`, such as `all`, a pair or a week, may span several."""
+        if question != RELEVANCE:
+            return self.judgement_on(question)
+        return self.judgement if window in self.named_windows else self.pooled
+
+    # When each row came
+
+    @cached_property
+    def weeks(self) -> tuple[list[str], Ints]:
+        """The Mondays of the weeks that have rows, in order, and each row's place among them."""
+        mondays = sorted({row.week for row in self.stored})
+        places = {monday: place for place, monday in enumerate(mondays)}
+        return mondays, np.fromiter((places[row.week] for row in self.stored), np.int32)
+
+    @cached_property
+    def frozen_at(self) -> Ints:
+        """For each row, the place in the ledger of the first freeze that holds it."""
+        places: dict[str, int] = {}
+        for snapshot in reversed(self.data.snapshots):
+            places.update(dict.fromkeys(snapshot.ids(), self.data.entries.index(snapshot.entry)))
+        return np.fromiter((places.get(row.id, 0) for row in self.stored), np.int32)
+
+    # Building the tables
+
+    @cached_property
+    def _rows(self) -> pl.DataFrame:
+        """What is known of each row whichever verdicts are used."""
+        rows, outcomes, judge = self.stored, self.outcomes, self.judgement.source
+        remote = judge is not None and judge.definition.remote
+        columns = {
+            "row": np.arange(len(rows), dtype=np.uint32),
+            "session": self.session,
+            "human": self.human,
+            "machine": ~self.human,
+            "holdout": column(row.assignment and row.assignment.arm == "holdout" for row in rows),
+            "withheld": ~self.judgement.answered & column(remote and row.sensitive for row in rows),
+            "delivered": _facts(outcome.delivered for outcome in outcomes),
+            "undelivered": column(outcome.delivered is False for outcome in outcomes),
+            "logged_read": _facts(outcome.logged_read for outcome in outcomes),
+            "opened_known": column(outcome.unknown is None for outcome in outcomes),
+            "seen_known": column(outcome.unknown is None and outcome.seen is not None for outcome in outcomes),
+            "named_known": column(outcome.named is not None for outcome in outcomes),
+        }
+        columns |= {f"{kind}_known": column(SOURCE_OF[kind] not in row.unknown for row in rows) for kind in NOTE_KINDS}
+        for question in {RELEVANCE, APPLIED, RULES, *self.questions}:
+            columns[f"asked {question}"] = column(question in row.seals or question in row.unaskable for row in rows)
+        return pl.DataFrame(columns)
+
+    @cached_property
+    def _note_pairs(self) -> pl.DataFrame:
+        """What the transcripts show of each pair of a row and a note."""
+        rows, outcomes = self.stored, self.outcomes
+        keys = np.unique(np.concatenate(list(map(_keys, self._positions_with_a_line()))))
+        row, position = np.divmod(keys, _MOST_NOTES)
+        note = np.fromiter((rows[at].notes[place] for at, place in zip(row, position, strict=True)), np.int32)
+        pairs = pl.DataFrame({"key": keys, "row": row.astype(np.uint32), "note": note})
+        numbered = list(enumerate(self.data.notes))
+        of_kind = {kind: [number for number, facts in numbered if facts.kind == kind] for kind in NOTE_KINDS}
+        return pairs.with_columns(
+            opened=_is_among(outcome.opened for outcome in outcomes),
+            seen=_is_among(outcome.seen for outcome in outcomes),
+            named=_is_among(outcome.named for outcome in outcomes),
+            shared=_is_among(outcome.shared for outcome in outcomes),
+            typed=_is_among([way.note for way in outcome.sightings if way.route == "typed"] for outcome in outcomes),
+            **{kind: pl.col("note").is_in(numbers) for kind, numbers in of_kind.items()},
+        )
+
+    def _positions_with_a_line(self) -> Iterable[Positions]:
+        """A hook named each of a firing's notes, so something is known of them all."""
+        if self.kind is HOOK:
+            yield (range(len(row.notes)) for row in self.stored)
+            return
+        yield (list(chain(each.opened, each.seen or (), each.named or ())) for each in self.outcomes)
+        for source in self.data.passes:
+            if source.definition.question.name == RELEVANCE:
+                yield self.judgement_of(source).chosen
+        if (note := self._every_pair_of) is not None:
+            yield ([row.notes.index(note)] if note in row.notes else None for row in self.stored)
+
+    def _view(self, judgements: dict[str, Judgement], variant: str) -> View:
+        said = judgements[RELEVANCE]
+        rows = self._rows.with_columns(**self._verdict_words(said), **self._answers(judgements))
+        pairs = self._note_pairs.with_columns(chosen=_is_among(said.chosen))
+        if variant:
+            rows, pairs = self._varied(rows, pairs, variant)
+        pairs = _with_pair_words(rows, pairs)
+        rows = _with_words_from_pairs(rows, pairs)
+        return self._with_rules(View(rows, pairs), judgements[RULES])
+
+    def _verdict_words(self, said: Judgement) -> dict[str, pl.Series | pl.Expr]:
+        """A no always counts. So where many a yes fails to say which note, every row with several is `unsaid`."""
+        says_which, yes = said.answered & said.says_which, said.yes & self.windows[ALL]
+        unsaid = ~self.every
+        if bare := np.count_nonzero(yes & ~says_which):
+            several = column(len(row.notes) > 1 for row in self.stored)
+            unsaid = several & (bare > _MOST_UNSAID * np.count_nonzero(yes & several))
+        relevant = pl.when(pl.Series(said.answered)).then(pl.Series(said.yes))
+        return {
+            "judged": pl.Series(said.answered),
+            "relevant": relevant,
+            "irrelevant": ~relevant,
+            "unsaid": pl.Series(unsaid),
+            "relevant_known": pl.Series(says_which),
+            "needed_known": pl.Series(self.human & says_which & ~unsaid),
+        }
+
+    def _answers(self, judgements: dict[str, Judgement]) -> dict[str, pl.Series]:
+        """Each row's answer to each question, or null where it has none or an undecided one."""
+        columns = {}
+        for question, said in judgements.items():
+            source = self.questions.get(question)
+            undecided = (UNSURE, *(source.definition.question.undecided if source else ()))
+            answers = pl.Series([None if answer in undecided else answer for answer in said.answers], dtype=pl.String)
+            columns[f"answer {question}"] = answers.cast(pl.Categorical).gather(said.answer)
+        return columns | {"applied": columns[f"answer {APPLIED}"] == FOLLOWED}
+
+    def _varied(self, rows: pl.DataFrame, pairs: pl.DataFrame, variant: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+        outcomes = self.outcomes
+        pairs = pairs.with_columns(opened=_is_among(each.otherwise.get(variant, each.opened) for each in outcomes))
+        if variant == SAME_TURN:
+            pairs = pairs.with_columns(seen=pl.col("seen") & ~_is_among(each.seen_late for each in outcomes))
+        if variant == NOT_READ_BEFORE:
+            # A note that was already read is struck out, and a firing leaves when none of its notes is left.
+            pairs = pairs.filter(~_is_among(each.read_before for each in outcomes))
+            has_note, has_chosen = (pl.col("row").is_in(of["row"].implode()) for of in (pairs, pairs.filter("chosen")))
+            relevant = pl.col("relevant") & (has_chosen | ~pl.col("relevant_known"))
+            rows = rows.with_columns(human=pl.col("human") & has_note, relevant=relevant)
+        return rows, pairs
+
+    def _with_rules(self, view: View, said: Judgement) -> View:
+        """A rule has a line in each turn to which it applied, unless that turn's own session edited it."""
+        study = self.data.written_rules
+        by_id = {turn.id: turn for turn in study.turns} if study else {}
+        turns = [by_id.get(row.id) for row in self.stored]
+        marks = [
+            (at, rule, rule not in turn.absent, position not in verdict.broken)
+            for at, turn in enumerate(turns)
+            if study and turn and (verdict := said.verdicts[at])
+            for position in verdict.notes or ()
+            if (rule := study.offered[turn.project][position]) not in turn.edited
+        ]
+        schema = {"row": pl.UInt32, "rule": pl.Int32, "in_force": pl.Boolean, "followed": pl.Boolean}
+        rules = pl.DataFrame(marks, schema, orient="row")
+        breaking = rules.filter("in_force", ~pl.col("followed"))["row"]
+        rows = view.rows.with_columns(
+            rules_sampled=column(turns),
+            rules_absent=column(turn and turn.absent for turn in turns),
+            broken=pl.when(pl.Series(said.answered)).then(pl.col("row").is_in(breaking.implode())),
+        )
+        return View(rows, pl.concat([view.pairs, rules], how="diagonal"))
+
+
+def _with_pair_words(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """A fact of a pair is null where its row does not show that kind of fact."""
+
+    def known(word: str, fact: pl.Expr) -> pl.Expr:
+        return pl.when(rows[f"{word}_known"].gather(pairs["row"])).then(fact)
+
+    chosen = pl.col("chosen")
+    relevant, opened, seen = known("relevant", chosen), known("opened", pl.col("opened")), known("seen", pl.col("seen"))
+    return pairs.with_columns(
+        relevant=relevant,
+        irrelevant=~relevant,
+        needed=known("needed", chosen),
+        unneeded=known("needed", ~chosen),
+        opened=opened,
+        seen=seen,
+        named=known("named", pl.col("named")),
+        typed=pl.col("typed") & seen.fill_null(False),
+        relevant_opened=known("opened", known("relevant", chosen & opened)),
+        relevant_seen=known("seen", known("relevant", chosen & seen)),
+    ).drop("key", "chosen")
+
+
+def _with_words_from_pairs(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """`opened`, `seen` and `named` hold for a row if they hold for every note that it needed.
+
+    In a row that needed none, they hold if they do for any note.
+    """
+
+    def some(fact: pl.Expr | str, *known: str) -> pl.Expr:
+        """Some pair of the row has this fact. It is null unless the row shows each kind of fact in `known`."""
+        holds = pl.col("row").is_in(pairs.filter(fact)["row"].implode())
+        return pl.when(*(f"{word}_known" for word in known)).then(holds) if known else holds
+
+    relevant, needed = pl.col("relevant"), pl.col("needed")
+    words = {
+        "relevant_opened": some("relevant_opened", "relevant", "opened"),
+        "relevant_seen": some("relevant_seen", "relevant", "seen"),
+        "needed": some(needed, "needed"),
+        "unneeded": ~some(relevant, "needed"),
+        "typed": some("typed"),
+        "shared": some("shared"),
+    }
+    words |= {kind: some(needed & pl.col(kind), "needed", kind) for kind in NOTE_KINDS}
+    needs_any = some(relevant)
+    for word in ("opened", "seen", "named"):
+        words[f"any_{word}"] = some(word, word)
+        words[word] = pl.when(needs_any).then(~some(relevant & ~pl.col(word), word)).otherwise(words[f"any_{word}"])
+    return rows.with_columns(**words)
