@@ -11,7 +11,7 @@ from frozen.decoding import decode
 from frozen.errors import InputError
 from frozen.files import read_input
 from frozen.hook_data import CONFIG
-from frozen.patterns import check_pattern
+from frozen.private_paths import check_path_pattern
 
 
 class _LogRow(msgspec.Struct):
@@ -36,7 +36,7 @@ def logged_private_paths(log: bytes) -> tuple[str, ...] | None:
     stated = dict.fromkeys(row.privacy_paths for row in _rows(log) if row.privacy_paths is not None)
     patterns = tuple(dict.fromkeys(pattern for paths in stated for pattern in paths))
     for pattern in patterns:
-        check_pattern(pattern, "privacy_paths in the hook's log")
+        check_path_pattern(pattern, "privacy_paths in the hook's log")
     return patterns if stated else None
 
 
@@ -58,7 +58,7 @@ def private_paths(folder: Path) -> tuple[str, ...] | None:
     if misspelt or not isinstance(paths, list) or not all(isinstance(pattern, str) for pattern in paths):
         raise InputError(f"{path} has a mistake, so its [privacy] is not known. `census hook status` names it.")
     for pattern in paths:
-        check_pattern(pattern, str(path))
+        check_path_pattern(pattern, str(path))
     return tuple(paths)
 
 

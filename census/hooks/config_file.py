@@ -13,6 +13,7 @@ from frozen.decoding import decode
 from frozen.errors import InputError
 from frozen.hook_data import CONFIG
 from frozen.patterns import check_pattern
+from frozen.private_paths import check_path_pattern
 from frozen.version import VERSION
 
 FORMAT = 1
@@ -33,7 +34,8 @@ index = ""
 # seed = 7
 # gate_refusals = 3
 
-# Regular expressions. A note that matches is not copied, and a session that touches a match keeps no samples.
+# Paths, wildcards or regular expressions. A note that matches is not copied, and a session that touches a match
+# keeps no samples.
 # [privacy]
 # paths = ['/payroll/', '\.env$']
 
@@ -112,7 +114,9 @@ def parse(data: bytes, name: str) -> dict[str, Any]:
         raise InputError(f"{name} is in format {stated}, which version {VERSION} cannot read. Upgrade blind-census.")
     _check(table, _TOP, name)
     _check(table.get("privacy", {}), {"paths": _TEXTS}, f"{name}, [privacy]")
-    for pattern in (*table.get("privacy", {}).get("paths", ()), *table.get("corrections", ())):
+    for pattern in table.get("privacy", {}).get("paths", ()):
+        check_path_pattern(pattern, name)
+    for pattern in table.get("corrections", ()):
         check_pattern(pattern, name)
     for rule, fields in table.get("rules", {}).items():
         if not isinstance(fields, dict):

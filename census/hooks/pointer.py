@@ -76,9 +76,9 @@ def _private_notes(hook_data: HookData, config: Config, notes: list[str], output
     if not config.private_paths:
         return []
     with Task(hook_data, output, "privacy", tell=True):
-        from frozen.patterns import matcher
+        from frozen.private_paths import PrivatePaths
 
-        private = matcher(config.private_paths, "hooks.toml, [privacy]")
+        private = PrivatePaths(config.private_paths, "hooks.toml, [privacy]")
         return [note for note in notes if private(note) or private(os.path.realpath(note).replace(os.sep, "/"))]
     return notes
 

@@ -18,7 +18,7 @@ from census.inputs.places import transcript_places
 from frozen.errors import InputError
 from frozen.events import Call, Delivery, Event, Prompt, Reply, Transcript
 from frozen.hook_data import CONFIG
-from frozen.patterns import check_pattern
+from frozen.private_paths import check_path_pattern
 from frozen.records import Record, decode, encode_document
 from joins.clients.scan import HEAD_BYTES, find_transcripts, holding, read_transcript, read_transcripts
 from joins.sessions.kept import keep
@@ -99,7 +99,7 @@ def backfill(
 ) -> Backfill:
     """Records from transcripts, under the project's settings if it has any."""
     for pattern in sensitive:
-        check_pattern(pattern, "--sensitive")
+        check_path_pattern(pattern, "--sensitive")
     if save and not hook_data.exists(CONFIG):
         raise InputError(
             f"There is no {hook_data.root} to save in. Run `census hook install` first, or name --project."

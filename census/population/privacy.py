@@ -9,8 +9,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import structs
 
 from census.inputs.choices import ALL_PROJECTS, read_choices
 from census.inputs.sources import Sources, hook_data, hook_log_today, is_hook_log
@@ -18,11 +21,12 @@ from census.population.relatives import reachable, relatives
 from census.protocol.keys import PrivacyTable
 from frozen.catalogue import SKILL_PREFIX, Described
 from frozen.errors import InputError
-from frozen.events import Call
-from frozen.firings import Firing
+from frozen.events import Call, Prompt
+from frozen.firings import Evidence, Firing
 from frozen.hook_data import CONFIG
 from frozen.hook_folder import private_paths
 from frozen.patterns import matcher
+from frozen.private_paths import PrivatePaths
 from joins.paths import normalise
 from joins.reminders.projects import sessions_in
 from joins.sessions.sensitive import touches
@@ -46,7 +50,7 @@ _LIKE_A_PATH = re.compile(r"[/\\]|\.\w")
 
 class _Matchers(NamedTuple):
     prompt: Callable[[str], bool]
-    path: Callable[[str], bool]
+    path: PrivatePaths
     session: Callable[[str], bool]
 
 
@@ -68,8 +72,8 @@ class PrivacyRules:
     @cached_property
     def _matchers(self) -> _Matchers:
         table = self.table
-        path, session = matcher(table.paths, "privacy.paths"), matcher(table.sessions, "privacy.sessions")
-        return _Matchers(matcher(table.prompts, "privacy.prompts"), cache(path), session)
+        path, session = PrivatePaths(table.paths, "privacy.paths"), matcher(table.sessions, "privacy.sessions")
+        return _Matchers(matcher(table.prompts, "privacy.prompts"), path, session)
 
     @property
     def need_events(self) -> bool:
@@ -118,6 +122,26 @@ class PrivacyRules:
         if self.table.paths and row.prompt_event is None and any(map(self.is_private_path, row.notes)):
             return BY_NOTE
         return CUT_PROMPT if self.table.prompts and row.cut else None
+
+    def evidence_to_show(self, evidence: Evidence, row: Firing, timeline: Timeline | None) -> Evidence:
+        """Without any text that matches `prompts`.
+
+        The agent may repeat a sensitive prompt at any later time and in other words, so no later work is kept either.
+        """
+        events = (*timeline.inherited, *timeline.events) if timeline else ()
+        prompts = (event for event in events if isinstance(event, Prompt))
+        earlier = (prompt.text for prompt in takewhile(lambda one: one.time <= row.time or one.queued, prompts))
+        if self.is_private_text(evidence.work or "") or any(map(self._is_private_prompt, earlier)):
+            evidence = structs.replace(evidence, work=None, reading=())
+        return structs.replace(
+            evidence,
+            note_texts=tuple(None if self.is_private_text(text or "") else text for text in evidence.note_texts),
+            loaded={name: text for name, text in evidence.loaded.items() if not self.is_private_text(text)},
+        )
+
+    @cached_property
+    def _is_private_prompt(self) -> Callable[[str], bool]:
+        return cache(self.is_private_text)
 
     def sensitive(self, rows: Iterable[Firing], sessions: Mapping[str, Timeline]) -> dict[str, str]:
         """The id of each sensitive row, with the reason. Without `need_events`, only marked sessions matter."""

@@ -289,7 +289,14 @@ class Population:
 
     @cached_property
     def evidence(self) -> dict[str, Evidence]:
-        """For each row, the fullest that any snapshot holds."""
+        """For each row, the fullest that any snapshot holds, less what `[privacy] prompts` keeps back."""
+        frozen, rules = self._fullest_evidence(), self.privacy
+        if not rules.table.prompts:
+            return frozen
+        rows = (row for row in self.firings if row.id in frozen)
+        return {row.id: rules.evidence_to_show(frozen[row.id], row, self.sessions.get(row.session)) for row in rows}
+
+    def _fullest_evidence(self) -> dict[str, Evidence]:
         fullest: dict[str, Evidence] = {}
         for new in evidence_of(self.snapshots):
             old = fullest.setdefault(new.id, new)

@@ -21,6 +21,7 @@ from frozen.errors import InputError
 from frozen.hook_data import MACHINE_MARKERS
 from frozen.passes import RELEVANCE, RULES, UNSURE, Question
 from frozen.patterns import check_pattern
+from frozen.private_paths import check_path_pattern
 from frozen.times import to_millis
 from judging.judges.interface import without_folders
 from judging.judges.registry import split_spec
@@ -145,8 +146,10 @@ class Protocol(_Table, frozen=True, dict=True):
         """Checks whatever the types alone cannot."""
         judge, privacy = self.judge, self.privacy
         excluded = (*self.catalogue.exclude, *self.rules.exclude)
-        for pattern in (*privacy.prompts, *privacy.paths, *privacy.sessions, *excluded, self.log.note_pattern or ""):
+        for pattern in (*privacy.prompts, *privacy.sessions, *excluded, self.log.note_pattern or ""):
             check_pattern(pattern, "a pattern")
+        for pattern in privacy.paths:
+            check_path_pattern(pattern, "privacy.paths")
         kind, model = split_spec(judge.model or "local")
         if not all(marker.strip() for marker in self.machine_markers):
             raise InputError("machine_markers holds a blank marker. Remove it.")

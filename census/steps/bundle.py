@@ -19,14 +19,14 @@ from census.verifying.verify import verify
 from frozen.catalogue import SKILL_PREFIX, Described
 from frozen.dataset import OPERATOR
 from frozen.errors import InputError, Stopped
-from frozen.events import Event, Instructions, Listing, Prompt
+from frozen.events import Call, Event, Instructions, Listing, Prompt
 from frozen.facts import FIRINGS, HOOK_FIRINGS
 from frozen.files import write_output
 from frozen.firings import Firing
 from frozen.ledger import LEDGER, Stored
 from frozen.plain import one_line
 from frozen.records import sha256
-from frozen.snapshots import SOURCES, SUMS, Snapshot, checksums, each_once, snapshots, transcripts_of
+from frozen.snapshots import SOURCES, SUMS, Snapshot, checksums, each_once, evidence_of, snapshots, transcripts_of
 from frozen.store import Store
 from joins.sessions.timelines import timelines
 from judging.secrets import MASK, masked
@@ -121,13 +121,19 @@ def _sensitive(state: State, frozen: Sequence[Snapshot], excerpts: Excerpts, ses
         entries |= {Described(name, text) for name, text in notes.texts.items()}
         entries |= {Described(file.path, at.text or "") for file in notes.instructions for at in file.versions}
     if any(map(rules.is_private_entry, entries)):
-        yield "a prompt, a note or an instruction file in a row's session matches [privacy]"
+        yield "a prompt, the agent's words, a note or an instruction file in a row's session matches [privacy]"
+    for evidence in evidence_of(frozen):
+        texts = (evidence.work, *evidence.note_texts, *evidence.loaded.values())
+        if any(map(rules.is_private_text, filter(None, texts))):
+            yield "the agent's work, or the text of a note, matches privacy.prompts"
 
 
 def _entries(event: Event) -> Iterator[Described]:
     """The names and texts that an event holds."""
     if isinstance(event, Prompt):
-        yield Described("", event.text)
+        yield from (Described("", event.text), Described("", event.last_words))
+    elif isinstance(event, Call) and event.command:
+        yield Described("", event.command)
     elif isinstance(event, Listing):
         yield from (Described(skill.path or SKILL_PREFIX + skill.name, skill.about) for skill in event.skills)
     elif isinstance(event, Instructions):

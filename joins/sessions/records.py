@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from frozen.events import Attached, Call, HookRun, Prompt, Reply, Transcript
 from frozen.patterns import matcher
+from frozen.private_paths import PrivatePaths
 from frozen.records import Record
 from frozen.times import MINUTE, from_millis, iso
 from joins.outcomes.rebuild import listed_skills
@@ -101,7 +102,7 @@ def session_records(
 ) -> list[SessionRecord]:
     """`rules_fired` has each session's counts by rule. A fork's copied rows count only in the original."""
     files = [file for file in transcripts if file.client != "kept"]
-    marked = matcher(reading.sensitive)
+    marked = PrivatePaths(reading.sensitive)
     records = [
         _record(
             session,

@@ -1,25 +1,45 @@
 """Whether a session touched a path that the user has marked as sensitive."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from frozen.events import Attached, Call, Event, Instructions, Mention, Prompt
+from frozen.private_paths import PrivatePaths
 from joins.outcomes.opens import shown_by
-from joins.paths import normalise
+from joins.paths import WORKTREES_FOLDER, Glob, normalise
 from joins.sessions.timelines import Timeline
 
-Matcher = Callable[[str], bool]
-
 _WORD = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|([^\s"';|&<>()=]+)""")
+_WILDCARD_PATH = re.compile(r"(?=.*[*?])(?=.*\w)[\w.~$*?\[\]-]*(?:/[\w.*?\[\]-]+)+")
+_HOME_VARIABLE = re.compile(r"\A(?:\$HOME|\$\{HOME\}|\$env:USERPROFILE|%USERPROFILE%)(?=[/\\])", re.IGNORECASE)
+_WORKTREE = re.compile(rf"{WORKTREES_FOLDER}/[^/]+")
 
 
-def touches(timeline: Timeline, sensitive: Matcher) -> bool:
-    cwd = next((span.cwd for span in timeline.spans if span.cwd), None)
-    return any(map(sensitive, set(_possible_paths([*timeline.inherited, *timeline.events], cwd))))
+def touches(timeline: Timeline, private: PrivatePaths) -> bool:
+    start = next((span.cwd for span in timeline.spans if span.cwd), None)
+    project = _WORKTREE.sub("", normalise(start or "."))
+    tried = set[tuple[type, str, str | None]]()
+    for word, folder in _possible_paths([*timeline.inherited, *timeline.events]):
+        if (key := (type(word), word, folder)) in tried:
+            continue
+        tried.add(key)
+        path = normalise(_HOME_VARIABLE.sub("~", word), folder or start)
+        spellings = {path, *_from_project(_WORKTREE.sub("", path), project)}
+        if any(map(private, (word.replace("\\", "/"), *spellings, *(f"{each}/" for each in spellings)))):
+            return True
+        if (isinstance(word, Glob) or _WILDCARD_PATH.fullmatch(word)) and any(map(private.may_reach, spellings)):
+            return True
+    return False
 
 
-def _possible_paths(events: Iterable[Event], cwd: str | None) -> Iterator[str]:
-    """Any word of a command or a prompt may be a path or a folder. A false match is the lesser harm."""
+def _from_project(path: str, project: str) -> list[str]:
+    """A pattern that starts with `^` may mean the project's root."""
+    inside = path.removeprefix(project + "/")
+    return [path] if inside == path else [path, inside, f"/{inside}"]
+
+
+def _possible_paths(events: Iterable[Event]) -> Iterator[tuple[str, str | None]]:
+    """With its working folder. Any word of a command or a prompt may be a path: a false match is the lesser harm."""
     for event in events:
         if isinstance(event, Call):
             words = [
@@ -27,6 +47,7 @@ def _possible_paths(events: Iterable[Event], cwd: str | None) -> Iterator[str]:
                 event.path or ".",
                 *event.paths,
                 *event.perhaps,
+                *event.found,
                 *shown_by(event),
                 *(word.removeprefix("@") for word in _words(event.command or "")),  # As in `curl -d @file`.
             ]
@@ -38,9 +59,7 @@ def _possible_paths(events: Iterable[Event], cwd: str | None) -> Iterator[str]:
             words = [".", *(word.strip("@`,:?!").rstrip(".") for word in _words(event.text))]
         else:
             continue
-        folder = (event.cwd if isinstance(event, Call) else None) or cwd
-        for word in words:
-            yield from (word.replace("\\", "/"), path := normalise(word, folder), f"{path}/")
+        yield from ((word, event.cwd if isinstance(event, Call) else None) for word in words)
 
 
 def _words(text: str) -> list[str]:

@@ -12,7 +12,9 @@ from census.hooks.install import install, project_data
 from census.population import privacy
 from census.protocol.keys import PrivacyTable
 from frozen.catalogue import Described
-from joins.sessions.timelines import Timeline
+from frozen.private_paths import check_path_pattern
+from joins.clients.scan import find_transcripts, read_transcripts
+from joins.sessions.timelines import Timeline, timelines
 from tests.support.catalogues import Told
 from tests.support.claude import Chat, write_lines
 from tests.support.git import Repository
@@ -248,3 +250,74 @@ def test_git_add_takes_no_private_text_from_a_study(tmp_path, server, gitignore)
     ] == []
     assert {"ledger.jsonl", "reports/results.json", "judging/relevance-1/verdicts.jsonl"} <= set(names)
     assert ("mine.py" in names) == (gitignore == "*.pyc")
+
+
+def touched(pattern, chat, tmp_path):
+    sessions = timelines(read_transcripts(find_transcripts([chat.save(tmp_path)])))
+    return privacy.PrivacyRules(PrivacyTable(paths=(pattern,))).of_session("a", sessions["a"]) == privacy.BY_PATH
+
+
+@pytest.mark.parametrize(
+    ("pattern", "private_path", "other_path"),
+    [
+        ("~/finance", "/home/ana/finance/pay.csv", "/home/ana/shop/finance.md"),
+        ("$HOME/finance/", "/Users/ana/finance/pay.csv", "/srv/finance/pay.csv"),
+        ("/home/ana/finance", "~/finance/pay.csv", "~/shop/pay.csv"),
+        ("/finance/*.csv", "/work/finance/pay.csv", "/work/finance/pay.md"),
+        ("*.key", "/work/a.key", "/work/a.keyboard.md"),
+        ("**/hr/**/*.{csv,xlsx}", "/work/hr/2026/may/pay.xlsx", "/work/chr/pay.xlsx"),
+        ("^finance/", "/work/finance/pay.csv", "/work/src/finance/pay.py"),
+        ("^/finance/", "/work/.claude/worktrees/x/finance/pay.csv", "/work/src/finance/pay.py"),
+        ("./finance/", "/work/finance/pay.csv", "/work/refinance/pay.csv"),
+        (r"D:\finance\tax", r"D:\finance\tax\pay.csv", r"D:\shop\pay.csv"),
+        ("Clients (old)/", "/work/Clients (old)/a.md", "/work/Clients/a.md"),
+        (r"pay\d+\.csv$", "/work/pay12.csv", "/work/pay.csv"),
+    ],
+)
+def test_a_path_pattern_means_what_its_writer_meant(tmp_path, pattern, private_path, other_path):
+    check_path_pattern(pattern, "paths")
+    found = [
+        touched(pattern, Chat("a").prompt("go").read(path), tmp_path / str(place))
+        for place, path in enumerate((private_path, other_path))
+    ]
+    assert found == [True, False]
+
+
+@pytest.mark.parametrize("pattern", ["$DATA/finance", "%APPDATA%/pay", "!public/", "C:\finance", "(finance"])
+def test_a_path_pattern_that_cannot_be_honoured_is_refused(pattern):
+    with pytest.raises(InputError, match="paths"):
+        check_path_pattern(pattern, "paths")
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "output", "reached"),
+    [
+        ("Bash", {"command": "cat fin*/pay.csv"}, "900", True),
+        ("Bash", {"command": "python load.py /work/*/pay.csv"}, "900", True),
+        ("Bash", {"command": "cat $HOME/finance/pay.csv"}, "900", True),
+        ("Bash", {"command": "cat src/*.go docs/*"}, "package a", False),
+        ("Bash", {"command": "grep -r Ana ."}, "./src/a.go:// Ana\n./finance/pay.csv:Ana,900", True),
+        ("Bash", {"command": "grep -r Ana ."}, "./src/a.go:// Ana", False),
+        ("Grep", {"pattern": "Ana"}, "Found 1 file\nfinance/May pay.csv", True),
+        ("Glob", {"pattern": "**/*.csv"}, "/work/finance/pay.csv", True),
+    ],
+)
+def test_a_path_that_a_wildcard_or_a_search_reached_is_touched(tmp_path, tool, given, output, reached):
+    assert touched("/finance/", Chat("a").prompt("go").call(tool, given, output), tmp_path) == reached
+
+
+def test_work_that_could_repeat_a_sensitive_prompt_or_that_matches_is_not_sent(tmp_path, server):
+    rule = "- Never force-push."
+    later = Told("a", text=rule).ask("First").say("BEFORE it").ask("Her salary is 91000").say().ask("Note it")
+    unasked = Told("b", text=rule).ask("Sum it up").say("The salary is 77000")
+    chats = later.say("Noted 91000"), unasked
+    study = frozen_from(tmp_path, *chats, log=False, evidence=True, protocol="[privacy]\nprompts = ['salary']")
+    study.judge(remote(server), question="rules")
+    assert [word for word in ("BEFORE", "91000", "77000") if word in json.dumps(server.requests)] == ["BEFORE"]
+
+
+def test_a_bundle_with_text_is_refused_for_work_that_matches(tmp_path):
+    chat = Told(skills={"pipes": "Clear drains"}).ask("Sum it up").say("The salary is 77000")
+    study = frozen_from(tmp_path, chat, log=False, evidence=True, protocol="[privacy]\nprompts = ['salary']")
+    with pytest.raises(InputError, match="sensitive"):
+        study.bundle(tmp_path / "b.zip", with_text=True)

@@ -66,7 +66,7 @@ def test_a_windows_days_are_local_and_both_included_across_a_clock_change(moment
         ("[windows]\nall = {}", "cannot be called"),
         ("[windows]\na = { from = '03/04/2026' }", "Write a day as"),
         ("timezone = 'Europe/Madrid'\n[windows]\na = { from = 2026-10-25T02:30:00 }", "clock change"),
-        ("[privacy]\npaths = ['*/pay/*']", "not a regular expression"),
+        ("[privacy]\npaths = ['(pay/*']", "not a regular expression"),
         ("[questions.q]\ntext = 'x'", "needs `text` and `answers`"),
         ("[questions.q]\ntext = 'x'\nanswers = ['a', 'b']\napplies_when = 'open(1)'", "applies_when"),
         ("[[claim]]\nestimate = 'relevent'\nabove = 0.5", "The nearest are: relevant"),

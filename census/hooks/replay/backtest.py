@@ -19,7 +19,8 @@ from census.population.state import State
 from frozen.errors import InputError
 from frozen.events import Call, Delivery, Prompt
 from frozen.firings import Firing
-from frozen.patterns import SlowPattern, UserPattern, matcher
+from frozen.patterns import SlowPattern, UserPattern
+from frozen.private_paths import PrivatePaths
 from frozen.times import iso
 from joins.clients.lines import Lines, RowDecoder
 from joins.clients.scan import find_transcripts, read_transcripts
@@ -217,7 +218,7 @@ def _of_project(sessions: Mapping[str, Timeline], project: HookProject) -> Mappi
 
 
 def _privacy(setting: HookSetting, sessions: Mapping[str, Timeline]) -> Callable[[str], bool]:
-    is_private_path = matcher(setting.config.private_paths, "hooks.toml, [privacy]")
+    is_private_path = PrivatePaths(setting.config.private_paths, "hooks.toml, [privacy]")
 
     @cache
     def is_private(session: str) -> bool:
