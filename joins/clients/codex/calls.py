@@ -2,22 +2,25 @@
 
 import re
 import shlex
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from frozen.events import Call, Event
 from joins.clients.codex.rows import CodexItem, CodexPayload
-from joins.clients.lines import ABSENT, EventPlace, amend, string, text_of, value_of
+from joins.clients.codex.scripts import UNKNOWN, calls_in, prints_output, result_in
+from joins.clients.lines import ABSENT, EventPlace, amend, string, text_of, texts, value_of
 from joins.clients.texts import patched_files, without_folders
-from joins.paths import is_windows, normalise
+from joins.paths import Glob, is_windows, normalise
 from joins.shell.output import summarise
-from joins.shell.reads import may_read
+from joins.shell.reads import command_reads, may_read
 from joins.shell.searches import files_found, finds_files
 from joins.tools import BUILT_IN, possible_paths
 
 _SHELL_TOOLS = frozenset({"shell", "shell_command", "exec_command", "local_shell", "container.exec"})
 _PATCH = "apply_patch"
+_OWN_TOOLS = BUILT_IN | _SHELL_TOOLS | {"write_stdin"}
+_CELL = re.compile(r"Script running with cell ID (\S+)")
 _HEADER = re.compile(r"((?:[A-Z][^\n]{0,200}\n){1,8}?)Output:\n?")
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
@@ -27,6 +30,12 @@ _REFUSED = re.compile(
     r"|apply_patch verification failed|tool call (?:error|failed)|user (?:cancelled|rejected)|command timed out",
     re.IGNORECASE,
 )
+
+
+class _Script(NamedTuple):
+    calls: list[Call]
+    prints_output: bool
+    printed: list[str]
 
 
 class CodexCalls:
@@ -42,43 +51,58 @@ class CodexCalls:
         self._polls: dict[str, str] = {}
         self._early: dict[str, tuple[CodexPayload, int]] = {}
         """Results whose call has not come yet, each with its line."""
-        self._pending_script: Call | None = None
-        """Stands for a script's commands until an item says what they were."""
-        self._scripts_explained: set[str] = set()
+        self._scripts: dict[str, _Script] = {}
+        """By the id of the call that will bring its output: its own, or a later `wait`."""
+        self._cells: dict[str, _Script] = {}
+        """Scripts that outlasted their call, by Codex's number for them."""
+        self._unclear: list[Call] = []
+        """The latest script's commands that it does not spell out. They stand until an item says what they were."""
+        self._explained: set[str] = set()
 
     def requested(self, payload: CodexPayload, place: EventPlace, cwd: str | None) -> None:
         name = "local_shell" if payload.type == "local_shell_call" else string(payload.name) or ""
         given = _arguments(payload)
         call_id = str(payload.call_id or payload.id)
         call = Call(*place, name, None, cwd=cwd, subagent=self._subagent, api_id=call_id, briefed=self.briefed)
-        fields = given if isinstance(given, dict) else {}
-        if name == "write_stdin":
-            self._polls[call_id] = str(fields.get("session_id"))
-        elif name in _SHELL_TOOLS:
-            folder = string(fields.get("workdir") or fields.get("working_directory"))
-            _set_command(call, fields.get("cmd", fields.get("command")), normalise(folder, cwd) if folder else cwd)
-        elif name == _PATCH:
-            patch = string(given) or string(fields.get("input")) or ""
-            amend(
-                call,
-                paths=patched_files(patch),
-                text=without_folders(patch) if self._detail else None,
-                is_diff=self._detail,
-            )
-        elif payload.type == "custom_tool_call" and name == "exec":
-            if "exec_command" not in str(given):
-                self._by_id[call_id] = replace(call, tool="")  # Its result belongs to a known call, which is no event.
-                return
-            amend(call, tool="", ok=True, unreadable=True)
-            self._pending_script = call
-        elif name not in BUILT_IN:
-            tool = f"{payload.namespace.removesuffix('__')}__{name}" if string(payload.namespace) else name
-            amend(call, tool=tool, paths=possible_paths(given), unreadable=not name or given is None)
-        self._by_id[call_id] = call
-        self._without_item.setdefault(_likeness(call), []).append(call)
-        self._events.append(call)
+        if payload.type == "custom_tool_call" and name == "exec":
+            self._scripts[call_id] = self._script(call, string(given) or "")
+            self._by_id[call_id] = replace(call, tool="")  # The script itself is no event.
+        else:
+            if string(payload.namespace) and name not in _OWN_TOOLS:
+                amend(call, tool=f"{payload.namespace.removesuffix('__')}__{name}")
+            if name == "wait" and isinstance(given, dict) and (cell := self._cells.pop(str(given.get("cell_id")), None)):
+                self._scripts[call_id] = cell
+            self._add(call, given)
         if early := self._early.pop(call_id, None):
             self.answered(*early)
+
+    def _add(self, call: Call, given: object) -> None:
+        fields = given if isinstance(given, dict) else {}
+        if call.tool == "write_stdin":
+            self._polls[call.api_id] = str(fields.get("session_id"))
+        elif call.tool in _SHELL_TOOLS:
+            folder = string(fields.get("workdir") or fields.get("working_directory"))
+            cwd = None if UNKNOWN in (folder or "") else normalise(folder, call.cwd) if folder else call.cwd
+            _set_command(call, fields.get("cmd", fields.get("command")), cwd)
+        elif call.tool == _PATCH:
+            patch = string(given) or string(fields.get("input")) or ""
+            text = without_folders(patch) if self._detail else None
+            amend(call, paths=patched_files(patch), text=text, is_diff=self._detail)
+        elif call.tool not in BUILT_IN:
+            amend(call, paths=possible_paths(given), unreadable=not call.tool or given is None)
+        self._by_id[call.api_id] = call
+        self._without_item.setdefault(_likeness(call), []).append(call)
+        self._events.append(call)
+
+    def _script(self, outer: Call, program: str) -> _Script:
+        calls = []
+        for number, (tool, given) in enumerate(calls_in(program)):
+            calls.append(replace(outer, id=f"{outer.id}/{number}", api_id=f"{outer.api_id}/{number}", tool=tool))
+            self._add(calls[-1], given)
+            if (calls[-1].command or "").startswith(UNKNOWN):
+                amend(calls[-1], command=None, unreadable=True)
+        self._unclear = [call for call in calls if call.unreadable or UNKNOWN in (call.command or "")]
+        return _Script(calls, prints_output(program), [])
 
     def lines_of_lost_calls(self) -> list[int]:
         """The lines of the results whose call never came."""
@@ -88,12 +112,41 @@ class CodexCalls:
         call_id = str(payload.call_id)
         if (call := self._by_id.get(call_id)) is None:
             self._early[call_id] = payload, line
-        if call is None or not call.tool:
+        elif script := self._scripts.pop(call_id, None):
+            amend(call, ok=True)
+            self._script_answered(script, texts(payload.output))
+        elif call.tool:
+            self._settle(call, *_result(text_of(payload.output)))
+
+    def _script_answered(self, script: _Script, blocks: list[str]) -> None:
+        """After a header, there is one block for each time that the script printed."""
+        first = blocks[0] if blocks else ""
+        header = _HEADER.match(first)
+        script.printed.extend([*filter(None, [first[header.end() if header else 0 :]]), *blocks[1:]])
+        if cell := _CELL.match(first):
+            self._cells[cell[1]] = script
             return
-        code, process, text = _result(text_of(payload.output))
+        results = list(map(result_in, script.printed))
+        one_each = len(results) == len(script.calls)
+        together = "\n".join(text for _, _, text in results)
+        failed = first.startswith("Script failed") or _REFUSED.match(first) is not None
+        for number, call in enumerate(script.calls):
+            if call.ok is not None:  # Its item came first.
+                continue
+            if failed:  # Which of several calls stopped the script is not known.
+                amend(call, ok=len(script.calls) > 1)
+            else:
+                code, process, text = results[number] if one_each else (None, None, together)
+                self._settle(call, code or 0, process, text if script.prints_output else "")
+            is_cut = call.output is not None and None in call.output.parts
+            if call.command and len(script.calls) > 1 and (failed or (is_cut and not one_each)):
+                reads = command_reads(call.command, call.cwd, powershell=call.tool == "PowerShell")
+                amend(call, perhaps=tuple(reads.shown), unreadable=any(type(path) is Glob for path in reads.shown))
+
+    def _settle(self, call: Call, code: int | None, process: str | None, text: str) -> None:
         if call.tool == "write_stdin":
             amend(call, ok=True)
-            if (running := self._running.pop(self._polls.pop(call_id, ""), None)) is None:
+            if (running := self._running.pop(self._polls.pop(call.api_id, ""), None)) is None:
                 return
             call, text = running[0], running[1] + text
         if process is not None:
@@ -118,8 +171,7 @@ class CodexCalls:
         if item.type == "CommandExecution":
             _set_command(call, item.command, item.cwd or cwd)
             amend(call, ok=None)
-            if self._pending_script:
-                self._scripts_explained.add(self._pending_script.id)
+            self._explained.update(call.id for call in self._unclear)
         elif item.type == "FileChange":
             changes = value_of(item.changes)
             changes = changes if isinstance(changes, dict) else {}
@@ -143,18 +195,18 @@ class CodexCalls:
 
     def new_turn(self) -> None:
         self._without_item.clear()
-        self._pending_script = None
+        self._unclear = []
 
     def is_redundant(self, event: Event) -> bool:
-        """Whether the event stands for a script whose commands are events of their own."""
-        return event.id in self._scripts_explained
+        """Whether the event stands for commands of a script that have since become events of their own."""
+        return event.id in self._explained
 
     def _finish(self, call: Call, exit_code: int, text: str | None) -> None:
         amend(call, ok=exit_code == 0)
         if call.command and text and finds_files(call.command):
             amend(call, found=files_found(text))
         if call.command and text is not None and may_read(call.command, powershell=call.tool == "PowerShell"):
-            amend(call, output=summarise(_script(call.command), text))
+            amend(call, output=summarise(_without_shell(call.command), text))
 
 
 def _arguments(payload: CodexPayload) -> Any:
@@ -177,13 +229,13 @@ def _set_command(call: Call, command: object, cwd: str | None) -> None:
             amend(call, unreadable=True)
 
 
-def _script(command: str) -> str:
+def _without_shell(command: str) -> str:
     """The command without the shell that Codex put around it."""
     return shlex.split(command)[2] if _IN_A_SHELL.fullmatch(command) else command
 
 
 def _likeness(call: Call) -> tuple[str, str]:
-    return ("", _script(call.command)) if call.command is not None else (call.tool, "")
+    return ("", _without_shell(call.command)) if call.command is not None else (call.tool, "")
 
 
 def _result(output: str) -> tuple[int | None, str | None, str]:
