@@ -23,6 +23,8 @@ from frozen.version import VERSION
 
 FileFault = Literal["changed", "missing", "unexpected"]
 
+UNEDITED = "unedited"
+"""The folder in reports/ that holds the study's own version of each file that the user has edited."""
 _STAGING = ".staging"
 _RESTORE = "Restore it from a copy; `census verify` lists every change."
 
@@ -108,9 +110,18 @@ class Store(Files):
             return self._deferred[1][name]
         staged = self.root / _STAGING / name
         try:
-            return (staged if self._committed(name, staged) else self.root / name).read_bytes()
+            return (staged if self._committed(name, staged) else self._path(name)).read_bytes()
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
+
+    def is_edited(self, name: str) -> bool:
+        """Whether the user's own version of a report's file stands in its place."""
+        return self._path(name) != self.root / name
+
+    def _path(self, name: str) -> Path:
+        area, _, rest = name.partition("/")
+        aside = self.root / area / UNEDITED / rest
+        return aside if area == "reports" and aside.exists() else self.root / name
 
     def load(self) -> None:
         if self._deferred is None:  # Otherwise this is the only writer, and knows more than the disk does.
@@ -238,6 +249,6 @@ class Store(Files):
             names = [f"frozen/{last.subject}"] if whole else []
         for name in names:
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-            (staging / name).replace(self.root / name)
-        for name in last.removed:
+            (staging / name).replace(self._path(name))
+        for name in last.removed if last.step != "report" else ():  # A report deletes only what nobody has edited.
             (self.root / name).unlink(missing_ok=True)

@@ -13,6 +13,7 @@ from census.population.privacy import PrivacyRules
 from census.population.state import State
 from census.protocol.keys import PROTOCOL
 from census.protocol.scaffold import refuse_overwriting
+from census.steps.own_files import own_version, written_in
 from census.steps.report import report
 from census.verifying.bundles import EXCERPTS, Excerpts, bundle_metadata, is_optional, is_public
 from census.verifying.verify import verify
@@ -47,8 +48,10 @@ def bundle(state: State, store: Store, out: Path, *, with_text: bool) -> str:
     names = [name for name in store.recorded if is_public(name) or (with_text and _is_of_rows(name, frozen))]
     files = {name: store.read(name) for name in names if name not in excerpts}
     if with_text:
-        loose = (store.root / PROTOCOL, *(store.root / OPERATOR).glob("[!.]*"))
-        files |= {path.relative_to(store.root).as_posix(): path.read_bytes() for path in loose}
+        folder = store.root / "reports"
+        with_names = (name for name in written_in(folder) if f"reports/{name}".startswith(OPERATOR))
+        files |= {f"reports/{name}": own_version(folder, name).read_bytes() for name in with_names}
+        files[PROTOCOL] = (store.root / PROTOCOL).read_bytes()
         files |= {EXCERPTS + name: content for name, content in excerpts.items()}
         # A log that is no plain text, such as a workbook, cannot be searched for secrets. Its rows are frozen too.
         files = {name: data for name, data in files.items() if not (is_optional(name) and b"\0" in data)}

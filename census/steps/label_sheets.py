@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from census.inputs.label_files import UNSURE_WORDS, LabelRow, read_labels, write_sheet, write_workbook, yes_or_no
+from census.protocol.scaffold import refuse_overwriting
 from census.steps.labels import Labelling, Labels, store_labels
 from frozen.errors import InputError
 from frozen.files import write_output
@@ -52,6 +53,7 @@ def export_sheet(labelling: Labelling, out: Path | None) -> bytes:
     for path, data in files.items():
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file to write.")
+        refuse_overwriting(path, labelling.store.root, ())
         if path.is_file() and path.read_bytes() != data:
             raise InputError(f"{path} exists, and may hold someone's labels. Name another file.")
     labelling.hand_out()

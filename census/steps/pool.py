@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from census.listener import Listener
+from census.steps.own_files import make_room, own_version
 from census.verifying.verify import verified_dataset
 from frozen.dataset import Dataset
 from frozen.errors import InputError
@@ -45,11 +46,9 @@ def pool(bundles: Sequence[str | Path], out: str | Path, listener: Listener | No
     results, order = pooled({str(path): data for path, data in datasets.items() if path not in left_out})
     key = "".join(f"bundle {number}\t{printable(name)}\n" for number, name in enumerate(order, 1))
     files = {KEY: key.encode()} | {name.removeprefix("reports/"): data for name, data in public_files(results).items()}
-    for earlier in (*folder.glob("tables/*"), *folder.glob("figures/*")):
-        if earlier.is_file() and earlier.suffix in (".csv", ".md", ".tex", ".svg", ".pdf"):
-            earlier.unlink()
+    make_room(folder, files, listener or Listener())
     for name, data in files.items():
-        write_atomic(folder / name, data)
+        write_atomic(own_version(folder, name), data)
     return Pool(shown(results), list(map(Path, order)), left_out)
 
 

@@ -10,6 +10,7 @@ from census.population.rows import public_rows
 from census.population.state import State
 from census.steps.join import ensure_outcomes
 from census.steps.listings import rule_texts
+from census.steps.own_files import is_whole, make_room, own_version
 from frozen.catalogue import Described
 from frozen.dataset import OPERATOR, RESULTS, ROWS, SKELETON, Dataset
 from frozen.errors import InputError
@@ -38,7 +39,7 @@ def report(state: State, store: Store) -> Results:
         and last.version == VERSION
         and last.outputs[ROWS].sha256 == sha256(lines)
         and store.intact(last.outputs)
-        and all((store.root / name).exists() for name in (SKELETON, _NAMES, f"{OPERATOR}/tables.md"))
+        and is_whole(store.root / "reports")
     ):
         return decode(store.read(RESULTS), ShownResults, RESULTS)
 
@@ -57,8 +58,8 @@ def report(state: State, store: Store) -> Results:
         salt = digest([(firing.session, firing.time, "page") for firing in state.population.firings[:1]], 32)
         rendered = render(results, names, partial(rows_behind, state, view), salt)
         advance(1)
-    _write_unrecorded(store.root, rendered.operator | {_NAMES: encode_document(names)})
     files = {ROWS: lines, **rendered.recorded}
+    _write_unrecorded(state, store, files, rendered.operator | {_NAMES: encode_document(names)})
     gone = [name for name in store.recorded if name.startswith("reports/") and name not in files]
     raters = {used.question: used.rater for used in results.corrections if used.by == "human" and not used.blocked_by}
     facts = {RATERS: raters} if raters else {}
@@ -77,16 +78,19 @@ def _private_names(state: State, note_names: Sequence[str]) -> Names:
     return Names(note_names, rules, rule_names, state.groups.names)
 
 
-def _write_unrecorded(root: Path, operator: Mapping[str, bytes]) -> None:
+def _write_unrecorded(state: State, store: Store, recorded: Mapping[str, bytes], operator: Mapping[str, bytes]) -> None:
+    """It also makes room for the recorded files, which the store writes."""
     from reports.files import skeleton
 
-    for table in (root / OPERATOR).glob("*.csv"):
-        for ending in (".csv", ".md", ".tex"):
-            table.with_suffix(ending).unlink(missing_ok=True)
-    for name, content in operator.items():
-        write_atomic(root / name, content)
-    if not (root / SKELETON).exists():
-        write_atomic(root / SKELETON, skeleton())
+    folder, unrecorded = store.root / "reports", {**operator, SKELETON: skeleton()}
+    earlier: dict[str, set[str]] = {}
+    for entry in store.entries:
+        for name, stored in entry.outputs.items() if entry.step == "report" else ():
+            earlier.setdefault(name.removeprefix("reports/"), set()).add(stored.sha256)
+    files = {name.removeprefix("reports/"): content for name, content in {**recorded, **unrecorded}.items()}
+    make_room(folder, files, state.listener, earlier)
+    for name, content in unrecorded.items():
+        write_atomic(own_version(folder, name.removeprefix("reports/")), content)
 
 
 def breakdown_table(results: Results, names: Names, by: str, rates: list[str]) -> Table:

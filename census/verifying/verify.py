@@ -10,6 +10,7 @@ from pathlib import Path
 from census.listener import Listener
 from census.protocol.file import parse_protocol
 from census.protocol.keys import PROTOCOL
+from census.steps.own_files import BIBLIOGRAPHY
 from census.verifying import text_free, with_text
 from census.verifying.bundles import MARKER, Bundle, bundle_metadata, is_bundle, is_optional, is_public
 from census.verifying.verification import Difference, Verification
@@ -118,6 +119,11 @@ class _Checks:
         expected = {name for name in files.recorded if self._with_text or is_public(name)}
         if self._bundle:
             expected = {name for name in expected - self._bundle.excerpts if not is_optional(name)}
+        if isinstance(files, Store):
+            expected -= {f"reports/{name}" for name in BIBLIOGRAPHY}  # They are the author's to complete.
+            edited = (name for name in expected if name.startswith("reports/") and files.is_edited(name))
+            if names := ", ".join(sorted(edited)):
+                verification.cannot_check(f"your edits to {names}", "the study's own versions were checked")
         for name in sorted(expected | present):
             if fault := files.fault(name, files.fetch(name)):
                 verification.differences.append(Difference(name, fault))

@@ -8,9 +8,11 @@ from frozen.private_paths import PrivatePaths
 from joins.outcomes.opens import shown_by
 from joins.paths import WORKTREES_FOLDER, Glob, normalise
 from joins.sessions.timelines import Timeline
+from joins.shell.searches import finds_files
 
 _WORD = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|([^\s"';|&<>()=]+)""")
 _WILDCARD_PATH = re.compile(r"(?=.*[*?])(?=.*\w)[\w.~$*?\[\]-]*(?:/[\w.*?\[\]-]+)+")
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _HOME_VARIABLE = re.compile(r"\A(?:\$HOME|\$\{HOME\}|\$env:USERPROFILE|%USERPROFILE%)(?=[/\\])", re.IGNORECASE)
 _WORKTREE = re.compile(rf"{WORKTREES_FOLDER}/[^/]+")
 
@@ -27,7 +29,7 @@ def touches(timeline: Timeline, private: PrivatePaths) -> bool:
         spellings = {path, *_from_project(_WORKTREE.sub("", path), project)}
         if any(map(private, (word.replace("\\", "/"), *spellings, *(f"{each}/" for each in spellings)))):
             return True
-        if (isinstance(word, Glob) or _WILDCARD_PATH.fullmatch(word)) and any(map(private.may_reach, spellings)):
+        if isinstance(word, Glob) and any(map(private.may_reach, spellings)):
             return True
     return False
 
@@ -49,6 +51,7 @@ def _possible_paths(events: Iterable[Event]) -> Iterator[tuple[str, str | None]]
                 *event.perhaps,
                 *event.found,
                 *shown_by(event),
+                *_wildcards(event),
                 *(word.removeprefix("@") for word in _words(event.command or "")),  # As in `curl -d @file`.
             ]
         elif isinstance(event, Mention | Attached):
@@ -60,6 +63,12 @@ def _possible_paths(events: Iterable[Event]) -> Iterator[tuple[str, str | None]]
         else:
             continue
         yield from ((word, event.cwd if isinstance(event, Call) else None) for word in words)
+
+
+def _wildcards(call: Call) -> Iterator[Glob]:
+    """Those that the shell filled in for any program. A search's output says what it reached, so it needs no guess."""
+    if call.command and not finds_files(call.command):
+        yield from map(Glob, filter(_WILDCARD_PATH.fullmatch, _words(_QUOTED.sub(" ", call.command))))
 
 
 def _words(text: str) -> list[str]:

@@ -3,12 +3,15 @@
 import gzip
 import os
 import shutil
+import zipfile
 from datetime import timedelta
 
 import pytest
 
 from census import InputError, Study
+from census.listener import Listener
 from census.population import privacy
+from census.steps.own_files import make_room, own_version
 from tests.support.catalogues import Told
 from tests.support.claude import START, Chat, write_lines
 from tests.support.studies import census, contents, frozen_from, remote
@@ -131,3 +134,58 @@ def test_a_session_with_an_unread_file_cannot_be_cleared_by_privacy_paths(tmp_pa
     broken.write_bytes(gzip.compress(b""))
     study.run()
     assert "first" in prompts_sent(server)
+
+
+class Notes(Listener):
+    def __init__(self):
+        self.said = []
+
+    def note(self, text):
+        self.said.append(text)
+
+
+def reported_again(study, tmp_path, server):
+    """With one more session, so that the numbers change."""
+    Told("later", day=1).ask("totals").say().save(tmp_path / "transcripts")
+    again = Study(study.path, notes := Notes())
+    again.run(options=remote(server))
+    return " ".join(notes.said)
+
+
+def test_a_report_keeps_what_the_user_edited_or_added_and_the_bundle_has_the_studys_own(tmp_path, server):
+    study = frozen_from(tmp_path, Told().ask("totals").say(), log=False)
+    study.run(options=remote(server))
+    folder = study.path / "reports"
+    mine = [folder / name for name in ("references.bib", "macros.tex", "operator/tables.md", "operator/mine.csv")]
+    for path in (*mine, folder / "report.html"):
+        with path.open("a") as file:
+            file.write("% MINE")
+    said = reported_again(study, tmp_path, server)
+    assert all(path.read_text().endswith("% MINE") for path in (*mine, folder / "replaced/report.html"))
+    assert "macros.tex, operator/tables.md in" in said
+    assert "MINE" not in (folder / "report.html").read_text() + (folder / "unedited/macros.tex").read_text()
+    assert (study.verify().ok, "your edits to reports/macros.tex" in study.verify().not_compared) == (True, True)
+    study.bundle(tmp_path / "b.zip", with_text=True)
+    with zipfile.ZipFile(tmp_path / "b.zip") as bundle:
+        assert [name for name in bundle.namelist() if b"MINE" in bundle.read(name)] == []
+    (folder / "macros.tex").unlink()
+    study.report()
+    assert ((folder / "macros.tex").exists(), (folder / "unedited/macros.tex").exists()) == (True, False)
+
+
+def test_a_file_that_is_no_longer_made_is_deleted_unless_it_was_edited(tmp_path):
+    files = {"a.csv": b"a", "b.csv": b"b"}
+    make_room(tmp_path, files, Listener())
+    (tmp_path / "a.csv").write_bytes(b"a")
+    (tmp_path / "b.csv").write_bytes(b"mine")
+    make_room(tmp_path, {}, Listener())
+    assert [path.name for path in tmp_path.glob("*.csv")] == ["b.csv"]
+
+
+def test_a_file_of_which_an_earlier_version_kept_no_hash_is_neither_lost_nor_left_stale(tmp_path):
+    (tmp_path / "notes.csv").write_bytes(b"old")
+    make_room(tmp_path, {"notes.csv": b"new"}, Listener())
+    assert (own_version(tmp_path, "notes.csv"), (tmp_path / "replaced/notes.csv").read_bytes()) == (
+        tmp_path / "notes.csv",
+        b"old",
+    )
