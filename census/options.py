@@ -13,7 +13,7 @@ class JudgeOptions:
     """Which judge to ask, and within what limits."""
 
     judge: str | None = None
-    """By default the protocol's; failing that, the one that this study last named; failing that, `local`."""
+    """By default the protocol's; failing that, the one whose verdicts this study's report shows."""
     _: KW_ONLY
     base_url: str | None = None
     """The judge's server. By default the one that this study last used with this judge."""
@@ -25,6 +25,8 @@ class JudgeOptions:
     """The most that one call may spend, in dollars."""
     plan: str | None = None
     """Refuse to send anything unless the plan has this hash, as a dry run gave it."""
+    new_pass: bool = False
+    """Also start a pass that is otherwise held back: one that sends more text than before, or is not reported."""
 
     def __post_init__(self) -> None:
         if self.judge is not None:
@@ -33,6 +35,11 @@ class JudgeOptions:
             raise InputError("--concurrency must be between 1 and 256.")
         if self.max_cost is not None and not (isfinite(self.max_cost) and self.max_cost >= 0):
             raise InputError("--max-cost must be an amount in dollars, zero or more.")
+
+    @property
+    def asks_for_new_pass(self) -> bool:
+        """Whoever gives a plan's hash has seen what it sends and costs."""
+        return self.new_pass or self.plan is not None
 
     def budget(self) -> Budget:
         return Budget(self.max_cost)

@@ -6,7 +6,7 @@ from census.steps.agree import Compared, Disagreement, Side
 from census.steps.export import BrokenRule, Exported, SeenNote
 from census.steps.freeze import Frozen
 from census.steps.join import Joined
-from census.steps.judge_plan import Judged
+from census.steps.judge_plan import Held, Judged
 from census.steps.labels import Labels
 from census.steps.listings import ListedRule, ProjectCatalogue
 from census.steps.pool import Pool
@@ -56,6 +56,7 @@ __all__ = [
     "Frozen",
     "Funnel",
     "Group",
+    "Held",
     "Interval",
     "JoinChange",
     "Joined",

@@ -43,6 +43,10 @@ class Ran:
     """Each pass that was due, the re-judge included."""
     results: census.Results
     """The report's results."""
+    held: Sequence[census.Held] = ()
+    """Each pass that was due, and that waits for `JudgeOptions.new_pass`."""
+    stale: Sequence[str] = ()
+    """A warning for each pass that was paid for while the report, which shows another, lacks its rows."""
 
 
 def _several(given: AnyPath | Sequence[AnyPath] | None) -> Sequence[AnyPath]:
@@ -151,10 +155,10 @@ class Study:
 
     def judge(self, options: JudgeOptions = JudgeOptions(), *, question: str = RELEVANCE) -> census.Judged:
         """Judge every row that has no verdict yet."""
-        from census.steps.judge import every_row
+        from census.steps.judge import one_pass
 
         with self._writing() as (state, store):
-            return every_row(state, store, options, question).run(options.budget())
+            return one_pass(state, store, options, question)
 
     def rejudge(self, options: JudgeOptions = JudgeOptions(), *, question: str = RELEVANCE) -> census.Judged:
         """Judge the seeded sample again, by default with the reported pass's own judge."""
@@ -216,7 +220,8 @@ class Study:
         if frozen := self.catch_up(named):
             on_frozen(frozen)
         with self._writing() as (state, store):
-            return Ran(frozen, every_pass(state, store, options), report(state, store))
+            passes = every_pass(state, store, options)
+            return Ran(frozen, passes.judged, report(state, store), passes.held, passes.stale)
 
     def awaits_freeze(self) -> bool:
         """Whether `run` with no sources would freeze: nothing is frozen yet, or the study's sources have changed."""

@@ -43,6 +43,13 @@ class Question(Record, frozen=True):
     """Answers that stay out of the denominator."""
     per_rule: bool = False
     """Each written rule that applied is marked as followed or broken. The row's own answer sums the marks up."""
+    per_note: bool = False
+    """It is put to one pair of a prompt and a note at a time. The row's own answer sums its pairs up."""
+
+    def outgrows(self, earlier: "Question") -> bool:
+        """Whether this form of a question shows a judge more than an earlier form did, or asks it of other things."""
+        shows_more = not set(self.sees).issubset(earlier.sees)
+        return self.name == earlier.name and (shows_more or self.per_note > earlier.per_note)
 
     @property
     def has_catalogue(self) -> bool:
@@ -137,6 +144,35 @@ class Verdict(Record, frozen=True):
     """On written rules, where `notes` are the rules that applied: those of them that were broken."""
 
 
+def seal_of_turn(prompt: str, turn: str, left_out: Sequence[int]) -> str:
+    """The seal of a prompt in a catalogue study: `PROMPT.TURN`, and then `.POSITION` for each note that is left out.
+
+    `prompt` covers the prompt and the notes that remain. `turn` covers all that is shown, and the whole catalogue.
+    """
+    return ".".join((prompt, turn, *map(str, left_out)))
+
+
+def standing(verdict: Verdict | None, seal: str) -> Verdict | None:
+    """The verdict, if it counts for a row with this seal.
+
+    One that was given on the prompt alone still counts. So does one from before more notes were left out of the
+    catalogue: it loses those notes, and the others take their new positions.
+    """
+    if verdict is None or verdict.seal == seal:
+        return verdict
+    then, now = verdict.seal.split("."), seal.split(".")
+    if len(then) == 1:
+        return verdict if then[0] == now[0] else None
+    if then[1:2] != now[1:2] or not set(then[2:]).issubset(now[2:]):
+        return None
+    if not verdict.notes:
+        return replace(verdict, seal=seal)
+    size = max(verdict.notes) + len(then)
+    kept_then, kept_now = ([at for at in range(size) if str(at) not in parts[2:]] for parts in (then, now))
+    notes = tuple(kept_now.index(kept_then[at]) for at in verdict.notes if kept_then[at] in kept_now)
+    return replace(verdict, seal=seal, answer=YES if notes else NO, notes=notes)
+
+
 class Usage(Record, frozen=True):
     """What one model was asked in a pass."""
 
@@ -183,11 +219,7 @@ class Pass:
         return self.plan.definition
 
     def verdict(self, row: str, seal: str | None) -> Verdict | None:
-        """A seal of the form `PROMPT.TURN` also holds for a verdict that was given on the prompt alone."""
-        verdict = self.verdicts.get(row)
-        if verdict is None or seal is None:
-            return None
-        return verdict if verdict.seal == seal or verdict.seal == seal.partition(".")[0] else None
+        return None if seal is None else standing(self.verdicts.get(row), seal)
 
 
 def path(name: str, part: str) -> str:
@@ -239,15 +271,23 @@ def read_trials(files: Files) -> list[Pass]:
     return [read_pass(files, name) for name in names if name]
 
 
+def supersedes(later: Plan, earlier: Plan) -> bool:
+    """Whether a pass asks, in its present form, a question that an earlier version asked with less text."""
+    return later.format > earlier.format and later.definition.question.outgrows(earlier.definition.question)
+
+
 def reported_pass(passes: Sequence[Pass], question: str, named: str | None) -> Pass | None:
-    """The first finished pass by a judge that is not a screening one, so that nobody can shop for a judge."""
+    """The first finished pass by a judge that is not a screening one, so that nobody can shop for a judge.
+
+    A pass of an earlier version gives way to one on the form that its question has had since.
+    """
     asked = [pass_ for pass_ in passes if pass_.definition.question.name == question and not pass_.definition.repeats]
     if chosen := next((pass_ for pass_ in asked if pass_.name == named), None):
         return chosen
     asked = [pass_ for pass_ in asked if pass_.verdicts]
     finished = [pass_ for pass_ in asked if pass_.finished_at is not None and not pass_.definition.screening]
-    if finished:
-        return min(finished, key=lambda pass_: pass_.finished_at or 0)
+    if current := [pass_ for pass_ in finished if not any(supersedes(later.plan, pass_.plan) for later in finished)]:
+        return min(current, key=lambda pass_: pass_.finished_at or 0)
     return next((pass_ for pass_ in reversed(asked) if not pass_.definition.imported), None) or next(
         (pass_ for pass_ in asked if pass_.once_finished), None
     )

@@ -9,8 +9,7 @@ from frozen.records import encode
 from judging.judges.interface import RawReply, Request
 
 CACHE_WRITE = 1.25
-CACHE_READ = 0.1
-"""The cost of writing a token to a five-minute cache, and of reading it, as multiples of the input price."""
+"""The cost of writing a token to a five-minute cache, as a multiple of the input price."""
 
 _FRAMING_TOKENS = 1000
 """Room for what the provider adds around a request, such as its rendering of the schema."""
@@ -35,6 +34,8 @@ class Price(NamedTuple):
     output: float
     long_prompt_factor: float = 1
     """What both are multiplied by, for a prompt of more than 100,000 tokens."""
+    cache_read: float = 0.1
+    """The cost of reading a token from the cache, as a multiple of the input price."""
 
     def halved(self) -> "Price":
         return self._replace(input=self.input / 2, output=self.output / 2)
@@ -46,8 +47,8 @@ class Price(NamedTuple):
 
 
 PRICES = {
-    "anthropic:claude-opus-5-6": Price(4, 20),
-    "anthropic:claude-sonnet-5-6": Price(2, 10),
+    "anthropic:claude-opus-5-6": Price(4, 20, cache_read=0.05),
+    "anthropic:claude-sonnet-5-6": Price(2, 10, cache_read=0.05),
     "anthropic:claude-haiku-5-5": Price(0.10, 0.50, long_prompt_factor=5),
 }
 """List prices of December 2026."""
@@ -63,7 +64,7 @@ def _bytes_without_catalogue(request: Request) -> int:
 def likely_cost(request: Request, rows: int, question: Question, price: Price, *, cached: bool) -> float:
     """`cached` says that an earlier request will have put this one's catalogue in the provider's cache."""
     catalogue = len(request.catalogue.encode()) / _BYTES_IN_A_TOKEN
-    rate = 1 if catalogue < _SHORTEST_CACHED_PREFIX else CACHE_READ if cached else CACHE_WRITE
+    rate = 1 if catalogue < _SHORTEST_CACHED_PREFIX else price.cache_read if cached else CACHE_WRITE
     prompt = _bytes_without_catalogue(request) / _BYTES_IN_A_TOKEN + catalogue
     reply = rows * (_VERDICT_TOKENS + _THINKING_TOKENS[request.effort]) * (_RULES_FACTOR if question.per_rule else 1)
     return price.of(prompt, min(reply, request.max_tokens), cache_adjustment=catalogue * (rate - 1))
@@ -89,7 +90,7 @@ def charge(request: Request, answer: RawReply, price: Price) -> float:
     """What a request cost. One whose bill is not known, as after a broken connection, is charged at its worst."""
     if not answer.bill_known:
         return worst_cost(request, price)
-    adjustment = answer.cache_read_tokens * (CACHE_READ - 1) + answer.cache_write_tokens * (CACHE_WRITE - 1)
+    adjustment = answer.cache_read_tokens * (price.cache_read - 1) + answer.cache_write_tokens * (CACHE_WRITE - 1)
     return price.of(answer.input_tokens, answer.output_tokens, cache_adjustment=adjustment)
 
 

@@ -221,7 +221,7 @@ class PassState:
         self.reasons[verdict.id] = choice.reason
 
     def has(self, row: str, seal: str) -> bool:
-        return (verdict := self.verdicts.get(row)) is not None and verdict.seal == seal
+        return passes.standing(self.verdicts.get(row), seal) is not None
 
     def outstanding(self) -> list[Submitting]:
         """Provider batches that may exist and have not been collected in full."""

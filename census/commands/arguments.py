@@ -60,6 +60,10 @@ DryRun = Annotated[
 ]
 MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="The most that this command may spend.")]
 Plan = Annotated[str | None, typer.Option(metavar="HASH", help="Refuse any plan but the one that --dry-run showed.")]
+NewPass = Annotated[
+    bool,
+    typer.Option("--new-pass", help="Start a pass that was held back, such as one that sends more text than before."),
+]
 Question = Annotated[
     str, typer.Option(metavar="NAME", help="relevance (or needed), applied, miss, rules, or one from the protocol.")
 ]

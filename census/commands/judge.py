@@ -37,13 +37,20 @@ def _asking(command: str, summary: str) -> Callable[..., None]:
         dry_run: arg.DryRun = False,
         max_cost: arg.MaxCost = None,
         plan: arg.Plan = None,
+        new_pass: arg.NewPass = False,
         study: arg.StudyPath = None,
     ) -> None:
         from census.commands.summaries import judge as summary
         from census.options import JudgeOptions
 
         options = JudgeOptions(
-            judge, base_url=base_url, concurrency=concurrency, batch_api=batch_api, max_cost=max_cost, plan=plan
+            judge,
+            base_url=base_url,
+            concurrency=concurrency,
+            batch_api=batch_api,
+            max_cost=max_cost,
+            plan=plan,
+            new_pass=new_pass,
         )
         opened, flag = study_at(study), question_flag(question)
         if dry_run:
@@ -68,7 +75,7 @@ judge = _asking(
     """Judge every row, blind, on one question.
 
     A rerun asks only the rows that have no verdict. Without --judge it uses the protocol's judge, or else the one
-    that this study last named, or else `local`.
+    whose verdicts the report shows.
 
     Example: census judge --judge anthropic:claude-sonnet-5-6 --max-cost 5
     """,

@@ -1,5 +1,6 @@
 """`census run`: every step of a census that is still missing."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,9 +10,11 @@ from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
 from census.commands.freeze import Catalogue, Notes, OnlyProject, exit_if_skipped, show_frozen
 from census.commands.judge import preview
+from census.commands.output import tell
 from census.commands.report import after_report
 
 if TYPE_CHECKING:
+    from census.steps.judge_plan import Held
     from census.study import Ran, Study
 
 
@@ -32,6 +35,7 @@ def run(
     catalogue: Catalogue = False,
     notes: Notes = None,
     project: OnlyProject = None,
+    new_pass: arg.NewPass = False,
 ) -> None:
     """Freeze, judge, re-judge, join and report: whatever is missing.
 
@@ -46,7 +50,13 @@ def run(
     from census.options import JudgeOptions
 
     options = JudgeOptions(
-        judge, base_url=base_url, concurrency=concurrency, batch_api=batch_api, max_cost=max_cost, plan=plan
+        judge,
+        base_url=base_url,
+        concurrency=concurrency,
+        batch_api=batch_api,
+        max_cost=max_cost,
+        plan=plan,
+        new_pass=new_pass,
     )
     opened = study_at(study)
     named = Named(logs or (), transcripts or (), name, skip_bad, evidence, catalogue, notes or (), project or ())
@@ -65,6 +75,12 @@ def run(
 
 
 def _name_next_step(study: "Study", ran: "Ran") -> None:
+    for remark in (*ran.stale, *ran.held):
+        tell(str(remark))
+    if ran.held:
+        then(study, "census run --new-pass", _cost_of(ran.held))
+    if ran.held or ran.stale:
+        raise typer.Exit(1)
     if any(judged.unjudged for judged in ran.judged):
         then(study, "census run", "asks again for the rows that have no verdict")
         raise typer.Exit(1)
@@ -74,6 +90,15 @@ def _name_next_step(study: "Study", ran: "Ran") -> None:
     if needed and (needed.screening or not needed.n) and _offer_a_real_judge(study):
         return None
     return after_report(study, ran.results)
+
+
+def _cost_of(held: Sequence["Held"]) -> str:
+    from reports.wording import count
+
+    size = count(sum(each.plan.requests for each in held), "request")
+    costs = [each.plan.likely_cost for each in held if each.plan.likely_cost is not None]
+    cost = f", about ${max(sum(costs), 0.01):,.2f}" if len(costs) == len(held) else ""
+    return f"sends {size} to {held[0].judge}{cost}, and then a sample again as a check"
 
 
 def _offer_a_real_judge(study: "Study") -> bool:

@@ -57,8 +57,17 @@ class FollowUps:
             work = without_reading(evidence) if evidence else None
         if work is None:
             return None
-        seal = digest((self._population.prompt_seals[row.id], verdict and verdict.notes, texts, work), 12)
+        seal = digest((*self._choice(row, verdict), texts, work), 12)
         return Item(row.id, seal, row.prompt, tuple(note.name for note in notes), tuple(texts), work)
+
+    def _choice(self, row: Firing, verdict: Verdict | None) -> tuple[str, tuple[int, ...] | None]:
+        """The prompt and its needed notes, in a form that stays when another note is left out of the catalogue."""
+        population, chosen = self._population, verdict.notes if verdict else None
+        if verdict and verdict.seal == population.prompt_seals[row.id]:
+            return verdict.seal, chosen
+        left_out = population.catalogues.of(row).left_out_at
+        kept = [at for at in range(len(row.notes) + len(left_out)) if at not in left_out]
+        return population.whole_seal(row), chosen and tuple(kept[at] for at in chosen)
 
     def _text(self, row: Firing, note: Note) -> str | None:
         """As the session had last loaded it by the end of this turn, or else as `--notes` supplied it."""

@@ -100,6 +100,11 @@ class State:
             )
         return pass_
 
+    def stays_reported(self, reported: Pass) -> bool:
+        """Whether the report stays on this pass when another judge finishes one."""
+        named = reported.definition.question.name in self.protocol.design.reported_passes
+        return named or (reported.finished_at is not None and not reported.definition.screening)
+
     @property
     def protocol_recorded(self) -> bool:
         return is_recorded(self.files, self.protocol)

@@ -18,6 +18,7 @@ from frozen.errors import InputError
 from frozen.events import Prompt
 from frozen.facts import FIRINGS, HOOK_FIRINGS, READS
 from frozen.firings import Evidence, Firing, Identity, LoggedRead, beginning
+from frozen.passes import seal_of_turn
 from frozen.records import digest, encode
 from frozen.snapshots import Snapshot, each_once, evidence_of, firings_by_snapshot, spans_by_snapshot, transcripts_of
 from frozen.store import Store
@@ -156,7 +157,15 @@ class Population:
         """For each row, a hash of what the judge of relevance is shown. A verdict lapses when it changes."""
         if not self.of_catalogue:
             return self.prompt_seals
-        return {row: f"{seal}.{digest((seal, self.turns[row]), 8)}" for row, seal in self.prompt_seals.items()}
+        seals = {}
+        for row in self.firings:
+            turn = digest((self.whole_seal(row), self.turns[row.id]), 8)
+            seals[row.id] = seal_of_turn(self.prompt_seals[row.id], turn, self.catalogues.of(row).left_out_at)
+        return seals
+
+    def whole_seal(self, row: Firing) -> str:
+        """In a catalogue study, a hash of the prompt and its catalogue that stays when a note is left out."""
+        return digest((row.session, row.time, row.prompt, self.catalogues.of(row).whole_seal), 12)
 
     @cached_property
     def prompt_seals(self) -> dict[str, str]:

@@ -2,24 +2,25 @@
 
 import dataclasses
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from census.options import JudgeOptions
-from census.population.items import applicable, draws_for, record_draws, sampled, wanted_by
+from census.population.items import applicable, draws_for, left_unfinished, record_draws, sampled, wanted_by
 from census.population.state import State
 from census.protocol.conditions import AppliesWhen
-from census.steps.judge_plan import Judged, PlannedPass
+from census.steps.judge_plan import Held, Judged, NoJudge, PlannedPass
 from census.steps.next_commands import question_flag
-from frozen.errors import InputError
+from frozen.errors import InputError, Stopped
 from frozen.passes import EXCHANGES, RELEVANCE, Definition, Question, path, read_trials
 from frozen.store import Store
 from judging import journal
 from judging.blind import fields_of
+from judging.costs import Budget
 from judging.judges.interface import NotInstalled
-from judging.judges.registry import offers
 
-__all__ = ["Judged", "PlannedPass", "every_pass", "every_row", "the_sample"]
+__all__ = ["Judged"]
 
 
 def _check_ready(state: State, store: Store, question: Question, *, writing: bool) -> None:
@@ -35,7 +36,7 @@ def _check_ready(state: State, store: Store, question: Question, *, writing: boo
         from census.steps.join import ensure_outcomes
 
         ensure_outcomes(state, store)
-    needs = [field.sent for field in fields_of(question).values() if field.from_evidence]
+    needs = [shown.sent for shown in fields_of(question).values() if shown.from_evidence]
     if needs and not state.population.evidence:
         sources = "--transcripts PATH --catalogue" if state.of_catalogue else "LOG --transcripts PATH"
         raise InputError(
@@ -95,32 +96,77 @@ def _made_elsewhere(state: State, question: str) -> bool:
     return reported is not None and reported.definition.imported and reported.finished_at is not None
 
 
+def one_pass(state: State, store: Store, options: JudgeOptions, name: str) -> Judged:
+    """`census judge`. It names its question, so only a pass that would send more text than before is held back."""
+    planned = every_row(state, store, options, name)
+    if not options.asks_for_new_pass and planned.lacking() and (why := planned.sends_more_text()):
+        command = f"census judge{question_flag(planned.definition.question.name)} --new-pass"
+        raise Stopped(f"{planned.held(why)} To start it: {command}")
+    return planned.run(options.budget())
+
+
+def due_questions(state: State) -> list[str]:
+    """The questions that `run` asks, in order. One that no row can be asked yet is passed over."""
+    return list(state.protocol.design.questions)
+
+
+@dataclass
+class Passes:
+    """What came of the passes that `run` was due to ask."""
+
+    judged: list[Judged] = field(default_factory=list)
+    held: list[Held] = field(default_factory=list)
+    stale: list[str] = field(default_factory=list)
+    """For each pass that was paid for while the report lacks rows in another: what the user can do about it."""
+
+
+def every_pass(state: State, store: Store, options: JudgeOptions) -> Passes:
+    """Each due question and its re-judge. With no judge named, now or earlier, nothing is asked."""
+    named, note = options.judge or state.protocol.judge.model, state.listener.note
+    budget, passes = options.budget(), Passes()
+    try:
+        for question in due_questions(state):
+            if not named and _made_elsewhere(state, question):
+                continue
+            if why := _why_not_asked(passes.judged, options):
+                if question in state.protocol.design.questions:
+                    note(f"'{question}' was not asked, since {why}.")
+                continue
+            _ask_or_hold(state, store, options, question, budget, passes)
+    except NoJudge:
+        pass
+    except NotInstalled as missing:
+        note(f"Warning: rows are left unjudged, and the report has only what can be counted without them. {missing}")
+    return passes
+
+
 def _why_not_asked(done: Sequence[Judged], options: JudgeOptions) -> str | None:
     if done and done[0].screening:
         return "the local judge can only screen relevance"
     return "--plan covers relevance alone" if done and options.plan else None
 
 
-def every_pass(state: State, store: Store, options: JudgeOptions) -> list[Judged]:
-    """Relevance and its re-judge, and then the same for each question in the protocol."""
-    named, note = options.judge or state.protocol.judge.model, state.listener.note
-    if not (state.passes or named):
-        note("\n".join(offers()))
-    budget, done = options.budget(), list[Judged]()
-    try:
-        for question in state.protocol.design.questions:
-            if not named and _made_elsewhere(state, question):
-                continue
-            if why := _why_not_asked(done, options):
-                note(f"'{question}' was not asked, since {why}.")
-                continue
-            done.append(every_row(state, store, options, question).run(budget))
-            # Only the reported pass is checked, and by its own judge: another one that ran now is a second opinion.
-            if (first := state.reported(question)) and first.name == done[-1].name:
-                done.append(the_sample(state, store, dataclasses.replace(options, plan=None), question).run(budget))
-    except NotInstalled as missing:
-        note(f"Warning: rows are left unjudged, and the report has only what can be counted without them. {missing}")
-    return done
+def _ask_or_hold(
+    state: State, store: Store, options: JudgeOptions, question: str, budget: Budget, passes: Passes
+) -> None:
+    planned = every_row(state, store, options, question)
+    if not (planned.items or question in state.protocol.design.questions):
+        return
+    unreported = planned.goes_unreported()
+    # A judge that is named on the command line is a second opinion which the user has asked for.
+    why = planned.sends_more_text() or planned.is_new_to_the_study() or (None if options.judge else unreported)
+    if not why and passes.held and passes.held[0].question == RELEVANCE:
+        why = f"The question '{question}' waits for the pass on relevance."
+    if why and planned.lacking() and not options.asks_for_new_pass:
+        passes.held.append(planned.held(why))
+        return
+    passes.judged.append(planned.run(budget))
+    if not (first := state.reported(question)):
+        return
+    if first.name == passes.judged[-1].name:  # Only the reported pass is checked, and by its own judge.
+        passes.judged.append(the_sample(state, store, dataclasses.replace(options, plan=None), question).run(budget))
+    elif unreported and left_unfinished(state, [first]):
+        passes.stale.append(f"{unreported} Rows that only the other pass has judged are missing from the report.")
 
 
 def recover(state: State, store: Store) -> None:

@@ -11,22 +11,26 @@ from census.options import JudgeOptions
 from census.population.items import left_unfinished
 from census.population.state import State
 from frozen.errors import InputError
-from frozen.passes import RELEVANCE, Definition, Pass, read_trials
-from frozen.records import digest
+from frozen.passes import RELEVANCE, Definition, Pass, read_trials, supersedes
+from frozen.records import FORMAT, digest
 from frozen.store import Store
 from judging import journal
 from judging.asking import Asking, DryRun, Terms
 from judging.blind import MAX_ABOUT, Item, fields_of
-from judging.costs import PRICES, Budget, Price
+from judging.costs import NOMINAL_PRICE, PRICES, Budget, Price
 from judging.journal import last_began, replay
 from judging.judges.interface import BatchService, Judge
-from judging.judges.registry import DEFAULT, open_judge
+from judging.judges.registry import offers, open_judge
 from judging.scheduler import Feedback
 from reports.wording import count, listed
 
 
+class NoJudge(InputError):
+    """None is named, and the study has had none."""
+
+
 def spec_and_url(state: State, options: JudgeOptions, definition: Definition) -> tuple[str, str | None]:
-    """The judge and its URL. What is not named now is as the user last named it in this study."""
+    """The judge and its URL. What is not named now is as it was for the pass that the report shows."""
     if definition.repeats:
         first = state.named_pass(definition.repeats)
         spec, earlier = options.judge, [*state.passes, first] if options.judge else [first]
@@ -37,19 +41,30 @@ def spec_and_url(state: State, options: JudgeOptions, definition: Definition) ->
     for began in (last_began(state.files, pass_.name) for pass_ in reversed(earlier)):
         if began and spec in (None, began.judge):
             return began.judge, options.base_url or began.base_url
-    return spec or DEFAULT, options.base_url
+    if spec is None:
+        raise NoJudge("\n".join(["This study has no judge yet. Name one with --judge.", *offers()]))
+    return spec, options.base_url
 
 
 def _by_precedence(state: State, question: str) -> list[Pass]:
-    """Last comes the pass to go on with: the newest if it was left half done, and otherwise the reported one."""
+    """Last comes the pass to go on with: the one that the report shows, so that nobody pays for unreported verdicts.
+
+    Until a judge has finished a pass, it is the newest that was left half done.
+    """
     passes = [pass_ for pass_ in state.passes if not (pass_.definition.repeats or pass_.definition.imported)]
     if len(passes) < 2:
         return passes
     begun, reported = left_unfinished(state, passes), state.reported(question)
+    settled = {
+        pass_.name
+        for pass_ in filter(None, (reported, state.reported()))
+        if state.stays_reported(pass_) and not (begun and supersedes(begun.plan, pass_.plan))
+    }
     return sorted(
         passes,
         key=lambda pass_: (
             pass_.definition.question.name == question,
+            pass_.name in settled,
             pass_ is begun,
             pass_ is reported,
             bool(pass_.verdicts),
@@ -78,7 +93,9 @@ def price_of(state: State, options: JudgeOptions, judge: Judge, spec: str) -> Pr
         return Price(0, 0)
     prices = state.protocol.judge.prices
     if judge.obeys_max_tokens:
-        price = Price(*prices[spec]) if spec in prices else PRICES.get(spec)
+        price = PRICES.get(spec)
+        if spec in prices:
+            price = Price(*prices[spec], cache_read=(price or NOMINAL_PRICE).cache_read)
         remedy = f'its price is not known. Under [judge.prices], set "{spec}" = [IN, OUT], in dollars a million tokens'
     else:
         price, remedy = None, "its program sets its own limits on a reply. Leave out --max-cost"
@@ -119,6 +136,28 @@ class Judged:
     """Where rows are unjudged: the code of the last reply that gave no verdict, with the service's message."""
     why_withheld: dict[str, int] = field(default_factory=dict)
     """Each reason for which rows were withheld, with their number."""
+
+
+@dataclass(frozen=True)
+class Held:
+    """A pass that was not started, since the user has not asked for it. `JudgeOptions.new_pass` starts it."""
+
+    question: str
+    """Its name."""
+    why: str
+    """A sentence or two for the user."""
+    judge: str
+    """The judge that would be asked, as the report names it."""
+    plan: DryRun
+    """What it would send, and what that would cost."""
+
+    def __str__(self) -> str:
+        return f"{self.why} Nothing was sent for this. The new pass is {size_in_words(self.plan)}."
+
+
+def size_in_words(plan: DryRun) -> str:
+    cost = "" if plan.likely_cost is None else f", for about ${max(plan.likely_cost, 0.01):,.2f}"
+    return f"{count(plan.rows, 'row')} in {count(plan.requests, 'request')}{cost}"
 
 
 class PlannedPass:
@@ -172,7 +211,7 @@ class PlannedPass:
             context=None if judge.screening else settings.context,
         )
         withheld = state.population.withheld if self.definition.remote else {}
-        self._items = [item for item in items if item.id not in withheld]
+        self.items = [item for item in items if item.id not in withheld]
         self._withheld = dict(Counter(withheld[item.id] for item in items if item.id in withheld).most_common())
         if options.plan is not None and (actual := self._asking.plan_hash()) != options.plan:
             raise InputError(
@@ -185,17 +224,62 @@ class PlannedPass:
         """This replays the journal, which a run with nothing to ask does without."""
         if self.definition.remote:
             self._refuse_sensitive_entries()
-        return Asking(replay(self._store, self._plan), self._items, self._terms)
+        return Asking(replay(self._store, self._plan), self.items, self._terms)
 
     def _refuse_sensitive_entries(self) -> None:
         """Catalogues are built without such entries. This is the last check, as each goes out in every request."""
-        for catalogue in {id(item.catalogue): item.catalogue for item in self._items}.values():
+        for catalogue in {id(item.catalogue): item.catalogue for item in self.items}.values():
             if entry := next(filter(self._state.population.is_sensitive_entry, catalogue), None):
                 key = "rules.exclude" if self.definition.question.per_rule else "catalogue.exclude"
                 raise InputError(f"'{entry.name}' matches [privacy], so nothing was sent. Leave it out with {key}.")
 
-    def _lacking(self) -> int:
-        return sum(not (self._stored and self._stored.verdict(item.id, item.seal)) for item in self._items)
+    def lacking(self) -> int:
+        """How many rows have no verdict yet."""
+        return sum(not (self._stored and self._stored.verdict(item.id, item.seal)) for item in self.items)
+
+    def _outgrows(self, earlier: Pass) -> bool:
+        return supersedes(self._plan, earlier.plan)
+
+    def _reported_instead(self) -> Pass | None:
+        """The pass that the report will go on showing after this one is finished."""
+        question = self.definition.question.name
+        reported = self._state.reported(question)
+        if reported is None or reported.name == self._plan.name or not self._state.stays_reported(reported):
+            return None
+        named = question in self._state.protocol.design.reported_passes
+        return reported if named or not self._outgrows(reported) else None
+
+    def sends_more_text(self) -> str | None:
+        """Why, if this pass would show a judge more than an earlier version did when the user chose that judge."""
+        question = self.definition.question
+        earlier = [pass_ for pass_ in self._state.passes if pass_.definition.remote]
+        earlier = [pass_ for pass_ in earlier if pass_.definition.question.name == question.name]
+        if not (self.definition.remote and earlier and all(map(self._outgrows, earlier))):
+            return None
+        old = earlier[-1].definition.question
+        added = [field.sent for name, field in fields_of(question).items() if name not in old.sees]
+        change = f"also shows the judge {listed(added)}" if added else "asks of one skill, memory or file at a time"
+        return f"This version {change}, so it cannot go on with {earlier[-1].name}, whose verdicts are kept."
+
+    def is_new_to_the_study(self) -> str | None:
+        """Why, if an earlier version began the study, and no judge has been asked this question in it."""
+        question, state = self.definition.question, self._state
+        asked = (pass_.definition.question.name for pass_ in state.passes if pass_.definition.remote)
+        if state.files.entries[0].format == FORMAT or question.name in (*asked, *state.protocol.design.questions):
+            return None
+        sent = listed(field.sent for field in fields_of(question).values())
+        return f"This version also asks the question '{question.name}', which shows the judge {sent}."
+
+    def goes_unreported(self) -> str | None:
+        """Why, if the report would not show this pass's verdicts."""
+        if not (self.definition.remote and (reported := self._reported_instead())) or reported.definition.imported:
+            return None
+        differences = listed(self.definition.differences(reported.definition))
+        return f"{self._plan.name} differs from {reported.name} in {differences}. {self._report_stays(reported)}"
+
+    def held(self, why: str) -> Held:
+        plan = self._asking.dry_run(self._judge, self._withheld)
+        return Held(self.definition.question.name, why, self.definition.judge, plan)
 
     def dry_run(self) -> DryRun:
         for remark in self._remarks_on_the_plan():
@@ -203,7 +287,7 @@ class PlannedPass:
         return self._asking.dry_run(self._judge, self._withheld)
 
     def run(self, budget: Budget) -> Judged:
-        requests, spent, unjudged, last_rejection = 0, budget.spent, self._lacking(), ""
+        requests, spent, unjudged, last_rejection = 0, budget.spent, self.lacking(), ""
         if unjudged:
             progress = self._asking.state
             before = progress.requests
@@ -215,7 +299,7 @@ class PlannedPass:
             judge=self.definition.judge,
             repeats=self.definition.repeats,
             screening=self.definition.screening,
-            verdicts=len(self._items) - unjudged,
+            verdicts=len(self.items) - unjudged,
             unjudged=unjudged,
             withheld=sum(self._withheld.values()),
             unaskable=self._unaskable,
@@ -232,7 +316,7 @@ class PlannedPass:
         inputs = {"protocol": digest(state.protocol.design)} | state.snapshot_hashes
         with (
             listener.task(f"Judging ({self._plan.name})", rows) as advance,
-            journal.opened(self._store, asking.state, self._items, inputs) as recorder,
+            journal.opened(self._store, asking.state, self.items, inputs) as recorder,
         ):
             asking.run(self._judge, recorder, budget, Feedback(advance, listener.note))
 
@@ -253,10 +337,10 @@ class PlannedPass:
 
     def _on_paying_again(self) -> str | None:
         definition, question = self.definition, self.definition.question.name
-        if definition.repeats or definition.trial or not (lacking := self._lacking()):
+        if definition.repeats or definition.trial or not (lacking := self.lacking()):
             return None
         reported = self._state.reported(question)
-        if reported is None or reported.name == self._plan.name:
+        if reported is None or reported.name == self._plan.name or self._outgrows(reported):
             return None
         # After labels or a screening pass, a real judge is the expected next step, and nothing is paid for twice.
         earlier = [
@@ -271,15 +355,17 @@ class PlannedPass:
             return None
         rows = f"{count(lacking, 'row')} will be {'judged' if definition.screening else 'paid for'}"
         begun = self._stored is not None and bool(self._stored.verdicts)
-        key = "judge.pass" if question == RELEVANCE else f"questions.{question}.pass"
-        named = question in self._state.protocol.design.reported_passes
-        stays = named or (reported.finished_at is not None and not reported.definition.screening)
         return (
             f"Warning: {self._plan.name} differs from {earlier[0].name} in "
             f"{listed(definition.differences(earlier[0].definition))}, so it is another pass, and shares no verdict "
             f"with it: {rows}{'' if begun else ' again'}."
-            + (f' The report stays on {reported.name} until you set {key} = "{self._plan.name}".' if stays else "")
+            + (f" {self._report_stays(reported)}" if self._reported_instead() else "")
         )
+
+    def _report_stays(self, reported: Pass) -> str:
+        question = self.definition.question.name
+        key = "judge.pass" if question == RELEVANCE else f"questions.{question}.pass"
+        return f'The report stays on {reported.name} until you set {key} = "{self._plan.name}" in study.toml.'
 
     def _remarks_on_sending(self, rows: int) -> Iterator[str]:
         if not self.definition.remote:

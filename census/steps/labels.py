@@ -21,7 +21,7 @@ from frozen.draws import (
 )
 from frozen.errors import InputError
 from frozen.files import checked_name
-from frozen.passes import RELEVANCE, UNSURE, Author, Definition, Pass, Plan, Question, Verdict, read_trials
+from frozen.passes import RELEVANCE, UNSURE, Author, Definition, Pass, Plan, Question, Verdict, read_trials, standing
 from frozen.store import Store
 from judging import journal
 from judging.blind import Item, fields_of
@@ -150,7 +150,8 @@ class Labelling:
         stored = read_exchanges(self.store, plan_of(self.state, rater).name)
         waiting = (label for box in inbox.read_inboxes(self.store) if box.rater == rater for label in box.waiting)
         last = {label.id: label for label in (*stored, *waiting) if isinstance(label, GivenLabel)}
-        return {row: label for row, label in last.items() if row in self.items and self.items[row].seal == label.seal}
+        counting = (_standing(label, self.items[row]) for row, label in last.items() if row in self.items)
+        return {label.id: label for label in counting if label}
 
     def progress(self, rater: Definition, labels: Mapping[str, GivenLabel]) -> Labels:
         answers = [labels[item.id].answer for item in self.rows if item.id in labels]
@@ -177,6 +178,11 @@ class Labelling:
         labelled = sum(answers.get(item.id, UNSURE) != UNSURE for item in self.rows)
         usable = random_labels(self.draws, self.question.name, self._of_people, answers)
         return Worth(_worth_in_words(usable, labelled), len(usable.rows) < labelled, most_unsure)
+
+
+def _standing(label: GivenLabel, item: Item) -> GivenLabel | None:
+    verdict = standing(Verdict(label.id, label.seal, label.answer, label.notes), item.seal)
+    return replace(label, seal=verdict.seal, answer=verdict.answer, notes=verdict.notes) if verdict else None
 
 
 def _remedy(question: Question) -> str:

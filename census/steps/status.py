@@ -10,7 +10,7 @@ from census.population.items import in_sample, left_unfinished, wanted_by
 from census.population.state import State
 from census.steps.next_commands import question_flag
 from frozen import ledger, times
-from frozen.passes import Pass, Tally
+from frozen.passes import Pass, Tally, supersedes
 from frozen.snapshots import Snapshot, snapshots
 from joins.clients.scan import find_transcripts
 from judging.journal import replay
@@ -89,12 +89,24 @@ def _expiring(frozen: Sequence[Snapshot], named: Sequence[Path]) -> int:
     )
 
 
+def _is_second_opinion(state: State, pass_: Pass) -> bool:
+    """A command that names no judge does not go on with one."""
+    reported = state.reported(pass_.definition.question.name)
+    if pass_.definition.repeats or reported is None or reported is pass_:
+        return False
+    return state.stays_reported(reported) and not supersedes(pass_.plan, reported.plan)
+
+
 def _unfinished(state: State, statuses: Sequence[PassStatus]) -> str | None:
     """The command that goes on with a judge's pass that is reported, or was begun last, and lacks verdicts."""
     asked = [pair for pair in zip(state.passes, statuses, strict=True) if not pair[0].definition.imported]
     begun = left_unfinished(state, [pass_ for pass_, _ in asked])
     for pass_, progress in asked:
-        if progress.verdicts < progress.wanted and (progress.reported or pass_ is begun):
+        if (
+            progress.verdicts < progress.wanted
+            and (progress.reported or pass_ is begun)
+            and not _is_second_opinion(state, pass_)
+        ):
             question = pass_.definition.question.name
             step = "rejudge" if pass_.definition.repeats else "judge"
             return f"census {step}{question_flag(question)}"

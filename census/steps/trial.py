@@ -299,6 +299,8 @@ class Trial:
                 "--base-url would take every judge, and its key, to one address. Try the judge that is there by "
                 "itself first. Its URL is then remembered, and you can name them all without --base-url."
             )
+        if trial.thresholds and not specs and not (settings.model or "").startswith("local"):
+            specs = ["local"]  # No other judge has a threshold.
         for spec in specs or [spec_and_url(self._state, self._options, present)[0]]:
             options = dataclasses.replace(self._options, judge=spec, plan=None)
             if KINDS[split_spec(spec)[0]].load().screening:

@@ -149,6 +149,10 @@ class InForce:
     """What `--notes` gave."""
     left_out: tuple[str, ...]
     """The labels of the notes that the protocol excludes or marks as sensitive."""
+    left_out_at: tuple[int, ...]
+    """Their positions in the whole catalogue."""
+    whole_seal: str
+    """What `seal` would be if no note were left out."""
 
 
 class PromptContext(NamedTuple):
@@ -199,6 +203,8 @@ def in_force(setting: PromptContext, supplies: Sequence[Scoped], admit: Callable
         tuple(source for source in held if not (held[source] or supplied[source] or source in setting.stored)),
         tuple(source for source in supplied if supplied[source]),
         tuple(label for label, note in admitted.items() if note is None),
+        tuple(at for at, note in enumerate(admitted.values()) if note is None),
+        digest(list(map(file_key, admitted)), 12),
     )
 
 

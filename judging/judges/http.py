@@ -10,6 +10,8 @@ from judging.secrets import MASK, masked
 
 _SPEND_LIMIT = re.compile(r"(?:spend|usage)_limit_(?:reached|exceeded)|specified (?:\w+ )?API usage limits", re.I)
 _NO_CREDIT = re.compile(r"insufficient_quota|credit.balance", re.I)
+_UNSUPPORTED = re.compile(r"unsupported.parameter|unrecognized request argument|is not supported with this model", re.I)
+"""The fault is in a field that every request has, so fewer rows would not help."""
 _GATEWAY_ERRORS = (502, 504, 520, 524)
 """A proxy gave up on the service behind it, which may still have served the request and billed it."""
 # As vLLM, OpenAI and llama.cpp word it.
@@ -73,6 +75,8 @@ def refused(status: int, said: str, headers: Mapping[str, str], *, model: str, v
         failure = Failure(code, "mend", f"The service answered {status}, a redirection. Check --base-url.")
     elif re.search(r"(?:\b|_)effort\b", said):
         failure = Failure(code, "mend", f"{model} does not take this judge.effort ({said}). Change it in study.toml.")
+    elif _UNSUPPORTED.search(said):
+        failure = Failure(code, "mend", f"{model} does not take this request ({said}). Name another model.")
     else:
         context = _CONTEXT.search(said)
         failure = Failure(code, "split", said, context=int(context[1]) if context else None)

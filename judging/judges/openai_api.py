@@ -1,6 +1,7 @@
 """`openai:MODEL`: any server with the chat completions route, such as llama.cpp, Ollama or vLLM."""
 
 import os
+import re
 import shutil
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     import httpx2
 
 _VARIABLE = "OPENAI_API_KEY"
+_RENAMED_LIMIT = "max_completion_tokens"
+_USE_RENAMED_LIMIT = re.compile(rf"use \W*{_RENAMED_LIMIT}|max_tokens\W* is not supported", re.I)
 _STOPS = {"stop": WHOLE, "length": "max_tokens", "content_filter": "refusal"}
 
 
@@ -55,6 +58,8 @@ class OpenAIJudge(Judge):
         root = base_url.rstrip("/").removesuffix("/chat/completions")
         self._url = f"{root if urlsplit(root).path else root + '/v1'}/chat/completions"
         self._key = os.environ.get(_VARIABLE, "").strip()
+        # OpenAI has renamed this field. Other servers have not all followed, and on Azure it depends on the model.
+        self._limit = _RENAMED_LIMIT if urlsplit(root).hostname == "api.openai.com" else "max_tokens"
 
     @staticmethod
     def readiness() -> Readiness:
@@ -79,11 +84,9 @@ class OpenAIJudge(Judge):
 
     def body(self, request: Request) -> dict[str, Any]:
         shape = {"name": "reply", "strict": True, "schema": request.schema}
-        # OpenAI's own service has renamed this field, and the other servers have not all followed.
-        limit = "max_completion_tokens" if urlsplit(self._url).hostname == "api.openai.com" else "max_tokens"
         return {
             "model": self._model,
-            limit: request.max_tokens,
+            self._limit: request.max_tokens,
             "messages": [
                 {"role": "system", "content": request.whole_system()},
                 {"role": "user", "content": request.user},
@@ -95,11 +98,15 @@ class OpenAIJudge(Judge):
     def ask(self, request: Request) -> RawReply:
         import httpx2
 
+        body = self.body(request)
         try:
-            response = self._client.post(self._url, json=self.body(request))
+            response = self._client.post(self._url, json=body)
         except httpx2.HTTPError as error:
             unreached = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
             return http.lost(http.scrubbed(str(error), self._key), connected=not unreached)
+        if response.status_code == 400 and "max_tokens" in body and _USE_RENAMED_LIMIT.search(response.text):
+            self._limit = _RENAMED_LIMIT
+            return self.ask(request)
         if not response.is_success:
             said = http.scrubbed(response.text, self._key)
             return http.refused(response.status_code, said, response.headers, model=self._model, variable=_VARIABLE)

@@ -13,8 +13,6 @@ from frozen.errors import InputError
 if TYPE_CHECKING:
     from judging.judges.interface import Judge
 
-DEFAULT = "local"
-
 
 class JudgeKind(NamedTuple):
     """A kind of judge: the part of a spec before its colon."""
@@ -63,7 +61,7 @@ def offers() -> list[str]:
     """Lines that say which judges this machine could use. Nothing is run or contacted to find out."""
     width = max(len(kind.example) for kind in KINDS.values())
     return [
-        "Judges on this machine (a remote one is used only if you name it with --judge):",
+        "Judges on this machine (none is used until you name it with --judge):",
         *(f"  {kind.example:{width}}  {kind.load().readiness().detail}" for kind in KINDS.values()),
     ]
 

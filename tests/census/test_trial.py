@@ -167,7 +167,7 @@ def test_what_cannot_be_tried_is_refused_before_anything_is_sent(study, server):
     with pytest.raises(InputError, match="cannot be a model's"):
         hand_in_sheet(study, rows, by="model", trial=True)
     for trial, options, said in (
-        (STRICTLY, JudgeOptions(), "does not read the question"),
+        (STRICTLY, JudgeOptions("local"), "does not read the question"),
         (TrialOptions(thresholds=[0.5]), remote(server), "is for the local judge"),
         (TrialOptions(rater="bo"), remote(server), "'bo' has not labelled"),
         (TrialOptions(wordings=list("abcdefghijkl")), remote(server), "13 variants, past the limit of 12"),

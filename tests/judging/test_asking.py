@@ -314,10 +314,11 @@ def test_a_service_that_starts_to_refuse_everything_stops_the_run_and_finishes_n
     assert (len(server.requests), frozen.report().passes[0].finished) == (21, False)
 
 
-def test_a_bare_rerun_goes_on_with_the_pass_that_was_stopped_and_the_methods_tell_what_was_sent(judged, server):
+def test_a_stopped_second_opinion_goes_on_only_if_it_is_named_and_the_methods_tell_what_was_sent(judged, server):
     with pytest.raises(Stopped):
         judged.judge(remote(server, "anthropic:claude-opus-5-6", max_cost=0))
     amend(judged, f"[judge]\nbatch_size = 40\n{WINDOWS}")
-    assert (judged.judge().name, len(server.requests)) == ("relevance-2", 2)
+    assert (judged.judge().name, len(server.requests)) == ("relevance-1", 0)
+    assert (judged.judge(remote(server, "anthropic:claude-opus-5-6")).name, len(server.requests)) == ("relevance-2", 2)
     second = judged.report().passes[1]
     assert (second.batch_sizes, second.rounds) == ([40], 1)

@@ -11,6 +11,8 @@ from census import InputError, Stopped
 from census.commands.summaries import judge as summary
 from census.protocol.keys import JudgeTable
 from judging import sending
+from judging.costs import PRICES, charge
+from judging.judges.interface import RawReply, Request
 from tests.support.claude import Chat
 from tests.support.judge_server import rows_in
 from tests.support.studies import WINDOWS, amend, frozen_from, remote
@@ -229,3 +231,29 @@ def test_a_rerun_with_every_reply_unusable_pays_for_no_whole_plan(large, server)
             large.judge(remote(server, concurrency=1))
     assert len(server.requests) == 20 + 8 + 8
     assert min(len(rows_in(request)) for request in server.requests[-8:]) == 1
+
+
+@pytest.mark.parametrize(("model", "dollars"), [("opus-5-6", 0.2), ("sonnet-5-6", 0.1), ("haiku-5-5", 0.01)])
+def test_a_million_tokens_from_the_cache_cost_their_list_price(model, dollars):
+    reply = RawReply(input_tokens=10_000, cache_read_tokens=10_000)
+    cost = charge(Request("", "", {}, 1), reply, PRICES[f"anthropic:claude-{model}"])
+    assert 100 * cost == pytest.approx(dollars)
+
+
+def unsupported(field, instead):
+    said = f"Unsupported parameter: '{field}' is not supported with this model. Use '{instead}' instead."
+    return 400, {"message": said, "code": "unsupported_parameter"}
+
+
+def test_a_server_that_refuses_max_tokens_gets_its_newer_name_from_then_on(frozen, server):
+    refusal = unsupported("max_tokens", "max_completion_tokens")
+    server.tamper = lambda *reply: refusal if "max_tokens" in server.requests[-1] else None
+    assert frozen.judge(remote(server, "openai:m", concurrency=1)).verdicts == 80
+    assert ["max_completion_tokens" in request for request in server.requests] == [False, True, True, True, True]
+
+
+def test_any_other_unsupported_field_stops_the_run_at_once(frozen, server):
+    server.tamper = lambda *reply: unsupported("response_format", "text")
+    with pytest.raises(InputError, match="response_format"):
+        frozen.judge(remote(server, "openai:m", concurrency=1))
+    assert len(server.requests) == 1

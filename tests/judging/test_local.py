@@ -23,13 +23,13 @@ def test_it_picks_the_note_on_the_subject_and_embeds_each_text_once(study, monke
     embed, texts = local.Encoder.__call__, []
     monkeypatch.setattr(local.Encoder, "__call__", lambda encoder, text: texts.append(text) or embed(encoder, text))
     amend(study, "[judge]\nbatch_size = 1")
-    study.judge()
+    study.judge(JudgeOptions("local"))
     assert [row.relevant_notes for row in study.export()] == [[NOTES[0]], [], [NOTES[0]]]
     assert len(texts) == len(set(texts))
 
 
 def test_whatever_rests_on_it_is_marked_until_another_judge_replaces_it(study, server):
-    results = study.run().results
+    results = study.run(options=JudgeOptions("local")).results
     assert {one.screening for one in results.estimates if one.basis == "judged"} == {True}
     assert {one.screening for one in results.estimates if one.basis == "counted"} == {False}
     assert results.agreement[0].remarks == ["deterministic"]
@@ -60,6 +60,6 @@ def test_a_model_in_a_folder_is_published_by_its_hash_and_not_its_path(study, tm
 
 def test_no_way_to_download_gets_one_message_with_the_remedy(study, tmp_path):
     offline = os.environ | {"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
-    done = census("judge", "--study", study.path, env=offline)
+    done = census("judge", "--judge", "local", "--study", study.path, env=offline)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "--judge local:FOLDER" in done.stderr

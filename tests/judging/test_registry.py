@@ -44,11 +44,11 @@ def test_without_the_local_judge_a_run_still_reports_and_says_what_to_do(tmp_pat
     monkeypatch.setattr(local, "find_spec", lambda name: None if name == "onnxruntime" else name)
     study, notes = Study(tmp_path / "study"), []
     study.listener.note = notes.append
-    ran = study.run(*write_inputs(tmp_path))
+    ran = study.run(*write_inputs(tmp_path), JudgeOptions("local"))
     assert (ran.judged, counts(ran.results, "opened")) == ([], (17, 60))
     assert any("needs onnxruntime" in note and "--judge" in note for note in notes)
     with pytest.raises(InputError, match="pip install onnxruntime"):
-        study.judge()
+        study.judge(JudgeOptions("local"))
     assert study.run(options=remote(server)).judged[0].name == "relevance-1"
 
 
