@@ -61,10 +61,13 @@ _WHEN_A_TURN_NEEDS_A_NOTE = (
     "that was asked for, or one of the acts, is the very thing that the note gives instructions for, also when the "
     'prompt only continues such work, as "yes, go on" does. Two: the work is likely to go wrong without the note. '
     "Background on the same topic is not needed, nor is a general procedure for a small task, and sharing a word is "
-    "not enough. Hold each act against the catalogue, since a note on a kind of file or on a command is needed "
-    "whenever the agent edits such a file or runs that command. Use what came before only to understand what the "
-    "prompt refers to: work that was over before this prompt needs nothing now. Whether the agent had already read a "
-    "note makes no difference to whether the turn needed it."
+    "not enough. Hold each act against the catalogue: a note that has conventions, rules or steps for a kind of file "
+    "or for a command is needed whenever the agent edits such a file or runs that command. But a note that only "
+    'offers to do a routine step which any agent does well unaided, such as "Create a git commit", is a shortcut and '
+    "is not needed. Where several notes serve the same purpose, one is enough: choose only the one that fits best. "
+    "Use what came before only to understand what the prompt refers to: work that was over before this prompt needs "
+    "nothing now. Whether the agent had already read a note makes no difference to whether the turn needed it. In "
+    "doubt, ask whether the note's author would be sure that it was written for this turn; if not, leave it out."
 )
 _WHEN_A_PROMPT_NEEDS_A_NOTE = (
     "A prompt needs a note if someone who did what the prompt asks ought to read that note first; sharing a word with "
