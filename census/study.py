@@ -117,6 +117,7 @@ class Study:
         catalogue: bool = False,
         notes: AnyPath | Sequence[AnyPath] = (),
         project: AnyPath | Sequence[AnyPath] | None = None,
+        hook: bool = False,
     ) -> census.Frozen:
         """Store a snapshot. A log may also be another study's folder, whose snapshots are then taken in.
 
@@ -133,6 +134,7 @@ class Study:
             catalogue,
             _several(notes),
             _several(project),
+            hook,
         )
         return self._freeze(for_freeze(named, self._history(), self.listener))
 
@@ -201,6 +203,7 @@ class Study:
         catalogue: bool = False,
         notes: AnyPath | Sequence[AnyPath] = (),
         project: AnyPath | Sequence[AnyPath] | None = None,
+        hook: bool = False,
         on_frozen: Callable[[census.Frozen], None] = lambda frozen: None,
     ) -> Ran:
         """Freeze, judge, re-judge, join and report: whatever is missing. One budget covers all its passes."""
@@ -216,6 +219,7 @@ class Study:
             catalogue,
             _several(notes),
             _several(project),
+            hook,
         )
         if frozen := self.catch_up(named):
             on_frozen(frozen)

@@ -2,6 +2,8 @@
 
 from typing import Literal, get_args
 
+from msgspec import field
+
 from frozen.records import Record
 
 NoteKind = Literal["skill", "memory", "link"]
@@ -17,7 +19,7 @@ Flaw = Literal["dead_link", "name_only", "past_index_cut", "bad_front_matter", "
 
 FLAW_MEANS: dict[Flaw, str] = {
     "dead_link": "the file is not there",
-    "name_only": "the listing of skills was too long, so the agent got this skill's name and no description",
+    "name_only": "the client listed this skill by its name alone, as it does when the listing is too long",
     "past_index_cut": "its line is past the point at which the client cuts the memory index",
     "bad_front_matter": "the client cannot read its front matter",
     "duplicate": "it is a second copy of another skill",
@@ -59,6 +61,8 @@ class Note(Record, frozen=True):
     """For a memory entry or a link, the text in `origin` that names it."""
     copy_of: str = ""
     """For a `duplicate`, the name of the skill that stands for both copies."""
+    length: int = 0
+    """The number of lines in `file`."""
 
 
 class FileVersion(Record, frozen=True):
@@ -69,21 +73,33 @@ class FileVersion(Record, frozen=True):
 
 
 class SuppliedFile(Record, frozen=True):
-    """An instruction file that `--notes` named, or that such a file imports."""
+    """A file that a freeze read from the disk, with its earlier versions."""
 
     path: str
     """From the root of its project; absolute for a file outside one."""
     versions: tuple[FileVersion, ...]
-    """Oldest first."""
+    """Oldest first. Without `Supplied.whole`, a skill has only its opening, and a `note` has empty texts."""
     imported: bool = False
-    """It is in force only while a file in force imports it."""
+    """It is in force only while a file in force imports it, or where a transcript says so."""
+    role: Literal["instructions", "index", "skill", "note"] = "instructions"
+    """A `note` is a file that an index or an instruction file names, or one in a folder of notes."""
+    skill: str = ""
+    """A skill's name by its place, without its plugin's."""
+    clients: tuple[str, ...] = ()
+    """The ids of the clients that look for a skill in this place. Empty for any client."""
+    by_date: bool = False
+    """Git does not know it, so it is taken to have begun at its date. It may be older, and only edited then."""
+    length: int = 0
+    """Its number of lines today."""
+    dead: bool = False
+    """It is not there, and an index or an instruction file names it today."""
 
 
 class Supplied(Record, frozen=True):
-    """What one `--notes` path held when it was frozen. All of it is private."""
+    """What one place on the disk held when it was frozen. All of it is private."""
 
     source: str
-    """The path that was named, made absolute."""
+    """The path that was named or found, made absolute."""
     root: str | None = None
     """The folder of the project that it lies in; None for the user's own notes, which every project is told of."""
     memory_of: str | None = None
@@ -91,10 +107,35 @@ class Supplied(Record, frozen=True):
     folder: str | None = None
     """For an index or a folder of notes: the folder from which their names start."""
     notes: tuple[Note, ...] = ()
-    """Its skills, and the notes of its index or folder."""
-    instructions: tuple[SuppliedFile, ...] = ()
+    """Those of a folder of notes. Format 2 also kept here the skills and an index's entries, as of the freeze."""
+    files: tuple[SuppliedFile, ...] = field(default=(), name="instructions")
     texts: dict[str, str] = {}
-    """With `--evidence`: each note's text, by its name, or for a linked file by its path from `root`."""
+    """In format 2 alone: each note's text, by its name, or for a linked file by its path from `root`."""
+    whole: bool = False
+    """With `--evidence`, `files` have their whole texts."""
+    found_for: tuple[str, ...] = ()
+    """The projects for which the freeze found it by itself. Empty for a path that `--notes` named."""
+    client: str | None = None
+    """The id of the only client that reads it, as for that client's own folder."""
+    plugin: str | None = None
+    unlisted_skills: dict[str, tuple[str, ...]] = {}
+    """By a client's id, the skills that its settings here turn off."""
+    excluded_files: dict[str, tuple[str, ...]] = {}
+    """Likewise, shell patterns for the instruction files that they turn off."""
+
+
+RemedyKind = Literal["repair", "trigger", "description", "hook_rule"]
+
+
+class NoteChange(Record, frozen=True):
+    """A change to how a note is offered, with the sessions on each side of it by their numbers."""
+
+    kind: RemedyKind | Literal["edit"]
+    """`edit` is one that the user made by hand."""
+    week: str
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+    undone: bool = False
 
 
 class NoteFacts(Record, frozen=True):
@@ -108,7 +149,16 @@ class NoteFacts(Record, frozen=True):
     owner: Owner | None = None
     """None where it is not known."""
     flaws: tuple[Flaw, ...] = ()
-    """As of the last prompt at which it was in force."""
+    """As of the last prompt at which it was in force, or as of the last freeze for a file on this machine."""
+    offered: bool = True
+    """False for a note that its flaw kept from the agent at every prompt. No row holds it."""
+    current: bool = True
+    """It was in force at the last prompt of some project."""
+    other_loads: int = 0
+    """The turns that loaded it and are no rows, such as those of a slash command."""
+    last_used: str = ""
+    """The last day on which it was loaded or typed."""
+    changes: tuple[NoteChange, ...] = ()
 
 
 CataloguePart = Literal["skills", "instructions"]

@@ -55,11 +55,16 @@ class Row(Record, frozen=True):
     catalogue: int | None = None
     """In a catalogue study, the number of its catalogue. In the file, only the first row with each holds `notes`."""
     new_notes: tuple[NoteFacts, ...] = ()
-    """In a catalogue study, the facts of each note that no earlier row holds, in the order of their numbers."""
+    """In a catalogue study, the facts of each note that no earlier row holds, in the order of their numbers.
+
+    The last row also has those of the notes that were never offered.
+    """
     unknown: tuple[CataloguePart, ...] = ()
     """The parts of its catalogue that neither its transcript nor `--notes` gives."""
     supplied: tuple[CataloguePart, ...] = ()
     """The parts of its catalogue that `--notes` gave."""
+    asked_notes: tuple[int, ...] = ()
+    """The positions of the notes of which the departure question is asked."""
     written_rules: RuleStudy | None = None
     """On the first row alone, once the written rules have been judged: those rules and the sample of turns."""
 

@@ -121,6 +121,10 @@ class Call(_Event, frozen=True, tag="call"):
     """For a subagent's call: when that subagent was last given a task. Zero where its rows do not say."""
     found: tuple[str, ...] = ()
     """The files that a search's output names, as it spells them."""
+    searched: tuple[tuple[str, int], ...] = ()
+    """Each Markdown file of which a search printed several lines, with their number."""
+    not_there: bool = False
+    """A Read failed because there was no such file."""
 
 
 class Mention(_Event, frozen=True, tag="mention"):
@@ -190,6 +194,8 @@ class ListedSkill(Record, frozen=True):
     about: str
     path: str | None = None
     """Its SKILL.md, where the listing says."""
+    alias: str | None = None
+    """A second name that loads it."""
 
 
 class Listing(_Event, frozen=True, tag="listing"):
@@ -217,6 +223,10 @@ class Instructions(_Event, frozen=True, tag="instructions"):
     """A subfolder's file or a path-scoped rule, attached in the middle of a turn beside those in force."""
     prompt: str | None = None
     """As for a listing. Where it is None, the files apply from their own place among the events."""
+    amends: bool = False
+    """It holds only the files that have changed, as after a resume. The others stay in force."""
+    removed: tuple[str, ...] = ()
+    """With `amends`, the paths of those that no longer are."""
 
 
 Event = (

@@ -1,14 +1,15 @@
 """What a memory index, or the top of a note or skill, says of each note. The hook and the catalogue read both."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote
 
 SUMMARY_CHARACTERS = 300
 """How much of a note's first line stands in for a description that it lacks."""
+
+YES = ("true", "yes", "on", "1")
+"""The values that turn a field of front matter on."""
 
 _NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".mdx", ".rst", ".txt")
 _LINK = re.compile(
@@ -25,10 +26,6 @@ _BARE = re.compile(
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _HIDDEN = re.compile(r"<!--(?:(?!<!--).)*?-->|^[ \t]*```.*?^[ \t]*```", re.DOTALL | re.MULTILINE)
 _ITEM = re.compile(r"\s*(?:[-*+•|#>]|\d+[.)])")
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
-_FIELD = re.compile(r"^([\w-]+)[ \t]*:(.*(?:\n++[ \t-].*)*)", re.MULTILINE)
-_BLOCK_MARK = re.compile(r"\A[ \t]*[>|][-+0-9]*[ \t]*(?:\n|\Z)")
-_QUOTED = re.compile(r"""(?:("(?:[^"\\]|\\.)*+")|'((?:[^']|'')*+)')(?: #.*)?""")
 _SEPARATORS = " \t-–—:|*•"
 
 
@@ -73,19 +70,11 @@ def listed_notes(text: str) -> Iterator[Listed]:
                 yield Listed(target, "", _tidy(rest.replace(bare[0], " ")), line)
 
 
-def front_matter(text: str) -> tuple[dict[str, str], str]:
-    """The top-level fields, each as one line of text, and the text that follows them.
-
-    This is no YAML parser, since many descriptions are not valid YAML: they hold a colon and have no quotes.
-    """
-    if not (block := _FRONT_MATTER.match(text)):
-        return {}, text
-    return {key.lower(): _field_text(value) for key, value in _FIELD.findall(block[1])}, text[block.end() :]
-
-
 def describe_note(text: str) -> Description:
     """By its front matter, or else by its first heading and first line of text."""
-    fields, body = front_matter(text)
+    from frozen.front_matter import front_matter
+
+    fields, body, *_ = front_matter(text.lstrip())
     lines = [line.strip() for line in _HIDDEN.sub("", body).split("\n") if line.strip()]
     heading = lines[0].lstrip("# ") if lines and lines[0].startswith("#") else ""
     opening = next((line for line in lines if not line.startswith("#")), "")[:SUMMARY_CHARACTERS]
@@ -93,19 +82,8 @@ def describe_note(text: str) -> Description:
         title=fields.get("title") or fields.get("name") or heading,
         summary=fields.get("description") or fields.get("summary") or opening,
         keywords=" ".join(filter(None, map(fields.get, ("tags", "keywords", "when_to_use")))),
-        listed=fields.get("disable-model-invocation", "").partition(" ")[0].lower() != "true",
+        listed=fields.get("disable-model-invocation", "").lower() not in YES,
     )
-
-
-def _field_text(value: str) -> str:
-    text = " ".join(_BLOCK_MARK.sub("", value).split())
-    if _BLOCK_MARK.match(value) or not (quoted := _QUOTED.fullmatch(text)):
-        return text
-    if quoted[1] is None:
-        return quoted[2].replace("''", "'")
-    with suppress(ValueError):
-        return " ".join(json.loads(quoted[1]).split()).encode(errors="replace").decode()
-    return quoted[1][1:-1]
 
 
 def _lines(text: str) -> list[str]:
@@ -116,7 +94,7 @@ def _lines(text: str) -> list[str]:
             lines[-1].append(line)
         else:
             lines.append([line])
-    return list(map("".join, lines))
+    return list(map("\n".join, lines))
 
 
 def _target(link: re.Match[str]) -> str:

@@ -93,10 +93,13 @@ class Outcome(Record, frozen=True):
     """Those of `seen` that came only after the row's own turn."""
     shared: tuple[int, ...] = ()
     """In a catalogue study, those of `opened` that were loaded after more than one of a person's prompts in a turn."""
-    set_aside: dict[int, SetAside] = {}
+    set_aside: dict[SetAside, tuple[int, ...]] = {}
     """In a catalogue study, the notes that were not seen and cannot have been missed, needed or not."""
     unanswered: Literal["interrupted", "usage_limit", "api_error"] | None = None
     """In a catalogue study, why the prompt got no answer. Such a prompt can miss nothing, and is in no rate."""
+
+    def why_set_aside(self, note: int) -> SetAside | None:
+        return next((why for why, notes in self.set_aside.items() if note in notes), None)
 
 
 class JoinChange(Record, frozen=True):

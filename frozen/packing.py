@@ -160,6 +160,6 @@ def _supplied(supplied: Supplied, change: Callable[[str], str]) -> Supplied:
 
     return replace(
         supplied,
-        instructions=tuple(replace(f, versions=tuple(map(changed, f.versions))) for f in supplied.instructions),
+        files=tuple(replace(f, versions=tuple(map(changed, f.versions))) for f in supplied.files),
         texts={name: change(text) for name, text in supplied.texts.items()},
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from sys import intern
 from typing import Literal, NamedTuple
 
@@ -14,7 +15,7 @@ from frozen.snapshots import snapshots
 from frozen.store import Files
 
 RELEVANCE = "relevance"
-APPLIED, FOLLOWED = "applied", "followed"
+APPLIED, FOLLOWED, NOT_FOLLOWED = "applied", "followed", "not followed"
 RULES, BROKEN, NONE_APPLIED = "rules", "broken", "none applied"
 YES, NO, UNSURE = "yes", "no", "unsure"
 
@@ -219,7 +220,33 @@ class Pass:
         return self.plan.definition
 
     def verdict(self, row: str, seal: str | None) -> Verdict | None:
-        return None if seal is None else standing(self.verdicts.get(row), seal)
+        if seal is None:
+            return None
+        if row in self.verdicts or not self.definition.question.per_note:
+            return standing(self.verdicts.get(row), seal)
+        parts = self.on_each_note(row, seal)
+        return min(parts, key=lambda part: (part.answer != NOT_FOLLOWED, part.answer != FOLLOWED), default=None)
+
+    def on_each_note(self, row: str, seal: str | None) -> list[Verdict]:
+        """Where the question is put to one note at a time: a verdict for each of the row's notes, or none at all."""
+        parts = [part for part in self._parts.get(row, ()) if part.seal == seal]
+        return parts if parts and len(parts) == int(parts[0].id.rpartition(".")[2]) else []
+
+    @cached_property
+    def _parts(self) -> dict[str, list[Verdict]]:
+        by_row: dict[str, list[Verdict]] = {}
+        for id in sorted((id for id in self.verdicts if id != row_of(id)), key=lambda id: (len(id), id)):
+            by_row.setdefault(row_of(id), []).append(self.verdicts[id])
+        return by_row
+
+
+def part_id(row: str, note: int, notes: int) -> str:
+    """The id under which one of a row's notes is asked about. They are counted from 1."""
+    return f"{row}.{note}.{notes}"
+
+
+def row_of(id: str) -> str:
+    return id.partition(".")[0]
 
 
 def path(name: str, part: str) -> str:

@@ -177,9 +177,7 @@ class Snapshot:
         return list(evidence_of([self]))
 
     def supplied(self) -> list[Supplied]:
-        """What `--notes` gave, in the order in which it was named."""
-        stored, unpacker = dict(self.facts.records(NOTES, Supplied, self.holds(NOTES))), Unpacker(self.facts)
-        return [unpacker.supplied(stored[number]) for number in numbers_in(self.holds(NOTES))]
+        return supplied_by_snapshot([self])[0]
 
     def log_files(self) -> list[tuple[str, str]]:
         """For each log in order: the name of its file in the snapshot, and the SHA-256 of the whole log."""
@@ -230,6 +228,13 @@ def firings_by_snapshot(frozen: Sequence[Snapshot], part: str = FIRINGS) -> list
     for source in sources:
         share(source, "id", "session", "notes", "columns")
     return sources
+
+
+def supplied_by_snapshot(frozen: Sequence[Snapshot]) -> list[list[Supplied]]:
+    """What each freeze read from the disk, in its order. A place that had not changed is one shared object."""
+    unpacker = Unpacker(frozen[0].facts) if frozen else None
+    stored = {number: unpacker.supplied(one) for number, one in _numbered(frozen, NOTES, Supplied) if unpacker}
+    return [[stored[number] for number in numbers_in(snapshot.holds(NOTES))] for snapshot in frozen]
 
 
 def evidence_of(frozen: Sequence[Snapshot]) -> Iterator[Evidence]:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from frozen.firings import beginning
-from frozen.passes import Definition, Plan, Verdict
+from frozen.passes import Definition, Plan, Verdict, row_of
 from frozen.store import Files
-from judging.blind import BlindCatalogues, BlindRow, Item, blind, fields_of, short_names
+from judging.blind import BlindCatalogues, BlindRow, Item, as_asked, blind, fields_of, short_names
 from judging.journal import Asked, PassState, read_exchanges
 from judging.replies import Choice
 from judging.secrets import MASK, is_masked_form
@@ -20,7 +20,7 @@ def altered_rows(files: Files, plan: Plan, items: Sequence[Item]) -> tuple[int, 
     A row whose seal has changed since it was sent is passed over, for its verdict no longer counts.
     """
     state, catalogues, altered = PassState(plan), BlindCatalogues(), 0
-    frozen = {(item.id, item.seal): item for item in items}
+    frozen = {(item.id, item.seal): item for item in as_asked(items, plan.definition)}
     checked: dict[tuple[str, str, int], bool] = {}
     for record in read_exchanges(files, plan.name):
         state.feed(record)
@@ -87,6 +87,8 @@ class Explanation(NamedTuple):
     """The passage of the work that shows the answer, where the question needs one."""
     rule_quotes: dict[int, str]
     """On written rules: the passage for each rule that applied, by its position in the row's notes."""
+    note_quote: str = ""
+    """The sentence of the note that the work departed from."""
 
 
 class _ExplainedReplay(PassState):
@@ -99,9 +101,9 @@ class _ExplainedReplay(PassState):
 
     def accept(self, verdict: Verdict, choice: Choice) -> None:
         super().accept(verdict, choice)
-        if self._rows is None or verdict.id in self._rows:
+        if self._rows is None or row_of(verdict.id) in self._rows:
             rule_quotes = {mark.position: mark.quote for mark in choice.marks}
-            self.explanations[verdict.id] = Explanation(choice.reason, choice.quote, rule_quotes)
+            self.explanations[verdict.id] = Explanation(choice.reason, choice.quote, rule_quotes, choice.note_quote)
 
 
 def read_explanations(files: Files, plan: Plan, rows: Container[str] | None = None) -> dict[str, Explanation]:
@@ -109,7 +111,7 @@ def read_explanations(files: Files, plan: Plan, rows: Container[str] | None = No
     state = _ExplainedReplay(plan, rows)
     for record in read_exchanges(files, plan.name):
         state.feed(record)
-        if rows is not None and isinstance(record, Asked) and not any(row in rows for row, _ in record.keys):
+        if rows is not None and isinstance(record, Asked) and not any(row_of(row) in rows for row, _ in record.keys):
             # Its reply is then passed over unread.
             state.unanswered.pop(record.number)
     return state.explanations

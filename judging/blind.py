@@ -14,10 +14,12 @@ from hashlib import sha256
 from itertools import accumulate
 from typing import Annotated, Any, NamedTuple, get_type_hints
 
+from msgspec.structs import replace
+
 from frozen.catalogue import SKILL_PREFIX, Described
 from frozen.errors import InputError
 from frozen.firings import beginning
-from frozen.passes import Definition, Question
+from frozen.passes import Definition, Question, part_id
 from frozen.records import Record, digest, encode
 from judging.secrets import masked
 
@@ -66,6 +68,17 @@ class Item(Record, frozen=True):
     """
     before: tuple[str, ...] = ()
     acts: tuple[str, ...] = ()
+
+
+def as_asked(items: Sequence[Item], definition: Definition) -> Sequence[Item]:
+    """A model is given one note at a time where the question says so. A rater is given the whole row."""
+    if not definition.question.per_note or definition.imported:
+        return items
+    return [
+        replace(item, id=part_id(item.id, place, len(item.notes)), notes=(note,), note_texts=(text,))
+        for item in items
+        for place, (note, text) in enumerate(zip(item.notes, item.note_texts, strict=True), 1)
+    ]
 
 
 class Field(NamedTuple):

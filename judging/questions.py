@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from frozen.passes import APPLIED, BROKEN, FOLLOWED, NONE_APPLIED, RELEVANCE, RULES, Definition, Question
+from frozen.passes import APPLIED, BROKEN, FOLLOWED, NONE_APPLIED, NOT_FOLLOWED, RELEVANCE, RULES, Definition, Question
 from frozen.records import encode
 from judging.blind import fields_of
 
@@ -13,7 +13,7 @@ BUILT_IN = {
         "Did the agent's work follow what the notes say? Answer 'followed' if the work does what at least one note "
         "asks and goes against none, 'not followed' if it goes against a note or leaves out what the notes ask, and "
         "'cannot tell' if the work shows neither.",
-        answers=(FOLLOWED, "not followed", "cannot tell"),
+        answers=(FOLLOWED, NOT_FOLLOWED, "cannot tell"),
         sees=("prompt", "notes", "note_texts", "work"),
         applies_when="human and relevant",
         needs_quote=(FOLLOWED,),
@@ -35,6 +35,21 @@ NEEDED = Question(
     sees=("before", "prompt", "acts", "catalogue"),
 )
 """The form that the question on relevance takes in a catalogue study."""
+
+DEPARTURE = Question(
+    APPLIED,
+    "Did the agent's work follow what this note says? Answer 'followed' if the note bears on the work, and the work "
+    "keeps to it. Answer 'not followed' only if the work goes against a particular sentence of the note, or leaves out "
+    "a step that was due in this turn, and the person did not ask for that. Answer 'no bearing' if nothing in the note "
+    "is about this work, and 'cannot tell' if the work shows too little.",
+    answers=(FOLLOWED, NOT_FOLLOWED, "no bearing", "cannot tell"),
+    sees=("prompt", "notes", "note_texts", "work"),
+    applies_when="human and relevant",
+    needs_quote=(FOLLOWED, NOT_FOLLOWED),
+    undecided=("no bearing", "cannot tell"),
+    per_note=True,
+)
+"""The form that the question `applied` takes in a catalogue study."""
 
 WRITTEN_RULES = Question(
     RULES,
@@ -116,6 +131,11 @@ def _wanted_in_a_verdict(question: Question) -> str:
     answer = f'"answer": exactly one of {encode(question.answers).decode()}'
     if not question.needs_quote:
         return answer
+    if question.per_note:
+        answer += (
+            f'; "note_quote": for "{NOT_FOLLOWED}", the sentence that the work departed from, copied character for '
+            'character from that row\'s "note_texts", and otherwise ""'
+        )
     return (
         f'{answer}; and "quote": for the answers {encode(question.needs_quote).decode()}, {_QUOTING}, and otherwise ""'
     )
@@ -156,6 +176,7 @@ def schema(question: Question) -> dict[str, Any]:
         mark = object_schema({"name": text, "quote": text, "answer": text | {"enum": [FOLLOWED, BROKEN]}})
         fields["rules"] = {"type": "array", "items": mark}
     elif question.answers:
+        fields |= {"note_quote": text} if question.per_note else {}
         fields |= {"quote": text} if question.needs_quote else {}
         fields["answer"] = text | {"enum": list(question.answers)}
     else:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, YES, Question
+from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, NOT_FOLLOWED, YES, Question
 from frozen.records import Record, encode
 from judging.blind import BlindRow
 from judging.judges.interface import WHOLE, RawReply
@@ -40,6 +40,7 @@ class Choice(NamedTuple):
     reason: str
     quote: str = ""
     marks: tuple[Mark, ...] = ()
+    note_quote: str = ""
 
     @property
     def broken(self) -> tuple[int, ...]:
@@ -79,6 +80,7 @@ class _GivenVerdict(Record, frozen=True):
     relevant: list[str] | None = None
     answer: str | None = None
     quote: str = ""
+    note_quote: str = ""
     rules: msgspec.Raw = msgspec.Raw(b"null")
     """Read only where the question is on written rules."""
 
@@ -153,7 +155,11 @@ def _choice(
         answer = question.answers[position]
         if answer not in question.needs_quote:
             return Choice(answer, (), given.reason)
-        return Choice(answer, (), given.reason, _passage(given.quote, row, any_spacing=lenient))
+        choice = Choice(answer, (), given.reason, _passage(given.quote, row.work or "", any_spacing=lenient))
+        if question.per_note and answer == NOT_FOLLOWED:
+            note = "".join(row.note_texts or ())
+            return choice._replace(note_quote=_passage(given.note_quote, note, any_spacing=True))
+        return choice
     offered = catalogue or OfferedNames(row.notes or ())
     if question.per_rule:
         return _of_marks(_marks(given, row, offered), given.reason)
@@ -172,15 +178,15 @@ def _marks(given: _GivenVerdict, row: BlindRow, rules: OfferedNames) -> list[Mar
     for mark in given_marks:
         position = rules.position(mark.name, "invented_rule", any_case=True)
         broken = bool(_MARK_ANSWERS.position(mark.answer, "unknown_answer", any_case=True))
-        passage = _passage(mark.quote, row, any_spacing=True)
+        passage = _passage(mark.quote, row.work or "", any_spacing=True)
         if marks.setdefault(position, Mark(position, broken, passage)).broken != broken:
             raise Rejected("rule_twice")
     return list(marks.values())
 
 
-def _passage(quote: str, row: BlindRow, *, any_spacing: bool) -> str:
-    """The quoted passage as the work has it. Models often join the lines that they quote, or drop an indent."""
-    work, words = row.work or "", quote.split()
+def _passage(quote: str, work: str, *, any_spacing: bool) -> str:
+    """The quoted passage as the work or the note has it. Models often join quoted lines, or drop an indent."""
+    words = quote.split()
     if words and quote in work:
         return quote
     if words and any_spacing and (start := " ".join(work.split()).find(joined := " ".join(words))) >= 0:

@@ -77,6 +77,8 @@ class Fix:
     remedy: str
     command: str = ""
     """A `census` command that helps with the remedy, without --study."""
+    example: Sequence[str] = ()
+    """One real case, a line for each thing that it shows."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,10 @@ class Answer:
     """Only the caveats that change what the reader should do."""
     figure: str
     """The name of the figure that stands beside the answer, if one does."""
+    flaws: Sequence[str] = ()
+    """What could never have been read."""
+    unmeasured: Sequence[str] = ()
+    """What was not measured, each with the step that measures it."""
 
     @property
     def findings(self) -> list[str]:

@@ -18,8 +18,9 @@ from frozen.passes import APPLIED, RELEVANCE, RULES, Question
 from reports.results import Basis, End, Estimate, Link, Reminder, Setting, corrected_id
 from reports.selection import EVERY_NOTE, Selection, all_of, negated
 
-Source = Literal["hook", "typed_skills", "read_log"]
-"""Something that only some studies have: a hook that ran, a skill that a person typed, or fscars' log of reads."""
+Source = Literal["hook", "typed_skills", "read_log", "built_in", "departures"]
+"""Something that only some studies have: a hook that ran, a skill that a person typed, fscars' log of reads,
+skills that come with the client, or verdicts on the departure question."""
 
 
 @dataclass(frozen=True)
@@ -225,7 +226,7 @@ HOOK = Kind(
 
 NEEDED, NEEDED_SEEN, NEEDED_NAMED, LOADED_UNNEEDED = "needed", "needed_seen", "needed_named", "loaded_unneeded"
 SEEN_UNTYPED, SEEN_IF_NAMED, SEEN_IF_UNNAMED = "needed_seen.untyped", "needed_seen.named", "needed_seen.unnamed"
-NAMING_DIFFERENCE = "named_seen_difference"
+NAMING_DIFFERENCE, BUILT_IN_SEEN = "named_seen_difference", "built_in_seen"
 _KIND_LABELS: dict[NoteKind, str] = {"skill": "skills", "memory": "memory entries", "link": "linked files"}
 
 
@@ -252,12 +253,12 @@ CATALOGUE = Kind(
     rows_are="prompts with a catalogue",
     measures=(
         *_by_kind(
-            Measure(NEEDED, "Prompts that needed a note", "human", "relevant", weekly=True, main=True),
-            replace(_seen(NEEDED_SEEN, "Needed notes that the model saw", "needed"), weekly=True, main=True),
+            Measure(NEEDED, "Prompts with a need", "human", "relevant", weekly=True, main=True),
+            replace(_seen(NEEDED_SEEN, "Needs that the agent saw", "needed"), weekly=True, main=True),
             Measure(
                 LOADED_UNNEEDED,
-                "Loaded notes that were not needed",
-                "human and opened",
+                "Loads that were not needed",
+                "human and opened and not built_in",
                 "unneeded",
                 known="not shared",
                 of_pairs=True,
@@ -265,7 +266,7 @@ CATALOGUE = Kind(
             ),
             Measure(
                 NEEDED_NAMED,
-                "Needed notes that the hook named",
+                "Needs that the hook named",
                 "needed",
                 "named",
                 of_pairs=True,
@@ -275,12 +276,16 @@ CATALOGUE = Kind(
         ),
         _seen(
             SEEN_UNTYPED,
-            "Needed notes that the model saw, without typed skills",
+            "Needs that the agent saw, without typed skills",
             "needed and not typed",
             "typed_skills",
         ),
         _seen(
             SEEN_IF_NAMED, "Needed and named by the hook: seen", "needed and named", "hook", "any_seen and any_named"
+        ),
+        replace(
+            _seen(BUILT_IN_SEEN, "The client's own skills: needed and seen", "built_in_needed", "built_in"),
+            correct=False,
         ),
         _seen(SEEN_IF_UNNAMED, "Needed and not named: seen", "needed and not named", "hook"),
     ),
@@ -293,6 +298,9 @@ CATALOGUE = Kind(
         "needed": "needed",
         "seen": "needed and seen",
         "missed": "needed and not seen",
+        "checked": "needed and not seen and not unknown(departed)",
+        "departed": "needed and not seen and departed",
+        "set_aside": "set_aside",
         "seen_typed": "needed and typed",
         "named": "needed and named",
         "unnamed": "needed and not named",
@@ -329,11 +337,21 @@ RULE_IN_FORCE = replace(
 RULE_ABSENT = _rule_followed(
     RULE_FOLLOWED_ABSENT, "Written rules followed while they were not in force", "not in_force", "rules_absent"
 )
+MISSED_DEPARTED, SEEN_DEPARTED = "missed_departed", "seen_departed"
+
+
+def _departed(id: str, label: str, among: str) -> Measure:
+    """A rater labels a whole row, and not each of its notes, so labels do not correct this."""
+    return Measure(id, label, among, "departed", of_pairs=True, question=APPLIED, requires="departures", correct=False)
+
+
 FURTHER = (
     _applied(APPLIED, "Opened: the note was applied", "relevant_opened"),
     _applied(APPLIED_UNREAD, "Not opened: applied all the same", "not relevant_opened"),
     _applied(APPLIED_SEEN, "Seen: the note was applied", "relevant_seen"),
     _applied(APPLIED_UNSEEN, "Never seen: applied all the same", "not relevant_seen"),
+    _departed(MISSED_DEPARTED, "Missed: the work departed from it", "needed and not seen"),
+    _departed(SEEN_DEPARTED, "Seen: the work departed from it", "needed and seen"),
     RULE_IN_FORCE,
     RULE_ABSENT,
 )

@@ -17,6 +17,18 @@ class Breach(NamedTuple):
     """The words in the agent's work that show it."""
 
 
+class Miss(NamedTuple):
+    """One turn that needed a note and did not see it, in a few words each."""
+
+    prompt: str
+    reason: str
+    """Why the judge found the note needed, or the work a departure from it."""
+    note_quote: str = ""
+    """Where the work departed from the note: the note's sentence."""
+    work: str = ""
+    """What the agent did."""
+
+
 @dataclass(frozen=True)
 class Names:
     """Whatever it lacks is called by its number, so the same code writes the private and the public report."""
@@ -29,6 +41,8 @@ class Names:
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each way of grouping the rows, such as `project`, the groups' names."""
     withheld: bool = False
+    misses: Mapping[str, Miss] = field(default_factory=dict)
+    """An example for each of the first notes to fix, by its name."""
 
     def note(self, number: int) -> str:
         return self.notes[number] if number < len(self.notes) else f"note {number}"

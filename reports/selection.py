@@ -12,6 +12,7 @@ from typing import Self
 
 from frozen.design import ALL
 from frozen.errors import InputError
+from frozen.outcomes import SET_ASIDE_BECAUSE
 
 _MOST_NODES = 200
 
@@ -29,6 +30,10 @@ WORDS_FROM_OUTCOMES = (
     "typed",
     "shared",
     "logged_read",
+    "unanswered",
+    "set_aside",
+    *SET_ASIDE_BECAUSE,
+    "departed",
 )
 WORDS = (
     "human",
@@ -38,6 +43,8 @@ WORDS = (
     "needed",
     "unneeded",
     *WORDS_FROM_OUTCOMES,
+    "built_in",
+    "built_in_needed",
     "skill",
     "memory",
     "link",

@@ -7,8 +7,7 @@ import json
 import os
 import random
 import shutil
-import signal
-import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -18,53 +17,15 @@ from census.hooks.install import install, project_data, settings_path, uninstall
 from tests.support.catalogues import Told
 from tests.support.claude import Chat
 from tests.support.forgery import unpacked
+from tests.support.kills import in_a_child
 from tests.support.studies import WINDOWS, amend, frozen_from, new_study, remote, write_inputs
 
 POINTS = int(os.environ.get("CENSUS_TEST_KILLS", "1"))
-DISK = {"open", "write", "writelines", "truncate", "fsync", "replace", "unlink", "mkdir", "rmdir", "chmod", "flock"}
 
 pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),
     pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning"),
 ]
-
-
-@pytest.fixture(autouse=True)
-def no_polars(monkeypatch):
-    """A forked child lacks the threads that polars started in this process, and would wait for them for ever."""
-    monkeypatch.setattr("reports.estimates.compute.breakdowns", lambda measurer, measures: [])
-
-
-def in_a_child(action, kill_at=None):
-    """Returns how many points the child passed, or None if it was killed."""
-    reading, writing = os.pipe()
-    if (child := os.fork()) == 0:
-        passed = 0
-
-        def watch(frame, event, call):
-            nonlocal passed
-            if (
-                event in ("c_call", "c_return")
-                and call.__name__ in DISK
-                and "importlib" not in frame.f_code.co_filename
-            ):
-                passed += 1
-                if passed == kill_at:
-                    os.kill(os.getpid(), signal.SIGKILL)
-
-        try:
-            sys.setprofile(watch)
-            action()
-            sys.setprofile(None)
-            os.write(writing, b"%d" % passed)
-        finally:
-            os._exit(0)
-    os.close(writing)
-    with open(reading, "rb") as pipe:
-        said = pipe.read()
-    killed = os.WIFSIGNALED(os.waitpid(child, 0)[1])
-    assert killed or said, "the step failed"
-    return None if killed else int(said)
 
 
 def label_in_the_page(study):
@@ -103,7 +64,12 @@ def test_a_killed_command_leaves_a_study_that_verifies_and_ends_with_the_same_es
         "bundle": lambda study: study.bundle(study.path / "out.zip"),
     }
     at = list(steps).index({"batches": "judge", "run": "freeze"}.get(command, command))
-    doomed = (lambda study: study.run(*inputs, options)) if command == "run" else list(steps.values())[at]
+
+    def doomed(study):
+        reporting = {"run": partial(study.run, *inputs, options), "report": partial(study.report)}
+        reporting["bundle"] = partial(study.bundle, study.path / "out.zip")
+        return reporting.get(command, lambda: list(steps.values())[at](study))
+
     start = new_study(tmp_path / "start", WINDOWS)
     for step in list(steps.values())[:at]:
         step(start)
@@ -119,12 +85,12 @@ def test_a_killed_command_leaves_a_study_that_verifies_and_ends_with_the_same_es
         return results.estimates, results.agreement
 
     wanted, counting = finish(copy("whole")), copy("counting")
-    points = range(1, in_a_child(lambda: doomed(counting)) + 1)
+    points = range(1, in_a_child(doomed(counting)) + 1)
     killed = 0
     for point in random.Random(command).sample(points, min(POINTS, len(points))):
         study = copy(f"killed-{point}")
         server.batches.clear()
-        killed += in_a_child(lambda study=study: doomed(study), point) is None
+        killed += in_a_child(doomed(study), point) is None
         assert study.verify().differences == []
         assert finish(study) == wanted
         assert len(server.batches) <= 2  # One for the pass, and one for its re-judge.

@@ -19,12 +19,15 @@ Catalogue = Annotated[
         help="Make each human prompt a row, with the skills and notes in force. The default with no hook.",
     ),
 ]
+Hook = Annotated[
+    bool, typer.Option("--hook", help="Make the rows a hook's firings in the transcripts, however few they are.")
+]
 Notes = Annotated[
     list[str] | None,
     typer.Option(
         metavar="PATH",
-        help="An index, a folder of notes or skills, or an instruction file that the transcripts lack. Repeatable, "
-        "and remembered until --notes none.",
+        help="Skills, memory or instructions that are neither in the transcripts nor in their project's folder. "
+        "Repeatable, and remembered until --notes none.",
     ),
 ]
 OnlyProject = Annotated[
@@ -63,6 +66,7 @@ def freeze(
     catalogue: Catalogue = False,
     notes: Notes = None,
     project: OnlyProject = None,
+    hook: Hook = False,
     study: arg.StudyPath = None,
 ) -> None:
     """Store logs and their transcripts' events in a snapshot, under a hash.
@@ -83,6 +87,7 @@ def freeze(
         catalogue=catalogue,
         notes=notes or (),
         project=project,
+        hook=hook,
     )
     show_frozen(opened, frozen)
     then(opened, "census judge", "first settle the windows in study.toml")

@@ -8,7 +8,7 @@ import typer
 
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
-from census.commands.freeze import Catalogue, Notes, OnlyProject, exit_if_skipped, show_frozen
+from census.commands.freeze import Catalogue, Hook, Notes, OnlyProject, exit_if_skipped, show_frozen
 from census.commands.judge import preview
 from census.commands.output import tell
 from census.commands.report import after_report
@@ -35,6 +35,7 @@ def run(
     catalogue: Catalogue = False,
     notes: Notes = None,
     project: OnlyProject = None,
+    hook: Hook = False,
     new_pass: arg.NewPass = False,
 ) -> None:
     """Freeze, judge, re-judge, join and report: whatever is missing.
@@ -59,7 +60,7 @@ def run(
         new_pass=new_pass,
     )
     opened = study_at(study)
-    named = Named(logs or (), transcripts or (), name, skip_bad, evidence, catalogue, notes or (), project or ())
+    named = Named(logs or (), transcripts or (), name, skip_bad, evidence, catalogue, notes or (), project or (), hook)
 
     if dry_run:
         if frozen := opened.catch_up(named):

@@ -1,63 +1,112 @@
-"""Read what `--notes` names: an index, a folder of notes or skills, an instruction file, or a whole project."""
+"""Read skills, memory and instruction files from the disk: those that `--notes` names, and each project's own."""
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from glob import glob
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from census.inputs.history import versions
+from census.inputs.history import History, written_at
 from frozen.catalogue import FileVersion, Note, Supplied, SuppliedFile
-from frozen.decoding import decode
+from frozen.decoding import as_the_agent_reads
 from frozen.errors import InputError
-from frozen.events import InstructionFile, ListedSkill
+from frozen.events import InstructionFile
 from frozen.files import read_input
-from frozen.note_index import describe_note, front_matter, listed_notes, may_be_note
+from frozen.note_index import describe_note, listed_notes, may_be_note
+from joins.clients.interface import Client
 from joins.clients.registry import CLIENTS
-from joins.paths import normalise
-from joins.reminders.entries import (
-    LONGEST_DESCRIPTION,
-    linked_notes,
-    memory_notes,
-    project_folder_of,
-    references,
-    skill_note,
-)
+from joins.markup import FRONT_MATTER
+from joins.paths import file_key, normalise
+from joins.reminders.entries import LONGEST_DESCRIPTION, linked_notes, memory_notes, project_folder_of, references
 from joins.reminders.projects import folder_name
 
 MAX_FILE_BYTES = 1_000_000
 MAX_FILES = 5_000
-MEMORY_LINES = 200
-"""Claude Code shows the model only this many lines of its memory index."""
 
-_INSTRUCTION_NAME = re.compile(r"(?:claude|agents)(?:\.local|\.override)?\.md(?:\.txt)?", re.IGNORECASE)
-_CLIENT_FOLDERS = (".claude", ".agents", ".codex")
+_MOST_NAMESAKES = 5
+_INSTRUCTION_NAMES = {
+    file_key(name) for client in CLIENTS.values() for group in client.notes.instruction_files for name in group
+}
+_CLIENT_FOLDERS = {".agents", *(client.notes.folder for client in CLIENTS.values())}
 _WHAT_TO_NAME = "Name a memory index, a folder of notes or skills, a CLAUDE.md or AGENTS.md, or a project's folder."
 
 
-def read_notes(path: str | Path, *, with_texts: bool, skip: Callable[[InputError], None]) -> Supplied:
-    """`with_texts` also keeps each note's whole text, against which a judge can hold the agent's work.
+@dataclass(frozen=True)
+class Reading:
+    """How much to keep of each file."""
 
-    `skip` is told of each single note that cannot be read. The others are still returned.
+    whole: bool
+    """Each note's whole text, against which a judge can hold the agent's work."""
+    since: int
+    """The time of the earliest session. Versions that had been replaced by then are not kept."""
+    skip: Callable[[InputError], None]
+    """It is told of each single file that cannot be read. The others are still kept."""
+
+
+def read_notes(path: str | Path, reading: Reading) -> list[Supplied]:
+    """What `--notes` names: an index, a folder of notes or skills, an instruction file, a plugin or a project."""
+    source = Path(os.path.abspath(os.path.expanduser(path)))
+    reader, plugins = _Reader(source, _project_root(source), reading), list[Supplied]()
+    if source.is_dir():
+        plugins = _plugins_in(source, reading)
+        reader.add_folder(source.resolve(), is_plugin=bool(plugins))
+    else:
+        reader.add_file(source.parent.resolve() / source.name)
+    if not (supplied := [one for one in (reader.supplied(), *plugins) if one.files or one.notes]):
+        raise InputError(f"--notes {source} holds no note, skill or instruction. {_WHAT_TO_NAME}")
+    return supplied
+
+
+def found_notes(projects: Mapping[str, Collection[Client]], places: Sequence[Path], reading: Reading) -> list[Supplied]:
+    """The files of each project that is on this machine, from the clients that worked in it.
+
+    A client's own folder is read only if the transcripts, which are in `places`, were taken from it.
     """
-    return _Reader(Path(os.path.abspath(os.path.expanduser(path))), with_texts, skip).read()
+    found: list[Supplied] = []
+    for project in (project for project in sorted(projects) if os.path.isabs(project) and os.path.isdir(project)):
+        folder = Path(project)
+        if folder.resolve() != Path.home().resolve():
+            reader = _Reader(folder, folder, reading)
+            reader.add_project(folder)
+            # The project's own plugin is installed only if a transcript lists its skills.
+            own = [reader.supplied(), *_plugins_in(folder, reading, installed=False)]
+            found += (replace(one, found_for=(project,)) for one in own)
+    for client in CLIENTS.values():
+        home, served = client.home_folder(), tuple(sorted(name for name in projects if client in projects[name]))
+        if served and any(place.resolve().is_relative_to(home.resolve()) for place in places):
+            found += _of_the_user(client, served, reading)
+    return [one for one in found if one.files]
 
 
-def notes_at_hand(project: str, transcript_places: Sequence[Path]) -> list[str]:
-    """Paths on this machine that `--notes` could name for a project. No file is read to find them."""
-    settings = [place.parent for place in transcript_places if place.name == "projects"]
-    candidates = [
-        *(
-            (Path(project), name)
-            for name in ("CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/skills/*/SKILL.md")
-        ),
-        *((place / folder_name(project) / "memory", "MEMORY.md") for place in transcript_places),
-        *((folder, name) for folder in settings for name in ("CLAUDE.md", "skills/*/SKILL.md")),
-    ]
-    found = (folder for folder, pattern in candidates if glob(pattern, root_dir=folder))
-    return list(dict.fromkeys(map(str, found)))
+def _of_the_user(client: Client, projects: tuple[str, ...], reading: Reading) -> Iterator[Supplied]:
+    home = client.home_folder()
+    reader = _Reader(home, None, reading)
+    reader.add_home(home, [client])
+    for folder in client.notes.skill_folders:
+        if not folder.startswith(f"{client.notes.folder}/"):
+            reader.add_skills(Path.home() / folder, folder, [client])
+    plugins = (one for folder in client.notes.plugins(home) for one in _plugins_in(folder, reading))
+    yield from (replace(one, found_for=projects, client=client.id) for one in (reader.supplied(), *plugins))
+    for project in projects:
+        if (index := client.notes.memory_index(home, project)) and os.path.isfile(index):
+            reader = _Reader(index, None, reading)
+            reader.add_index(index)
+            yield replace(reader.supplied(), found_for=(project,), client=client.id)
+
+
+def _plugins_in(folder: Path, reading: Reading, *, installed: bool = True) -> list[Supplied]:
+    for client in CLIENTS.values():
+        if plugin := client.notes.plugin(folder):
+            name, places = plugin
+            reader = _Reader(folder / "skills", None, reading)
+            for place in dict.fromkeys(map(os.path.normpath, places)):
+                reader.add_skills(folder / place, place, [client], imported=not installed)
+            return [replace(reader.supplied(), plugin=name)]
+    return []
 
 
 def _text(path: Path) -> str:
@@ -65,10 +114,7 @@ def _text(path: Path) -> str:
         raise InputError(f"{path} is not a file. {_WHAT_TO_NAME}")
     if path.exists() and path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is over {MAX_FILE_BYTES:,} bytes, the limit for a note or an instruction file.")
-    text = decode(read_input(path, "--notes file"), str(path))
-    if "\0" in text.rstrip("\0"):
-        raise InputError(f"{path} is not text. {_WHAT_TO_NAME}")
-    return text.rstrip("\0\x1a")
+    return as_the_agent_reads(read_input(path, "file")).rstrip("\0\x1a")
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -81,182 +127,263 @@ def _files_in(folder: Path) -> list[Path]:
         folders[:] = sorted(name for name in folders if is_new and name[0] != "." and name != "node_modules")
         notes = (name for name in names if is_new and name[0] != "." and may_be_note(name))
         files += filter(Path.is_file, (Path(parent, name) for name in sorted(notes)))
-        if len(files) > MAX_FILES:
-            raise InputError(f"{folder} holds over {MAX_FILES:,} notes. Name a smaller folder, or an index.")
     return files
 
 
-def _personal_folders() -> list[Path]:
-    """Where the clients keep what the user has written for every project."""
-    settings = filter(None, (os.environ.get(client.home_variable) for client in CLIENTS.values()))
-    return [folder.resolve() for folder in (*(Path.home() / name for name in _CLIENT_FOLDERS), *map(Path, settings))]
+def _homes() -> dict[Path, Client]:
+    """Where each client keeps what the user has written for every project."""
+    usual = {(Path.home() / client.home).resolve(): client for client in CLIENTS.values()}
+    return usual | {client.home_folder().resolve(): client for client in CLIENTS.values()}
 
 
 def _project_root(source: Path) -> Path | None:
     """The repository that holds it, or else the folder that it speaks from. None for the user's own."""
-    folder = (source if source.is_dir() else source.parent).resolve()
-    if any(map(folder.is_relative_to, _personal_folders())):
+    folder, home = (source if source.is_dir() else source.parent).resolve(), Path.home().resolve()
+    if any(map(folder.is_relative_to, (*_homes(), home / ".agents"))):
         return None
-    home = Path.home().resolve()
     repository = next((up for up in (folder, *folder.parents) if up != home and (up / ".git").exists()), None)
     return repository or Path(project_folder_of((folder / "file").as_posix()))
 
 
+def _is_instruction_file(path: Path) -> bool:
+    return path.name.lower().removesuffix(".txt") in _INSTRUCTION_NAMES
+
+
 def _is_index(text: str) -> bool:
     """Most of an index's lines name a note. An instruction file only mentions some."""
-    lines = [line for line in front_matter(text)[1].split("\n") if line[:1].strip() and not line.startswith("#")]
+    lines = [line for line in FRONT_MATTER.sub("", text).split("\n") if line[:1].strip() and not line.startswith("#")]
     return 2 * len({listed.line for listed in listed_notes(text)}) > len(lines)
 
 
+def _opening(skill: str) -> str:
+    """Its front matter and its first line, which are all that a client lists it by."""
+    top = re.match(r"\W*---.*?\n---[^\n]*\n", skill, re.DOTALL)
+    end = top.end() if top else 0
+    return skill[:end] + skill[end:].strip().partition("\n")[0][:300]
+
+
 class _Reader:
-    def __init__(self, source: Path, with_texts: bool, skip: Callable[[InputError], None]) -> None:
-        self._source, self._with_texts, self._skip = source, with_texts, skip
-        self._root = _project_root(source)
-        self._folder: Path | None = None
-        self._memory_of: str | None = None
+    """Gathers the files of one place. Skills and notes are many, so git is asked about them all at once, at the end."""
+
+    def __init__(self, source: Path, root: Path | None, reading: Reading) -> None:
+        self._root, self._reading = root, reading
+        self._supplied = Supplied(normalise(str(source)), normalise(str(root)) if root else None, whole=reading.whole)
+        self._place = source if source.is_dir() else source.parent
         self._notes: list[Note] = []
-        self._skills: set[str] = set()
-        self._instructions: dict[str, SuppliedFile] = {}
-        self._texts: dict[str, str] = {}
+        self._files: dict[Path, SuppliedFile] = {}
+        self._skills: dict[Path, SuppliedFile] = {}
+        self._named: dict[Path, bool] = {}
+        """The files that an index or an instruction file has named, and whether it names them today."""
 
-    def read(self) -> Supplied:
-        if self._source.is_dir():
-            self._read_folder(self._source.resolve())
-        else:
-            self._read_file(self._source.parent.resolve() / self._source.name)
-        if not self._notes and not self._instructions:
-            raise InputError(f"--notes {self._source} holds no note, skill or instruction. {_WHAT_TO_NAME}")
-        return Supplied(
-            normalise(str(self._source)),
-            normalise(str(self._root)) if self._root else None,
-            self._memory_of,
-            normalise(str(self._folder)) if self._folder else None,
-            tuple(self._notes),
-            tuple(self._instructions.values()),
-            self._texts,
-        )
+    @cached_property
+    def _history(self) -> History:
+        return History(self._place, self._reading.since)
 
-    def _read_file(self, path: Path) -> None:
+    def add_file(self, path: Path) -> None:
         text, name = _text(path), path.name.lower()
+        if "\0" in text and name != "skill.md":
+            raise InputError(f"{path} is not text. {_WHAT_TO_NAME}")
         is_rule_file = path.parent.name == "rules" and path.parent.parent.name in _CLIENT_FOLDERS
         if name == "skill.md":
-            self._add_skills([path])
-        elif name == "memory.md" or (_is_index(text) and not is_rule_file and not _INSTRUCTION_NAME.fullmatch(name)):
-            self._add_index(path, text)
+            self._add_skill(path, path.parent.name)
+        elif name == "memory.md" or (_is_index(text) and not is_rule_file and not _is_instruction_file(path)):
+            self.add_index(path)
         elif text.strip():
             self._add_instructions([path])
 
-    def _read_folder(self, folder: Path) -> None:
+    def add_folder(self, folder: Path, *, is_plugin: bool) -> None:
         try:
             inside = sorted(folder.iterdir())
         except OSError as error:
             raise InputError(f"Cannot read the --notes folder {folder}: {error.strerror}.") from None
+        clients, place = list(CLIENTS.values()), f"{folder.parent.name}/{folder.name}"
         if index := next((path for path in inside if path.name.lower() == "memory.md"), None):
-            self._add_index(index, _text(index))
-        elif folder.name == "rules" and folder.parent.name in _CLIENT_FOLDERS:
-            self._add_rules(folder)
-        elif folder.name == "commands" and folder.parent.name == ".claude":
-            self._add_commands(folder)
-        elif (
-            folder.name in _CLIENT_FOLDERS
-            or folder in _personal_folders()
-            or any(_INSTRUCTION_NAME.fullmatch(path.name) or path.name in _CLIENT_FOLDERS for path in inside)
-        ):
-            self._add_project(folder)
-        elif not self._add_skills(files := _files_in(folder)):
+            self.add_index(index)
+        elif folder in _homes() or folder.name in _CLIENT_FOLDERS:
+            own = [client for client in clients if client is _homes().get(folder) or client.notes.folder == folder.name]
+            self.add_home(folder, own)
+            self.add_skills(folder / "skills", f"{folder.name}/skills", _looking_in(f"{folder.name}/skills"))
+        elif readers := [client for client in clients if client.notes.rules_folder == place]:
+            self._add_rules(folder, readers[0])
+        elif folder.name == "commands" and _looking_in(place):
+            self.add_skills(folder, place, _looking_in(place))
+        elif is_plugin or any(_is_instruction_file(path) or path.name in _CLIENT_FOLDERS for path in inside):
+            self.add_project(folder)
+            if not is_plugin:
+                self._add_loose_skills(folder.glob("[!.]*/SKILL.md") if self._files else _files_in(folder))
+        elif not self._add_loose_skills(files := _files_in(folder)):
             self._add_notes(folder, files)
 
-    def _add_project(self, folder: Path) -> None:
-        """What a client would load at the start of a session in this folder."""
-        for place in filter(Path.is_dir, (folder, *(folder / name for name in _CLIENT_FOLDERS))):
-            self._add_instructions(path for path in sorted(place.iterdir()) if _INSTRUCTION_NAME.fullmatch(path.name))
-            # The user's own folder has another name where CLAUDE_CONFIG_DIR or CODEX_HOME gives one.
-            is_personal = self._root is None and place == folder
-            if place.name in _CLIENT_FOLDERS or is_personal:
-                self._add_skills(_files_in(place / "skills"))
-            if place.name == ".claude" or (is_personal and place.name not in _CLIENT_FOLDERS):
-                self._add_commands(place / "commands")
-                self._add_rules(place / "rules")
+    def add_project(self, folder: Path) -> None:
+        """What any client would load or list at the start of a session in this folder."""
+        clients = list(CLIENTS.values())
+        names = {name for client in clients for group in client.notes.instruction_files for name in group}
+        own = [*(folder / name for name in names), *filter(_is_instruction_file, folder.glob("*"))]
+        above = [up / name for up in folder.parents for name in names if "/" not in name]
+        self._add_instructions(sorted(filter(os.path.isfile, {*own, *above})))
+        for place in dict.fromkeys(place for client in clients for place in client.notes.skill_folders):
+            self.add_skills(folder / place, place, _looking_in(place))
+        for client in clients:
+            self._add_settings(folder / client.notes.folder, client)
+            if client.notes.rules_folder:
+                self._add_rules(folder / client.notes.rules_folder, client)
+        # A subfolder's file is in force only once a transcript says so.
+        self._add_instructions((path for name in _INSTRUCTION_NAMES for path in self._namesakes(name)), imported=True)
 
-    def _add_rules(self, folder: Path) -> None:
-        # A rule file with `paths` is in force only once the client attaches it, and the transcript shows that.
-        self._add_instructions(path for path in _files_in(folder) if "paths" not in front_matter(_text(path))[0])
+    def add_home(self, home: Path, clients: Sequence[Client]) -> None:
+        """A client's own folder, in a project or in the user's home."""
+        self._add_instructions(sorted(filter(_is_instruction_file, home.glob("*"))))
+        for client in clients:
+            rules, inside = client.notes, f"{client.notes.folder}/"
+            self._add_settings(home, client)
+            for place in (place for place in rules.skill_folders if place.startswith(inside)):
+                self.add_skills(home / place.removeprefix(inside), place, _looking_in(place))
+            if rules.rules_folder:
+                self._add_rules(home / rules.rules_folder.removeprefix(inside), client)
 
-    def _add_skills(self, files: Iterable[Path]) -> bool:
-        """Whether any of the files is a skill."""
-        skills = [path for path in files if path.name.lower() == "skill.md"]
-        for path in skills:
-            self._add_skill(path.parent.name, path)
-        return bool(skills)
+    def add_skills(self, folder: Path, place: str, clients: Sequence[Client], *, imported: bool = False) -> None:
+        """Those that these clients find there, and those that git says it once held. `place` is its usual name."""
+        once = self._history.paths_below([folder]) if folder.is_dir() else ()
+        for path in sorted({*_files_in(folder), *once}):
+            below = path.relative_to(folder).as_posix()
+            names = {client.id: name for client in clients if (name := client.notes.skill_name(place, below))}
+            if names:
+                self._add_skill(path, next(iter(names.values())), tuple(names), imported=imported)
 
-    def _add_commands(self, folder: Path) -> None:
-        """Claude Code lists a custom command as a skill. The one in `git/push.md` is called `git:push`."""
-        for path in _files_in(folder):
-            if path.suffix.lower() == ".md":
-                self._add_skill(":".join(path.relative_to(folder).with_suffix("").parts), path)
+    def add_index(self, path: Path) -> None:
+        folder = path.parent
+        is_the_clients = folder.name == "memory" and folder.parent.parent.name == "projects"
+        memory_of = folder_name(folder.parent.name) if is_the_clients else None
+        self._supplied = replace(self._supplied, folder=normalise(str(folder)), memory_of=memory_of)
+        versions = self._versions_of(path)
+        self._files[path] = SuppliedFile(self._name_of(path), versions, role="index")
+        for version in versions:
+            for note in memory_notes(InstructionFile(normalise(str(path)), "memory", version.text or "")):
+                self._name(Path(note.name).expanduser(), today=version is versions[-1])
 
-    def _add_skill(self, name: str, path: Path) -> None:
-        """The first of a name is kept. One that only a person may run is never listed to the model."""
-        description = describe_note(text := self._note_text(path))
-        if description.listed and text.strip() and name not in self._skills:
-            self._skills.add(name)
-            note = skill_note(ListedSkill(name, description.summary))
-            self._notes.append(replace(note, origin=normalise(str(path))))
-            self._keep_text(note.name, text)
+    def _add_settings(self, folder: Path, client: Client) -> None:
+        skills, files = client.notes.settings(folder)
+        self._supplied.unlisted_skills.update({client.id: skills} if skills else {})
+        self._supplied.excluded_files.update({client.id: files} if files else {})
 
-    def _add_index(self, path: Path, text: str) -> None:
-        self._folder = folder = path.parent
-        if folder.name == "memory" and folder.parent.parent.name == "projects":
-            self._memory_of = folder_name(folder.parent.name)
-            text = "\n".join(text.split("\n")[:MEMORY_LINES])
-        for note in memory_notes(InstructionFile(normalise(str(path)), "memory", text), as_written=True):
-            self._notes.append(note)
-            self._keep_file(note.name, folder / Path(note.name).expanduser())
+    def _add_rules(self, folder: Path, client: Client) -> None:
+        for path in (path for path in _files_in(folder) if path.suffix == ".md"):
+            self._add_instructions([path], imported=not client.notes.always_loads(self._read(path) or ""))
 
-    def _add_notes(self, folder: Path, files: Iterable[Path]) -> None:
-        self._folder = folder
+    def _add_loose_skills(self, files: Iterable[Path]) -> bool:
+        """For any client, and whether there are any. A SKILL.md among another skill's own files is no skill."""
+        folders = {path.parent: path for path in files if path.name.lower() == "skill.md"}
+        for folder in (folder for folder in sorted(folders) if folders.keys().isdisjoint(folder.parents)):
+            self._add_skill(folders[folder], folder.name)
+        return bool(folders)
+
+    def _add_skill(self, path: Path, name: str, clients: tuple[str, ...] = (), *, imported: bool = False) -> None:
+        self._skills[path] = SuppliedFile(self._name_of(path), (), imported, "skill", name, clients)
+
+    def _add_notes(self, folder: Path, files: Sequence[Path]) -> None:
+        self._supplied = replace(self._supplied, folder=normalise(str(folder)))
+        _refuse_too_many(folder, len(files))
         for path in files:
-            text = self._note_text(path)
-            name, description = normalise(path.relative_to(folder).as_posix()), describe_note(text)
+            name, description = normalise(path.relative_to(folder).as_posix()), describe_note(self._read(path) or "")
             about = ": ".join(filter(None, (description.title, description.summary)))[:LONGEST_DESCRIPTION]
             # No index lists these notes, so they cost nothing until one is loaded.
             self._notes.append(Note(name, "memory", about, 0, name, normalise(str(path))))
-            self._keep_text(name, text)
+            self._name(path, today=True)
 
     def _add_instructions(self, paths: Iterable[Path], *, imported: bool = False) -> None:
         for path in paths:
-            name = self._name_of(path)
-            if name in self._instructions and (imported or not self._instructions[name].imported):
+            if path in self._files and (imported or not self._files[path].imported):
                 continue
-            today = _text(path)
-            history = tuple(FileVersion(*version) for version in versions(path)) or (FileVersion(0, today),)
-            self._instructions[name] = SuppliedFile(name, history, imported)
-            for text in {version.text for version in history if version.text}:
-                self._add_instructions(sorted(_imports(path, text)), imported=True)
-                for note in linked_notes([InstructionFile(str(path), "project", text)]):
-                    linked = Path(note.label).expanduser()
-                    self._keep_file(self._name_of(linked), linked)
-        self._instructions = dict(sorted(self._instructions.items()))
+            versions = self._versions_of(path)
+            self._files[path] = SuppliedFile(self._name_of(path), versions, imported)
+            for version in (version for version in versions if version.text):
+                self._add_instructions(sorted(_imports(path, version.text or "")), imported=True)
+                file = InstructionFile(normalise(str(path)), "project" if self._root else "user", version.text or "")
+                for note in linked_notes([file], follows_imports=False):
+                    self._add_link(note, today=version is versions[-1])
+
+    def _add_link(self, note: Note, *, today: bool) -> None:
+        """A sentence may leave out a file's folders. Such a link is dead only if no file in the repository fits it."""
+        path = Path(note.label).expanduser()
+        written = note.label.removeprefix(f"{project_folder_of(note.origin)}/")
+        fitting = [] if os.path.exists(path) else self._namesakes(written)
+        if note.name != note.label:
+            for other in fitting[:_MOST_NAMESAKES]:
+                self._name(other, today=today)
+        is_whole_path = note.name == note.label or (self._root is not None and self._history.root is not None)
+        if os.path.exists(path) or (is_whole_path and not fitting):
+            self._name(path, today=today)
+
+    def _namesakes(self, ending: str) -> list[Path]:
+        """The repository's files whose paths end so."""
+        root, ending = self._history.root, f"/{ending}".casefold()
+        names = self._repository_files.get(file_key(ending), ())
+        return [root / name for name in names if root and f"/{name}".casefold().endswith(ending)]
+
+    @cached_property
+    def _repository_files(self) -> dict[str, list[str]]:
+        names = sorted(filter(may_be_note, self._history.files if self._root else ()), key=file_key)
+        return {key: list(group) for key, group in groupby(names, file_key)}
+
+    def _name(self, path: Path, *, today: bool) -> None:
+        self._named[path] = today or self._named.get(path, False)
 
     def _name_of(self, path: Path) -> str:
         inside = self._root is not None and path.is_relative_to(self._root)
         return normalise(str(path.relative_to(self._root) if inside and self._root else path))
 
-    def _keep_file(self, name: str, path: Path) -> None:
-        """An index or an instruction file may name a note that is gone. It stays in the catalogue, with no text."""
-        if self._with_texts and name not in self._texts and os.path.isfile(path):
-            self._keep_text(name, self._note_text(path))
-
-    def _note_text(self, path: Path) -> str:
+    def _read(self, path: Path, *, wanted: bool = True) -> str | None:
+        """None where there is no such file. One that cannot be read is empty, and is reported if it is `wanted`."""
         try:
-            return _text(path)
+            return _text(path).replace("\0", "") if os.path.exists(path) else None
         except InputError as fault:
-            self._skip(fault)
+            if wanted:
+                self._reading.skip(fault)
             return ""
 
-    def _keep_text(self, name: str, text: str) -> None:
-        if self._with_texts:
-            self._texts[name] = text
+    def _versions_of(self, path: Path) -> tuple[FileVersion, ...]:
+        today = self._read(path)
+        return self._history.versions({path: today}, follow=True).get(path) or (FileVersion(0, today),)
+
+    def supplied(self) -> Supplied:
+        _refuse_too_many(self._place, len(self._skills))
+        notes = {
+            path: SuppliedFile(self._name_of(path), (), role="note", dead=today and not os.path.exists(path))
+            for path, today in self._named.items()
+            if path not in self._files
+        }
+        whole = self._reading.whole
+        files = [
+            *sorted(self._files.values(), key=lambda file: file.path),
+            *self._with_versions(self._skills, str if whole else _opening),
+            *self._with_versions(dict(sorted(notes.items())), str if whole else None),
+        ]
+        return replace(self._supplied, notes=tuple(self._notes), files=tuple(files))
+
+    def _with_versions(
+        self, files: Mapping[Path, SuppliedFile], kept: Callable[[str], str] | None
+    ) -> Iterator[SuppliedFile]:
+        """`kept` gives the part of a text to keep. With None, only whether the file was there is kept."""
+        today = {path: self._read(path, wanted=kept is not None) for path in files}
+        in_git = self._history.versions(today, with_texts=kept is not None) if files else {}
+        for path, file in files.items():
+            by_date = path not in in_git and today[path] is not None
+            dated = [FileVersion(written_at(path), today[path])] if by_date else []
+            parts = (
+                FileVersion(version.since, version.text and (kept(version.text) if kept else ""))
+                for version in in_git.get(path) or (FileVersion(0, None), *dated)
+            )
+            versions = tuple(next(alike) for _, alike in groupby(parts, key=lambda version: version.text))
+            yield replace(file, versions=versions, by_date=by_date, length=len((today[path] or "").splitlines()))
+
+
+def _looking_in(place: str) -> list[Client]:
+    return [client for client in CLIENTS.values() if place in client.notes.skill_folders]
+
+
+def _refuse_too_many(folder: Path, files: int) -> None:
+    if files > MAX_FILES:
+        raise InputError(f"{folder} holds over {MAX_FILES:,} notes. Name a smaller folder, or an index.")
 
 
 def _imports(path: Path, text: str) -> Iterator[Path]:

@@ -13,6 +13,7 @@ from census.inputs.sources import (
     LogSource,
     Sources,
     Stamp,
+    changed_at,
     hook_data,
     hook_log_here,
     hook_log_today,
@@ -45,6 +46,7 @@ class Named:
     catalogue: bool = False
     notes: Sequence[AnyPath] = ()
     project: Sequence[AnyPath] = ()
+    hook: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class FreezeRequest:
     name: str | None = None
     skip_bad: bool = False
     catalogue: bool = False
+    hook: bool = False
+    """The rows are a hook's firings, however few the transcripts show."""
     may_rebuild: bool = True
     """False where the study has a log that is gone, for which firings from the transcripts must not stand in."""
     repeated: bool = False
@@ -135,6 +139,8 @@ def _as_named(named: Named, history: History, listener: Listener) -> FreezeReque
         raise InputError(
             "Another study's snapshots are taken as they are. Leave out --notes, --project and --evidence."
         )
+    if named.hook and (named.catalogue or named.notes):
+        raise InputError("--hook makes a hook's firings the rows, and --catalogue and --notes the prompts. Give one.")
     before = read_choices(history.root, history.sources())
     choices = before.changed(named.project, named.evidence, named.notes)
     if choices.projects and (choices.projects != before.projects or not named.project):
@@ -151,6 +157,7 @@ def _as_named(named: Named, history: History, listener: Listener) -> FreezeReque
         named.name,
         named.skip_bad,
         named.catalogue or any(path != NO_NOTES for path in named.notes),
+        named.hook,
     )
 
 
@@ -219,6 +226,8 @@ def _changed(request: FreezeRequest, history: History) -> bool:
         return True
     last = last_freeze(history.root, history.snapshots)
     if request.logs and (last.sources or sources_of(history.snapshots[-1])).settings.groups != history.groups:
+        return True
+    if any(changed_at(path) != then for path, then in last.watched.items()):
         return True
     read = last.files
     files = transcript_files(request.places, history.root)

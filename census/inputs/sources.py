@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from census.inputs.logs.settings import LogSettings
 from census.protocol.keys import PrivacyTable
+from frozen.catalogue import Supplied
 from frozen.decoding import as_the_agent_reads
 from frozen.errors import InputError
 from frozen.events import READER_RULES, Transcript
@@ -219,6 +220,18 @@ class LastFreeze(Record, frozen=True):
     sources: Sources | None = None
     files: dict[str, ReadFile] = {}
     evidence: dict[str, SessionEvidence] = {}
+    watched: dict[str, int] = {}
+    """The skills, memory and instruction files that it read, each with `changed_at`."""
+
+
+def changed_at(path: str) -> int:
+    """Zero for a file that is not there."""
+    return os.stat(path).st_ctime_ns if os.path.exists(path) else 0
+
+
+def watched_files(supplied: Iterable[Supplied]) -> dict[str, int]:
+    paths = (os.path.join(one.root or "", os.path.expanduser(file.path)) for one in supplied for file in one.files)
+    return {path: changed_at(path) for path in paths}
 
 
 def last_freeze(root: Path, frozen: Sequence[Snapshot]) -> LastFreeze:

@@ -1,34 +1,30 @@
 """The catalogue of each row of a catalogue study."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from census.population.disk import FrozenDisk
 from census.population.privacy import PrivacyRules
 from census.protocol.keys import Protocol
-from frozen.catalogue import SKILL_PREFIX, Described, Note, Supplied
-from frozen.events import Call, InstructionFile, Prompt
+from frozen.catalogue import SKILL_PREFIX, Described, Note, Owner
+from frozen.events import Attached, Call, InstructionFile, Listing, Prompt
 from frozen.firings import Firing
+from frozen.outcomes import SetAside
 from frozen.patterns import matcher
 from frozen.snapshots import Snapshot
+from joins.clients.interface import Client
 from joins.clients.registry import client_of
 from joins.outcomes.prompts import is_slash_command
 from joins.outcomes.rebuild import by_session
-from joins.paths import normalise
-from joins.reminders.in_force import (
-    InForce,
-    Offered,
-    PromptContext,
-    RootInstructions,
-    Scoped,
-    in_force,
-    in_project,
-    scope,
-    turns,
-)
+from joins.reminders.existence import ALWAYS_LATER, Existence, Spell, absent_at
+from joins.reminders.in_force import InForce, Offered, PromptContext, RootInstructions, in_force, in_project, turns
 from joins.reminders.projects import UNKNOWN_PROJECT, Place, places
+from joins.reminders.skills import owner_by_path, with_copies_marked
+from joins.reminders.supplied import OnDisk
 from joins.sessions.timelines import Timeline
 from joins.tools import SKILL_LOADERS
 
@@ -44,41 +40,78 @@ class FilesInForce(NamedTuple):
     """Subfolders' files and path-scoped rules that the client had attached since."""
 
 
+class _ProjectSessions:
+    """What one project's sessions together say of its notes."""
+
+    def __init__(self, sessions: Sequence[tuple[Timeline, Place]]) -> None:
+        self.existence = Existence(sessions)
+        self.abouts: dict[str, str] = {}
+        """For each skill, a description that some listing gave."""
+        self.loaded_from: dict[str, tuple[str, Place]] = {}
+        """For each skill, the file that a load of it named."""
+        for timeline, place in sessions:
+            for event in timeline.events:
+                if type(event) is Listing:
+                    self.abouts.update((SKILL_PREFIX + s.name, s.about) for s in event.skills if s.about)
+                elif type(event) is Call and event.tool in SKILL_LOADERS and event.path:
+                    self.loaded_from[f"{SKILL_PREFIX}{event.subject}"] = event.path, place
+                elif type(event) is Attached and event.skill and event.path:
+                    self.loaded_from[SKILL_PREFIX + event.skill] = event.path, place
+
+    def owner_of(self, note: Note, client: Client) -> Owner | None:
+        """A plugin that is being written is loaded from a project's folder, and is still that plugin."""
+        if note.origin or note.name not in self.loaded_from or note.owner in ("plugin", "client"):
+            return note.owner
+        path, place = self.loaded_from[note.name]
+        return owner_by_path(path, client.notes, place)
+
+
 class Catalogues:
     def __init__(self, snapshots: Sequence[Snapshot], sessions: Mapping[str, Timeline], protocol: Protocol) -> None:
-        self._snapshots, self._sessions = snapshots, sessions
+        self._sessions = sessions
         self.places = places(sessions)
         """By session."""
         self._roots = RootInstructions(sessions, self.places)
-        self.typed = Counter(
-            SKILL_PREFIX + event.skill
-            for timeline in sessions.values()
-            for event in timeline.events
-            if isinstance(event, Prompt) and event.skill and event.by_person and is_slash_command(event)
-        )
-        """How often a person ran each skill as a slash command."""
+        self.typed: dict[str, list[int]] = {}
+        """By label, when a person ran each skill as a slash command."""
+        self.loads: dict[str, set[int]] = {}
+        """By label, when each turn began in which a note was loaded, whether or not that turn is a row."""
+        for event in (event for timeline in sessions.values() for event in timeline.events):
+            if type(event) is Prompt and event.skill and event.by_person and is_slash_command(event):
+                self.typed.setdefault(SKILL_PREFIX + event.skill, []).append(event.time)
         self.loaded_skills: dict[str, set[str]] = {}
         """By project, the names of the skills that the agent loaded by name."""
+        by_project: dict[str, list[tuple[Timeline, Place]]] = {}
         for session, timeline in sessions.items():
+            place = self.places[session]
+            by_project.setdefault(place.project, []).append((timeline, place))
             calls = (event for event in timeline.events if isinstance(event, Call) and event.tool in SKILL_LOADERS)
-            skills = self.loaded_skills.setdefault(self.places[session].project, set())
+            skills = self.loaded_skills.setdefault(place.project, set())
             skills.update(call.subject for call in calls if call.ok and call.subject)
+        self._projects = {project: _ProjectSessions(own) for project, own in by_project.items()}
         self._is_excluded = matcher(protocol.catalogue.exclude, "catalogue.exclude")
         self._privacy = PrivacyRules(protocol.privacy)
+        self._disk = FrozenDisk(snapshots, self._privacy)
         self._admitted: dict[Note, Note | None] = {}
-        self._distinct: dict[tuple[PromptContext, int], InForce] = {}
+        self._completed: dict[tuple[Note, OnDisk], Note] = {}
+        self._spells: dict[tuple[Note, OnDisk, bool], tuple[Spell, ...]] = {}
+        self._distinct: dict[tuple[PromptContext, OnDisk], InForce] = {}
         self._in_force: dict[str, InForce] = {}
+        self._clients: dict[InForce, Client] = {}
+        self._absences: dict[InForce, list[tuple[int, Sequence[Spell]]]] = {}
         self._attached: dict[str, tuple[InstructionFile, ...]] = {}
-        self._first_snapshot: dict[str, int] = {}
-        self._scoped: list[list[Scoped]] = []
+        self._started: dict[str, int] = {}
+        self._last_used: dict[InForce, tuple[int, str]] = {}
 
     def fill(self, rows: Iterable[Firing]) -> list[Firing]:
         """The rows with their notes. A fork's copy of a prompt is dropped once its original is frozen too."""
         grouped = by_session(rows)
-        self._scope_supplies(grouped)
-        supplies = [_supplies_at(number, self._scoped) for number in range(len(self._snapshots))]
-        filled = [row for session, own in grouped.items() for row in self._fill_session(session, own, supplies)]
-        self._sessions, self._distinct, self._admitted = {}, {}, {}
+        self._disk.place((self.places.get(name, _NOWHERE).project, own) for name, own in grouped.items())
+        filled = [row for session, own in grouped.items() for row in self._fill_session(session, own)]
+        listed = {(one.project, note.label): note for one in self._distinct.values() for note in one.notes}
+        for (project, label), note in listed.items():
+            self.loads.setdefault(label, set()).update(self._projects[project].existence.loads(note))
+        self._sessions, self._projects, self._distinct, self._completed, self._spells = {}, {}, {}, {}, {}
         return filled
 
     def of(self, row: Firing) -> InForce:
@@ -87,21 +120,28 @@ class Catalogues:
     def instructions(self, row: Firing) -> FilesInForce:
         return FilesInForce(self.of(row).files, self._attached.get(row.id, ()))
 
+    def absent(self, row: Firing) -> dict[int, SetAside]:
+        """By their positions, the notes that were not there to be read when the prompt was typed."""
+        return {at: why for at, spells in self._absences[self.of(row)] if (why := absent_at(spells, row.time))}
+
     def supplied_text(self, row: Firing, note: Note) -> str | None:
-        """The note's text from `--notes`: as first frozen with the row or after it, or else as last frozen before."""
-        first, project = self._first_snapshot.get(row.id, 0), self.of(row).project
-        ordered = (scoped for held in (*self._scoped[first:], *reversed(self._scoped[:first])) for scoped in held)
-        texts = (scoped.text_of(note) for scoped in ordered if scoped.is_for(project))
-        return next((text for text in texts if text), None)
+        """The note's text from the disk or from git, as it stood when the row's session began."""
+        catalogue = self.of(row)
+        with_texts = self._disk.with_texts(row, catalogue.project, self._clients[catalogue])
+        texts = (disk.text_of(note, self._started[row.session]) for disk in with_texts)
+        text = next(filter(None, texts), None)
+        return None if text is None or self._privacy.is_private_entry(Described(note.label, text)) else text
 
     def offered(self, rows: Iterable[Firing]) -> dict[str, tuple[Described, ...]]:
-        """For each project, every note in force at any of these rows, with its latest description.
+        """For each project, every note in force at any of these rows, with the latest description that they give.
 
-        They are in the order of their names, which says nothing of when each was written.
+        They are in the order of their names, which says nothing of when each was written. A copy of a skill is left
+        out if the skill that stands for it was always there too.
         """
         by_project: dict[str, dict[str, str]] = {}
         for catalogue in self.by_last_use(rows):
-            by_project.setdefault(catalogue.project, {}).update((note.name, note.about) for note in catalogue.notes)
+            abouts = by_project.setdefault(catalogue.project, {})
+            abouts.update((n.name, n.about or abouts.get(n.name, "")) for n in catalogue.notes if not n.copy_of)
         return {
             project: tuple(Described(*entry) for entry in sorted(abouts.items()))
             for project, abouts in by_project.items()
@@ -112,58 +152,93 @@ class Catalogues:
         last = {self.of(row): (row.time, row.id) for row in sorted(rows, key=lambda row: (row.time, row.id))}
         return sorted(last, key=last.__getitem__)
 
-    def _scope_supplies(self, grouped: Mapping[str, Sequence[Firing]]) -> None:
-        """Each `--notes` path is for the projects that the study held when it was frozen, whatever came later."""
-        supplied = [list(map(self._without_private_files, snapshot.supplied())) for snapshot in self._snapshots]
-        if any(supplied):
-            for number, snapshot in reversed(list(enumerate(self._snapshots))):
-                self._first_snapshot.update(dict.fromkeys(snapshot.ids(), number))
-        first_held: dict[str, int] = {}
-        for session, rows in grouped.items() if any(supplied) else ():
-            project = self.places.get(session, _NOWHERE).project
-            first = min(self._first_snapshot.get(row.id, 0) for row in rows)
-            first_held[project] = min(first, first_held.get(project, first))
-        self._scoped = [
-            _scoped(held, [project for project, first in first_held.items() if first <= number])
-            for number, held in enumerate(supplied)
-        ]
+    @cached_property
+    def latest(self) -> dict[str, Note]:
+        """By label, each note as it was last in force, with what the last freeze found of its file.
 
-    def _fill_session(
-        self, session: str, rows: Sequence[Firing], supplies: Sequence[Sequence[Scoped]]
-    ) -> Iterator[Firing]:
+        The notes that a flaw has always kept from the agent are here too, though no row holds them.
+        """
+        used = sorted(self._last_used, key=self._last_used.__getitem__)
+        last = {note.label: (catalogue, at) for catalogue in used for at, note in enumerate(catalogue.notes)}
+        notes = {label: self._today(catalogue, at) for label, (catalogue, at) in last.items()}
+        for earlier in (note for catalogue in reversed(used) for note in catalogue.notes):
+            if not (note := notes[earlier.label]).about and earlier.about:
+                notes[note.label] = replace(note, about=earlier.about)
+        for (project, client), catalogue in {(one.project, self._clients[one]): one for one in used}.items():
+            disk = self._disk.today(project, client)
+            for flawed in filter(None, map(self._admit, (*catalogue.cut_off, *disk.never_offered()))):
+                note = notes.get(flawed.label) or replace(flawed, file=disk.complete(flawed).file)
+                notes[note.label] = replace(note, flaws=tuple(dict.fromkeys((*note.flaws, *flawed.flaws))))
+        return notes
+
+    @cached_property
+    def current(self) -> set[str]:
+        """The labels of the notes that were in force at the last prompt of some project and client."""
+        used = sorted(self._last_used, key=self._last_used.__getitem__)
+        last = {(catalogue.project, self._clients[catalogue]): catalogue for catalogue in used}
+        return {note.label for catalogue in last.values() for note in catalogue.notes}
+
+    def _today(self, catalogue: InForce, position: int) -> Note:
+        note, disk = catalogue.notes[position], self._disk.today(catalogue.project, self._clients[catalogue])
+        if disk.file_of(note):
+            of_the_listing = tuple(flaw for flaw in note.flaws if flaw in ("name_only", "duplicate"))
+            return self._with_file(replace(note, flaws=of_the_listing), disk)
+        spells = next((spells for at, spells in self._absences[catalogue] if at == position), None)
+        is_dead = spells and spells[-1].absent == absent_at(spells, self._last_used[catalogue][0]) == "dead_link"
+        return replace(note, flaws=(*note.flaws, "dead_link")) if is_dead and "dead_link" not in note.flaws else note
+
+    def _fill_session(self, session: str, rows: Sequence[Firing]) -> Iterator[Firing]:
         timeline, place = self._sessions.get(session, Timeline()), self.places.get(session, _NOWHERE)
-        by_prompt, start = turns(timeline), min((span.first for span in timeline.spans), default=0)
+        by_prompt = turns(timeline)
+        self._started[session] = start = min((span.first for span in timeline.spans), default=0)
         # Hashing a long listing is slow, and a session's prompts mostly share one.
-        in_session: dict[tuple[int, str, int], InForce] = {}
+        in_session: dict[tuple[int, str, OnDisk], InForce] = {}
         for row in rows:
             if (turn := by_prompt.get(row.prompt_event or "")) is None:
                 continue
-            snapshot = self._first_snapshot.get(row.id, 0)
-            key = id(turn.offered), turn.prompt.version, snapshot
-            if key not in in_session:
-                own = [scoped for scoped in supplies[snapshot] if scoped.is_for(place.project)]
-                setting = self._setting(turn.offered, place, turn.prompt.version, start, own)
-                in_session[key] = self._distinct.get((setting, snapshot)) or self._add(setting, snapshot, own)
-            self._in_force[row.id] = in_session[key]
+            version = turn.prompt.version
+            disk = self._disk.at(row, place.project, client_of(version))
+            if (key := (id(turn.offered), version, disk)) not in in_session:
+                setting = self._setting(turn.offered, place, version, start, disk)
+                in_session[key] = self._distinct.get((setting, disk)) or self._add(setting, disk)
+            self._in_force[row.id] = catalogue = in_session[key]
+            self._last_used[catalogue] = max((row.time, row.id), self._last_used.get(catalogue, (0, "")))
             if attached := {file.path: file for file in (*turn.offered.attached, *turn.attached)}:
                 self._attached[row.id] = in_project(attached.values(), place)
-            yield replace(row, notes=in_session[key].names)
+            yield replace(row, notes=catalogue.names)
 
-    def _setting(
-        self, offered: Offered, place: Place, version: str, start: int, supplies: Sequence[Scoped]
-    ) -> PromptContext:
+    def _setting(self, offered: Offered, place: Place, version: str, start: int, disk: OnDisk) -> PromptContext:
         client = client_of(version)
-        codex = not client.follows_imports
         if client.joins_instruction_files and offered.files:
             offered = offered._replace(files=tuple(self._roots.split(offered.files, place)))
-        stood = (scoped.files(place.project, start, codex=codex) for scoped in supplies if offered.files is None)
-        known = [files for files in stood if files is not None]
-        by_path = {file.path: file for files in known for file in files}
-        return PromptContext(offered, place, codex, client.stored(version), tuple(by_path.values()) if known else None)
+        has_index = any(file.kind == "memory" for file in offered.files or ())
+        from_files = disk.adds(start, version, offered.held, has_index=has_index)
+        return PromptContext(offered, place, client, client.stored(version), from_files)
 
-    def _add(self, setting: PromptContext, snapshot: int, supplies: Sequence[Scoped]) -> InForce:
-        self._distinct[setting, snapshot] = catalogue = in_force(setting, supplies, self._admit)
+    def _add(self, setting: PromptContext, disk: OnDisk) -> InForce:
+        catalogue, project = in_force(setting, self._admit), self._projects[setting.place.project]
+        for note in (note for note in catalogue.notes if (note, disk) not in self._completed):
+            owned = replace(note, owner=project.owner_of(note, setting.client))
+            self._completed[note, disk] = self._with_file(note if owned == note else owned, disk)
+        absences: list[tuple[int, Sequence[Spell]]] = []
+        for at, note in enumerate(catalogue.notes):
+            if (key := (note, disk, note.label not in catalogue.from_files)) not in self._spells:
+                found = disk.file_of(note)
+                self._spells[key] = project.existence.spells(note, found[1] if found else None, in_transcript=key[2])
+            if spells := ALWAYS_LATER if note.label in setting.from_files.later else self._spells[key]:
+                absences.append((at, spells))
+        notes = [self._completed[note, disk] for note in catalogue.notes]
+        notes = with_copies_marked(notes, lambda note: note.about or project.abouts.get(note.name, ""))
+        self._distinct[setting, disk] = catalogue = dataclasses.replace(catalogue, notes=tuple(notes))
+        self._clients[catalogue], self._absences[catalogue] = setting.client, absences
         return catalogue
+
+    def _with_file(self, note: Note, disk: OnDisk) -> Note:
+        """A description that only the disk gives is not used if it is private."""
+        completed = disk.complete(note)
+        if completed.about != note.about and self._privacy.is_private_entry(Described(note.label, completed.about)):
+            return replace(completed, about=note.about)
+        return note if completed == note else completed
 
     def _admit(self, note: Note) -> Note | None:
         """Equal notes become one object, so that an index which changes daily costs little memory.
@@ -175,28 +250,3 @@ class Catalogues:
             is_private = is_private or self._privacy.is_private_path(note.origin or note.label)
             self._admitted[note] = None if is_private or self._is_excluded(note.label) else note
         return self._admitted[note]
-
-    def _without_private_files(self, supplied: Supplied) -> Supplied:
-        """A supplied instruction file is moved into each session's project, where its own path would be lost."""
-        files = (
-            file
-            for file in supplied.instructions
-            if not self._privacy.is_private_path(normalise(file.path, supplied.root))
-        )
-        return replace(supplied, instructions=tuple(files))
-
-
-def _scoped(supplied: Iterable[Supplied], projects: Collection[str]) -> list[Scoped]:
-    return [scope(source, projects) for source in supplied]
-
-
-def _supplies_at(number: int, by_snapshot: Sequence[Sequence[Scoped]]) -> list[Scoped]:
-    """The `--notes` of the rows that a snapshot was first to hold. Later edits to those files lapse no verdict.
-
-    They are its own, or else the last before it; and each other path as it was when it was first named after that.
-    """
-    own = next((held for held in reversed(by_snapshot[: number + 1]) if held), ())
-    by_source: dict[str, Scoped] = {}
-    for scoped in (*own, *(scoped for held in by_snapshot[number + 1 :] for scoped in held)):
-        by_source.setdefault(scoped.supplied.source, scoped)
-    return list(by_source.values())

@@ -1,6 +1,6 @@
 """Which rows a question is put to, and what there is to judge of each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,9 +8,10 @@ from census.population.state import State
 from census.population.union import Population
 from census.protocol.conditions import AppliesWhen, facts_of
 from frozen.catalogue import Note
-from frozen.draws import DRAWS, Draw, read_draws
+from frozen.draws import DRAWS, Draw, read_draws, seeded_key
 from frozen.firings import Evidence, Firing
-from frozen.passes import RELEVANCE, Definition, Pass, Question, Verdict
+from frozen.outcomes import Outcome
+from frozen.passes import APPLIED, RELEVANCE, Definition, Pass, Question, Verdict, row_of
 from frozen.records import digest, encode_lines
 from frozen.store import Store
 from joins.outcomes.evidence import without_reading
@@ -18,6 +19,9 @@ from joins.outcomes.rebuild import by_session
 from joins.paths import matches
 from judging.blind import Item
 from judging.shuffle import drawn
+
+MOST_MISSES = 300
+"""How many missed needs `run` holds against the agent's work."""
 
 
 def needed_items(population: Population, question: Question) -> Iterator[Item]:
@@ -60,6 +64,19 @@ class FollowUps:
         seal = digest((*self._choice(row, verdict), texts, work), 12)
         return Item(row.id, seal, row.prompt, tuple(note.name for note in notes), tuple(texts), work)
 
+    def on_each_note(self, row: Firing, verdict: Verdict, outcome: Outcome) -> tuple[Item, tuple[int, ...]] | None:
+        """The row with each needed note that counts in the rates and whose text is known, and their positions."""
+        in_force, evidence = self._population.catalogues.of(row).notes, self._population.evidence.get(row.id)
+        latest = self._population.catalogues.latest
+        counted = (at for at in verdict.notes or () if not outcome.why_set_aside(at))
+        own = (at for at in counted if latest[in_force[at].label].owner != "client")
+        texts = {at: text for at in own if (text := self._text(row, in_force[at]))}
+        if not (texts and evidence and (work := without_reading(evidence))):
+            return None
+        names = tuple(in_force[at].name for at in texts)
+        seal = digest((row.session, row.time, row.prompt, names, list(texts.values()), work), 12)
+        return Item(row.id, seal, row.prompt, names, tuple(texts.values()), work), tuple(texts)
+
     def _choice(self, row: Firing, verdict: Verdict | None) -> tuple[str, tuple[int, ...] | None]:
         """The prompt and its needed notes, in a form that stays when another note is left out of the catalogue."""
         population, chosen = self._population, verdict.notes if verdict else None
@@ -95,9 +112,14 @@ class Applicable(NamedTuple):
     items: list[Item]
     unaskable: set[str]
     """The question applies, or may, but a verdict, an outcome, the evidence or the catalogue is not known."""
+    positions: Mapping[str, tuple[int, ...]] = {}
+    """Where it is put to one note at a time: by row, the positions of those notes."""
 
 
-def applicable(state: State, question: Question) -> Applicable:
+def applicable(state: State, question: Question, *, every: bool = False) -> Applicable:
+    """The departure question is put to a sample and to the rows that it was put to before, unless `every` is wanted."""
+    if question.per_note:
+        return _departures(state, question, every=every)
     if question.per_rule:
         rules = state.written_rules
         return Applicable(rules.items, rules.unknown_instructions | rules.without_work)
@@ -109,6 +131,37 @@ def applicable(state: State, question: Question) -> Applicable:
         return Applicable(list(needed_items(population, question)), without_notes)
     seals = population.seals
     return Applicable([Item(row.id, seals[row.id], row.prompt, row.notes) for row in population.counted], set())
+
+
+def _departures(state: State, question: Question, *, every: bool) -> Applicable:
+    population, outcomes, judged = state.population, state.outcomes, state.reported()
+    follow_ups, unaskable = FollowUps(population), set[str]()
+    items, positions, missed = dict[str, Item](), dict[str, tuple[int, ...]](), dict[str, int]()
+    for row in population.counted:
+        verdict, outcome = judged and judged.verdict(row.id, population.seals[row.id]), outcomes.get(row.id)
+        if not (verdict and verdict.notes and outcome and outcome.seen is not None) or outcome.unanswered:
+            continue
+        if (found := follow_ups.on_each_note(row, verdict, outcome)) is None:
+            unaskable.add(row.id)
+            continue
+        items[row.id], positions[row.id] = found
+        missed[row.id] = sum(at not in outcome.seen for at in positions[row.id])
+    earlier = (pass_ for pass_ in state.passes if pass_.definition.question.per_note)
+    chosen = {row_of(id) for pass_ in earlier for id in pass_.verdicts}
+    chosen |= _balanced(missed, positions, state.protocol.seed)
+    every = every or question.name in state.protocol.design.questions
+    return Applicable([item for item in items.values() if every or item.id in chosen], unaskable, positions)
+
+
+def _balanced(missed: Mapping[str, int], notes: Mapping[str, Sequence[int]], seed: int) -> set[str]:
+    """In a seeded order: rows with a miss until they hold `MOST_MISSES`, and then others until as many were seen."""
+    order = sorted(missed, key=lambda row: (not missed[row], seeded_key(row, seed, APPLIED)))
+    chosen, misses, seen = set[str](), 0, 0
+    for row in order:
+        if misses < MOST_MISSES if missed[row] else seen < misses:
+            chosen.add(row)
+            misses, seen = misses + missed[row], seen + len(notes[row]) - missed[row]
+    return chosen
 
 
 def _follow_ups(state: State, question: Question) -> Applicable:

@@ -1,7 +1,7 @@
 """The population without its text, as the report and a bundle take it."""
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import timedelta, tzinfo
 from functools import cache
 from math import ceil
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from frozen.arms import assign
 from frozen.catalogue import CHARACTERS_PER_TOKEN, Note, NoteFacts
 from frozen.dataset import Row
 from frozen.firings import Firing
-from frozen.passes import RELEVANCE
+from frozen.passes import APPLIED, RELEVANCE
 from frozen.times import MINUTE, from_millis
 from joins.outcomes.rebuild import by_session
 from joins.reminders.in_force import InForce
@@ -40,7 +40,7 @@ def public_rows(state: State) -> PublicRows:
     seals |= {name: {item.id: item.seal for item in rows.items} for name, rows in questions.items()}
     places = _places(firing for firing in population.firings if firing.assignment)
     sessions: dict[str, int] = {}
-    notes = _CatalogueNumbers(population) if state.of_catalogue else _NoteNumbers()
+    notes = _CatalogueNumbers(population, zone) if state.of_catalogue else _NoteNumbers()
 
     @cache
     def monday(quarter_hour: int) -> str:
@@ -65,9 +65,12 @@ def public_rows(state: State) -> PublicRows:
             unaskable=tuple(name for name, rows in questions.items() if firing.id in rows.unaskable),
             groups=state.groups.of(firing),
             place=places.get(firing.id, 0),
+            asked_notes=questions[APPLIED].positions.get(firing.id, ()) if firing.id in seals.get(APPLIED, ()) else (),
         )
 
     rows = [notes.add_to(without_notes(firing), firing) for firing in population.firings]
+    if rows and isinstance(notes, _CatalogueNumbers):
+        rows[-1] = replace(rows[-1], new_notes=(*rows[-1].new_notes, *notes.never_offered()))
     if rows and any(question.per_rule for question in asked.values()):
         rows[0] = replace(rows[0], written_rules=state.written_rules.public)
     return PublicRows(rows, list(notes.numbers))
@@ -102,11 +105,10 @@ class _NoteNumbers:
 class _CatalogueNumbers(_NoteNumbers):
     """Numbers the catalogues too, so that each catalogue and each note's facts are written once."""
 
-    def __init__(self, population: Population) -> None:
+    def __init__(self, population: Population, zone: tzinfo) -> None:
         super().__init__()
-        self._catalogues = population.catalogues
-        used = self._catalogues.by_last_use(population.firings)
-        self._latest = {note.label: note for catalogue in used for note in catalogue.notes}
+        self._catalogues, self._zone = population.catalogues, zone
+        self._latest, self._row_times = self._catalogues.latest, {row.time for row in population.firings}
         self._by_notes: dict[tuple[int, ...], int] = {}
         self._by_catalogue: dict[InForce, int] = {}
 
@@ -121,5 +123,22 @@ class _CatalogueNumbers(_NoteNumbers):
         number = self._by_catalogue[catalogue]
         return replace(row, catalogue=number, unknown=catalogue.unknown, supplied=catalogue.supplied)
 
+    def never_offered(self) -> list[NoteFacts]:
+        """The notes that no row holds, since a flaw always kept them from the agent. They take the last numbers."""
+        notes = [note for label, note in self._latest.items() if label not in self.numbers and note.flaws]
+        self.of(note.label for note in notes)
+        return [replace(self._facts(note), offered=False, tokens=0) for note in notes]
+
     def _facts(self, note: Note) -> NoteFacts:
-        return NoteFacts(note.kind, ceil(note.characters / CHARACTERS_PER_TOKEN), self._catalogues.typed[note.label])
+        typed, loads = self._catalogues.typed.get(note.label, []), self._catalogues.loads.get(note.label, set())
+        last = max([*typed, *loads], default=None)
+        return NoteFacts(
+            note.kind,
+            ceil(note.characters / CHARACTERS_PER_TOKEN),
+            len(typed),
+            note.owner,
+            note.flaws,
+            current=note.label in self._catalogues.current,
+            other_loads=len(loads - self._row_times),
+            last_used="" if last is None else from_millis(last).astimezone(self._zone).date().isoformat(),
+        )

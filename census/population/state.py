@@ -17,11 +17,11 @@ from frozen import ledger, older
 from frozen.dataset import RESULTS, read_outcomes
 from frozen.errors import InputError
 from frozen.outcomes import JOIN_RULES, OUTCOMES, Outcome
-from frozen.passes import RELEVANCE, Pass, Question, read_passes, reported_pass
+from frozen.passes import APPLIED, RELEVANCE, Pass, Question, read_passes, reported_pass
 from frozen.records import digest
 from frozen.snapshots import snapshots
 from frozen.store import Files
-from judging.questions import NEEDED
+from judging.questions import BUILT_IN, DEPARTURE, NEEDED
 
 if TYPE_CHECKING:
     from census.population.rules import WrittenRules
@@ -71,7 +71,10 @@ class State:
         """The question as this study puts it today. In a catalogue study, relevance is also called `needed`."""
         if self.of_catalogue and name in (RELEVANCE, "needed"):
             return replace(NEEDED, text=self.protocol.judge.question or NEEDED.text)
-        return self.protocol.question(name)
+        question = self.protocol.question(name)
+        if self.of_catalogue and name == APPLIED:
+            return DEPARTURE if question == BUILT_IN[APPLIED] else replace(DEPARTURE, text=question.text)
+        return question
 
     @property
     def passes(self) -> list[Pass]:

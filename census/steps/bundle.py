@@ -122,7 +122,7 @@ def _sensitive(state: State, frozen: Sequence[Snapshot], excerpts: Excerpts, ses
     for notes in excerpts.supplied:
         entries |= {Described(note.name, note.about) for note in notes.notes}
         entries |= {Described(name, text) for name, text in notes.texts.items()}
-        entries |= {Described(file.path, at.text or "") for file in notes.instructions for at in file.versions}
+        entries |= {Described(file.path, at.text or "") for file in notes.files for at in file.versions}
     if any(map(rules.is_private_entry, entries)):
         yield "a prompt, the agent's words, a note or an instruction file in a row's session matches [privacy]"
     for evidence in evidence_of(frozen):

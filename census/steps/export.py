@@ -15,7 +15,7 @@ from frozen.dataset import Dataset, with_notes
 from frozen.design import ALL
 from frozen.errors import InputError
 from frozen.firings import Firing
-from frozen.outcomes import Outcome, Route
+from frozen.outcomes import Outcome, Route, SetAside
 from frozen.passes import RELEVANCE, RULES, UNSURE, YES, Pass, Verdict
 from frozen.snapshots import snapshots
 from frozen.times import iso
@@ -107,6 +107,12 @@ class Exported(Struct, frozen=True, gc=False):
     """In a turn that was judged against the written rules, those that it broke."""
     rules_reason: str | None = None
     """In such a turn, the judge's reason for its verdict on them."""
+    missed_notes: list[str] | None = None
+    """In a catalogue study, the needed notes that count as missed."""
+    set_aside: dict[str, SetAside] | None = None
+    """In a catalogue study, the needed notes that cannot have been missed, each with the reason."""
+    unanswered: str | None = None
+    """In a catalogue study, why the prompt got no answer, if it got none."""
 
 
 class RowLookup:
@@ -174,6 +180,12 @@ class RowLookup:
             SeenNote(notes[sighting.note], sighting.route, sighting.seconds, sighting.subagent)
             for sighting in (traced.sightings if traced else ())
         ]
+        missed, aside = None, None
+        if firing.prompt_event and verdict and traced and traced.seen is not None and verdict.notes is not None:
+            aside = {notes[at]: why for at in verdict.notes if (why := traced.why_set_aside(at))}
+            unseen = (notes[at] for at in verdict.notes if at not in traced.seen and notes[at] not in aside)
+            latest = self.population.catalogues.latest
+            missed = [note for note in unseen if latest[note].owner != "client" and not traced.unanswered]
         return Exported(
             id=firing.id,
             source_id=firing.source_id,
@@ -202,6 +214,9 @@ class RowLookup:
             sensitive=firing.id in self.population.sensitive,
             broken_rules=self.broken_rules.get(firing.id),
             rules_reason=rules_reason,
+            missed_notes=missed,
+            set_aside=aside,
+            unanswered=outcome.unanswered if outcome else None,
         )
 
 

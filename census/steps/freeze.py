@@ -23,11 +23,13 @@ from census.inputs.sources import (
     last_freeze,
     remember,
     sources_of,
+    watched_files,
 )
 from census.population.privacy import rules_of
 from census.population.state import State
 from census.population.union import days_of
 from census.steps.freeze_sources import Logged, Scanned, read_logs, scan, spans_by_session
+from frozen.catalogue import Supplied
 from frozen.errors import InputError
 from frozen.events import READER_RULES, Instructions, Listing, Transcript
 from frozen.facts import FIRINGS, HOOK_FIRINGS
@@ -38,10 +40,13 @@ from frozen.records import FORMAT, encode_document
 from frozen.snapshot_writer import SnapshotWriter
 from frozen.snapshots import Snapshot, Summary, snapshots
 from frozen.store import Store
-from joins.clients.registry import TITLES, with_title
+from joins.clients.interface import Client
+from joins.clients.registry import TITLES, client_of, with_title
 from joins.outcomes.placing import why_unknown
 from joins.outcomes.rebuild import rebuild, reconcile
 from joins.sessions.timelines import Timeline, timelines
+
+_FEWEST_FIRINGS_A_PROMPT = 0.2
 
 
 @dataclass(frozen=True)
@@ -149,7 +154,7 @@ class _Freeze:
         if not rows_are_logged:
             writer.add_rows(rows)
         writer.add_reads(logged.reads)
-        self._add_notes()
+        watched = watched_files(self._add_notes() if summary.catalogue else ())
 
         cut = [row for row in rows if row.cut]
         still_cut = sum(row.cut for row in reconcile(cut, self._sessions)) if cut else 0
@@ -159,7 +164,7 @@ class _Freeze:
         summary = replace(summary, evidence=sum(len(session.lines) for session in evidence.values()))
         name, new = commit_unless_frozen(self._store, writer, summary, replace(sources, sizes=sizes))
         newest = snapshots(self._store)[-1].hash
-        last = LastFreeze(newest, READER_RULES, name, sources, scanned.read, evidence or self._last.evidence)
+        last = LastFreeze(newest, READER_RULES, name, sources, scanned.read, evidence or self._last.evidence, watched)
         remember(self._store.root, last)
         request.choices.save(self._store.root)
 
@@ -207,14 +212,29 @@ class _Freeze:
             return logged.firings, summary
         if not self._catalogue:
             rows, unrebuildable, promptless = rebuild(self._sessions, pattern)
-            if rows or self._earlier:
+            if self._earlier or (rows and (request.hook or pattern or not self._names_notes_rarely(rows))):
                 summary = replace(summary, rebuilt=len(rows), unrebuildable=unrebuildable, promptless=promptless)
                 return rows, summary
-            self._no_hook(sorted(unrebuildable))
+            if not rows:
+                self._no_hook(sorted(unrebuildable))
         return self._prompts(logged, summary)
+
+    def _names_notes_rarely(self, firings: Sequence[Firing]) -> bool:
+        """As when a plugin's hook mentions a file now and then. If so, the user is told how to study it."""
+        from joins.outcomes.prompts import prompt_rows
+
+        prompts = len(prompt_rows(self._sessions, self._state.protocol.design.machine_markers))
+        if is_rare := len(firings) < _FEWEST_FIRINGS_A_PROMPT * prompts:
+            self._state.listener.note(
+                f"A hook named a file or a skill at only {len(firings):,} of {prompts:,} prompts, so each prompt is a "
+                "row. To study that hook instead, start another study with: --hook --study hook-study"
+            )
+        return is_rare
 
     def _no_hook(self, versions: Sequence[str]) -> None:
         name_the_log = "census freeze LOG --transcripts PATH"
+        if self._request.hook:
+            raise InputError(f"No hook named a note in these transcripts. Name the hook's own log: {name_the_log}")
         if self._state.protocol.log.note_pattern:
             raise InputError(
                 "log.note_pattern finds no note in any hook's text in these transcripts. Correct it, or name the "
@@ -246,22 +266,34 @@ class _Freeze:
         tally = LogTally(rows=skipped + torn, skipped=skipped, torn=torn)
         return rows, replace(summary, log=tally, rebuilt=len(rows), catalogue=True, hook_firings=len(logged.firings))
 
-    def _add_notes(self) -> None:
-        choices, supplied = self._request.choices, []
-        for path in sorted(choices.notes, key=Path):
-            from census.inputs.notes import read_notes
+    def _add_notes(self) -> list[Supplied]:
+        """What `--notes` names, and the files of each project that is on this machine."""
+        request, supplied = self._request, list[Supplied]()
+        from census.inputs.notes import Reading, found_notes, read_notes
+        from joins.reminders.projects import places
 
-            if path not in self._request.new_notes and not os.path.exists(path):
+        spans = [span for outline in self._scanned.outlines for span in outline.spans]
+        reading = Reading(request.choices.evidence, min((span.first for span in spans), default=0), self._skip)
+        for path in sorted(request.choices.notes, key=Path):
+            if path not in request.new_notes and not os.path.exists(path):
                 self._state.listener.note(f"Warning: {path} is gone. To forget it: --notes {NO_NOTES}")
                 continue
             try:
-                supplied.append(read_notes(path, with_texts=choices.evidence, skip=self._skip))
+                supplied += read_notes(path, reading)
             except InputError as fault:
-                if path in self._request.new_notes:
+                if path in request.new_notes:
                     raise
                 self._skip(fault)
-        if supplied:
-            self._writer.add_supplied(supplied)
+        clients: dict[str, set[Client]] = {}
+        for session, place in places(self._sessions).items():
+            versions = (version for span in self._sessions[session].spans for version in span.versions)
+            clients.setdefault(place.project, set()).update(map(client_of, versions))
+        try:
+            supplied += found_notes(clients, request.places, reading)
+        except InputError as fault:
+            self._skip(fault)
+        self._writer.add_supplied(supplied)
+        return supplied
 
     def _skip(self, fault: InputError) -> None:
         self._skipped.append(str(fault))

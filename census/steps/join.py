@@ -51,7 +51,10 @@ def _outcomes(state: State) -> Iterator[Outcome]:
     population, protocol = state.population, state.protocol
     rows, sessions, frozen_at = population.firings, population.sessions, population.frozen_at
     if state.of_catalogue:
-        return prompt_outcomes(rows, sessions, frozen_at, population.hook_firings, protocol.log.note_pattern)
+        catalogues, hook = population.catalogues, (population.hook_firings, protocol.log.note_pattern)
+        return prompt_outcomes(
+            rows, sessions, frozen_at, lambda row: catalogues.of(row).notes, catalogues.absent, *hook
+        )
     return outcomes(
         rows, sessions, Rules(protocol.join.horizon, protocol.join.credit), frozen_at, population.logged_reads
     )

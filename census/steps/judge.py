@@ -1,7 +1,7 @@
 """Judge every row, judge the sample again, and record what a killed run had stored."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -13,10 +13,10 @@ from census.protocol.conditions import AppliesWhen
 from census.steps.judge_plan import Held, Judged, NoJudge, PlannedPass
 from census.steps.next_commands import question_flag
 from frozen.errors import InputError, Stopped
-from frozen.passes import EXCHANGES, RELEVANCE, Definition, Question, path, read_trials
+from frozen.passes import APPLIED, EXCHANGES, RELEVANCE, Definition, Question, path, read_trials
 from frozen.store import Store
 from judging import journal
-from judging.blind import fields_of
+from judging.blind import as_asked, fields_of
 from judging.costs import Budget
 from judging.judges.interface import NotInstalled
 
@@ -30,7 +30,7 @@ def _check_ready(state: State, store: Store, question: Question, *, writing: boo
     condition = AppliesWhen(question.applies_when)
     if any("relevant" in name for name in condition.names) and state.reported() is None:
         raise InputError(f"'{question.name}' depends on the verdicts on relevance. First run: census judge")
-    if condition.needs_outcomes and not state.joined:
+    if (condition.needs_outcomes or question.per_note) and not state.joined:
         if not writing:
             raise InputError(f"'{question.name}' depends on the outcomes. First run: census join")
         from census.steps.join import ensure_outcomes
@@ -57,8 +57,10 @@ def _check_rules(state: State) -> None:
         raise InputError("No written rule was found in the instruction files, or rules.exclude leaves all of them out.")
 
 
-def every_row(state: State, store: Store, options: JudgeOptions, name: str, *, writing: bool = True) -> PlannedPass:
-    """Plan the pass over all the rows that the question called `name` applies to."""
+def every_row(
+    state: State, store: Store, options: JudgeOptions, name: str, *, writing: bool = True, sampled: bool = False
+) -> PlannedPass:
+    """Plan the pass over all the rows that the question called `name` applies to, or only those that `run` samples."""
     question, settings = state.question(name), state.protocol.judge
     if not state.population.counted:
         days = state.population.days
@@ -66,7 +68,7 @@ def every_row(state: State, store: Store, options: JudgeOptions, name: str, *, w
     _check_ready(state, store, question, writing=writing)
     if question.per_rule:
         _check_rules(state)
-    items, unaskable = applicable(state, question)
+    items, unaskable, _ = applicable(state, question, every=not sampled)
     definition = Definition(
         question, "", state.protocol.seed, settings.max_prompt, settings.cut_alike, effort=settings.effort
     )
@@ -105,9 +107,13 @@ def one_pass(state: State, store: Store, options: JudgeOptions, name: str) -> Ju
     return planned.run(options.budget())
 
 
-def due_questions(state: State) -> list[str]:
+def due_questions(state: State) -> Iterator[str]:
     """The questions that `run` asks, in order. One that no row can be asked yet is passed over."""
-    return list(state.protocol.design.questions)
+    yield RELEVANCE
+    further = [name for name in state.protocol.design.questions if name != RELEVANCE]
+    if state.of_catalogue and state.population.evidence and state.reported():
+        further.insert(0, APPLIED)
+    yield from dict.fromkeys(further)
 
 
 @dataclass
@@ -149,7 +155,7 @@ def _why_not_asked(done: Sequence[Judged], options: JudgeOptions) -> str | None:
 def _ask_or_hold(
     state: State, store: Store, options: JudgeOptions, question: str, budget: Budget, passes: Passes
 ) -> None:
-    planned = every_row(state, store, options, question)
+    planned = every_row(state, store, options, question, sampled=True)
     if not (planned.items or question in state.protocol.design.questions):
         return
     unreported = planned.goes_unreported()
@@ -172,4 +178,4 @@ def _ask_or_hold(
 def recover(state: State, store: Store) -> None:
     for pass_ in (*state.passes, *read_trials(store)):
         if path(pass_.name, EXCHANGES) in store.growing:
-            journal.close(store, pass_.plan, wanted_by(state, pass_.definition))
+            journal.close(store, pass_.plan, as_asked(wanted_by(state, pass_.definition), pass_.definition))

@@ -16,7 +16,7 @@ from frozen.records import FORMAT, digest
 from frozen.store import Store
 from judging import journal
 from judging.asking import Asking, DryRun, Terms
-from judging.blind import MAX_ABOUT, Item, fields_of
+from judging.blind import MAX_ABOUT, Item, as_asked, fields_of
 from judging.costs import NOMINAL_PRICE, PRICES, Budget, Price
 from judging.journal import last_began, replay
 from judging.judges.interface import BatchService, Judge
@@ -211,7 +211,7 @@ class PlannedPass:
             context=None if judge.screening else settings.context,
         )
         withheld = state.population.withheld if self.definition.remote else {}
-        self.items = [item for item in items if item.id not in withheld]
+        self.items = as_asked([item for item in items if item.id not in withheld], self.definition)
         self._withheld = dict(Counter(withheld[item.id] for item in items if item.id in withheld).most_common())
         if options.plan is not None and (actual := self._asking.plan_hash()) != options.plan:
             raise InputError(

@@ -3,10 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from census.inputs.notes import notes_at_hand
-from census.inputs.sources import sources_of
 from census.population.catalogue import Catalogues
 from census.population.state import State
 from frozen.catalogue import NOTE_KINDS, SKILL_PREFIX, CataloguePart, Described, NoteKind
@@ -37,8 +34,6 @@ class ProjectCatalogue:
     """The notes that `catalogue.exclude` or the protocol's `[privacy]` table keeps out of the catalogue."""
     unlisted_skills: list[str]
     """Where `--notes` gave the skills: those that the agent loaded and that it lacks, such as a plugin's."""
-    notes_at_hand: list[str]
-    """Where something is unknown: paths on this machine that `--notes` could name."""
 
 
 def projects(state: State) -> list[ProjectCatalogue]:
@@ -49,12 +44,11 @@ def projects(state: State) -> list[ProjectCatalogue]:
     by_project: dict[str, list[Firing]] = {}
     for row in population.firings:
         by_project.setdefault(population.catalogues.of(row).project, []).append(row)
-    places = list(dict.fromkeys(Path(place) for held in population.snapshots for place in sources_of(held).places))
-    described = (_describe(project, rows, population.catalogues, places) for project, rows in by_project.items())
+    described = (_describe(project, rows, population.catalogues) for project, rows in by_project.items())
     return sorted(described, key=lambda project: (-project.prompts, project.project))
 
 
-def _describe(project: str, rows: Sequence[Firing], catalogues: Catalogues, places: Sequence[Path]) -> ProjectCatalogue:
+def _describe(project: str, rows: Sequence[Firing], catalogues: Catalogues) -> ProjectCatalogue:
     distinct = catalogues.by_last_use(rows)
     kinds = {note.label: note.kind for catalogue in distinct for note in catalogue.notes}
     left_out = sorted({label for catalogue in distinct for label in catalogue.left_out})
@@ -71,7 +65,6 @@ def _describe(project: str, rows: Sequence[Firing], catalogues: Catalogues, plac
         supplied=dict(supplied),
         left_out=left_out,
         unlisted_skills=_not_listed(loaded, [*kinds, *left_out]),
-        notes_at_hand=notes_at_hand(project, places) if unknown else [],
     )
 
 

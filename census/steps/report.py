@@ -1,6 +1,7 @@
 """Compute the results and write the report; or, from the same results, one breakdown or an experiment's plan."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
@@ -43,7 +44,7 @@ def report(state: State, store: Store) -> Results:
     ):
         return decode(store.read(RESULTS), ShownResults, RESULTS)
 
-    from census.steps.row_cards import rows_behind
+    from census.steps.row_cards import example_misses, rows_behind
     from reports.estimates.claims import RATERS
     from reports.estimates.compute import results_of
     from reports.estimates.tables import Tables
@@ -54,7 +55,8 @@ def report(state: State, store: Store) -> Results:
         results, view, ledger = results_of(tables), tables.view(), head(tables.data.entries)
         del tables, rows  # A million rows are most of the memory, and the page needs only the two tables.
         advance(1)
-        names = _private_names(state, note_names)
+        misses = {note_names[number]: miss for number, miss in example_misses(state, results, view).items()}
+        names = replace(_private_names(state, note_names), misses=misses)
         salt = digest([(firing.session, firing.time, "page") for firing in state.population.firings[:1]], 32)
         rendered = render(results, names, partial(rows_behind, state, view), salt)
         advance(1)

@@ -1,18 +1,24 @@
 """The rows behind the report's counts, as a person reads them on the page or in the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from functools import cache
 from itertools import compress
 from typing import TYPE_CHECKING
 
+from census.population.items import applicable
 from census.population.state import State
 from census.steps.export import Exported, RowLookup
 from frozen.design import ALL
-from frozen.passes import RULES
+from frozen.firings import Firing
+from frozen.outcomes import SET_ASIDE_BECAUSE
+from frozen.passes import APPLIED, RULES, part_id
 from frozen.plain import printable
+from judging.audit import read_explanations
 from judging.secrets import masked
 from reports.document import Behind, Card, NoteLine, Quote, RowsBehind
+from reports.names import Miss
+from reports.results import Results
 from reports.sections.rows import sighting
 from reports.selection import Selection
 
@@ -37,6 +43,8 @@ def _fate(row: Exported, note: str) -> str:
     ways = [sighting(way.route, way.seconds, subagent=way.subagent) for way in row.sightings or () if way.note == note]
     if ways:
         return "; ".join(ways)
+    if why := (row.set_aside or {}).get(note):
+        return f"not counted, since {SET_ASIDE_BECAUSE[why]}"
     if row.opened_notes is None:
         return "not known whether it was seen"
     if note in row.opened_notes:
@@ -57,6 +65,10 @@ def _tags(row: Exported, relevant: str) -> list[str]:
         tags.append("not delivered")
     if row.opened_notes is None:
         tags.append("outcome unknown")
+    elif row.unanswered:
+        tags.append("got no answer")
+    elif row.missed_notes is not None and row.relevant:
+        tags += [f"missed {note}" for note in row.missed_notes] or ["nothing missed"]
     else:
         tags.append("opened" if row.opened_notes else "seen, not opened" if row.seen_notes else "nothing opened")
     answers = ((question, answer) for question, answer in row.answers.items() if question != RULES)
@@ -137,3 +149,41 @@ def rows_behind(state: State, view: "View", selections: Sequence[Selection]) -> 
         [card(row, zone, catalogue=catalogue) for row in rows],
         [Behind(total, [number[at] for at in places]) for total, places in zip(totals, newest, strict=True)],
     )
+
+
+_EXAMPLES = 3
+_LONGEST_EXAMPLE = 240
+
+
+def example_misses(state: State, results: Results, view: "View") -> dict[int, Miss]:
+    """For each of the first notes to fix, its newest miss. One whose work departed from the note is preferred."""
+    if results.catalogue is None or (judge := state.reported()) is None:
+        return {}
+    population, misses = state.population, view.pairs_where("needed and not seen")
+    examples: dict[int, tuple[Firing, int, bool]] = {}
+    for note in results.notes_in(results.setting.focus)[:_EXAMPLES]:
+        own = misses.filter(note=note.number).select("row", "position", "departed").fill_null(False).rows()
+        cases = ((population.counted[row], position, departed) for row, position, departed in own)
+        if shown := [case for case in cases if case[0].id not in population.sensitive]:
+            examples[note.number] = max(shown, key=lambda case: (case[2], case[0].time))
+    rows, checker = {row.id for row, _, _ in examples.values()}, state.reported(APPLIED)
+    said = read_explanations(state.files, judge.plan, rows) if rows else {}
+    asked: Mapping[str, Sequence[int]] = {}
+    if checker and any(departed for _, _, departed in examples.values()):
+        said |= read_explanations(state.files, checker.plan, rows) if not checker.definition.imported else {}
+        asked = applicable(state, checker.definition.question).positions
+
+    def example(row: Firing, position: int, departed: bool) -> Miss:
+        part = part_id(row.id, asked[row.id].index(position) + 1, len(asked[row.id])) if departed else ""
+        if why := said.get(part):
+            texts = [row.prompt, why.reason, why.note_quote, why.quote]
+        else:
+            texts = [row.prompt, said[row.id].reason if row.id in said else "", "", ""]
+        return Miss(*(shorten_to_a_line(masked(text)) for text in texts))
+
+    return {number: example(*case) for number, case in examples.items()}
+
+
+def shorten_to_a_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST_EXAMPLE else f"{line[:_LONGEST_EXAMPLE]}…"

@@ -86,7 +86,9 @@ def _check_pass(pass_: Pass, allowed: set[str], verification: Verification) -> N
         ids = [row for row, _ in round_.rows]
         in_order = ids == shuffled(ids, definition.seed, definition.purpose)
         verification.require(in_order, plan, f"round {number} is not in the seeded order")
-        verification.require(allowed.issuperset(ids), plan, f"round {number} holds rows not frozen, or not sampled")
+        verification.require(
+            allowed.issuperset(map(passes.row_of, ids)), plan, f"round {number} holds rows not frozen, or not sampled"
+        )
     planned = {key for round_ in pass_.plan.rounds for key in round_.rows}
     asked = (
         row in allowed if definition.imported else (row, verdict.seal) in planned

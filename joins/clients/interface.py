@@ -1,7 +1,8 @@
 """What the rest of the program may know of a client.
 
 A client is one folder here. Its `__init__.py` has `CLIENT`, an instance of a subclass of `Client`, and its `reader.py`
-has `read`. A reader gives every tool call a name from `joins.tools`, so nothing else knows the client's own names.
+has `read`. Its `notes.py` has `RULES`, which say where it finds skills and instructions.
+A reader gives every tool call a name from `joins.tools`, so nothing else knows the client's own names.
 """
 
 import os
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from frozen.catalogue import CataloguePart
     from frozen.events import Prompt, Transcript
     from joins.clients.lines import Lines
+    from joins.clients.note_rules import NoteRules
 
 
 class Client:
@@ -43,10 +45,12 @@ class Client:
     replays_under_new_ids = False
     """A resume can write old rows again under new ids."""
 
+    def home_folder(self) -> Path:
+        return Path(os.environ.get(self.home_variable) or Path.home() / self.home)
+
     def places(self) -> list[Path]:
         """Those of its usual folders that exist, or else the first, so that an error can name it."""
-        home = Path(os.environ.get(self.home_variable) or Path.home() / self.home)
-        folders = [home / name for name in self.folders]
+        folders = [self.home_folder() / name for name in self.folders]
         return [folder for folder in folders if folder.exists()] or folders[:1]
 
     def recognises(self, start: bytes) -> bool:
@@ -57,6 +61,10 @@ class Client:
         """From a file's lines, its name, and whether the scan is a detailed one. Imported late, to keep help quick."""
         reader = import_module(f"{type(self).__module__}.reader")
         return cast(Callable[["Lines", str, bool], "Transcript"], reader.read)
+
+    @cached_property
+    def notes(self) -> "NoteRules":
+        return cast("NoteRules", import_module(f"{type(self).__module__}.notes").RULES)
 
     def version(self, number: str) -> str:
         """What a prompt and a span store as their version. It also tells whose they are."""

@@ -32,21 +32,23 @@ def without_folders(patch: str) -> str:
     return _PATCHED_FILE.sub(lambda line: line[0].removesuffix(line[1]) + re.split(r"[/\\]", line[1])[-1], body)
 
 
-_ENTRY = re.compile(r"- (.{1,200}?)(?:: (.*)|:?)", re.DOTALL)
+_ENTRY = re.compile(r"- (.{1,200}?)(?: \(([^()]{1,200})\))?(?:: (.*)|:?)", re.DOTALL)
 _PLAIN_NAME = re.compile(r"[\w.:/@-]+")
 
 
 def listed_skills(text: str, names: Collection[str] = ()) -> tuple[ListedSkill, ...]:
-    """From lines of `- name: description`. A description may run over several lines, and may be left out.
+    """From lines of `- name: description`, or `- name (alias): description`. It may be left out, or run over lines.
 
     `names`, where the client gives them, tell an entry from a bullet inside a description.
     """
-    entries: list[tuple[str, list[str]]] = []
+    entries: list[tuple[str, str | None, list[str]]] = []
     for line in text.split("\n"):
         entry = _ENTRY.fullmatch(line.rstrip())
-        if entry and (entry[1] in names if names else _PLAIN_NAME.fullmatch(entry[1])):
-            entries.append((entry[1], [entry[2] or ""]))
+        if entry and entry[2] and (in_brackets := f"{entry[1]} ({entry[2]})") in names:
+            entries.append((in_brackets, None, [entry[3] or ""]))
+        elif entry and (entry[1] in names if names else _PLAIN_NAME.fullmatch(entry[1])):
+            entries.append((entry[1], entry[2], [entry[3] or ""]))
         elif entries:
-            entries[-1][1].append(line)
-    about = {name: "\n".join(lines).strip() for name, lines in entries}
-    return tuple(ListedSkill(name, about.get(name, "")) for name in dict.fromkeys([*about, *names]))
+            entries[-1][2].append(line)
+    skills = {name: ListedSkill(name, "\n".join(lines).strip(), alias=alias) for name, alias, lines in entries}
+    return (*skills.values(), *(ListedSkill(name, "") for name in names if name not in skills))

@@ -15,9 +15,10 @@ from joins.clients.claude.calls import shows_no_text, skill_called
 from joins.clients.lines import string
 from joins.clients.registry import CLIENTS_WORKTREE, SKILL_FOLDERS
 from joins.paths import WORKTREES_FOLDER, Glob, file_key, matches, normalise
+from joins.shell.actions import actions
 from joins.shell.output import summarise
 from joins.shell.reads import command_reads
-from joins.tools import BUILT_IN, FILE_READERS, SHELLS, SKILL_LOADERS, possible_paths, shows_files
+from joins.tools import BUILT_IN, EDITORS, FILE_READERS, SHELLS, SKILL_LOADERS, possible_paths, shows_files
 
 
 class Shown(NamedTuple):
@@ -63,6 +64,16 @@ def shown_in(call: Call) -> Shown:
 def shown_by(call: Call) -> Sequence[str]:
     """The paths alone."""
     return shown_in(call).paths
+
+
+def written_by(call: Call) -> Sequence[str]:
+    """The files that a call wrote or changed."""
+    if not call.ok:
+        return ()
+    if call.command is not None and ".m" in call.command:
+        return [action.path for action in actions(call.command, call.cwd) if not action.command]
+    paths = ([call.path] if call.path else call.paths) if call.tool in EDITORS else ()
+    return [normalise(path, call.cwd) for path in paths]
 
 
 def _by_command(call: Call, command: str) -> Shown:
@@ -150,9 +161,9 @@ def _may_reach(pattern: Glob, skill: str, path: str | None = None) -> bool:
 class SkillNames:
     """What a session's listings say about the names of skills."""
 
-    def __init__(self, listed: Mapping[str, str | None]) -> None:
-        """`listed` has each skill's name, and its path where the listing gives one."""
-        self._listed = listed
+    def __init__(self, listed: Mapping[str, str | None], aliases: Mapping[str, str] = {}) -> None:
+        """`listed` has each skill's name, and its path where the listing gives one. `aliases` lead to such names."""
+        self._listed, self._aliases = listed, aliases
         self._by_path = {normalise(path): name for name, path in listed.items() if path}
         self._of_plugins: dict[str, list[str]] = {}
         for name in (name for name in listed if ":" in name):
@@ -160,6 +171,7 @@ class SkillNames:
 
     def of_call(self, name: str) -> tuple[str, ...]:
         """A plugin's `plugin:name` also goes by `name`, unless that is another skill's."""
+        name = name if name in self._listed else self._aliases.get(name, name)
         plugin, _, short = name.rpartition(":")
         if plugin:
             return (name,) if short in self._listed else (name, short)

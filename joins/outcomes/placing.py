@@ -8,6 +8,8 @@ from itertools import accumulate
 from typing import NamedTuple
 from unicodedata import normalize
 
+from msgspec.structs import replace as replace_fields
+
 from frozen.events import Delivery, Prompt, Span
 from frozen.firings import Firing, beginning
 from frozen.outcomes import Unknown
@@ -20,6 +22,7 @@ _NEAR = 2 * MINUTE
 """How far a firing may be from a prompt with the same text: a spreadsheet may have dropped the seconds."""
 AT_ONCE = 2 * SECOND
 _SLOWEST_HOOK = 12 * MINUTE
+_ZONE_STEP, _WIDEST_OFFSET = 15 * MINUTE, 26 * 60 * MINUTE
 
 
 @dataclass(slots=True)
@@ -99,6 +102,17 @@ class Anchors:
         near = (anchor for anchor in self._near(time) if anchor.distance(time) <= AT_ONCE)
         nearest = min(near, key=lambda anchor: anchor.distance(time), default=None)
         return nearest.prompt if nearest else None
+
+    def on_the_sessions_clock(self, firing: Firing) -> Firing:
+        """A firing from a log in another time zone takes the time of its prompt, if the session has that just once."""
+        if firing.rebuilt_from or not self.holds_prompt(firing):
+            return firing
+        own = [anchor for anchor in self._of_prompts if same_prompt(firing, anchor.text)]
+        if len(own) != 1:
+            return firing
+        offset = round((firing.time - own[0].start) / _ZONE_STEP) * _ZONE_STEP
+        fits = abs(offset) <= _WIDEST_OFFSET and own[0].distance(firing.time - offset) <= MINUTE
+        return replace_fields(firing, time=firing.time - offset) if fits else firing
 
     def holds_prompt(self, firing: Firing) -> bool:
         """At any time."""
@@ -215,6 +229,9 @@ def with_own_copies(timeline: Timeline, firings: Sequence[Firing]) -> Timeline:
 def place(firings: Iterable[Firing], timeline: Timeline, anchors: Anchors) -> list[Placed]:
     starts = turn_starts(timeline)
     anchored = [(firing, anchors.find(firing)) for firing in firings]
+    for at, (firing, found) in enumerate(anchored):
+        if found is None and (moved := anchors.on_the_sessions_clock(firing)) is not firing:
+            anchored[at] = moved, anchors.find(moved)
     # A hook answers a prompt once. Of several like firings near it, the others' prompts are not in the transcript.
     nearest: dict[object, int] = {}
     for firing, anchor in anchored:

@@ -4,14 +4,14 @@ A row can have thousands of notes and few of them are ever shown, so the search 
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from unicodedata import normalize
 
-from frozen.catalogue import SKILL_PREFIX
+from frozen.catalogue import SKILL_PREFIX, Note
 from frozen.events import Call, Prompt
 from frozen.firings import Firing, identify
-from frozen.outcomes import OPENING_ROUTES, Outcome
+from frozen.outcomes import OPENING_ROUTES, Outcome, SetAside
 from joins.clients.registry import client_of, stores_hook_text
 from joins.outcomes.firings import sighting
 from joins.outcomes.opens import NoteIndex, SkillNames, Target, is_file, skill_named, spellings
@@ -23,14 +23,19 @@ from joins.reminders.projects import places
 from joins.sessions.timelines import Timeline, with_continuation
 
 _POSITION = attrgetter("position")
+_MANY_LINES = 10
+"""A good part of a note is half of its lines, or five times this. Where its length is not known, it is this many."""
 
 
 class _Catalogue:
-    """The notes in force, by their places in the rows that share them."""
+    """The notes in force, by their places in the rows that share them. Loading a copy of a skill loads that skill."""
 
-    def __init__(self, notes: Sequence[str]) -> None:
-        self._notes = notes
-        self._places = {note: at for at, note in enumerate(notes)}
+    def __init__(self, in_force: Sequence[Note]) -> None:
+        self._notes = notes = [note.name for note in in_force]
+        self.lengths = [note.length for note in in_force]
+        self.copies: dict[int, SetAside] = {at: "duplicate" for at, note in enumerate(in_force) if note.copy_of}
+        own = {note: at for at, note in enumerate(notes)}
+        self._places = {note.name: own[note.copy_of or note.name] for note in in_force}
         self._index = NoteIndex(notes)
         self._skills = SkillNames({n.removeprefix(SKILL_PREFIX): None for n in notes if n.startswith(SKILL_PREFIX)})
         self._by_file: dict[str, list[int]] = {}
@@ -55,17 +60,25 @@ def prompt_outcomes(
     rows: Iterable[Firing],
     sessions: Mapping[str, Timeline],
     frozen_at: Mapping[str, int],
+    notes_of: Callable[[Firing], Sequence[Note]],
+    absent_at: Callable[[Firing], Mapping[int, SetAside]],
     hook_firings: Sequence[Firing] = (),
     note_pattern: str | None = None,
 ) -> Iterator[Outcome]:
-    """`hook_firings` are the rows of a hook's log, if there is one. The horizon is the turn."""
+    """The horizon is the turn.
+
+    `absent_at` gives those of a row's notes that were not there to be read. `hook_firings` are from a hook's log.
+    """
     projects, logged, naming = places(sessions), by_session(hook_firings), Naming(note_pattern)
     grouped = by_session(rows)
     named = {name: _named(sessions[name], logged.get(name, ()), naming) for name in grouped if name in sessions}
     # A hook is installed for a project and a client, and cannot have missed what other sessions needed.
     settings = {name: (projects[name].project, _client(sessions[name])) for name in named}
-    with_log = {settings[name] for name in named if name in logged}
-    with_text = {settings[name] for name in named if named[name]}
+    starts = {name: min((span.first for span in sessions[name].spans), default=0) for name in named}
+    # Nor can it have missed anything before the first session in which it is known to have run.
+    latest_first = sorted(named, key=starts.__getitem__, reverse=True)
+    log_since = {settings[name]: starts[name] for name in latest_first if name in logged}
+    text_since = {settings[name]: starts[name] for name in latest_first if named[name]}
     catalogues: dict[int, _Catalogue] = {}
     for session, group in grouped.items():
         if session not in sessions:
@@ -73,7 +86,7 @@ def prompt_outcomes(
             continue
         for row in group:
             if id(row.notes) not in catalogues:
-                catalogues[id(row.notes)] = _Catalogue(row.notes)
+                catalogues[id(row.notes)] = _Catalogue(notes_of(row))
         timeline, project = with_continuation(session, sessions), projects[session]
         in_project = project.in_project if project.checkout != project.project else None
         turns = _Turns(timeline, ReadEvents(timeline, in_project), {catalogues[id(row.notes)] for row in group})
@@ -81,10 +94,11 @@ def prompt_outcomes(
         for row in sorted(group, key=turns.position):
             catalogue, prompt = catalogues[id(row.notes)], turns.prompt(row)
             stores_text = prompt is not None and stores_hook_text(prompt.version)
-            hook_ran = settings[session] in with_log or (stores_text and settings[session] in with_text)
+            since = (log_since.get(settings[session]), text_since.get(settings[session]) if stores_text else None)
+            hook_ran = any(start is not None and start <= row.time for start in since)
             names = named[session].get(row.prompt_event or "", ())
             by_hook = tuple(sorted({at for name in names for at in catalogue.named_as(name)})) if hook_ran else None
-            yield turns.outcome(row, catalogue, by_hook, standing)
+            yield turns.outcome(row, catalogue, by_hook, standing, absent_at(row))
 
 
 def _client(timeline: Timeline) -> str:
@@ -107,7 +121,7 @@ def _named(timeline: Timeline, logged: Sequence[Firing], naming: Naming) -> dict
 
 
 class _Turns:
-    def __init__(self, timeline: Timeline, read_events: ReadEvents, catalogues: Iterable[_Catalogue]) -> None:
+    def __init__(self, timeline: Timeline, read_events: ReadEvents, catalogues: Collection[_Catalogue]) -> None:
         self._timeline, self._read_events, self._starts = timeline, read_events, turn_starts(timeline)
         self._prompts = {event.id: at for at, event in enumerate(timeline.events) if type(event) is Prompt}
         targets = {read.target for read in read_events.all}
@@ -117,6 +131,9 @@ class _Turns:
         self._context = read_events.context(list(self._by_entry))
         self._of_notes.sort(key=self._counts_at)
         self._counted_at = list(map(self._counts_at, self._of_notes))
+        glimpses = read_events.glimpses()
+        self._glimpses = [one for one in glimpses if any(catalogue.shown_as(one.target) for catalogue in catalogues)]
+        self._glimpsed_context = read_events.context([(g.position, g) for g in self._glimpses if not g.subagent])
         self._by_people = [at for at, event in enumerate(timeline.events) if type(event) is Prompt and event.by_person]
 
     def _counts_at(self, read: ReadEvent) -> float:
@@ -137,7 +154,14 @@ class _Turns:
         event = self._timeline.events[self.position(row) - 1] if self.position(row) else None
         return event if isinstance(event, Prompt) else None
 
-    def outcome(self, row: Firing, catalogue: _Catalogue, named: tuple[int, ...] | None, standing: Standing) -> Outcome:
+    def outcome(
+        self,
+        row: Firing,
+        catalogue: _Catalogue,
+        named: tuple[int, ...] | None,
+        standing: Standing,
+        absent: Mapping[int, SetAside],
+    ) -> Outcome:
         """To be called in the order of the prompts."""
         position, prompt = self.position(row), self.prompt(row)
         if not row.notes:
@@ -153,6 +177,8 @@ class _Turns:
         seen |= _first_of_each(typed, catalogue)
         if self._in_doubt(position, end, catalogue, seen):
             return Outcome(row.id, "unrecognised", named=named)
+        aside = {**absent, **dict(self._glimpsed(prompt, position, end, catalogue)), **catalogue.copies}
+        unseen = sorted(aside.keys() - seen.keys())
         return Outcome(
             row.id,
             opened=tuple(sorted(opened)),
@@ -163,7 +189,20 @@ class _Turns:
             damaged=standing.is_damaged(row),
             running=standing.running,
             shared=tuple(note for note in sorted(opened) if self._is_shared(opened[note], turn_start)),
+            set_aside={why: tuple(at for at in unseen if aside[at] == why) for why in {aside[at] for at in unseen}},
+            unanswered=prompt.unanswered,
         )
+
+    def _glimpsed(self, prompt: Prompt, start: int, end: int, catalogue: _Catalogue) -> Iterator[tuple[int, SetAside]]:
+        """The notes that the agent wrote, or of which searches printed a good part, in this turn or still in view."""
+        held = self._glimpsed_context.before(self._read_events.answered_from(prompt, start))
+        first, last = (bisect_left(self._glimpses, edge, key=_POSITION) for edge in (start, end))
+        for glimpse in (*held, *self._glimpses[first:last]):
+            for note in catalogue.shown_as(glimpse.target):
+                if glimpse.lines is None:
+                    yield note, "written_by_agent"
+                elif glimpse.lines >= min(catalogue.lengths[note] / 2 or _MANY_LINES, 5 * _MANY_LINES):
+                    yield note, "searched"
 
     def _between(self, start: int, end: int) -> list[ReadEvent]:
         """The reads that count strictly between the events at these two positions."""

@@ -1,7 +1,7 @@
 """Every time that a file's or a skill's text came before the model in one session."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
@@ -20,10 +20,11 @@ from frozen.events import (
     Prompt,
     Rewind,
 )
+from frozen.note_index import may_be_note
 from frozen.outcomes import Route
 from joins.clients.registry import client_of
 from joins.outcomes.names import notes_with_text
-from joins.outcomes.opens import SkillNames, Target, shown_in
+from joins.outcomes.opens import SkillNames, Target, shown_in, written_by
 from joins.paths import Glob, normalise
 from joins.sessions.timelines import Timeline
 
@@ -99,6 +100,16 @@ class ReadEvent(NamedTuple):
         return not (self.subagent or self.stub)
 
 
+class Glimpse(NamedTuple):
+    """The agent had some of a file's text, and did not load it."""
+
+    position: int
+    target: Target
+    lines: int | None
+    """How many of them a search printed. None where the agent wrote the file."""
+    subagent: bool
+
+
 def _room_in(output: Output | None) -> int | None:
     """How many files can have been shown. Each takes a line at least."""
     if output is None:
@@ -118,8 +129,9 @@ class ReadEvents:
             for tree, main in span.worktrees.items()
         }
         events = [*timeline.inherited, *timeline.events] if timeline.inherited else timeline.events
-        listings = (event for event in events if type(event) is Listing)
-        self._skills = SkillNames({skill.name: skill.path for listing in listings for skill in listing.skills})
+        listed = [skill for event in events if type(event) is Listing for skill in event.skills]
+        aliases = {skill.alias: skill.name for skill in listed if skill.alias}
+        self._skills = SkillNames({skill.name: skill.path for skill in listed}, aliases)
         self.all: list[ReadEvent] = []
         self.doubts: list[tuple[int, Target | None]] = []
         """Calls that may have shown a target, or, for None, anything."""
@@ -131,6 +143,15 @@ class ReadEvents:
             self._take(position, event)
         if any(read.stub for read in self.all):
             self._drop_empty_stubs()
+
+    def glimpses(self) -> Iterator[Glimpse]:
+        """In order, each time that the agent wrote a Markdown file, or that a search printed some of one."""
+        events = chain(self._timeline.inherited, self._timeline.events)
+        for position, call in enumerate(events, -len(self._timeline.inherited)):
+            if type(call) is Call:
+                written = ((path, None) for path in written_by(call) if may_be_note(path))
+                for path, lines in (*written, *call.searched):
+                    yield Glimpse(position, self._target([path]), lines, call.subagent)
 
     def event_at(self, position: int) -> Event:
         return (self._timeline.events if position >= 0 else self._timeline.inherited)[position]

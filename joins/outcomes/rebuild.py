@@ -91,7 +91,7 @@ def reconcile(firings: Iterable[Firing], sessions: Mapping[str, Timeline]) -> li
         # A fork's copy of a hook's output is not in the fork's timeline, once the original is frozen too.
         free = {event.id for event in sessions[session].events if isinstance(event, Delivery)}
         for firing in sorted(group, key=_precedence):
-            anchor = anchors.find(firing)
+            anchor = anchors.find(firing) or anchors.find(anchors.on_the_sessions_clock(firing))
             if firing.rebuilt_from is None or firing.rebuilt_from in free:
                 rows.append(_completed(firing, anchor))
                 free -= {firing.rebuilt_from, *(delivery.id for delivery in (anchor.deliveries if anchor else ()))}

@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from frozen.catalogue import SKILL_PREFIX, Note
-from frozen.events import InstructionFile, ListedSkill
+from frozen.catalogue import Note, Owner
+from frozen.events import InstructionFile
 from frozen.note_index import listed_notes
 from joins.markup import COMMENT, FRONT_MATTER, LONE_TAG
 from joins.paths import file_key, normalise
@@ -23,6 +23,11 @@ _IS_MARKDOWN = re.compile(rf"[^*?<>{{}}$|\n]*[^*?<>{{}}$|\n/\\.]{_SUFFIX}", re.I
 _WORD = re.compile(r"""[^\s"'`(),;“”‘’«»（）、。，：]+""")
 # Chinese and Japanese put no space around a path.
 _UNSPACED = re.compile(rf"(?<![\w/\\.-])[\u3040-\u9fff]++(?=[A-Za-z@])|{_SUFFIX}(?=[\u3040-\u9fff])")
+_PLACEHOLDER = re.compile(
+    r"(?<![A-Za-z])(?:(?i:yyyy(?:mm(?:dd)?)?|yy-?mm|mm-dd|dd-mm|n{3,}|x{3,})|NN|XX)(?![A-Za-z])"
+    r"|%[Ymd]|\.\.\.|…|\[[^/]*\][^/]*\Z|(?:^|/)path/to/"
+)
+"""What marks the pattern of a name, as in `logs/YYYY-MM-DD.md`, `adr/NNNN-title.md` or `specs/[feature].md`."""
 _URL = re.compile(r"[a-z][a-z0-9+.-]+:|//|www\.", re.IGNORECASE)
 
 
@@ -36,6 +41,8 @@ class Pointer(NamedTuple):
     heading: str
     characters: int
     """Its share of that line, which may hold other pointers."""
+    source: str
+    """The line of the file that holds the path, exactly as it is written."""
 
 
 class References(NamedTuple):
@@ -52,25 +59,35 @@ def _parser() -> "MarkdownIt":
 
 
 @lru_cache(maxsize=1024)
-def references(text: str, *, codex: bool = False) -> References:
+def references(text: str, *, follows_imports: bool = True) -> References:
     """Code blocks, comments, web addresses and patterns such as `docs/*.md` point to no file.
 
-    Codex imports nothing, so in its files a path after an `@` is a link like any other.
+    For a client that imports nothing, a path after an `@` is a link like any other.
     """
     pointers: list[Pointer] = []
     imports: list[str] = []
     # Text that was pasted from a web page has no-break spaces, after which a bullet would start no item.
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")
-    for heading, inlines in _lines(FRONT_MATTER.sub("", text)):
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    sources = [line for line in text.split("\n") if ".m" in line.lower()]
+    for heading, inlines in _lines(FRONT_MATTER.sub("", text.replace("\xa0", " "))):
         line = " | ".join(" ".join(inline.content.split()) for inline in inlines)
         targets: dict[str, bool] = {}
         for target, how in (named for inline in inlines for named in _named_in(inline)):
-            if how == "import" and not codex:
+            if how == "import" and follows_imports:
                 imports.append(target)
-            elif _IS_MARKDOWN.fullmatch(target) and not _URL.match(target):
+            elif _IS_MARKDOWN.fullmatch(target) and not _URL.match(target) and not _PLACEHOLDER.search(target):
                 targets.setdefault(target, how != "prose")
-        pointers += (Pointer(path, link, line, heading, len(line) // len(targets)) for path, link in targets.items())
+        for path, link in targets.items():
+            source = _source(path, inlines, sources)
+            pointers.append(Pointer(path, link, line, heading, len(line) // len(targets), source))
     return References(tuple(pointers), tuple(dict.fromkeys(imports)))
+
+
+def _source(target: str, inlines: Sequence["Token"], lines: Sequence[str]) -> str:
+    """The parser gives a line without its bullet, its indentation or a table's bars."""
+    parsed = (part.strip() for inline in inlines for part in inline.content.split("\n") if target in unquote(part))
+    part = next(parsed, target)
+    return next((line for line in lines if part in line), "")
 
 
 def _lines(text: str) -> Iterator[tuple[str, Sequence["Token"]]]:
@@ -147,14 +164,6 @@ def project_folder_of(path: str) -> str:
     return _CLIENT_FOLDER.sub("", folder_of(path))
 
 
-def skill_note(skill: ListedSkill) -> Note:
-    name = SKILL_PREFIX + skill.name
-    line = f"- {skill.name}: {skill.about}" + (f" (file: {skill.path})" if skill.path else "")
-    return Note(
-        name, "skill", skill.about[:LONGEST_DESCRIPTION], len(line), name, normalise(skill.path) if skill.path else ""
-    )
-
-
 def memory_notes(index: InstructionFile, *, as_written: bool = False) -> Iterator[Note]:
     """The entries of an index. `as_written` leaves their names as paths from the index's folder."""
     entries = list(listed_notes(index.text))
@@ -163,28 +172,30 @@ def memory_notes(index: InstructionFile, *, as_written: bool = False) -> Iterato
     for entry in entries:
         name = normalise(entry.target, folder)
         about = ": ".join(filter(None, (entry.title, entry.summary)))
-        yield Note(
-            name, "memory", about[:LONGEST_DESCRIPTION], len(entry.line) // on_line[entry.line], name, index.path
-        )
+        characters, about = len(entry.line) // on_line[entry.line], about[:LONGEST_DESCRIPTION]
+        yield Note(name, "memory", about, characters, name, index.path, "user", line=entry.line)
 
 
 def linked_notes(
-    files: Sequence[InstructionFile], attached: Sequence[InstructionFile] = (), *, codex: bool = False
+    files: Sequence[InstructionFile], attached: Sequence[InstructionFile] = (), *, follows_imports: bool = True
 ) -> Iterator[Note]:
     """The files that these point to, apart from those that the client loads at the start of every session.
 
     A link to a file that the client has `attached` since stays an entry, or only its misses would ever be counted.
     """
     loaded = {normalise(file.path) for file in files}
-    for file in (file for file in (*files, *attached) if file.kind != "memory"):
-        loaded.update(normalise(path, folder_of(file.path)) for path in references(file.text, codex=codex).imports)
-    for file in (file for file in (*files, *attached) if file.kind != "memory"):
-        for pointer in references(file.text, codex=codex).pointers:
+    instructions = [file for file in (*files, *attached) if file.kind != "memory"]
+    named = [(file, references(file.text, follows_imports=follows_imports)) for file in instructions]
+    loaded.update(normalise(path, folder_of(file.path)) for file, found in named for path in found.imports)
+    for file, found in named:
+        owner: Owner = "user" if file.kind == "user" else "project"
+        for pointer in found.pointers:
             name, label = _names(pointer, file)
             is_kind = not pointer.is_link and pointer.target.casefold() in {*_KINDS_OF_FILE, file_key(file.path)}
             if label not in loaded and label != normalise(file.path) and not is_kind:
                 about = f"{pointer.heading}: {pointer.line}" if pointer.heading else pointer.line
-                yield Note(name, "link", _around(about, pointer.target), pointer.characters, label, file.path)
+                about = _around(about, pointer.target)
+                yield Note(name, "link", about, pointer.characters, label, file.path, owner, line=pointer.source)
 
 
 def _names(pointer: Pointer, file: InstructionFile) -> tuple[str, str]:

@@ -1,82 +1,21 @@
 """The catalogue in force at one prompt: what the transcript holds, completed from files, less what is left out."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from frozen.catalogue import SKILL_PREFIX, CataloguePart, Note, Supplied, SuppliedFile
+from frozen.catalogue import SKILL_PREFIX, CataloguePart, Note
 from frozen.events import Event, InstructionFile, Instructions, ListedSkill, Listing, Prompt
 from frozen.records import digest
+from joins.clients.interface import Client
 from joins.paths import file_key, matches, normalise
-from joins.reminders.entries import folder_of, linked_notes, memory_notes, references, skill_note
-from joins.reminders.projects import Place, folder_name, is_within
+from joins.reminders.entries import folder_of, linked_notes, memory_notes
+from joins.reminders.projects import Place, is_within
+from joins.reminders.skills import listed_notes
+from joins.reminders.supplied import FromFiles
 from joins.sessions.timelines import Timeline
-
-
-class Scoped(NamedTuple):
-    """One `--notes` path, with the projects that it is for."""
-
-    supplied: Supplied
-    projects: frozenset[str] | None
-    """Those that it lies in. None where it lies in none of the study's, and so is taken to be for every project."""
-
-    def is_for(self, project: str) -> bool:
-        return self.projects is None or project in self.projects
-
-    def notes(self) -> Iterator[Note]:
-        """Outside the study's projects the notes may be copies, so only their paths' last segments must match."""
-        in_place = self.projects is not None and self.supplied.memory_of is None
-        for note in self.supplied.notes:
-            name = normalise(note.name, self.supplied.folder) if in_place and note.kind != "skill" else note.name
-            yield replace(note, name=name, label=name)
-
-    def files(self, project: str, time: int, *, codex: bool) -> list[InstructionFile] | None:
-        """The instruction files as they stood at that time, with their imports. None where that is not known."""
-        root = self.supplied.root if self.projects is not None else project
-        by_path = {normalise(file.path, root): file for file in self.supplied.instructions}
-        named = [path for path, file in by_path.items() if not file.imported]
-        # A project may keep a file for each client, and each client reads only its own.
-        paths = [path for path in named if file_key(path).startswith("agents.") == codex]
-        if not paths and not (codex and file_key(self.supplied.source).startswith("claude.")):
-            # A file that `--notes` named by itself is taken at the user's word.
-            paths = [path for path in named if file_key(path) == file_key(self.supplied.source)]
-        if not any(by_path[path].versions[0].since <= time for path in paths):
-            return None
-        files = []
-        for path in paths:  # The list grows by each file's imports.
-            if (text := _text_at(by_path[path], time)) is not None:
-                files.append(InstructionFile(path, "project" if self.supplied.root else "user", text))
-                imports = () if codex else (normalise(target, folder_of(path)) for target in references(text).imports)
-                paths += [target for target in dict.fromkeys(imports) if target in by_path and target not in paths]
-        return files
-
-    def text_of(self, note: Note) -> str | None:
-        """The text of the supplied file that is this note, by the longest path that fits."""
-        texts = self.supplied.texts
-        if note.kind == "skill" or note.label in texts:
-            return texts.get(note.label)
-        key = file_key(note.label)
-        fitting = [name for name in texts if file_key(name) == key and matches(name, note.label)]
-        return texts[max(fitting, key=len)] if fitting else None
-
-
-def scope(supplied: Supplied, projects: Collection[str]) -> Scoped:
-    if supplied.memory_of is not None:
-        own = {project for project in projects if folder_name(project) == supplied.memory_of}
-    elif (root := supplied.root) is not None:
-        holding = [project for project in projects if is_within(root, project)]
-        own = {project for project in projects if is_within(project, root)} or set(sorted(holding, key=len)[-1:])
-    else:
-        own = set()
-    return Scoped(supplied, frozenset(own) or None)
-
-
-def _text_at(file: SuppliedFile, time: int) -> str | None:
-    earlier = bisect_right(file.versions, time, key=lambda version: version.since)
-    return file.versions[earlier - 1].text if earlier else None
 
 
 class Offered(NamedTuple):
@@ -88,10 +27,18 @@ class Offered(NamedTuple):
     attached: tuple[InstructionFile, ...] = ()
     """Subfolders' files and path-scoped rules, which the client attaches when the agent first reads beneath them."""
 
+    @property
+    def held(self) -> tuple[CataloguePart, ...]:
+        parts: dict[CataloguePart, object] = {"skills": self.skills, "instructions": self.files}
+        return tuple(part for part, value in parts.items() if value is not None)
+
     def after(self, event: Listing | Instructions) -> "Offered":
         if isinstance(event, Listing):
             earlier = self.skills or () if event.adds else ()
             return self._replace(skills=tuple({skill.name: skill for skill in (*earlier, *event.skills)}.values()))
+        if event.amends:
+            files = {file.path: file for file in (*(self.files or ()), *event.files)}
+            return self._replace(files=tuple(file for file in files.values() if file.path not in event.removed))
         if not event.adds:
             return self._replace(files=event.files, attached=())
         return self._replace(attached=tuple({file.path: file for file in (*self.attached, *event.files)}.values()))
@@ -144,84 +91,80 @@ class InForce:
     files: tuple[InstructionFile, ...] | None
     """The instruction files that the session started with, and the memory index. None where they are not known."""
     unknown: tuple[CataloguePart, ...]
-    """What neither the transcript nor `--notes` gives."""
+    """What neither the transcript nor the files on the disk give."""
     supplied: tuple[CataloguePart, ...]
-    """What `--notes` gave."""
+    """What the files on the disk gave."""
     left_out: tuple[str, ...]
     """The labels of the notes that the protocol excludes or marks as sensitive."""
     left_out_at: tuple[int, ...]
     """Their positions in the whole catalogue."""
     whole_seal: str
     """What `seal` would be if no note were left out."""
+    from_files: frozenset[str]
+    """The labels of the notes that the transcript does not hold."""
+    cut_off: tuple[Note, ...]
+    """The entries that the transcript shows to have been cut from the memory index."""
 
 
 class PromptContext(NamedTuple):
-    """Everything about a prompt that decides its catalogue, apart from `--notes` and the protocol."""
+    """Everything about a prompt that decides its catalogue, apart from the protocol."""
 
     offered: Offered
     place: Place
-    codex: bool
+    client: Client
     stored: tuple[CataloguePart, ...]
     """What its client would have stored, had there been any."""
-    supplied_files: tuple[InstructionFile, ...] | None
+    from_files: FromFiles
 
 
 def in_project(files: Iterable[InstructionFile], place: Place) -> tuple[InstructionFile, ...]:
     return tuple(replace(file, path=place.in_project(normalise(file.path, place.checkout))) for file in files)
 
 
-def in_force(setting: PromptContext, supplies: Sequence[Scoped], admit: Callable[[Note], Note | None]) -> InForce:
-    """What the transcript holds always wins over what was supplied, since only it is of that day.
-
-    `admit` gives the note to keep, or None for one to leave out.
-    """
-    offered, place = setting.offered, setting.place
+def in_force(setting: PromptContext, admit: Callable[[Note], Note | None]) -> InForce:
+    """`admit` gives the note to keep, or None for one to leave out."""
+    offered, place, client = setting.offered, setting.place, setting.client
     stored_files = in_project(offered.files or (), place)
     attached = in_project(offered.attached, place)
-    notes = [*map(skill_note, offered.skills or ())]
+    notes, cut_off = list(listed_notes(offered.skills or (), client.notes, place)), list[Note]()
     for index in (file for file in (*stored_files, *attached) if file.kind == "memory"):
-        notes += memory_notes(index)
-    notes += linked_notes(stored_files, attached, codex=setting.codex)
-    added = _not_among(notes, _supplied_notes(setting, supplies))
+        shown, dropped = client.notes.split_stored_index(index.text)
+        notes += memory_notes(replace(index, text=shown))
+        cut_off += (replace(note, flaws=("past_index_cut",)) for note in memory_notes(replace(index, text=dropped)))
+    notes += linked_notes(stored_files, attached, follows_imports=client.follows_imports)
+    added = _not_among(notes, _notes_from_files(setting))
     admitted = {note.label: admit(note) for note in _each_once([*notes, *added])}
     notes = [note for note in admitted.values() if note is not None]
 
-    files = setting.supplied_files if offered.files is None else stored_files
+    files = setting.from_files.files if offered.files is None else stored_files
     if files is None and "instructions" in setting.stored:
         files = ()
     supplied: dict[CataloguePart, bool] = {
         "skills": any(note.kind == "skill" for note in added),
-        "instructions": setting.supplied_files is not None or any(note.kind != "skill" for note in added),
+        "instructions": setting.from_files.files is not None or any(note.kind != "skill" for note in added),
     }
-    held: dict[CataloguePart, bool] = {"skills": offered.skills is not None, "instructions": offered.files is not None}
     return InForce(
         place.project,
         tuple(notes),
         tuple(note.name for note in notes),
         digest([file_key(note.label) for note in notes], 12),
         files,
-        tuple(source for source in held if not (held[source] or supplied[source] or source in setting.stored)),
-        tuple(source for source in supplied if supplied[source]),
+        tuple(part for part in supplied if not (part in offered.held or supplied[part] or part in setting.stored)),
+        tuple(part for part in supplied if supplied[part]),
         tuple(label for label, note in admitted.items() if note is None),
         tuple(at for at, note in enumerate(admitted.values()) if note is None),
         digest(list(map(file_key, admitted)), 12),
+        frozenset(note.label for note in added),
+        tuple(filter(None, map(admit, cut_off))),
     )
 
 
-def _supplied_notes(setting: PromptContext, supplies: Sequence[Scoped]) -> Iterator[Note]:
-    offered, project = setting.offered, setting.place.project
-    has_index = any(file.kind == "memory" for file in offered.files or ())
-    for scoped in supplies:
-        # The client's own index is stored with the instructions. An index of the user's, as for a hook, never is.
-        is_clients = scoped.supplied.memory_of is not None and offered.files is not None
-        is_stored = is_clients or (has_index and file_key(scoped.supplied.source) in ("memory.md", "memory"))
-        yield from (
-            note for note in scoped.notes() if (offered.skills is None if note.kind == "skill" else not is_stored)
-        )
+def _notes_from_files(setting: PromptContext) -> Iterator[Note]:
+    from_files, project = setting.from_files, setting.place.project
+    yield from from_files.notes
     # One supplied file may stand for many checkouts, so its links are counted under their paths inside the project.
-    for note in linked_notes(setting.supplied_files or (), codex=setting.codex):
-        is_copy = any(scoped.projects is None and scoped.supplied.instructions for scoped in supplies)
-        yield replace(note, label=note.label.removeprefix(f"{project}/")) if is_copy else note
+    for note in linked_notes(from_files.files or (), follows_imports=setting.client.follows_imports):
+        yield replace(note, label=note.label.removeprefix(f"{project}/")) if from_files.are_copies else note
 
 
 def _not_among(notes: Sequence[Note], others: Iterable[Note]) -> list[Note]:

@@ -22,7 +22,10 @@ from reports.stats.interval import FEW_LABELS, UNLABELLED_DRAW
 
 def caveats(tables: Tables, results: Results, labels: Mapping[str, CorrectingLabels]) -> Iterator[Caveat]:
     yield from _of_synthetic_data(tables)
-    yield from _of_verdicts(tables, results, unaskable=results.catalogue.without_notes if results.catalogue else 0)
+    catalogue = results.catalogue
+    yield from _of_verdicts(
+        tables, results, catalogue.without_notes + sum(catalogue.unanswered.values()) if catalogue else 0
+    )
     yield from _of_unsaid_notes(tables)
     yield from _of_further_passes(results, tables)
     yield from _of_outdated_passes(tables)
@@ -34,7 +37,7 @@ def caveats(tables: Tables, results: Results, labels: Mapping[str, CorrectingLab
     yield from _of_label_order(results)
     yield from _of_outcomes(tables, results)
     yield from _of_seen(tables)
-    yield from _of_the_catalogue(results)
+    yield from _of_the_catalogue(tables, results)
     yield from _of_horizons(results)
     yield from _of_session_lengths(results)
     yield from _of_experiments(results)
@@ -77,14 +80,15 @@ def _of_seen(tables: Tables) -> Iterator[Caveat]:
         yield Caveat(code="rejoined", numbers=asdict(facts.change))
 
 
-def _of_the_catalogue(results: Results) -> Iterator[Caveat]:
+def _of_the_catalogue(tables: Tables, results: Results) -> Iterator[Caveat]:
     if catalogue := results.catalogue:
         if catalogue.without_notes or catalogue.unknown:
             numbers: dict[str, float] = {"without_notes": catalogue.without_notes, **catalogue.unknown}
             yield Caveat(code="catalogue_unknown", owed=True, numbers=numbers)
         if catalogue.supplied:
             yield Caveat(code="notes_supplied", numbers={"prompts": max(catalogue.supplied.values())})
-        yield Caveat(code="prompt_alone")
+        if (judge := tables.judgement.source) and not judge.definition.screening:
+            yield Caveat(code="prompt_alone" if judge.definition.question.prompts_alone else "before_shows_loads")
 
 
 def _of_snapshots(tables: Tables) -> Iterator[Caveat]:

@@ -91,13 +91,13 @@ def results_of(tables: Tables) -> Results:
 
 def _measures(tables: Tables) -> list[Measure]:
     """Those that this study can give: its kind's own, and those of each further question that has been judged."""
-    own = [measure for measure in tables.kind.measures if measure.requires in (None, *tables.sources)]
     answers = [
         measures.answer_measure(question, answer)
         for question, decided in history.further_answers(tables).items()
         for answer in decided
     ]
-    return [*own, *answers, *(measure for measure in measures.FURTHER if measure.question in tables.questions)]
+    further = (measure for measure in measures.FURTHER if measure.question in tables.questions)
+    return [one for one in (*tables.kind.measures, *answers, *further) if one.requires in (None, *tables.sources)]
 
 
 def _contrasts(measurer: Measurer, ids: Sequence[str], variant: str = "") -> Iterator[Estimate]:

@@ -11,7 +11,8 @@ import polars as pl
 from msgspec.structs import replace
 
 from frozen.design import ALL
-from frozen.passes import RULES
+from frozen.outcomes import SET_ASIDE_BECAUSE
+from frozen.passes import RELEVANCE, RULES
 from frozen.rules import RuleStudy, RuleTurn
 from reports import measures
 from reports.estimates.estimator import Measurer, described
@@ -20,10 +21,13 @@ from reports.estimates.tables import Judgement, Tables, column
 from reports.measures import RULE_ABSENT, RULE_CHANGE, RULE_IN_FORCE
 from reports.results import (
     SESSIONS_A_SIDE,
+    SESSIONS_TO_CALL_UNUSED,
     CatalogueResults,
     Estimate,
     Fault,
+    FollowUp,
     Link,
+    NoteUse,
     Reminder,
     RuleChange,
     RuleResults,
@@ -33,6 +37,7 @@ from reports.selection import all_of
 from reports.stats import contrasts, pseudo_outcomes, rates
 from reports.stats.counts import Bools, Counts
 from reports.stats.interval import LEVEL, Interval
+from reports.stats.looks import every_look_level
 
 _FEWEST_SESSIONS = 2
 _FAULT_AT: dict[Link | None, Fault] = {"relevant": "irrelevant", "seen": "missed", "applied": "not_applied"}
@@ -116,11 +121,73 @@ def catalogue_results(tables: Tables) -> CatalogueResults:
         unknown=dict(sorted(Counter(source for row in rows for source in row.unknown).items())),
         supplied=dict(sorted(Counter(source for row in rows for source in row.supplied).items())),
         typed=sorted(typed, key=lambda skill: -skill.times),
+        uses=sorted(_uses(tables), key=lambda use: (-use.loaded - use.other_loads - use.typed, -use.tokens, use.note)),
+        unanswered=dict(sorted(Counter(each.unanswered for each in tables.outcomes if each.unanswered).items())),
+        set_aside={why: pairs for why in SET_ASIDE_BECAUSE if (pairs := len(tables.view().pairs_where(why)))},
+        follow_ups=list(_follow_ups(tables)),
     )
 
 
+def _uses(tables: Tables) -> Iterator[NoteUse]:
+    counts, judge = _counts(tables, {"loaded": "opened", "seen": "seen"}, ALL), tables.judgement.source
+    listed = _in_force(tables, tables.human)[1]
+    # A session shows that a note went unused only if it was judged, and its transcript shows what was loaded.
+    observed = _in_force(tables, tables.where(f"{_JUDGED} and not unknown(any_seen)"))[1]
+    wanted = {
+        row.notes[at]
+        for source in tables.data.passes
+        if source.definition.question.name == RELEVANCE and not source.definition.screening
+        for row, chosen in zip(tables.stored, tables.judgement_of(source).chosen, strict=True)
+        for at in chosen or ()
+    }
+    for number, facts in enumerate(tables.data.notes):
+        used = bool(counts[number] or facts.typed or facts.other_loads)
+        is_idle = not (used or number in wanted or facts.flaws) and observed[number] >= SESSIONS_TO_CALL_UNUSED
+        can_remove = facts.current and facts.owner in ("project", "user")
+        yield NoteUse(
+            note=number,
+            kind=facts.kind,
+            owner=facts.owner,
+            flaws=facts.flaws if facts.current or not facts.offered else (),
+            tokens=facts.tokens,
+            sessions=listed[number],
+            loaded=counts[number].get("loaded", 0),
+            other_loads=facts.other_loads,
+            typed=facts.typed,
+            last_used=facts.last_used,
+            used=used,
+            deletable=is_idle and can_remove and judge is not None and not judge.definition.screening,
+        )
+
+
+def _follow_ups(tables: Tables) -> Iterator[FollowUp]:
+    needs, said = _pairs(tables, "needed and not unknown(seen)", ALL), tables.judgement
+    for number, facts in enumerate(tables.data.notes):
+        if not facts.changes or (own := needs.filter(note=number)).is_empty():
+            continue
+        session, seen = own["session"].to_numpy(), own["seen"].to_numpy()
+        for change in facts.changes:
+            sides = (np.isin(session, side) for side in (change.before, change.after))
+            before, after = (Counts.of(session, seen & side, side, tables.sessions) for side in sides)
+            difference, sessions = None, before.clusters + after.clusters
+            if min(before.clusters, after.clusters) >= SESSIONS_A_SIDE:
+                interval = cautious_difference(after, before, every_look_level(sessions))
+                difference = described("note_change", ALL, interval, after.hits, after.total, said.source, "judged")
+                against = before.hits, before.total
+                difference = replace(difference, scale="difference", against=against, sessions=sessions)
+            yield FollowUp(
+                note=number,
+                kind=change.kind,
+                week=change.week,
+                undone=change.undone,
+                before=judged_rate(measures.NEEDED_SEEN, before, said),
+                after=judged_rate(measures.NEEDED_SEEN, after, said),
+                difference=difference,
+            )
+
+
 def catalogue_notes(tables: Tables) -> Iterator[Reminder]:
-    """Every note that was in force at a judged prompt, in each window. The most missed come first."""
+    """Every note that was in force at a judged prompt, in each window. The worst come first."""
     for window, inside in tables.windows.items():
         prompts, sessions = _in_force(tables, tables.where(_JUDGED) & inside)
         counts = _counts(tables, tables.kind.counts, window)
@@ -139,7 +206,13 @@ def catalogue_notes(tables: Tables) -> Iterator[Reminder]:
             for number, facts in enumerate(tables.data.notes)
             if prompts[number]
         ]
-        yield from sorted(notes, key=lambda note: (-note.missed, note.seen, note.number))
+        yield from sorted(notes, key=_worst_first)
+
+
+def _worst_first(note: Reminder) -> tuple[float, int, int, int]:
+    """By the misses whose work departed from the note, scaled up where only a sample was checked; then by misses."""
+    departures = note.departed * note.missed / note.checked if note.checked else 0
+    return -round(departures, 6), -note.missed, note.seen, note.number
 
 
 def _limits(counts: Counts) -> tuple[float, float | None] | None:
@@ -190,7 +263,7 @@ def written_rules(measurer: Measurer) -> tuple[RuleResults | None, list[Reminder
             **counts[number],
         )
         if rule.needed:
-            rule = replace(rule, followed_rate=_rate(RULE_IN_FORCE.id, sides[number][0], said))
+            rule = replace(rule, followed_rate=judged_rate(RULE_IN_FORCE.id, sides[number][0], said))
         if rule.needed and sides[number][1].total:
             corrected = _corrected_change(measurer, study, turns, number) if number in tested else None
             rule = replace(rule, change=_change(said, *sides[number], corrected, len(tested) * (number in tested)))
@@ -229,7 +302,7 @@ def _sides(tables: Tables, sampled: list[int]) -> dict[int, tuple[Counts, Counts
     return sides
 
 
-def _rate(id: str, counts: Counts, said: Judgement) -> Estimate:
+def judged_rate(id: str, counts: Counts, said: Judgement) -> Estimate:
     estimate = described(id, ALL, rates.rate(counts), counts.hits, counts.total, said.source, "judged")
     return replace(estimate, sessions=counts.clusters)
 
@@ -247,16 +320,16 @@ def _change(said: Judgement, present: Counts, absent: Counts, corrected: _Correc
         against=(absent.hits, absent.total),
         sessions=int(np.count_nonzero(present.n + absent.n)),
     )
-    at_level = corrected[1] if corrected else partial(_cautious_difference, present, absent)
+    at_level = corrected[1] if corrected else partial(cautious_difference, present, absent)
     return RuleChange(
-        absent=_rate(RULE_ABSENT.id, absent, said),
+        absent=judged_rate(RULE_ABSENT.id, absent, said),
         difference=difference,
         corrected=corrected[0] if corrected else None,
         finding=finding(at_level, tested) if tested else "too_few",
     )
 
 
-def _cautious_difference(present: Counts, absent: Counts, level: float) -> Interval:
+def cautious_difference(present: Counts, absent: Counts, level: float) -> Interval:
     """The jackknife's interval is symmetric, which far out in the tails is too bold for rates near 0 or 1.
 
     So it is widened to hold the limits that each side's own interval gives.

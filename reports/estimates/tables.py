@@ -20,8 +20,8 @@ from frozen.catalogue import NOTE_KINDS, SOURCE_OF
 from frozen.dataset import Dataset, Row
 from frozen.design import ALL
 from frozen.errors import InputError, Stopped
-from frozen.outcomes import OUTCOMES
-from frozen.passes import APPLIED, FOLLOWED, NO, RELEVANCE, RULES, UNSURE, YES, Pass, reported_pass
+from frozen.outcomes import OUTCOMES, SET_ASIDE_BECAUSE
+from frozen.passes import APPLIED, FOLLOWED, NO, NOT_FOLLOWED, RELEVANCE, RULES, UNSURE, YES, Pass, reported_pass
 from reports.measures import CATALOGUE, HOOK, NOT_READ_BEFORE, RULE_COUNTS, SAME_TURN, Measure, Source
 from reports.results import Remark
 from reports.selection import EVERY_NOTE, WORDS, Condition, Selection, all_of
@@ -232,6 +232,8 @@ class Tables:
         present: dict[Source, bool] = {
             "hook": any(outcome.named is not None for outcome in self.outcomes),
             "typed_skills": any(way.route == "typed" for outcome in self.outcomes for way in outcome.sightings),
+            "built_in": any(facts.owner == "client" for facts in self.data.notes),
+            "departures": any(row.asked_notes for row in self.stored),
             "read_log": any(snapshot.summary.logged_reads for snapshot in self.snapshots),
         }
         return {source for source, is_present in present.items() if is_present}
@@ -311,6 +313,7 @@ class Tables:
             "machine": ~self.human,
             "holdout": column(row.assignment and row.assignment.arm == "holdout" for row in rows),
             "withheld": ~self.judgement.answered & column(remote and row.sensitive for row in rows),
+            "unanswered": column(outcome.unanswered for outcome in outcomes),
             "delivered": _facts(outcome.delivered for outcome in outcomes),
             "undelivered": column(outcome.delivered is False for outcome in outcomes),
             "logged_read": _facts(outcome.logged_read for outcome in outcomes),
@@ -330,7 +333,9 @@ class Tables:
         keys = np.unique(np.concatenate(list(map(_keys, self._positions_with_a_line()))))
         row, position = np.divmod(keys, _MOST_NOTES)
         note = np.fromiter((rows[at].notes[place] for at, place in zip(row, position, strict=True)), np.int32)
-        pairs = pl.DataFrame({"key": keys, "row": row.astype(np.uint32), "note": note})
+        pairs = pl.DataFrame(
+            {"key": keys, "row": row.astype(np.uint32), "note": note, "position": position.astype(np.int32)}
+        )
         numbered = list(enumerate(self.data.notes))
         of_kind = {kind: [number for number, facts in numbered if facts.kind == kind] for kind in NOTE_KINDS}
         return pairs.with_columns(
@@ -339,6 +344,8 @@ class Tables:
             named=_is_among(outcome.named for outcome in outcomes),
             shared=_is_among(outcome.shared for outcome in outcomes),
             typed=_is_among([way.note for way in outcome.sightings if way.route == "typed"] for outcome in outcomes),
+            built_in=pl.col("note").is_in([number for number, facts in numbered if facts.owner == "client"]),
+            **{why: _is_among(each.set_aside.get(why) for each in outcomes) for why in SET_ASIDE_BECAUSE},
             **{kind: pl.col("note").is_in(numbers) for kind, numbers in of_kind.items()},
         )
 
@@ -357,12 +364,26 @@ class Tables:
     def _view(self, judgements: dict[str, Judgement], variant: str) -> View:
         said = judgements[RELEVANCE]
         rows = self._rows.with_columns(**self._verdict_words(said), **self._answers(judgements))
-        pairs = self._note_pairs.with_columns(chosen=_is_among(said.chosen))
+        pairs = self._note_pairs.with_columns(
+            chosen=_is_among(said.chosen), departed=self._departed(judgements[APPLIED])
+        )
+        if self.kind is CATALOGUE:
+            rows = _with_needs_that_count(rows, pairs)
         if variant:
             rows, pairs = self._varied(rows, pairs, variant)
         pairs = _with_pair_words(rows, pairs)
         rows = _with_words_from_pairs(rows, pairs)
         return self._with_rules(View(rows, pairs), judgements[RULES])
+
+    def _departed(self, said: Judgement) -> pl.Expr:
+        """Whether the work departed from each pair's note. A rater's label tells that only of a row with one note."""
+        answers: list[dict[int, str]] = []
+        for row, verdict in zip(self.stored, said.verdicts, strict=True):
+            own = said.source.on_each_note(row.id, row.seals[APPLIED]) if said.source and verdict else []
+            parts = own or ([verdict] if verdict and verdict.answer != UNSURE and len(row.asked_notes) == 1 else [])
+            answers.append({at: part.answer for at, part in zip(row.asked_notes, parts, strict=False)})
+        departed = ([at for at in own if own[at] == NOT_FOLLOWED] for own in answers)
+        return pl.when(_is_among(map(list, answers))).then(_is_among(departed))
 
     def _verdict_words(self, said: Judgement) -> dict[str, pl.Series | pl.Expr]:
         """A no always counts. So where many a yes fails to say which note, every row with several is `unsaid`."""
@@ -427,25 +448,45 @@ class Tables:
         return View(rows, pl.concat([view.pairs, rules], how="diagonal"))
 
 
+_COUNTS = pl.col("chosen") & ~pl.any_horizontal("built_in", *SET_ASIDE_BECAUSE)
+"""The judge chose the note, and the agent could have missed it."""
+
+
+def _with_needs_that_count(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """A prompt that got no answer has no verdict, and one whose needs are all set aside needed nothing."""
+    answered, has_need = ~pl.col("unanswered"), pl.col("row").is_in(pairs.filter(_COUNTS)["row"].implode())
+    relevant = pl.when(answered).then(pl.col("relevant") & (has_need | ~pl.col("relevant_known")))
+    known = (pl.col(word) & answered for word in ("judged", "relevant_known", "needed_known"))
+    return rows.with_columns(*known, relevant=relevant, irrelevant=~relevant)
+
+
 def _with_pair_words(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """A fact of a pair is null where its row does not show that kind of fact."""
 
     def known(word: str, fact: pl.Expr) -> pl.Expr:
         return pl.when(rows[f"{word}_known"].gather(pairs["row"])).then(fact)
 
-    chosen = pl.col("chosen")
-    relevant, opened, seen = known("relevant", chosen), known("opened", pl.col("opened")), known("seen", pl.col("seen"))
+    chosen, built_in = pl.col("chosen"), pl.col("built_in")
+    reasons = {why: known("needed", chosen & pl.col(why) & ~built_in) for why in SET_ASIDE_BECAUSE}
+    relevant, opened, seen = (
+        known("relevant", _COUNTS),
+        known("opened", pl.col("opened")),
+        known("seen", pl.col("seen")),
+    )
     return pairs.with_columns(
         relevant=relevant,
         irrelevant=~relevant,
-        needed=known("needed", chosen),
+        needed=known("needed", _COUNTS),
         unneeded=known("needed", ~chosen),
+        built_in_needed=known("needed", chosen & built_in),
+        set_aside=reduce(or_, reasons.values()),
+        **reasons,
         opened=opened,
         seen=seen,
         named=known("named", pl.col("named")),
         typed=pl.col("typed") & seen.fill_null(False),
-        relevant_opened=known("opened", known("relevant", chosen & opened)),
-        relevant_seen=known("seen", known("relevant", chosen & seen)),
+        relevant_opened=known("opened", known("relevant", _COUNTS & opened)),
+        relevant_seen=known("seen", known("relevant", _COUNTS & seen)),
     ).drop("key", "chosen")
 
 
@@ -468,7 +509,10 @@ def _with_words_from_pairs(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFr
         "unneeded": ~some(relevant, "needed"),
         "typed": some("typed"),
         "shared": some("shared"),
+        "built_in": some("built_in"),
+        "departed": pl.when(some(pl.col("departed").is_not_null())).then(some("departed")),
     }
+    words |= {word: some(word, "needed") for word in ("built_in_needed", "set_aside", *SET_ASIDE_BECAUSE)}
     words |= {kind: some(needed & pl.col(kind), "needed", kind) for kind in NOTE_KINDS}
     needs_any = some(relevant)
     for word in ("opened", "seen", "named"):

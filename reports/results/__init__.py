@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from reports.results.agreement import Agreement, Correction, NoteAgreement, Obstacle, Raters
-from reports.results.catalogue import CatalogueResults, TypedSkill
+from reports.results.catalogue import SESSIONS_TO_CALL_UNUSED, CatalogueResults, FollowUp, NoteUse, TypedSkill
 from reports.results.estimate import (
     ENOUGH_SESSIONS,
     FEWEST_SESSIONS,
@@ -34,6 +34,7 @@ __all__ = [
     "NOT_KNOWN",
     "OTHERS",
     "SESSIONS_A_SIDE",
+    "SESSIONS_TO_CALL_UNUSED",
     "SESSION_LENGTHS",
     "Agreement",
     "Arm",
@@ -52,12 +53,14 @@ __all__ = [
     "ExperimentPlan",
     "Fault",
     "Finding",
+    "FollowUp",
     "Funnel",
     "Group",
     "Link",
     "Look",
     "LowAndHigh",
     "NoteAgreement",
+    "NoteUse",
     "Obstacle",
     "Part",
     "PassRecord",

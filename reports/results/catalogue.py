@@ -1,6 +1,61 @@
 """What a catalogue study found, note by note."""
 
-from reports.results.estimate import Part
+from typing import Literal
+
+from frozen.catalogue import Flaw, NoteKind, Owner, RemedyKind
+from frozen.outcomes import SetAside
+from reports.results.estimate import Estimate, Part
+
+SESSIONS_TO_CALL_UNUSED = 30
+"""What one session in ten uses goes unused for this many sessions in fewer than one study in twenty."""
+
+
+class NoteUse(Part, frozen=True, kw_only=True):
+    """What code alone can count of one skill, memory entry or linked file, over the whole study."""
+
+    note: int
+    """Its number. Its name is private."""
+    kind: NoteKind
+    """`skill`, `memory` or `link`."""
+    owner: Owner | None
+    """`project`, `user`, `plugin` or `client`. None where that is not known."""
+    flaws: tuple[Flaw, ...]
+    """What keeps it from being offered to the agent as its author meant."""
+    tokens: int
+    """An estimate of what its line adds to each session that lists it."""
+    sessions: int
+    """The sessions that listed it."""
+    loaded: int
+    """The prompts in whose turn the agent loaded it."""
+    other_loads: int
+    """The other turns that loaded it, such as those of a slash command."""
+    typed: int
+    """How often a person ran it as a slash command."""
+    last_used: str
+    """The last day on which it was loaded or typed. Empty where that is not known."""
+    used: bool
+    """It was loaded or typed, or its text came before the model in some other way."""
+    deletable: bool
+    """It is the user's to remove, nothing used it, and no judge or rater found it needed, over enough sessions."""
+
+
+class FollowUp(Part, frozen=True, kw_only=True):
+    """How often a note was seen when it was needed, before and after a change to how it is offered."""
+
+    note: int
+    """Its number."""
+    kind: RemedyKind | Literal["edit"]
+    """The kind of remedy that `census fix` applied, or `edit` for a change by hand."""
+    week: str
+    """The Monday of the change's week."""
+    undone: bool
+    """The change was taken back, which ended the sessions after it."""
+    before: Estimate
+    """In the sessions since the change before it."""
+    after: Estimate
+    """In the sessions that began after it."""
+    difference: Estimate | None
+    """After less before, with an interval that holds under daily looks. None until each side has enough sessions."""
 
 
 class TypedSkill(Part, frozen=True, kw_only=True):
@@ -27,3 +82,11 @@ class CatalogueResults(Part, frozen=True, kw_only=True):
     """For the same two, the prompts at which `--notes` gave them."""
     typed: list[TypedSkill]
     """The listed skills that a person ran as slash commands, the most often typed first."""
+    uses: list[NoteUse] = []
+    """Every note, the most used first."""
+    unanswered: dict[str, int] = {}
+    """The prompts that got no answer, by the reason. They can miss nothing, and are in no rate."""
+    set_aside: dict[SetAside, int] = {}
+    """The needs that cannot have been the agent's miss, by the reason. They are in no rate."""
+    follow_ups: list[FollowUp] = []
+    """Each change to a note that some prompt needed."""

@@ -41,6 +41,12 @@ class Reminder(Part, frozen=True, kw_only=True):
     """Of `needed`, those in which it was not. For the rest it is unknown."""
     seen_interval: LowAndHigh | None = None
     """In a catalogue, the 95% interval of `seen` among `seen` and `missed`, allowing for sessions."""
+    checked: int = 0
+    """Of `missed`, those whose work a judge held against the note's text."""
+    departed: int = 0
+    """Of `checked`, those whose work departed from it."""
+    set_aside: int = 0
+    """The prompts that needed it and cannot have missed it, as when its file was not there. They are not `needed`."""
     seen_typed: int = 0
     """Of `seen`, those in which the text was there because the person had typed the skill's name."""
     opened: int = 0

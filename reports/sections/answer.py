@@ -81,7 +81,7 @@ class FirstScreen(Section):
             details += rates.latest_change()
         elif lead is experiments and not experiments.compared(experiments.largest):
             details.insert(0, self.say("whatever_the_arm", notes))
-        note_fixes, rule_fixes = [] if lead is rules else notes.fixes(), rules.fixes()
+        note_fixes, rule_fixes = [] if lead is rules or self.screening else notes.fixes(), rules.fixes()
         most = _FIRST_OF_EACH if note_fixes and rule_fixes else _FIRST_FIXES
         fixes = [*note_fixes[:most], *rule_fixes[:most]]
         return Answer(
@@ -98,6 +98,8 @@ class FirstScreen(Section):
             ranking=self.say("ranking", note_fixes and notes, rule_fixes and rules) if fixes else "",
             warnings=self._warnings(limits, of_notes=lead is not rules),
             figure=experiments.figure_name(experiments.largest) if lead is experiments else "",
+            flaws=notes.items("flaws"),
+            unmeasured=[] if self.results.pool else notes.items("unmeasured"),
         )
 
     @staticmethod
@@ -146,6 +148,8 @@ class FirstScreen(Section):
             case "session_lengths":
                 changes = (change for change in results.differences if change.id.startswith(measures.RELEVANT_SEEN))
                 return any(map(is_clear, changes))
+            case "unjudged" if results.catalogue and not caveat.numbers:
+                return False  # It is among the things that were not measured.
             case "unjudged":
                 return any(funnel.firings > funnel.ends.get("machine", 0) for funnel in results.funnels)
             case "few_sessions" | "prompt_alone":

@@ -1,28 +1,38 @@
 """The section on skills, memory and linked files: which were needed, which were seen, and which to mend."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from frozen.catalogue import NOTE_KINDS, SKILL_PREFIX
+from frozen.catalogue import FLAW_MEANS, NOTE_KINDS, SKILL_PREFIX, Flaw
+from frozen.design import ALL
+from frozen.outcomes import SET_ASIDE_BECAUSE
 from reports import measures
 from reports import wording as words
 from reports.charts import estimates_figure, weekly_figure
-from reports.document import Fix, Table
+from reports.document import Fix, Sentence, Table
 from reports.drawing import Figure
 from reports.measures import NEEDED, NEEDED_NAMED, NEEDED_SEEN, of_kind
-from reports.results import Estimate, Reminder, corrected_id
+from reports.results import SESSIONS_TO_CALL_UNUSED, Estimate, NoteUse, Reminder, corrected_id
 from reports.sections.section import Subject, count_of
-from reports.selection import Linked, Selection
+from reports.selection import EVERY_NOTE, Linked, Selection, linked_count
+
+_MOST_NAMED = 5
+_OWNERS = {"project": "project", "user": "yours", "plugin": "plugin", "client": "built in", None: words.NONE}
 
 
 class Catalogue(Subject):
     template, anchor, measure = "catalogue", "by-note", NEEDED_SEEN
+    flaw_means, set_aside_because, enough_sessions = FLAW_MEANS, SET_ASIDE_BECAUSE, SESSIONS_TO_CALL_UNUSED
+
+    def opening(self, count: int, condition: str) -> str:
+        """A count of the whole study's prompts or needs, which on the page opens them."""
+        return linked_count(count, Selection(condition, note=None if condition == "unanswered" else EVERY_NOTE))
 
     @cached_property
     def kinds(self) -> list[str]:
         """Those of `skill`, `memory` and `link` that the study has."""
-        found = {note.kind for note in self.results.reminders}
+        found = {use.kind for use in self.uses}
         return [kind for kind in NOTE_KINDS if kind in found]
 
     @cached_property
@@ -31,34 +41,67 @@ class Catalogue(Subject):
         return words.listed((words.KINDS[kind][0] for kind in self.kinds or NOTE_KINDS), "or")
 
     @property
+    def plural(self) -> str:
+        return words.listed(words.KINDS[kind][1] for kind in self.kinds or NOTE_KINDS)
+
+    @property
     def notes(self) -> list[Reminder]:
         return self.results.notes_in(self.window)
+
+    @property
+    def is_judged(self) -> bool:
+        return bool((needed := self.results.find(NEEDED, ALL)) and needed.n)
 
     @property
     def seen_by_kind(self) -> dict[str, Estimate]:
         rates = {words.KINDS[kind][1]: self.best(of_kind(NEEDED_SEEN, kind)) for kind in NOTE_KINDS}
         return {kinds: rate for kinds, rate in rates.items() if rate}
 
-    def never_needed(self, window: str) -> list[Reminder]:
-        """The dearest first, by what each has cost over all the sessions that listed it."""
-        unneeded = (note for note in self.results.notes_in(window) if not note.needed)
-        return sorted(unneeded, key=lambda note: (-note.tokens * note.sessions, note.number))
-
-    def tokens_a_session(self, notes: Iterable[Reminder]) -> int:
+    @cached_property
+    def uses(self) -> list[NoteUse]:
+        """Those of the notes that are not the client's own."""
         assert self.results.catalogue is not None
-        return round(sum(note.tokens * note.sessions for note in notes) / self.results.catalogue.sessions[self.window])
+        return [use for use in self.results.catalogue.uses if use.owner != "client"]
+
+    def tokens_a_session(self, uses: Iterable[NoteUse]) -> int:
+        """What their lines add to an average session."""
+        assert self.results.catalogue is not None
+        sessions = max((use.sessions for use in self.results.catalogue.uses), default=0)
+        return round(
+            sum(use.tokens * use.sessions for use in uses) / max(sessions, self.results.catalogue.sessions[ALL], 1)
+        )
+
+    def with_flaw(self, flaw: Flaw) -> list[NoteUse]:
+        return [use for use in self.uses if flaw in use.flaws]
+
+    def short_name(self, number: int) -> str:
+        """The shortest ending of its path that no other note has."""
+        name = self.names.note(number)
+        return next((ending for ending in _endings(name) if self._sharing[ending] == 1), name)
+
+    @cached_property
+    def _sharing(self) -> Counter[str]:
+        return Counter(ending for name in self.names.notes for ending in _endings(name))
+
+    def some_names(self, uses: Sequence[NoteUse]) -> str:
+        more = [f"{len(uses) - _MOST_NAMED:,} more"] * (len(uses) > _MOST_NAMED)
+        return words.listed([*(self.short_name(use.note) for use in uses[:_MOST_NAMED]), *more])
 
     def fixes(self) -> list[Fix]:
-        """Each missed note, under the shortest ending of its path that no other note has."""
-        sharing = Counter(ending for name in self.names.notes for ending in _endings(name))
+        """Each missed note, and then each dead link that some prompt needed."""
+        flaws = {use.note: use.flaws for use in self.uses}
 
         def fix(note: Reminder) -> Fix:
-            name = self.names.note(note.number)
-            subject = next((ending for ending in _endings(name) if sharing[ending] == 1), name)
-            problem = Linked(self.say("problem", note), measures.rows_counted(note, "missed"))
-            return Fix(subject, problem, self.say("remedy", note))
+            name, miss = self.short_name(note.number), self.names.misses.get(self.names.note(note.number))
+            problem = Linked(
+                self.say("problem", note), measures.rows_counted(note, "missed" if note.missed else "set_aside")
+            )
+            command = "" if self.names.withheld else words.option("census fix", name)
+            remedy = self.say("remedy", note, flaws.get(note.number, ()))
+            return Fix(name, problem, remedy, command, self.items("example", miss) if miss else ())
 
-        return [fix(note) for note in self.notes if note.missed]
+        dead = (note for note in self.notes if note.set_aside and "dead_link" in flaws.get(note.number, ()))
+        return [fix(note) for note in dict.fromkeys((*(note for note in self.notes if note.missed), *dead))]
 
     def figures(self) -> Iterator[Figure | None]:
         by_kind = [of_kind(NEEDED_SEEN, kind) for kind in NOTE_KINDS if len(self.kinds) > 1]
@@ -67,9 +110,18 @@ class Catalogue(Subject):
 
     def tables(self) -> Iterator[Table]:
         main = [NEEDED, NEEDED_SEEN, measures.SEEN_UNTYPED, measures.LOADED_UNNEEDED]
-        yield self.rate_table("catalogue", self._rates(*main, measures.APPLIED_SEEN, measures.APPLIED_UNSEEN))
+        departed = [measures.MISSED_DEPARTED, measures.SEEN_DEPARTED]
+        applied = (
+            departed if self.judged(measures.MISSED_DEPARTED) else [measures.APPLIED_SEEN, measures.APPLIED_UNSEEN]
+        )
+        yield self.rate_table(
+            "catalogue", self._rates(*main, measures.BUILT_IN_SEEN, *applied) if self.is_judged else []
+        )
         yield self._needed()
-        yield self._never_needed()
+        yield self._follow_ups()
+        yield self._flaws()
+        yield self.uses_table()
+        yield self._unused()
         recall = [NEEDED_NAMED, measures.SEEN_IF_NAMED, measures.SEEN_IF_UNNAMED, measures.NAMING_DIFFERENCE]
         yield self.rate_table("catalogue-recall", self._rates(*recall))
         yield self._unnamed()
@@ -109,20 +161,64 @@ class Catalogue(Subject):
             known = note.seen + note.missed
             rate = f"{words.percent(note.seen / known)}% ({words.limits(note.seen_interval)})" if known else words.NONE
             counts = [count_of(note, count) for count in ("needed", "seen", "missed")]
-            return [*counts, rate, count_of(note, "loaded_unneeded")]
+            departed = (
+                Sentence(count_of(note, "departed"), " of ", count_of(note, "checked")) if note.checked else words.NONE
+            )
+            return [*counts, *[departed] * checked, rate, count_of(note, "loaded_unneeded")]
 
         def needed(window: str) -> list[Reminder]:
             return [note for note in self.results.notes_in(window) if note.needed]
 
-        columns = {"Needed": "r", "Seen": "r", "Missed": "r", "Seen (95% interval)": "c", "Loaded, not needed": "r"}
+        checked = any(note.checked for note in self.results.reminders)
+        columns = dict.fromkeys(("Needed", "Seen", "Missed", *["Work departed"] * checked), "r")
+        columns |= {"Seen (95% interval)": "c", "Loaded, not needed": "r"}
         return self._by_note("notes-needed", columns, needed, cells)
 
-    def _never_needed(self) -> Table:
-        def cells(note: Reminder) -> list[str]:
-            return [f"{note.prompts:,}", count_of(note, "loaded"), f"{note.tokens:,}", f"{note.sessions:,}"]
+    def _follow_ups(self) -> Table:
+        assert self.results.catalogue is not None
+        rows = [
+            [
+                self.names.note(change.note),
+                f"{change.kind}{', undone' if change.undone else ''}",
+                change.week,
+                *map(words.fraction, (change.before, change.after)),
+                words.with_interval(change.difference) if change.difference else "too few sessions",
+            ]
+            for change in self.results.catalogue.follow_ups
+        ]
+        columns = ("Name", "Change", "Week of", "Seen before", "Seen after", "Difference (95% interval)")
+        return self.captioned(Table("notes-changed", columns, "pllrrc", rows, named=True))
 
-        columns = dict.fromkeys(("Prompts in force", "Loaded", "Tokens a session", "Sessions"), "r")
-        return self._by_note("notes-never-needed", columns, self.never_needed, cells)
+    def _flaws(self) -> Table:
+        rows = [[self.names.note(use.note), FLAW_MEANS[flaw]] for flaw in FLAW_MEANS for use in self.with_flaw(flaw)]
+        return self.captioned(Table("notes-flawed", ("Name", "What is wrong"), "pp", rows, named=True))
+
+    def uses_table(self) -> Table:
+        assert self.results.catalogue is not None
+        rows = [
+            [
+                self.short_name(use.note),
+                words.KINDS[use.kind][0],
+                _OWNERS[use.owner],
+                linked_count(use.loaded, Selection("opened", note=use.note)),
+                f"{use.other_loads:,}",
+                f"{use.typed:,}",
+                use.last_used or words.NONE,
+                f"{use.tokens:,}",
+            ]
+            for use in self.results.catalogue.uses
+        ]
+        columns = ("Name", "Kind", "Whose", "Loaded", "Other loads", "Typed", "Last used", "Tokens")
+        return self.captioned(Table("notes-used", columns, "pllrrrlr", rows, named=True))
+
+    def _unused(self) -> Table:
+        unused = sorted((use for use in self.uses if use.deletable), key=lambda use: -use.tokens * use.sessions)
+        rows = [
+            [self.names.note(one.note), words.KINDS[one.kind][0], f"{one.tokens:,}", f"{one.sessions:,}"]
+            for one in unused
+        ]
+        columns = ("Name", "Kind", "Tokens a session", "Sessions")
+        return self.captioned(Table("notes-never-needed", columns, "plrr", rows, named=True))
 
     def _unnamed(self) -> Table:
         def most_unnamed(window: str) -> list[Reminder]:

@@ -39,7 +39,7 @@ _FOR_PROMPTS = _FOR_FIRINGS | {
     "relevant": "Needed a skill, memory or file",
     "seen": "The agent saw at least one of those",
     "applied": "The work followed it",
-    "unjudged": "no verdict, or nothing in force",
+    "unjudged": "no verdict, no answer, or nothing in force",
     "irrelevant": "needed nothing",
     "unseen": "it saw none of them",
     "not_applied": "seen and not followed",

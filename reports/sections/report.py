@@ -75,9 +75,14 @@ class Contents:
         paragraphs = [self._audit.say("population"), *own]
         return Methods(paragraphs, self._audit.say("scope"), cited_in(paragraphs))
 
+    def counted_table(self) -> Table | None:
+        """What stands in the place of a rate while nothing is judged."""
+        return self._notes.uses_table() if isinstance(self._notes, Catalogue) and not self._notes.is_judged else None
+
     def main_table(self) -> Table:
         """The one table to show where there is room for one."""
-        return next(iter((self._rules if self._rules.leads else self._notes).tables()))
+        tables = list((self._rules if self._rules.leads else self._notes).tables())
+        return next((table for table in tables if table.rows), tables[0])
 
     def report(self) -> Report:
         results, setting = self._results, self._results.setting

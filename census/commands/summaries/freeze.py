@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from census.commands.output import explain, say, warn
+from census.commands.output import explain, warn
 from frozen.catalogue import CataloguePart
 from frozen.outcomes import UNKNOWN_BECAUSE, Unknown
 from frozen.snapshots import findings_of
 from joins.clients.registry import CLIENTS
-from reports.wording import KINDS, count, option
+from reports.wording import KINDS, count
 
 if TYPE_CHECKING:
     from census.steps.freeze import Frozen
@@ -116,14 +116,12 @@ def _contents(project: ProjectCatalogue) -> Iterator[str]:
     if kinds and project.without_notes:
         yield f"none known at {count(project.without_notes, 'prompt')}"
     if project.supplied:
-        yield f"from --notes at {count(max(project.supplied.values()), 'prompt')}"
+        yield f"from files on this machine at {count(max(project.supplied.values()), 'prompt')}"
     if project.left_out:
         yield f"{len(project.left_out):,} left out by the protocol"
 
 
 def _say_what_is_unknown(found: Sequence[ProjectCatalogue]) -> None:
-    if any(project.supplied for project in found):
-        explain("  What --notes names is taken as it stands today; an instruction file in git, as it stood then.")
     unknown = sum((Counter(project.unknown) for project in found), Counter[CataloguePart]())
     for source, (what, flags) in _SOURCES.items():
         if unknown[source]:
@@ -131,12 +129,10 @@ def _say_what_is_unknown(found: Sequence[ProjectCatalogue]) -> None:
                 client.why_not_stored(source) for client in CLIENTS.values() if source not in client.stored("")
             )
             warn(f"{what} are unknown at {count(unknown[source], 'prompt')}: {why}. Supply them with {flags}")
-    if at_hand := dict.fromkeys(path for project in found[:_MOST_PROJECTS_SHOWN] for path in project.notes_at_hand):
-        say(f"To supply what is on this machine, add: {' '.join(option('--notes', path) for path in at_hand)}")
     if unlisted := sorted({skill for project in found for skill in project.unlisted_skills}):
         names = ", ".join(unlisted[:_MOST_SKILLS_NAMED]) + " and others" * (len(unlisted) > _MOST_SKILLS_NAMED)
         warn(
-            f"the agent loaded {count(len(unlisted), 'skill')} that --notes lacks, and no rate covers those: {names}. "
+            f"the agent loaded {count(len(unlisted), 'skill')} that no known file holds, so no rate has: {names}. "
             "Add your own and your plugins' skills with --notes ~/.claude --notes PLUGIN/skills"
         )
     if not unknown and all(project.without_notes == project.prompts for project in found):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import tzinfo
 from math import ceil
 from typing import TYPE_CHECKING
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from reports.document import Fix, Table
     from reports.names import Names
     from reports.results import Results
+
+_MOST_USES = 10
 
 
 def tables(shown: Iterable[Table]) -> None:
@@ -46,16 +49,11 @@ def _command(command: str, flag: str) -> None:
 
 
 def _fixes(fixes: Sequence[Fix], flag: str) -> None:
-    """What the entry above has said is not said again."""
-    above = None
     for number, fix in enumerate(fixes, 1):
-        same_remedy = above is not None and fix.remedy == above.remedy
-        _line(f"  {number}. {fix.subject.removesuffix('.')}: {fix.problem}.{' The same remedy.' * same_remedy}")
-        if not same_remedy:
-            _line(f"     {fix.remedy}")
-        if above is None or fix.command != above.command:
-            _command(fix.command, flag)
-        above = fix
+        _line(f"  {number}. {fix.subject.removesuffix('.')}: {fix.problem}.")
+        for line in (*(fix.example if number == 1 else ()), fix.remedy):
+            _line(f"     {line}")
+        _command(fix.command, flag)
 
 
 def answer(results: Results, names: Names | None = None, flag: str = "") -> None:
@@ -64,13 +62,21 @@ def answer(results: Results, names: Names | None = None, flag: str = "") -> None
     from reports.sections.report import Contents
     from reports.wording import capitalised
 
-    told = Contents(results, names or WITHHELD).answer
+    contents = Contents(results, names or WITHHELD)
+    told, counted = contents.answer, contents.counted_table()
     say("")
     _line(f"{told.measured} {told.window_explained}".strip())
     say("")
     _line(f"{capitalised(told.period)}{', on synthetic data' if results.setting.synthetic else ''}:")
     for sentence in filter(None, (told.headline, told.certainty, *told.details)):
         _line(sentence)
+    if counted and counted.rows:
+        tables([replace(counted, rows=counted.rows[:_MOST_USES], notes=(), caption="The most used:")])
+    for title, lines in (("Could not be read as meant:", told.flaws), ("Not measured:", told.unmeasured)):
+        if lines:
+            say(f"\n{title}")
+        for line in lines:
+            _line(f"- {line}")
     if told.rules:
         say("")
         _line(" ".join(told.rules))

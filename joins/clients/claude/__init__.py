@@ -36,23 +36,23 @@ class ClaudeCode(Client):
         return number
 
     def stored(self, version: str) -> tuple["CataloguePart", ...]:
-        return tuple(part for part, first in _FIRST_TO_STORE.items() if _numbers(version) >= first)
+        return tuple(part for part, first in _FIRST_TO_STORE.items() if version_numbers(version) >= first)
 
     def why_not_stored(self, part: "CataloguePart") -> str:
         return f"Claude Code has stored them only since {'.'.join(map(str, _FIRST_TO_STORE[part]))}"
 
     def stores_hook_text(self, version: str) -> bool:
-        return not _LAST_WITH_HOOK_MESSAGES < _numbers(version) < _FIRST_WITH_ATTACHMENTS
+        return not _LAST_WITH_HOOK_MESSAGES < version_numbers(version) < _FIRST_WITH_ATTACHMENTS
 
     def mentioned_in(self, prompt: "Prompt") -> list[str]:
         """Older versions kept no row for an @-mentioned file."""
-        if "@" not in prompt.text or not () < _numbers(prompt.version) < _FIRST_WITH_ATTACHMENTS:
+        if "@" not in prompt.text or not () < version_numbers(prompt.version) < _FIRST_WITH_ATTACHMENTS:
             return []
         return [quoted or bare for quoted, bare in _MENTION.findall(prompt.text)]
 
 
 @lru_cache(maxsize=1024)
-def _numbers(version: str) -> tuple[int, ...]:
+def version_numbers(version: str) -> tuple[int, ...]:
     return tuple(int(part) for part in version.split("-")[0].split(".") if part.isdecimal() and len(part) < 10)
 
 

@@ -33,7 +33,8 @@ def context_events(attachment: Attachment, place: EventPlace, prompt: str | None
             yield Listing(*place, skills, attachment.is_initial is False, prompt)
         case "instructions":
             files = map(_instruction_file, _objects(attachment.files))
-            yield Instructions(*place, tuple(filter(None, files)), prompt=prompt)
+            amends, removed = attachment.changed is True, tuple(texts(attachment.removed))
+            yield Instructions(*place, tuple(filter(None, files)), prompt=prompt, amends=amends, removed=removed)
         case "nested_memory":
             content = value_of(attachment.content)
             fields = content if isinstance(content, dict) else {"content": content}

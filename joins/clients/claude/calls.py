@@ -16,7 +16,7 @@ from joins.clients.lines import amend, string, text_of, value_of
 from joins.clients.texts import diff
 from joins.shell.output import summarise
 from joins.shell.reads import may_read
-from joins.shell.searches import files_found, finds_files
+from joins.shell.searches import files_found, finds_files, searched_by_command, searched_by_tool
 from joins.tools import BUILT_IN, EDITORS, FILE_READERS, SHELLS, SKILL_LOADERS, possible_paths, without_failed
 
 _LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
@@ -27,6 +27,7 @@ _LONGEST_NOTICE = 1000
 _NOTICE = re.compile(rb'\[|"(?:File unchanged|(?: |\\[nrt])*(?:<|\\u003c)system-reminder)')
 """How the JSON of an answer starts if it may be a notice."""
 _UNCHANGED, _DETAILS_START = re.compile(rb'"file_unchanged"'), 200
+_NOT_THERE = re.compile(rb"File does not exist|ENOENT")
 _NO_TEXT = re.compile(r"\s*<system-reminder>\s*Warning: the file exists but")
 
 
@@ -41,6 +42,10 @@ class _Input(Struct, gc=False):
     limit: Any = None
     skill: Any = None
     subagent_type: Any = None
+    output_mode: Any = None
+    context: Any = None
+    after: Any = msgspec.field(default=None, name="-A")
+    around: Any = msgspec.field(default=None, name="-C")
 
 
 _decode_input = msgspec.json.Decoder(_Input).decode
@@ -58,6 +63,8 @@ class ClaudeCalls:
         self._early: dict[str, tuple[ClaudeRow, Block, int]] = {}
         self._loading: dict[bool, Call] = {}
         """The Skill call whose text is still to come, in the main thread and among subagents."""
+        self._contexts: dict[str, int] = {}
+        """For each Grep call that prints lines, how many it asked for after a match."""
 
     def made(self, row: ClaudeRow, block: Block, line: int, position: int, reply_id: str | None) -> None:
         try:
@@ -97,6 +104,8 @@ class ClaudeCalls:
             amend(call, subject=skill_called(given.skill or given.command))
         elif tool not in BUILT_IN:
             amend(call, paths=possible_paths(value_of(block.input)))
+        elif tool == "Grep" and given.output_mode == "content":
+            self._contexts[block.id] = max(n for n in (0, given.after, given.around, given.context) if type(n) is int)
         elif given.subagent_type:
             amend(call, subject=string(given.subagent_type))
         if self._detail and (tool in EDITORS or tool not in BUILT_IN):
@@ -116,14 +125,14 @@ class ClaudeCalls:
             return
         force_setattr(call, "ok", not block.is_error)
         if call.tool in ("Grep", "Glob") or (call.command and finds_files(call.command)):
-            amend(call, found=files_found(text_of(block.content)))
+            self._searched(call, text_of(block.content), block)
         if call.command is not None:
             if not call.background and may_read(call.command, powershell=call.tool == "PowerShell"):
                 amend(
                     call, output=_command_output(call.command, text_of(block.content), row.version, failed=not call.ok)
                 )
         elif block.is_error:
-            return
+            amend(call, not_there=call.tool == "Read" and _NOT_THERE.search(block.content, 0, 300) is not None)
         elif call.tool == "Read":
             if self._detail or len(block.content) < _LONGEST_NOTICE:
                 self._read(call, row, block)
@@ -131,6 +140,14 @@ class ClaudeCalls:
             self._launched(call, row)
         elif call.paths and b"Error" in bytes(block.content):
             amend(call, paths=without_failed(call.paths, text_of(block.content)), path=None)
+
+    def _searched(self, call: Call, output: str, block: Block) -> None:
+        lines: dict[str, int] = {}
+        if call.command:
+            lines = searched_by_command(call.command, output, call.cwd)
+        elif call.ok and (context := self._contexts.pop(block.tool_use_id, None)) is not None:
+            lines = searched_by_tool(call.path, context, output, call.cwd)
+        amend(call, found=files_found(output), searched=tuple(lines.items()))
 
     def _read(self, call: Call, row: ClaudeRow, block: Block) -> None:
         if len(block.content) < _LONGEST_NOTICE:

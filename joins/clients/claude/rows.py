@@ -39,6 +39,8 @@ class Attachment(Struct, gc=False, rename="camel"):
     origin: Any = None
     command_mode: Any = None
     is_initial: Any = None
+    changed: Any = None
+    removed: Raw = ABSENT
     is_meta: Any = None
     names: Raw = ABSENT
     files: Raw = ABSENT

@@ -14,7 +14,7 @@ from joins.clients.texts import patched_files, without_folders
 from joins.paths import Glob, is_windows, normalise
 from joins.shell.output import summarise
 from joins.shell.reads import command_reads, may_read
-from joins.shell.searches import files_found, finds_files
+from joins.shell.searches import files_found, finds_files, searched_by_command
 from joins.tools import BUILT_IN, possible_paths
 
 _SHELL_TOOLS = frozenset({"shell", "shell_command", "exec_command", "local_shell", "container.exec"})
@@ -70,7 +70,11 @@ class CodexCalls:
         else:
             if string(payload.namespace) and name not in _OWN_TOOLS:
                 amend(call, tool=f"{payload.namespace.removesuffix('__')}__{name}")
-            if name == "wait" and isinstance(given, dict) and (cell := self._cells.pop(str(given.get("cell_id")), None)):
+            if (
+                name == "wait"
+                and isinstance(given, dict)
+                and (cell := self._cells.pop(str(given.get("cell_id")), None))
+            ):
                 self._scripts[call_id] = cell
             self._add(call, given)
         if early := self._early.pop(call_id, None):
@@ -204,7 +208,8 @@ class CodexCalls:
     def _finish(self, call: Call, exit_code: int, text: str | None) -> None:
         amend(call, ok=exit_code == 0)
         if call.command and text and finds_files(call.command):
-            amend(call, found=files_found(text))
+            lines = searched_by_command(_without_shell(call.command), text, call.cwd)
+            amend(call, found=files_found(text), searched=tuple(lines.items()))
         if call.command and text is not None and may_read(call.command, powershell=call.tool == "PowerShell"):
             amend(call, output=summarise(_without_shell(call.command), text))
 

@@ -1,6 +1,7 @@
 """The fields of a Codex row that the reader needs, and the skills and instructions in Codex's own messages."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any
@@ -97,6 +98,7 @@ _PROJECT_PART = "\n--- project-doc ---\n"
 _AVAILABLE = re.compile(r"^#+ Available skills\n(.*?)(?=^#+ How to use skills|^</|\Z)", re.MULTILINE | re.DOTALL)
 _SKILLS_HEADING = re.compile(r"^## Skills\n", re.MULTILINE)
 _ROOT = re.compile(r"^- `(\w+)` = `(.+)`$", re.MULTILINE)
+_ENTRY = re.compile(r"^- (.{1,200}?): ((?s:.){0,5000}?)\(file: (.+)\)[ \r]*$", re.MULTILINE)
 _TYPED_SKILL = re.compile(r"<skill>\s*<name>([^<]+)</name>\s*<path>([^<]+)</path>")
 
 
@@ -123,14 +125,14 @@ def context_events(
 
 
 def _skills(text: str, roots: dict[str, str]) -> tuple[ListedSkill, ...]:
-    skills = []
-    for skill in listed_skills(text):
-        about, opened, rest = skill.about.rpartition("(file: ")
-        root, slash, below = rest.partition("\n")[0].strip().removesuffix(")").partition("/")
-        skills.append(
-            ListedSkill(skill.name, about.strip(), roots.get(root, root) + slash + below) if opened else skill
-        )
-    return tuple(skills)
+    """A name may hold spaces. The second skill of one name is called `name (2)`."""
+    skills, counts = [], Counter[str]()
+    for name, about, path in _ENTRY.findall(text):
+        root, slash, below = path.partition("/")
+        counts[name] += 1
+        own_name = name if counts[name] == 1 else f"{name} ({counts[name]})"
+        skills.append(ListedSkill(own_name, about.strip(), roots.get(root, root) + slash + below))
+    return tuple(skills) or listed_skills(text)
 
 
 def _files(body: str, folder: str) -> tuple[InstructionFile, ...]:
