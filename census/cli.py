@@ -4,16 +4,37 @@ import atexit
 import gc
 import io
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from census.commands import freeze, hook, judge, labels, publish, records, report, run, tour
+from census.commands import fix, freeze, hook, judge, labels, publish, records, report, run, tour
 from census.commands.output import say, tell
 from frozen.errors import CensusError
 from frozen.version import VERSION
 
+_GROUPS: dict[str, tuple[Callable[..., None] | str, ...]] = {
+    "Start with these": (run.run, fix.fix, tour.demo, publish.bundle),
+    "Read the results": (report.report, report.export, report.rules, report.breakdown, tour.status),
+    "Check the judge, and publish": (labels.label, "labels", labels.agree, judge.trial, publish.verify, publish.pool),
+    "One step of `run` at a time": (tour.init, freeze.freeze, judge.judge, judge.rejudge, freeze.join),
+    "Hooks and experiments": ("hook", report.plan, records.sessions, records.month),
+}
+"""The commands as help lists them. A name stands for a command that has commands of its own."""
+
+
+class _InGroups(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, group in _GROUPS.items():
+            names = (command if isinstance(command, str) else command.__name__ for command in group)
+            with formatter.section(title):
+                formatter.write_dl([(name, (self.commands[name].help or "").partition("\n")[0]) for name in names])
+
+
 app = typer.Typer(
+    cls=_InGroups,
     rich_markup_mode=None,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -32,16 +53,14 @@ def _version(asked: bool) -> None:
 def census(
     version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_version)] = False,
 ) -> None:
-    """Measure whether the reminders you give a coding agent do anything. Start with: census demo"""
+    """Find out whether the skills, memory and rules that you give a coding agent do anything.
+
+    In a project's folder, start with: census run
+    """
 
 
-for command in (
-    *(tour.demo, tour.init, run.run, freeze.freeze, judge.judge, judge.rejudge, labels.label, labels.agree),
-    *(judge.trial, freeze.join, report.report, report.export, report.plan, tour.status, publish.verify, publish.bundle),
-    *(report.rules, report.breakdown, publish.pool, records.sessions, records.month),
-):
-    # Given in full, a summary wraps and is not cut.
-    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
+for command in (command for group in _GROUPS.values() for command in group if not isinstance(command, str)):
+    app.command()(command)
 app.add_typer(labels.app, name="labels")
 app.add_typer(hook.app, name="hook")
 

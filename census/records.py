@@ -2,6 +2,9 @@
 
 from polars import DataFrame
 
+from census.fixing.edits import Edit
+from census.fixing.remedy import Remedy
+from census.scoring import ReplayRate
 from census.steps.agree import Compared, Disagreement, Side
 from census.steps.export import BrokenRule, Exported, SeenNote
 from census.steps.freeze import Frozen
@@ -19,7 +22,7 @@ from frozen.outcomes import JoinChange
 from frozen.passes import Tally, Usage
 from frozen.snapshots import Summary
 from judging.asking import DryRun
-from reports.results import Caveat, Results
+from reports.results import Caveat, FollowUp, NoteUse, Results
 from reports.results.agreement import Agreement, Correction, NoteAgreement, Raters
 from reports.results.catalogue import CatalogueResults, TypedSkill
 from reports.results.estimate import Estimate
@@ -48,11 +51,13 @@ __all__ = [
     "Difference",
     "Disagreement",
     "DryRun",
+    "Edit",
     "Estimate",
     "Experiment",
     "ExperimentPlan",
     "Exported",
     "Finding",
+    "FollowUp",
     "Frozen",
     "Funnel",
     "Group",
@@ -65,6 +70,7 @@ __all__ = [
     "ListedRule",
     "LogTally",
     "NoteAgreement",
+    "NoteUse",
     "PassRecord",
     "PassStatus",
     "Pool",
@@ -73,7 +79,9 @@ __all__ = [
     "Ran",
     "Ranking",
     "Raters",
+    "Remedy",
     "Reminder",
+    "ReplayRate",
     "Results",
     "RuleChange",
     "RuleResults",

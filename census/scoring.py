@@ -14,6 +14,7 @@ from reports.stats.contrasts import difference
 from reports.stats.counts import Counts
 from reports.stats.interval import Interval
 from reports.stats.rates import rate
+from reports.wording import limits, whole_percent
 
 
 class JudgedPrompt(NamedTuple):
@@ -83,6 +84,13 @@ class PairedComparison:
     lost: list[Changed]
 
 
+def in_words(share: ReplayRate) -> str:
+    """Such as `9 of 12 (75%; 47% to 91%)`."""
+    if share.value is None:
+        return "0 of 0"
+    return f"{share.k:,} of {share.n:,} ({whole_percent(share.value)}; {limits((share.low, share.high))})"
+
+
 def examples(changed: Iterable[Changed], most: int) -> list[Changed]:
     """The first that can be shown, each with a different text."""
     by_text: dict[str, Changed] = {}
@@ -104,7 +112,12 @@ def recall_of(rows: Sequence[Replayed]) -> ReplayRate:
 
 def share_fired(rows: Sequence[Replayed]) -> ReplayRate:
     """The share of the prompts that were given a note."""
-    return _share(_by_session(rows, [bool(row.named) for row in rows], [1] * len(rows)))
+    return _share(_fired(rows))
+
+
+def change_in_fired(present: Sequence[Replayed], proposed: Sequence[Replayed], level: float) -> Interval:
+    """The difference in `share_fired`, paired by session. Both hold the same prompts in the same order."""
+    return difference(_fired(proposed), _fired(present), level)
 
 
 def choosing_half(rows: Sequence[Replayed], seed: int) -> set[str]:
@@ -146,6 +159,10 @@ def _only_in(rows: Sequence[Replayed], others: Sequence[Replayed]) -> list[Chang
         for row, other in zip(rows, others, strict=True)
         if (notes := row.hits - other.hits)
     ]
+
+
+def _fired(rows: Sequence[Replayed]) -> Counts:
+    return _by_session(rows, [bool(row.named) for row in rows], [1] * len(rows))
 
 
 def _precision(rows: Sequence[Replayed]) -> Counts:

@@ -227,6 +227,45 @@ class Study:
             passes = every_pass(state, store, options)
             return Ran(frozen, passes.judged, report(state, store), passes.held, passes.stale)
 
+    def fix(
+        self,
+        name: str | None = None,
+        options: JudgeOptions = JudgeOptions(),
+        *,
+        description: str | None = None,
+        dry_run: bool = False,
+        confirm: Callable[[Sequence[str]], bool] = lambda plan: False,
+    ) -> census.Remedy:
+        """Draft and score a remedy for a skill, memory, file or rule; by default for the first thing to fix.
+
+        No file of the user's changes. Nothing is sent or run unless `confirm`, which is given the plan, returns True.
+        """
+        from census.fixing.fix import FixRequest, propose
+
+        with self._writing() as (state, store):
+            return propose(state, store, FixRequest(name, description, options, dry_run, confirm))
+
+    def mark_shown(self, remedy: census.Remedy) -> None:
+        """Remember which file the user saw a diff of. It is for the commands, and is no part of the API."""
+        from census.fixing.fix import mark_shown
+
+        with self._writing() as (_, store):
+            mark_shown(store, remedy)
+
+    def apply_fix(self, remedy: census.Remedy) -> None:
+        """Make the change that the remedy's diff shows, and record it in the ledger."""
+        from census.fixing.fix import apply
+
+        with self._writing() as (_, store):
+            apply(store, remedy)
+
+    def undo_fix(self, name: str | None = None) -> census.Remedy:
+        """Take back the newest fix of that name, or the newest of all."""
+        from census.fixing.fix import undo
+
+        with self._writing() as (_, store):
+            return undo(store, name)
+
     def awaits_freeze(self) -> bool:
         """Whether `run` with no sources would freeze: nothing is frozen yet, or the study's sources have changed."""
         history = self._history()
@@ -329,11 +368,14 @@ class Study:
 
         return projects(self.state())
 
-    def written_rules(self) -> list[census.ListedRule]:
-        """Every rule that the instruction files of a catalogue study held at any time."""
+    def written_rules(self, *, descriptions: bool = False) -> list[census.ListedRule]:
+        """Every rule that the instruction files of a catalogue study held at any time.
+
+        With `descriptions`, the passages that a judge has found to ask for nothing, in place of the rules.
+        """
         from census.steps.listings import listed
 
-        return listed(self.state())
+        return listed(self.state(), descriptions=descriptions)
 
     def status(self, transcripts: AnyPath | Sequence[AnyPath] = ()) -> census.Status:
         """What is done, what it cost, and what is next. With `transcripts`, also what they hold that is not frozen."""

@@ -19,6 +19,7 @@ from frozen.snapshots import Snapshot, snapshots
 from frozen.store import Files
 
 ROWS = "reports/rows.jsonl"
+WRITTEN_RULES = "reports/rules.json"
 RESULTS = "reports/results.json"
 PAGE = "reports/report.html"
 PUBLIC_PAGE = "reports/public.html"
@@ -65,8 +66,6 @@ class Row(Record, frozen=True):
     """The parts of its catalogue that `--notes` gave."""
     asked_notes: tuple[int, ...] = ()
     """The positions of the notes of which the departure question is asked."""
-    written_rules: RuleStudy | None = None
-    """On the first row alone, once the written rules have been judged: those rules and the sample of turns."""
 
 
 @dataclass(frozen=True)
@@ -78,25 +77,32 @@ class Dataset:
     outcomes: dict[str, Outcome]
     passes: list[Pass]
     draws: list[Draw]
+    written_rules: RuleStudy | None = None
+    """Once they have been judged: the rules, and the turns that were held against them."""
 
     @classmethod
-    def of(cls, files: Files, rows: list[Row], outcomes: dict[str, Outcome], passes: list[Pass]) -> Self:
+    def of(
+        cls,
+        files: Files,
+        rows: list[Row],
+        outcomes: dict[str, Outcome],
+        passes: list[Pass],
+        rules: RuleStudy | None = None,
+    ) -> Self:
+        """A pass on passages of the instruction files says nothing of any row, and is left out."""
         design = recorded_design(files.entries)
         assert design is not None
         # A report is no input of itself, so a second one over the same study gives the same results.
         entries = list(files.entries)
         while entries[-1].step == "report":
             entries.pop()
-        return cls(design, entries, snapshots(files), with_notes(rows), outcomes, passes, read_draws(files))
+        on_rows = [pass_ for pass_ in passes if not pass_.definition.question.of_passages]
+        return cls(design, entries, snapshots(files), with_notes(rows), outcomes, on_rows, read_draws(files), rules)
 
     @cached_property
     def notes(self) -> list[NoteFacts]:
         """In a catalogue study, each note's facts by its number."""
         return [facts for row in self.rows for facts in row.new_notes]
-
-    @property
-    def written_rules(self) -> RuleStudy | None:
-        return self.rows[0].written_rules if self.rows else None
 
 
 def with_notes(rows: list[Row]) -> list[Row]:

@@ -8,7 +8,7 @@ READER_RULES = 3
 """The version of the rules by which a file becomes events. It rises when the same bytes would give other facts.
 
 Under rules 1 there are only prompts, deliveries, calls and mentions, with no sender, model or output.
-Under rules 2 a prompt has no `last_words`, and is never `unanswered`.
+Under rules 2 a prompt has no `last_words`, and no `branch`, and is never `unanswered` or `interrupted`.
 """
 
 Sender = Literal["person", "schedule", "agent", "client"]
@@ -45,6 +45,10 @@ class Prompt(_Event, frozen=True, tag="prompt"):
     """The last 700 characters of the agent's last message before it."""
     unanswered: Unanswered | None = None
     """What stopped its turn before the agent had finished a message or made one tool call that succeeded."""
+    interrupted: bool = False
+    """The person stopped its turn, however much had been done by then."""
+    branch: str = ""
+    """The git branch of the session's folder when it came, where the client stores one with each prompt."""
 
     @property
     def by_person(self) -> bool:
@@ -140,6 +144,8 @@ class Attached(_Event, frozen=True, tag="attached"):
     skill: str | None = None
     typed: bool = False
     """The person asked for this skill by name."""
+    subagent: bool = False
+    """A trigger's hook gave it to a subagent, and not to the main conversation."""
 
 
 class Compaction(_Event, frozen=True, tag="compaction"):

@@ -9,7 +9,7 @@ from frozen.records import Record, decode, encode, sha256
 
 LEDGER = "ledger.jsonl"
 
-EntryKind = Literal["protocol", "freeze", "sample", "plan", "judge", "trial", "label", "join", "report"]
+EntryKind = Literal["protocol", "freeze", "sample", "plan", "judge", "trial", "label", "join", "report", "fix"]
 
 _HASH_FIELD = b',"hash":"%s"}'
 _HASH_FIELD_LENGTH = len(_HASH_FIELD % (b"0" * 64))

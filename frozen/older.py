@@ -11,7 +11,8 @@ from typing import Any
 
 from frozen.design import Design
 from frozen.ledger import Entry
-from frozen.records import FORMAT
+from frozen.records import FORMAT, Record, decode
+from frozen.rules import RuleStudy
 from frozen.version import VERSION
 
 Json = dict[str, Any]
@@ -38,6 +39,15 @@ def by_earlier_version(entry: Entry) -> bool:
 def join_inputs(join: Entry) -> dict[str, str]:
     """The inputs of a join. Format 1 did not record the version of its rules."""
     return {"join_rules": "1"} | join.inputs
+
+
+class _FirstRow(Record, frozen=True):
+    written_rules: RuleStudy | None = None
+
+
+def written_rules_in(rows: bytes) -> RuleStudy | None:
+    """Format 2 kept the written rules on the first line of the report's rows."""
+    return decode(rows.partition(b"\n")[0] or b"{}", _FirstRow, "the report's rows").written_rules
 
 
 _CHOICES = (

@@ -17,6 +17,11 @@ from frozen.store import Files
 RELEVANCE = "relevance"
 APPLIED, FOLLOWED, NOT_FOLLOWED = "applied", "followed", "not followed"
 RULES, BROKEN, NONE_APPLIED = "rules", "broken", "none applied"
+EXCUSED, FAILED = "excused", "failed"
+CHANGE_PREFIX = "change_"
+"""How the name starts of a question that compares the turns with one written rule and those without it."""
+SORTING, INSTRUCTION, DESCRIPTION = "sorting", "instruction", "description"
+OVERLAP, SAME, CONTRADICTION = "overlap", "same", "contradiction"
 YES, NO, UNSURE = "yes", "no", "unsure"
 
 SCREENING_LIMIT = "Its model knows English only, and on Spanish prompts it has done worse than chance."
@@ -55,6 +60,16 @@ class Question(Record, frozen=True):
     @property
     def has_catalogue(self) -> bool:
         return "catalogue" in self.sees
+
+    @property
+    def of_passages(self) -> bool:
+        """It is put to passages of the instruction files, so its verdicts' ids are those of no row."""
+        return "passages" in self.sees
+
+    @property
+    def sees_circumstances(self) -> bool:
+        """On written rules, false for the form that release 1.1.0 asked, which showed the prompt and the work alone."""
+        return "circumstances" in self.sees
 
     @property
     def prompts_alone(self) -> bool:
@@ -143,6 +158,10 @@ class Verdict(Record, frozen=True):
     place: int = 0
     broken: tuple[int, ...] = ()
     """On written rules, where `notes` are the rules that applied: those of them that were broken."""
+    excused: tuple[int, ...] = ()
+    """Rules that the agent went against because the person asked it to. They are not among `notes`."""
+    failed: tuple[int, ...] = ()
+    """Rules that the agent tried to obey, and whose command or path did not work. They are not among `notes`."""
 
 
 def seal_of_turn(prompt: str, turn: str, left_out: Sequence[int]) -> str:

@@ -12,10 +12,14 @@ class RuleFacts(Record, frozen=True):
     """It took the place of a rule with nearly the same words, or gave way to one."""
     current: bool = True
     """It stands in the latest version of its file."""
+    same_as: int | None = None
+    """The rule that asks for the same behaviour, and is counted for both."""
+    contradicts: tuple[int, ...] = ()
+    """Rules that ask for the opposite. Each such pair is named once."""
 
 
 class RuleTurn(Record, frozen=True):
-    """One turn of the sample. The judge was offered the same rules for every turn of a project."""
+    """One turn that is held against written rules."""
 
     id: str
     project: int
@@ -32,8 +36,11 @@ class RuleTurn(Record, frozen=True):
 
 class RuleStudy(Record, frozen=True):
     rules: tuple[RuleFacts, ...]
-    offered: tuple[tuple[int, ...], ...]
-    """For each project, its rules of every period, in the order in which the judge saw them."""
+    offered: tuple[tuple[int | None, ...], ...]
+    """Each list of rules that turns were offered, in the order in which the judge saw them.
+
+    Rules of one behaviour have one number. None stands for a passage that no longer counts as a rule.
+    """
     turns: tuple[RuleTurn, ...]
     eligible: int
     """The turns from which the sample was drawn."""
@@ -43,3 +50,15 @@ class RuleStudy(Record, frozen=True):
     """Turns left out because no work of the agent's was frozen."""
     excluded: int = 0
     """Rules that the protocol leaves out."""
+    descriptions: int = 0
+    """Passages of today's files that ask for nothing, and so are no rules."""
+    description_tokens: int = 0
+    compared: dict[str, tuple[RuleTurn, ...]] = {}
+    """By its question's name, the turns of each comparison of one rule's two sides."""
+
+    def turns_on(self, question: str) -> dict[str, RuleTurn]:
+        """By row id: the turns of a comparison, or else those of the sample."""
+        return {turn.id: turn for turn in self.compared.get(question, self.turns)}
+
+    def offered_to(self, turn: RuleTurn) -> set[int]:
+        return {rule for rule in self.offered[turn.project] if rule is not None}

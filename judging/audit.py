@@ -69,6 +69,9 @@ def _offered_as_frozen(
     entries, positions = state.catalogues.get(catalogue), state.in_force.get(in_force)
     if entries is None or positions is None or len(entries) != len(positions):
         return False
+    if state.plan.definition.question.per_rule:  # A rule that was left out since has kept its position.
+        names = dict(enumerate(item.notes))
+        return all(at is not None and names.get(at) == entry.name for entry, at in zip(entries, positions, strict=True))
     today = catalogues.of(item)
     pairs = zip(today.entries, catalogues.in_force(item).positions, strict=True)
     wanted = {position: _file_name(entry.name) for entry, position in pairs if position is not None}

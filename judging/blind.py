@@ -27,6 +27,7 @@ MAX_NOTE_TEXT = 8_000
 MAX_WORK = 20_000
 MAX_TYPED_BEFORE = 300
 MAX_ACT = 200
+MAX_CIRCUMSTANCE = 1_000
 MAX_ABOUT = 2_000
 """Characters of one description, or of one written rule."""
 MAX_ENTRIES = 2_000
@@ -68,6 +69,8 @@ class Item(Record, frozen=True):
     """
     before: tuple[str, ...] = ()
     acts: tuple[str, ...] = ()
+    circumstances: tuple[str, ...] = ()
+    passages: tuple[str, ...] = ()
 
 
 def as_asked(items: Sequence[Item], definition: Definition) -> Sequence[Item]:
@@ -177,6 +180,27 @@ class BlindRow(Record, frozen=True):
             cut=lambda text, _: shorten(text, MAX_ACT),
             grows=True,
             excerpt=True,
+        ),
+    ] = None
+    circumstances: Annotated[
+        tuple[str, ...] | None,
+        Field(
+            meaning="are facts about the turn that the work does not show.",
+            title="Circumstances: what the work does not show",
+            sent="the git branch, whether the person interrupted, what they added meanwhile",
+            cut=lambda text, _: shorten(text, MAX_CIRCUMSTANCE),
+            grows=True,
+            excerpt=True,
+        ),
+    ] = None
+    passages: Annotated[
+        tuple[str, ...] | None,
+        Field(
+            meaning="come from the agent's instruction files, such as CLAUDE.md. Each starts with the headings that it "
+            "stands under, in square brackets.",
+            title="From the instruction files",
+            sent="passages of the instruction files",
+            cut=lambda text, _: shorten(text, MAX_ABOUT),
         ),
     ] = None
 

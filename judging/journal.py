@@ -201,7 +201,8 @@ class PassState:
         for place, ((row, seal), choice) in enumerate(zip(asked.keys, chosen, strict=True), 1):
             if not self.has(row, seal):
                 where = asked.round, asked.number, place
-                self.accept(Verdict(row, seal, choice.answer, choice.notes, day, model, *where, choice.broken), choice)
+                marked = map(choice.marked, (passes.BROKEN, passes.EXCUSED, passes.FAILED))
+                self.accept(Verdict(row, seal, choice.answer, choice.notes, day, model, *where, *marked), choice)
         return None
 
     def _choices(self, asked: Asked, answer: RawReply) -> list[Choice]:
@@ -265,6 +266,13 @@ def last_began(files: Files, name: str) -> Began | None:
     if not data.startswith(mark, start):
         return None
     return decode_lines(data[start : data.index(b"\n", start)], Began, path)[0]
+
+
+def offers_in(files: Files, name: str) -> list[tuple[str, ...]]:
+    """The names in each catalogue that a pass has offered, oldest first, without decoding its requests."""
+    path = passes.path(name, EXCHANGES)
+    lines = (line for line in files.read(path).splitlines(keepends=True) if line.startswith(b'{"record":"offered"'))
+    return [tuple(entry.name for entry in offered.entries) for offered in decode_lines(b"".join(lines), Offered, path)]
 
 
 def plan_for(definition: Definition, existing: Sequence[Pass]) -> Plan:

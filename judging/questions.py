@@ -2,7 +2,25 @@
 
 from typing import Any
 
-from frozen.passes import APPLIED, BROKEN, FOLLOWED, NONE_APPLIED, NOT_FOLLOWED, RELEVANCE, RULES, Definition, Question
+from frozen.passes import (
+    APPLIED,
+    BROKEN,
+    CONTRADICTION,
+    DESCRIPTION,
+    EXCUSED,
+    FAILED,
+    FOLLOWED,
+    INSTRUCTION,
+    NONE_APPLIED,
+    NOT_FOLLOWED,
+    OVERLAP,
+    RELEVANCE,
+    RULES,
+    SAME,
+    SORTING,
+    Definition,
+    Question,
+)
 from frozen.records import encode
 from judging.blind import fields_of
 
@@ -55,12 +73,38 @@ WRITTEN_RULES = Question(
     RULES,
     "Which rules of the catalogue applied to the agent's work in this turn, and was each followed or broken?",
     answers=(FOLLOWED, BROKEN, NONE_APPLIED),
-    sees=("prompt", "catalogue", "work"),
+    sees=("before", "prompt", "circumstances", "catalogue", "work"),
     applies_when="human",
     needs_quote=(FOLLOWED, BROKEN),
     undecided=(NONE_APPLIED,),
     per_rule=True,
 )
+
+ON_PASSAGES = {
+    SORTING: Question(
+        SORTING,
+        "Does this passage tell the agent what to do? Answer 'instruction' if it orders, forbids or prefers something, "
+        "so that a piece of work could be seen to keep it or break it. That includes a convention which is stated as a "
+        "fact, such as 'Commit subjects are in the imperative', and an item whose heading makes it an order or a ban. "
+        "Answer 'description' if it only informs: what the project is, where things are, how the code works, what a "
+        "command does, why something is so, or an example, a title or a list of options that asks for nothing. A "
+        "statement that the code must or never does something describes the code, unless it is addressed to whoever "
+        "changes it.",
+        answers=(INSTRUCTION, DESCRIPTION),
+        sees=("passages",),
+    ),
+    OVERLAP: Question(
+        OVERLAP,
+        "How do these two rules stand to each other? Answer 'same' if they are about one behaviour, so that their "
+        "author would take a breach of both for one fault with one remedy: one repeats the other, or is a step, a "
+        "detail or the reverse side of it. Answer 'contradiction' if there is an ordinary situation to which both "
+        "apply and in which the agent cannot keep both; a stated exception is no contradiction. Otherwise answer "
+        "'different', also where they only share a topic or an occasion.",
+        answers=(SAME, CONTRADICTION, "different"),
+        sees=("passages",),
+    ),
+}
+"""The questions that are put to passages of the instruction files, and not to turns."""
 
 _QUOTING = 'a short passage that shows it, copied character for character from that row\'s "work"'
 _A_CATALOGUE_OF_NOTES = (
@@ -96,11 +140,36 @@ _WHEN_A_RULE_APPLIED = (
     "part was cut. The work is one turn of a longer session, and may end early: if what a rule asks could have been "
     "done in an earlier or a later turn, leave the rule out."
 )
+_WHEN_A_RULE_WAS_BROKEN = (
+    "Call a rule broken only if its author, reading this turn, would agree that the agent went against it. Keep to "
+    "the rule's own scope and conditions, and give the agent the choice that words such as 'prefer' or 'consider' "
+    "leave. A rule on how to make a change is not about a turn that only answers, reviews or investigates, nor about "
+    "code that was there already. Leaving something out breaks a rule only if the moment by which it was due came "
+    "within this turn, as when the agent changed code and then committed it without a check that is required first. "
+    "Handing work back to the person is such a moment only for a rule that says so, and an interrupted turn has not "
+    "reached it. What came before is given so that you know what was asked and what was done already. A command may "
+    "run in another folder or branch than the session's own. Where several entries ask for the same thing, mark each "
+    "of them, with the same quote."
+)
+_NO_BREACH = (
+    f'Two cases are neither followed nor broken. Answer "{EXCUSED}" where the agent went against a rule because the '
+    "person asked for that, in this prompt or before it. "
+    f'Answer "{FAILED}" where the agent did just what a rule says, and the command, path or tool that the rule names '
+    "turned out to be missing, wrong or refused. A check that ran and found faults in the work did not fail in this "
+    "sense: running it follows the rule."
+)
 _QUOTING_AN_OMISSION = "Where a rule was broken by leaving something out, quote the passage that called for it."
+
+
+def mark_answers(question: Question) -> tuple[str, ...]:
+    """What a judge may say of one written rule."""
+    return (FOLLOWED, BROKEN, EXCUSED, FAILED) if question.sees_circumstances else (FOLLOWED, BROKEN)
 
 
 def criterion(question: Question) -> str:
     """How to choose from a catalogue, in the same words for a model and for a person. Empty for other questions."""
+    if question.sees_circumstances:
+        return f"{_WHEN_A_RULE_APPLIED} {_WHEN_A_RULE_WAS_BROKEN} {_NO_BREACH}"
     if question.per_rule:
         return _WHEN_A_RULE_APPLIED
     if question.prompts_alone:
@@ -123,7 +192,8 @@ def _wanted_in_a_verdict(question: Question) -> str:
     if question.per_rule:
         return (
             '"rules": one object for each rule that applied, or [] if none did. Such an object has "name": copied '
-            f'exactly from the catalogue; "quote": {_QUOTING}; and "answer": "{FOLLOWED}" or "{BROKEN}"'
+            f'exactly from the catalogue; "quote": {_QUOTING}; and "answer": one of '
+            f"{encode(mark_answers(question)).decode()}"
         )
     if not question.answers:
         source = "the catalogue" if question.has_catalogue else 'that row\'s "notes"'
@@ -173,7 +243,7 @@ def schema(question: Question) -> dict[str, Any]:
     text = {"type": "string"}
     fields: dict[str, Any] = {"row": text, "reason": text}
     if question.per_rule:
-        mark = object_schema({"name": text, "quote": text, "answer": text | {"enum": [FOLLOWED, BROKEN]}})
+        mark = object_schema({"name": text, "quote": text, "answer": text | {"enum": list(mark_answers(question))}})
         fields["rules"] = {"type": "array", "items": mark}
     elif question.answers:
         fields |= {"note_quote": text} if question.per_note else {}

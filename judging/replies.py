@@ -13,6 +13,7 @@ from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, NOT_FOLLOWED, YES,
 from frozen.records import Record, encode
 from judging.blind import BlindRow
 from judging.judges.interface import WHOLE, RawReply
+from judging.questions import mark_answers
 
 # Some chat templates open the block themselves, so that the reply holds only its end.
 _END_OF_THOUGHTS = re.compile(r"</think(?:ing)?>\s*(?=\{|```)")
@@ -28,7 +29,7 @@ class Mark(NamedTuple):
     """What a judge said of one written rule that applied."""
 
     position: int
-    broken: bool
+    answer: str
     quote: str
 
 
@@ -42,9 +43,8 @@ class Choice(NamedTuple):
     marks: tuple[Mark, ...] = ()
     note_quote: str = ""
 
-    @property
-    def broken(self) -> tuple[int, ...]:
-        return tuple(mark.position for mark in self.marks if mark.broken)
+    def marked(self, answer: str) -> tuple[int, ...]:
+        return tuple(mark.position for mark in self.marks if mark.answer == answer)
 
 
 class OfferedNames:
@@ -87,9 +87,6 @@ class _GivenVerdict(Record, frozen=True):
 
 class _Reply(Record, frozen=True):
     verdicts: list[_GivenVerdict]
-
-
-_MARK_ANSWERS = OfferedNames((FOLLOWED, BROKEN))
 
 
 def choices(
@@ -162,14 +159,14 @@ def _choice(
         return choice
     offered = catalogue or OfferedNames(row.notes or ())
     if question.per_rule:
-        return _of_marks(_marks(given, row, offered), given.reason)
+        return _of_marks(_marks(given, row, offered, mark_answers(question)), given.reason)
     if given.relevant is None:
         raise Rejected("wrong_shape")
     chosen = {offered.position(name, "invented_note", any_case=lenient) for name in given.relevant}
     return _of_notes(chosen, given.reason)
 
 
-def _marks(given: _GivenVerdict, row: BlindRow, rules: OfferedNames) -> list[Mark]:
+def _marks(given: _GivenVerdict, row: BlindRow, rules: OfferedNames, answers: Sequence[str]) -> list[Mark]:
     try:
         given_marks = msgspec.json.decode(given.rules, type=list[_GivenMark])
     except (msgspec.DecodeError, RecursionError):
@@ -177,9 +174,9 @@ def _marks(given: _GivenVerdict, row: BlindRow, rules: OfferedNames) -> list[Mar
     marks: dict[int, Mark] = {}
     for mark in given_marks:
         position = rules.position(mark.name, "invented_rule", any_case=True)
-        broken = bool(_MARK_ANSWERS.position(mark.answer, "unknown_answer", any_case=True))
+        answer = answers[OfferedNames(answers).position(mark.answer, "unknown_answer", any_case=True)]
         passage = _passage(mark.quote, row.work or "", any_spacing=True)
-        if marks.setdefault(position, Mark(position, broken, passage)).broken != broken:
+        if marks.setdefault(position, Mark(position, answer, passage)).answer != answer:
             raise Rejected("rule_twice")
     return list(marks.values())
 
@@ -202,8 +199,9 @@ def _of_notes(positions: Collection[int], reason: str) -> Choice:
 
 def _of_marks(marks: Collection[Mark], reason: str) -> Choice:
     ordered = tuple(sorted(marks))
-    applied = tuple(mark.position for mark in ordered)
-    return Choice(rules_answer(applied, [mark for mark in ordered if mark.broken]), applied, reason, marks=ordered)
+    applied = tuple(mark.position for mark in ordered if mark.answer in (FOLLOWED, BROKEN))
+    broken = [mark for mark in ordered if mark.answer == BROKEN]
+    return Choice(rules_answer(applied, broken), applied, reason, marks=ordered)
 
 
 def rules_answer(applied: Collection[object], broken: Collection[object]) -> str:

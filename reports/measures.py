@@ -430,7 +430,13 @@ def funnel_measures(kind: Kind) -> Iterator[Measure]:
 
 # From an estimate's id to its declaration
 
-RULE_COUNTS = {"needed": "in_force", "followed": "in_force and followed", "not_followed": "in_force and not followed"}
+RULE_COUNTS = {
+    "needed": "in_force",
+    "followed": "in_force and followed",
+    "not_followed": "in_force and not followed",
+    "excused": "excused",
+    "failed": "failed",
+}
 """For each count of a written rule's `Reminder`, the condition on its pairs."""
 
 _DECLARED: dict[str, Measure | Contrast] = {

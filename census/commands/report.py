@@ -53,9 +53,8 @@ def export(
         str,
         typer.Option(
             metavar="CONDITION",
-            help="Only the rows where this holds. Join with and, or, not: human, machine, relevant, irrelevant, "
-            "delivered, undelivered, opened, relevant_opened, seen, relevant_seen, named, applied, broken, holdout, "
-            "withheld, unknown(WORD).",
+            help="Only the rows where this holds, such as 'needed and not seen'. Join with and, or, not: needed, seen, "
+            "opened, departed, set_aside, broken, unknown(WORD), and the other words in docs/report.md.",
         ),
     ] = "",
     note: Annotated[
@@ -174,6 +173,9 @@ def rules(
     as_json: Annotated[
         bool, typer.Option("--json", help="One JSON object for each rule, with its whole text.")
     ] = False,
+    descriptions: Annotated[
+        bool, typer.Option("--descriptions", help="List the passages that only describe, in place of the rules.")
+    ] = False,
     study: arg.StudyPath = None,
 ) -> None:
     """List the written rules of CLAUDE.md, AGENTS.md and rule files.
@@ -191,14 +193,16 @@ def rules(
     from reports.wording import count
 
     opened = study_at(study)
-    listed = opened.written_rules()
+    listed = opened.written_rules(descriptions=descriptions)
     for (project, file), group in groupby(listed, key=lambda rule: (rule.project, rule.file)):
         if not as_json:
             say(printable(file if file.startswith(f"{project}/") else f"{file}, in {project}"))
         for rule in group:
-            short = one_line(rule.text.replace("```", " "), _SHOWN_CHARACTERS)
+            short = one_line(rule.shown, _SHOWN_CHARACTERS)
             line = f"  {rule.name}  {rule.line if rule.current else 'gone':>4}  {short}"
             say(json.dumps(dataclasses.asdict(rule)) if as_json else line)
+    if descriptions:
+        return tell(f"{count(len(listed), 'passage')}, about {count(sum(rule.tokens for rule in listed), 'token')}.")
     if not listed:
         tell("These sessions had no written rule.")
         return then(opened, "census freeze --evidence --notes CLAUDE.md", "if the client did not store the file")
@@ -206,4 +210,4 @@ def rules(
     tell(count(len(listed), "written rule") + (f", counting {gone:,} that the files no longer hold." if gone else "."))
     if opened.state().reported(RULES):
         return then(opened, "census report", "says how often each was followed")
-    return then(opened, "census judge --question rules --judge SPEC --dry-run", "shows the cost first")
+    return then(opened, "census judge --question rules --dry-run", "shows the cost first")

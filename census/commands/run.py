@@ -38,9 +38,9 @@ def run(
     hook: Hook = False,
     new_pass: arg.NewPass = False,
 ) -> None:
-    """Freeze, judge, re-judge, join and report: whatever is missing.
+    """Find out what the agent needed and missed in your sessions, and write the report.
 
-    With transcripts alone, it measures the skills, memory and linked files in them; with a hook's log, that hook. With
+    It freezes, judges, joins and reports: whatever is missing. With transcripts alone, it measures the skills, memory and linked files in them; with a hook's log, that hook. With
     no source, it takes the study's own sources again. With --dry-run it freezes, and shows the plan of the first pass.
 
     Example: census run --transcripts claude

@@ -91,7 +91,7 @@ def _project(study: Study, on_frozen: Callable[[Frozen], None]) -> Ran:
     _import_for_trial(study, needed)
     _import_applied(study, {row: truth.applied for row, truth in truths.items() if truth.needed})
     names = {rule.text: rule.name for rule in state.written_rules.numbered}
-    marks = [(item.id, *_marks(truths[item.id], names)) for item in state.written_rules.items]
+    marks = [(item.id, *_marks(truths[item.id], names)) for item in state.written_rules.items(state.question(RULES))]
     _import(study, RULES, ("answer", FOLLOWED, BROKEN), marks)
     return Ran(frozen, [], study.report())
 

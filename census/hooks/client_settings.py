@@ -7,22 +7,27 @@ import json
 import os
 import shlex
 import sys
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from census.hooks.payload import END, EVENTS
+from census.hooks.payload import BEFORE_TOOL, END, EVENTS, START
 from census.hooks.watchdog import END_SECONDS
 from census.inputs.places import transcript_places
 from frozen.decoding import decode
 from frozen.errors import InputError
 from frozen.files import read_input
 from joins.reminders.projects import folder_name
+from joins.tools import EDITORS, SHELLS
 
 ClientSettings = dict[str, Any]
 
 SECONDS = 15
+PERSONAL_SETTINGS = ".claude/settings.local.json"
+"""Our commands name paths that teammates do not have, so they go in this file."""
 _MODULE = "census.hooks.entry"
+_TRIGGER_MODULE = "census.hooks.trigger"
 
 
 def command_line(root: str, python: str | None = None) -> list[str]:
@@ -37,9 +42,36 @@ def handler(
     root: str, event: str, python: str | None = None, *, windows: bool = sys.platform == "win32"
 ) -> ClientSettings:
     """On Windows the shell may be Git Bash or PowerShell, which quote differently, so none is used."""
-    line = command_line(root, python)
+    return _handler(command_line(root, python), END_SECONDS if event == END else SECONDS, windows=windows)
+
+
+def _handler(line: list[str], seconds: int, *, windows: bool = sys.platform == "win32") -> ClientSettings:
     command = {"command": line[0], "args": line[1:]} if windows else {"command": shlex.join(line)}
-    return {"type": "command", **command, "timeout": END_SECONDS if event == END else SECONDS}
+    return {"type": "command", **command, "timeout": seconds}
+
+
+def trigger_groups(project: str, name: str, file: str, conditions: Sequence[str]) -> dict[str, ClientSettings]:
+    """By event, what a trigger adds to the settings. The client starts the hook only for the tools that it is about."""
+    line = [sys.executable, "-E", "-P", "-c", f"from {_TRIGGER_MODULE} import main; main()", project, name, file]
+    hooks = [_handler([*line, *conditions], SECONDS)]
+    edits = any(condition.startswith("edited") for condition in conditions)
+    tools = sorted(SHELLS | EDITORS - {"apply_patch"} if edits else SHELLS)
+    return {BEFORE_TOOL: {"matcher": "|".join(tools), "hooks": hooks}, START: {"matcher": "compact", "hooks": hooks}}
+
+
+def without_trigger(settings: ClientSettings, name: str) -> ClientSettings:
+    def is_its(entry: object) -> bool:
+        words = _words(entry)
+        return name in words and any(f"from {_TRIGGER_MODULE} import" in word for word in words)
+
+    return _without(settings, is_its)
+
+
+def _words(entry: Any) -> list[str]:
+    try:
+        return [*map(str, (entry["command"], *entry["args"]))] if entry.get("args") else shlex.split(entry["command"])
+    except (LookupError, ValueError, TypeError, AttributeError):
+        return []
 
 
 def parse(data: bytes | None, name: str) -> ClientSettings:
@@ -87,12 +119,8 @@ def is_current(settings: ClientSettings, root: str, python: str | None = None) -
 
 def named_python_and_root(settings: ClientSettings) -> tuple[str, str]:
     """The first and the last word of our installed command. Both are empty where it cannot be read."""
-    try:
-        entry = ours(settings, END)[0]
-        words = [entry["command"], *entry["args"]] if entry.get("args") else shlex.split(entry["command"])
-        return str(words[0]), str(words[-1])
-    except (LookupError, ValueError, TypeError, AttributeError):
-        return "", ""
+    words = next(map(_words, ours(settings, END)), [])
+    return (words[0], words[-1]) if words else ("", "")
 
 
 def with_hooks(settings: ClientSettings, root: str) -> ClientSettings:
@@ -103,14 +131,18 @@ def with_hooks(settings: ClientSettings, root: str) -> ClientSettings:
 
 
 def without_hooks(settings: ClientSettings) -> ClientSettings:
+    return _without(settings, _is_ours)
+
+
+def _without(settings: ClientSettings, goes: Callable[[object], bool]) -> ClientSettings:
     """A group, event or table goes only if taking ours out left it empty."""
     settings = deepcopy(settings)
     for event in EVENTS:
-        if not ours(settings, event):
+        if not any(goes(entry) for group in settings.get("hooks", {}).get(event, []) for entry in _entries(group)):
             continue
         groups = []
         for group in settings["hooks"][event]:
-            others = [entry for entry in _entries(group) if not _is_ours(entry)]
+            others = [entry for entry in _entries(group) if not goes(entry)]
             if len(others) == len(_entries(group)):
                 groups.append(group)
             elif others:

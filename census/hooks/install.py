@@ -65,8 +65,7 @@ def index_sources(hook_data: HookData, paths: Sequence[Path], *, memory: bool, p
 
 
 def settings_path(hook_data: HookData) -> Path:
-    """The personal file, since the command names a path that teammates do not have."""
-    return Path(hook_data.project, ".claude", "settings.local.json")
+    return Path(hook_data.project, client_settings.PERSONAL_SETTINGS)
 
 
 def install(hook_data: HookData, index_paths: Sequence[Path] = (), *, memory: bool = False) -> Installed:

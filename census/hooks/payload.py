@@ -21,6 +21,9 @@ class Payload:
         self.cwd = _text(fields.get("cwd"))
         self.reason = _text(fields.get("reason"))
         self.tool = _text(fields.get("tool_name"))
+        self.call = _text(fields.get("tool_use_id"))
+        self.agent = _text(fields.get("agent_id"))
+        """Empty in the main conversation."""
         arguments = fields.get("tool_input")
         self.arguments: dict[str, object] = arguments if isinstance(arguments, dict) else {}
         self.response: object = fields.get("tool_response")

@@ -97,10 +97,11 @@ class Catalogues:
         self._spells: dict[tuple[Note, OnDisk, bool], tuple[Spell, ...]] = {}
         self._distinct: dict[tuple[PromptContext, OnDisk], InForce] = {}
         self._in_force: dict[str, InForce] = {}
-        self._clients: dict[InForce, Client] = {}
+        self.clients: dict[InForce, Client] = {}
         self._absences: dict[InForce, list[tuple[int, Sequence[Spell]]]] = {}
         self._attached: dict[str, tuple[InstructionFile, ...]] = {}
-        self._started: dict[str, int] = {}
+        self.lasted: dict[str, tuple[int, int]] = {}
+        """The times of each session's first and last row."""
         self._last_used: dict[InForce, tuple[int, str]] = {}
 
     def fill(self, rows: Iterable[Firing]) -> list[Firing]:
@@ -127,8 +128,8 @@ class Catalogues:
     def supplied_text(self, row: Firing, note: Note) -> str | None:
         """The note's text from the disk or from git, as it stood when the row's session began."""
         catalogue = self.of(row)
-        with_texts = self._disk.with_texts(row, catalogue.project, self._clients[catalogue])
-        texts = (disk.text_of(note, self._started[row.session]) for disk in with_texts)
+        with_texts = self._disk.with_texts(row, catalogue.project, self.clients[catalogue])
+        texts = (disk.text_of(note, self.lasted[row.session][0]) for disk in with_texts)
         text = next(filter(None, texts), None)
         return None if text is None or self._privacy.is_private_entry(Described(note.label, text)) else text
 
@@ -164,7 +165,7 @@ class Catalogues:
         for earlier in (note for catalogue in reversed(used) for note in catalogue.notes):
             if not (note := notes[earlier.label]).about and earlier.about:
                 notes[note.label] = replace(note, about=earlier.about)
-        for (project, client), catalogue in {(one.project, self._clients[one]): one for one in used}.items():
+        for (project, client), catalogue in {(one.project, self.clients[one]): one for one in used}.items():
             disk = self._disk.today(project, client)
             for flawed in filter(None, map(self._admit, (*catalogue.cut_off, *disk.never_offered()))):
                 note = notes.get(flawed.label) or replace(flawed, file=disk.complete(flawed).file)
@@ -173,13 +174,17 @@ class Catalogues:
 
     @cached_property
     def current(self) -> set[str]:
-        """The labels of the notes that were in force at the last prompt of some project and client."""
+        """The labels of the notes that were in force at the last prompt of some project and client.
+
+        A note that the client attaches only for some work counts for as long as its file is there.
+        """
         used = sorted(self._last_used, key=self._last_used.__getitem__)
-        last = {(catalogue.project, self._clients[catalogue]): catalogue for catalogue in used}
-        return {note.label for catalogue in last.values() for note in catalogue.notes}
+        last = {(catalogue.project, self.clients[catalogue]): catalogue for catalogue in used}
+        on_disk = {label for label, note in self.latest.items() if note.file and note.kind != "memory"}
+        return on_disk | {note.label for catalogue in last.values() for note in catalogue.notes}
 
     def _today(self, catalogue: InForce, position: int) -> Note:
-        note, disk = catalogue.notes[position], self._disk.today(catalogue.project, self._clients[catalogue])
+        note, disk = catalogue.notes[position], self._disk.today(catalogue.project, self.clients[catalogue])
         if disk.file_of(note):
             of_the_listing = tuple(flaw for flaw in note.flaws if flaw in ("name_only", "duplicate"))
             return self._with_file(replace(note, flaws=of_the_listing), disk)
@@ -190,7 +195,8 @@ class Catalogues:
     def _fill_session(self, session: str, rows: Sequence[Firing]) -> Iterator[Firing]:
         timeline, place = self._sessions.get(session, Timeline()), self.places.get(session, _NOWHERE)
         by_prompt = turns(timeline)
-        self._started[session] = start = min((span.first for span in timeline.spans), default=0)
+        start = min((span.first for span in timeline.spans), default=0)
+        self.lasted[session] = start, max((span.last for span in timeline.spans), default=0)
         # Hashing a long listing is slow, and a session's prompts mostly share one.
         in_session: dict[tuple[int, str, OnDisk], InForce] = {}
         for row in rows:
@@ -230,7 +236,7 @@ class Catalogues:
         notes = [self._completed[note, disk] for note in catalogue.notes]
         notes = with_copies_marked(notes, lambda note: note.about or project.abouts.get(note.name, ""))
         self._distinct[setting, disk] = catalogue = dataclasses.replace(catalogue, notes=tuple(notes))
-        self._clients[catalogue], self._absences[catalogue] = setting.client, absences
+        self.clients[catalogue], self._absences[catalogue] = setting.client, absences
         return catalogue
 
     def _with_file(self, note: Note, disk: OnDisk) -> Note:

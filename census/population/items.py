@@ -11,7 +11,7 @@ from frozen.catalogue import Note
 from frozen.draws import DRAWS, Draw, read_draws, seeded_key
 from frozen.firings import Evidence, Firing
 from frozen.outcomes import Outcome
-from frozen.passes import APPLIED, RELEVANCE, Definition, Pass, Question, Verdict, row_of
+from frozen.passes import APPLIED, RELEVANCE, RULES, Definition, Pass, Question, Verdict, row_of
 from frozen.records import digest, encode_lines
 from frozen.store import Store
 from joins.outcomes.evidence import without_reading
@@ -120,9 +120,10 @@ def applicable(state: State, question: Question, *, every: bool = False) -> Appl
     """The departure question is put to a sample and to the rows that it was put to before, unless `every` is wanted."""
     if question.per_note:
         return _departures(state, question, every=every)
-    if question.per_rule:
-        rules = state.written_rules
-        return Applicable(rules.items, rules.unknown_instructions | rules.without_work)
+    if question.per_rule or question.of_passages:
+        books = state.rulebooks
+        unaskable = books.unknown_instructions | books.without_work if question.name == RULES else set()
+        return Applicable(state.written_rules.items(question), unaskable)
     if question.name != RELEVANCE:
         return _follow_ups(state, question)
     population = state.population

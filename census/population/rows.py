@@ -1,21 +1,23 @@
 """The population without its text, as the report and a bundle take it."""
 
-from collections.abc import Iterable
-from datetime import timedelta, tzinfo
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from functools import cache
 from math import ceil
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from census.population.changes import note_changes
 from census.population.items import applicable
 from census.population.state import State
-from census.population.union import Population
 from frozen.arms import assign
 from frozen.catalogue import CHARACTERS_PER_TOKEN, Note, NoteFacts
 from frozen.dataset import Row
 from frozen.firings import Firing
+from frozen.fixes import read_fixes
 from frozen.passes import APPLIED, RELEVANCE
+from frozen.rules import RuleStudy
 from frozen.times import MINUTE, from_millis
 from joins.outcomes.rebuild import by_session
 from joins.reminders.in_force import InForce
@@ -28,19 +30,26 @@ class PublicRows(NamedTuple):
     rows: list[Row]
     note_names: list[str]
     """By number. These stay private, and are looked up only when a table is rendered."""
+    written_rules: RuleStudy | None
 
 
 def public_rows(state: State) -> PublicRows:
     population, zone = state.population, state.protocol.zone
     asked = {pass_.definition.question.name: pass_.definition.question for pass_ in state.passes}
     asked |= {name: reported.definition.question for name in asked if (reported := state.reported(name))}
-    questions = {name: applicable(state, question) for name, question in asked.items() if name != RELEVANCE}
+    questions = {
+        name: applicable(state, question)
+        for name, question in asked.items()
+        if name != RELEVANCE and not question.of_passages
+    }
     sees_turns = any("acts" in pass_.definition.question.sees for pass_ in state.passes)
     seals = {RELEVANCE: population.seals if sees_turns else population.prompt_seals}
     seals |= {name: {item.id: item.seal for item in rows.items} for name, rows in questions.items()}
     places = _places(firing for firing in population.firings if firing.assignment)
     sessions: dict[str, int] = {}
-    notes = _CatalogueNumbers(population, zone) if state.of_catalogue else _NoteNumbers()
+    for firing in population.firings:
+        sessions.setdefault(firing.session, len(sessions))
+    notes = _CatalogueNumbers(state, sessions) if state.of_catalogue else _NoteNumbers()
 
     @cache
     def monday(quarter_hour: int) -> str:
@@ -50,7 +59,7 @@ def public_rows(state: State) -> PublicRows:
     def without_notes(firing: Firing) -> Row:
         return Row(
             firing.id,
-            sessions.setdefault(firing.session, len(sessions)),
+            sessions[firing.session],
             (),
             monday(firing.time // _QUARTER_HOUR),
             population.windows[firing.id],
@@ -71,9 +80,8 @@ def public_rows(state: State) -> PublicRows:
     rows = [notes.add_to(without_notes(firing), firing) for firing in population.firings]
     if rows and isinstance(notes, _CatalogueNumbers):
         rows[-1] = replace(rows[-1], new_notes=(*rows[-1].new_notes, *notes.never_offered()))
-    if rows and any(question.per_rule for question in asked.values()):
-        rows[0] = replace(rows[0], written_rules=state.written_rules.public)
-    return PublicRows(rows, list(notes.numbers))
+    on_rules = any(question.per_rule for question in asked.values())
+    return PublicRows(rows, list(notes.numbers), state.written_rules.public if on_rules else None)
 
 
 def _misassigned(firing: Firing) -> bool:
@@ -105,9 +113,11 @@ class _NoteNumbers:
 class _CatalogueNumbers(_NoteNumbers):
     """Numbers the catalogues too, so that each catalogue and each note's facts are written once."""
 
-    def __init__(self, population: Population, zone: tzinfo) -> None:
+    def __init__(self, state: State, sessions: Mapping[str, int]) -> None:
         super().__init__()
-        self._catalogues, self._zone = population.catalogues, zone
+        population = state.population
+        self._catalogues, self._zone = population.catalogues, state.protocol.zone
+        self._changes = note_changes(population, read_fixes(state.files), sessions, self._zone)
         self._latest, self._row_times = self._catalogues.latest, {row.time for row in population.firings}
         self._by_notes: dict[tuple[int, ...], int] = {}
         self._by_catalogue: dict[InForce, int] = {}
@@ -138,6 +148,7 @@ class _CatalogueNumbers(_NoteNumbers):
             len(typed),
             note.owner,
             note.flaws,
+            changes=self._changes.get(note.label, ()),
             current=note.label in self._catalogues.current,
             other_loads=len(loads - self._row_times),
             last_used="" if last is None else from_millis(last).astimezone(self._zone).date().isoformat(),

@@ -17,13 +17,14 @@ from frozen import ledger, older
 from frozen.dataset import RESULTS, read_outcomes
 from frozen.errors import InputError
 from frozen.outcomes import JOIN_RULES, OUTCOMES, Outcome
-from frozen.passes import APPLIED, RELEVANCE, Pass, Question, read_passes, reported_pass
+from frozen.passes import APPLIED, CHANGE_PREFIX, RELEVANCE, Pass, Question, read_passes, reported_pass
 from frozen.records import digest
 from frozen.snapshots import snapshots
 from frozen.store import Files
-from judging.questions import BUILT_IN, DEPARTURE, NEEDED
+from judging.questions import BUILT_IN, DEPARTURE, NEEDED, ON_PASSAGES, WRITTEN_RULES
 
 if TYPE_CHECKING:
+    from census.population.rulebooks import Rulebooks
     from census.population.rules import WrittenRules
 
 
@@ -37,6 +38,7 @@ class State:
 
     def __post_init__(self) -> None:
         self._passes: tuple[str, list[Pass]] | None = None
+        self._written_rules: WrittenRules | None = None
 
     @cached_property
     def population(self) -> Population:
@@ -57,20 +59,38 @@ class State:
         return Groups(self.population, self.protocol.log.groups)
 
     @cached_property
-    def written_rules(self) -> WrittenRules:
-        from census.population.rules import WrittenRules
+    def rulebooks(self) -> Rulebooks:
+        from census.population.rulebooks import Rulebooks
 
         if not self.of_catalogue:
             raise InputError(
                 "Written rules are judged on every human prompt, and this study's rows are a hook's firings. Start "
                 "another: census freeze --transcripts claude --catalogue --evidence --study rules-study"
             )
-        return WrittenRules(self.population, self.protocol)
+        return Rulebooks(self.population, self.protocol)
+
+    @property
+    def written_rules(self) -> WrittenRules:
+        from census.population.rules import WrittenRules
+
+        if self._written_rules is None or self._written_rules.passes is not self.passes:
+            self._written_rules = WrittenRules(self, self.rulebooks)
+        return self._written_rules
 
     def question(self, name: str) -> Question:
-        """The question as this study puts it today. In a catalogue study, relevance is also called `needed`."""
+        """The question as this study puts it today. In a catalogue study, relevance is also called `needed`.
+
+        A written rule's name stands for the question that compares the turns with that rule and those without it.
+        """
         if self.of_catalogue and name in (RELEVANCE, "needed"):
             return replace(NEEDED, text=self.protocol.judge.question or NEEDED.text)
+        if name not in self.protocol.design.questions:
+            if name.startswith("rule-"):
+                return replace(WRITTEN_RULES, name=self.written_rules.comparison(self.written_rules.named(name)))
+            if name.startswith(CHANGE_PREFIX) and self.reported(name):
+                return replace(WRITTEN_RULES, name=name)
+            if name in ON_PASSAGES:
+                return ON_PASSAGES[name]
         question = self.protocol.question(name)
         if self.of_catalogue and name == APPLIED:
             return DEPARTURE if question == BUILT_IN[APPLIED] else replace(DEPARTURE, text=question.text)

@@ -100,6 +100,7 @@ class CatalogueTable(_Table, frozen=True):
 
 class RulesTable(_Table, frozen=True):
     exclude: tuple[Text, ...] = ()
+    include: tuple[Text, ...] = ()
     sample: Annotated[int, Meta(ge=1)] = 300
 
 
@@ -145,7 +146,7 @@ class Protocol(_Table, frozen=True, dict=True):
     def design(self) -> Design:
         """Checks whatever the types alone cannot."""
         judge, privacy = self.judge, self.privacy
-        excluded = (*self.catalogue.exclude, *self.rules.exclude)
+        excluded = (*self.catalogue.exclude, *self.rules.exclude, *self.rules.include)
         for pattern in (*privacy.prompts, *privacy.sessions, *excluded, self.log.note_pattern or ""):
             check_pattern(pattern, "a pattern")
         for pattern in privacy.paths:

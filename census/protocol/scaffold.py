@@ -10,6 +10,7 @@ from census.protocol.keys import PROTOCOL
 from frozen.dataset import OPERATOR, SKELETON
 from frozen.errors import InputError
 from frozen.files import write_atomic
+from frozen.fixes import FIXES
 from frozen.ledger import LEDGER
 from frozen.snapshots import SUMS, Snapshot
 from frozen.store import Store
@@ -19,7 +20,7 @@ _EVERYTHING_ELSE = b"/*\n"
 _FIRST_RULES = b"# Prompts, reasons, note names, paths and session ids."
 """How the .gitignore of version 1.0.0 starts."""
 _FOLDERS = ("frozen", "judging", "joins", "reports")
-_WORKING_FOLDERS = (".staging", ".labelling")
+_WORKING_FOLDERS = (".staging", ".labelling", FIXES)
 _PRIVATE_FILES = (PROTOCOL, CHOICES, ".protocol.json", ".last-freeze.json")
 
 

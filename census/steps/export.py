@@ -248,13 +248,13 @@ def _meeting(state: State, reader: RowLookup, where: str, note: str | None) -> l
     """The rows for which the condition holds, by the very tables on which the report counts."""
     from reports.estimates.tables import Tables
 
-    stored, names = public_rows(state)
+    stored, names, rules = public_rows(state)
     number = (
         None if note is None else EVERY_NOTE if note == EVERY_NOTE_OPTION else names.index(_note_called(note, names))
     )
     outcomes = reader.outcomes or {row.id: Outcome(row.id, unknown="no_transcript") for row in stored}
     files, design = state.files, state.protocol.design
-    data = Dataset(design, files.entries, snapshots(files), with_notes(stored), outcomes, state.passes, [])
+    data = Dataset(design, files.entries, snapshots(files), with_notes(stored), outcomes, state.passes, [], rules)
     view = Tables(data, outside_too=True, every_pair_of=number).view()
     return [reader.population.firings[at] for at in view.selected(Selection(where, note=number))]
 

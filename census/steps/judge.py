@@ -13,7 +13,18 @@ from census.protocol.conditions import AppliesWhen
 from census.steps.judge_plan import Held, Judged, NoJudge, PlannedPass
 from census.steps.next_commands import question_flag
 from frozen.errors import InputError, Stopped
-from frozen.passes import APPLIED, EXCHANGES, RELEVANCE, Definition, Question, path, read_trials
+from frozen.passes import (
+    APPLIED,
+    EXCHANGES,
+    OVERLAP,
+    RELEVANCE,
+    RULES,
+    SORTING,
+    Definition,
+    Question,
+    path,
+    read_trials,
+)
 from frozen.store import Store
 from judging import journal
 from judging.blind import as_asked, fields_of
@@ -49,7 +60,7 @@ def _check_rules(state: State) -> None:
     rules = state.written_rules
     if rules.numbered:
         state.listener.note("`census rules` lists the written rules, and rules.exclude in study.toml leaves some out.")
-    elif rules.unknown_instructions:
+    elif state.rulebooks.unknown_instructions:
         raise InputError(
             "These transcripts do not hold the instruction files. Freeze them again with: --notes CLAUDE.md --evidence"
         )
@@ -66,9 +77,12 @@ def every_row(
         days = state.population.days
         raise InputError(f"No firing is in a window{f': they run from {days}' if days else ''}. Check [windows].")
     _check_ready(state, store, question, writing=writing)
-    if question.per_rule:
+    if question.per_rule and not (sampled and state.rulebooks.candidates):
         _check_rules(state)
     items, unaskable, _ = applicable(state, question, every=not sampled)
+    if question.of_passages:  # A passage is asked about once, whichever judge the study has by now.
+        answered = state.written_rules.answers(question.name)
+        items = [item for item in items if item.id not in answered]
     definition = Definition(
         question, "", state.protocol.seed, settings.max_prompt, settings.cut_alike, effort=settings.effort
     )
@@ -99,20 +113,35 @@ def _made_elsewhere(state: State, question: str) -> bool:
 
 
 def one_pass(state: State, store: Store, options: JudgeOptions, name: str) -> Judged:
-    """`census judge`. It names its question, so only a pass that would send more text than before is held back."""
+    """`census judge`. It names its question, so only a pass that would send more text than before is held back.
+
+    The written rules take three passes: which passages are rules, what each turn did, and which rules say the same.
+    """
     planned = every_row(state, store, options, name)
     if not options.asks_for_new_pass and planned.lacking() and (why := planned.sends_more_text()):
         command = f"census judge{question_flag(planned.definition.question.name)} --new-pass"
         raise Stopped(f"{planned.held(why)} To start it: {command}")
-    return planned.run(options.budget())
+    if planned.definition.question.name != RULES or not planned.definition.question.per_rule or options.plan:
+        return planned.run(options.budget())
+    budget, by_that_judge = (
+        options.budget(),
+        dataclasses.replace(options, judge=planned.spec, base_url=planned.base_url),
+    )
+    every_row(state, store, by_that_judge, SORTING).run(budget)
+    judged = every_row(state, store, by_that_judge, RULES, sampled=True).run(budget)
+    every_row(state, store, by_that_judge, OVERLAP).run(budget)
+    return judged
 
 
 def due_questions(state: State) -> Iterator[str]:
     """The questions that `run` asks, in order. One that no row can be asked yet is passed over."""
     yield RELEVANCE
     further = [name for name in state.protocol.design.questions if name != RELEVANCE]
-    if state.of_catalogue and state.population.evidence and state.reported():
-        further.insert(0, APPLIED)
+    if state.of_catalogue and state.population.evidence:
+        yield from [APPLIED] if state.reported() else []
+        further = [name for name in further if name != APPLIED]
+        if state.question(RULES).per_rule and state.rulebooks.candidates:
+            further = [SORTING, RULES, OVERLAP, *further]
     yield from dict.fromkeys(further)
 
 
@@ -158,16 +187,16 @@ def _ask_or_hold(
     planned = every_row(state, store, options, question, sampled=True)
     if not (planned.items or question in state.protocol.design.questions):
         return
-    unreported = planned.goes_unreported()
+    unreported = None if planned.definition.question.of_passages else planned.goes_unreported()
     # A judge that is named on the command line is a second opinion which the user has asked for.
     why = planned.sends_more_text() or planned.is_new_to_the_study() or (None if options.judge else unreported)
-    if not why and passes.held and passes.held[0].question == RELEVANCE:
-        why = f"The question '{question}' waits for the pass on relevance."
+    if not why and (earlier := next((one for one in passes.held if one.question in (RELEVANCE, SORTING)), None)):
+        why = f"The question '{question}' waits for the pass on {earlier.question}."
     if why and planned.lacking() and not options.asks_for_new_pass:
         passes.held.append(planned.held(why))
         return
     passes.judged.append(planned.run(budget))
-    if not (first := state.reported(question)):
+    if planned.definition.question.of_passages or not (first := state.reported(question)):
         return
     if first.name == passes.judged[-1].name:  # Only the reported pass is checked, and by its own judge.
         passes.judged.append(the_sample(state, store, dataclasses.replace(options, plan=None), question).run(budget))

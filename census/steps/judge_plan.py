@@ -176,6 +176,7 @@ class PlannedPass:
         self._state, self._store, self._unaskable = state, store, unaskable
         settings, question = state.protocol.judge, definition.question
         spec, base_url = spec_and_url(state, options, definition)
+        self.spec, self.base_url = spec, base_url
         own_threshold = definition.trial or (definition.repeats and definition.screening)
         threshold = definition.threshold if own_threshold else settings.threshold
         self._judge = judge = open_judge(spec, base_url, threshold)
@@ -337,7 +338,7 @@ class PlannedPass:
 
     def _on_paying_again(self) -> str | None:
         definition, question = self.definition, self.definition.question.name
-        if definition.repeats or definition.trial or not (lacking := self.lacking()):
+        if definition.repeats or definition.trial or definition.question.of_passages or not (lacking := self.lacking()):
             return None
         reported = self._state.reported(question)
         if reported is None or reported.name == self._plan.name or self._outgrows(reported):

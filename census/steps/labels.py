@@ -1,6 +1,6 @@
 """A person's blind pass: which rows they are asked, how their labels are stored, and how far they have come."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
 
@@ -10,6 +10,8 @@ from census.population.items import applicable, draws_for, record_draws, wanted_
 from census.population.state import State
 from census.steps.next_commands import label_command
 from census.steps.shown import mark_shown, shown_before
+from frozen import times
+from frozen.catalogue import Described
 from frozen.draws import (
     FEWEST_LABELS,
     MOST_SKIPPED,
@@ -22,6 +24,7 @@ from frozen.draws import (
 from frozen.errors import InputError
 from frozen.files import checked_name
 from frozen.passes import RELEVANCE, UNSURE, Author, Definition, Pass, Plan, Question, Verdict, read_trials, standing
+from frozen.records import digest
 from frozen.store import Store
 from judging import journal
 from judging.blind import Item, fields_of
@@ -251,7 +254,15 @@ def store_labels(
     last = {label.id: label for label in labels}.values()
     if replaced := sum(_overturns(label, stored.verdicts.get(label.id)) for label in last):
         facts["replaced"] = replaced  # Answers that change after a report can void a sealed claim.
-    journal.add_at_once(store, stored, labels, wanted_by(state, rater), inputs, facts)
+    wanted = wanted_by(state, rater)
+    offers = _rules_offered(wanted, stored.catalogues) if rater.question.per_rule else []
+    journal.add_at_once(store, stored, [*offers, *labels], wanted, inputs, facts)
+
+
+def _rules_offered(items: Sequence[Item], stored: Container[str]) -> list[journal.Offered]:
+    """A label on written rules stands for those that its row was offered, so their names are stored with it."""
+    offers = {digest(item.notes, 16): tuple(Described(name, "") for name in item.notes) for item in items}
+    return [journal.Offered(times.iso(times.now()), key, offers[key]) for key in offers if key not in stored]
 
 
 def _overturns(label: GivenLabel, earlier: Verdict | None) -> bool:

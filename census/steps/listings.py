@@ -76,7 +76,7 @@ def _not_listed(skills: Iterable[str], labels: Iterable[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class ListedRule:
-    """A list item or a paragraph of an instruction file, such as CLAUDE.md."""
+    """A list item, a paragraph or a table's row of an instruction file, such as CLAUDE.md."""
 
     name: str
     """Made from its words, so it stays the same when the rest of the file changes. `rules.exclude` takes it."""
@@ -89,21 +89,25 @@ class ListedRule:
     context: tuple[str, ...]
     """The headings above it, and whatever introduces its list."""
     text: str
-    """Its words, with any code block or table that follows them."""
+    """Its words, with any code block that follows them."""
     tokens: int
     """An estimate of what it adds to every session that loads it."""
     current: bool
     """False where the latest version of its file no longer holds it."""
     scoped: bool
     """Whether it is in force only once the client has attached its file."""
+    shown: str
+    """Its words on one line, without Markdown, after the heading that it stands under."""
+    is_sorted: bool
+    """A judge has said whether it is an instruction or a description. Until then it is taken for a rule."""
 
 
-def listed(state: State) -> list[ListedRule]:
-    """In the order of the files. Rules that the protocol excludes, or marks as sensitive, are left out."""
-    rules = state.written_rules
-    if rules.unknown_instructions:
+def listed(state: State, *, descriptions: bool = False) -> list[ListedRule]:
+    """In the order of the files. Passages that the protocol excludes, or marks as sensitive, are left out."""
+    rules, books = state.written_rules, state.rulebooks
+    if books.unknown_instructions:
         state.listener.note(
-            f"Warning: the transcripts do not hold the instruction files of {len(rules.unknown_instructions):,} "
+            f"Warning: the transcripts do not hold the instruction files of {len(books.unknown_instructions):,} "
             "prompts. To supply them, freeze again with --notes CLAUDE.md"
         )
     return [
@@ -117,9 +121,12 @@ def listed(state: State) -> list[ListedRule]:
             rule.tokens,
             rule.current,
             bool(rule.scope),
+            rule.shown,
+            rules.is_sorted(rule),
         )
-        for project, book in rules.books.items()
+        for project, book in books.books.items()
         for rule in sorted(book.rules, key=lambda rule: (rule.file, not rule.current, rule.line))
+        if not rule.divided and rules.is_rule(rule) != descriptions
     ]
 
 
@@ -130,7 +137,7 @@ def _reported(state: State) -> Pass | None:
 
 def rule_texts(state: State) -> list[Described]:
     """By number: each rule's file and line, and its text. Empty until the rules have been judged."""
-    return [Described(rule.place, rule.about) for rule in state.written_rules.numbered] if _reported(state) else []
+    return [Described(rule.place, rule.shown) for rule in state.written_rules.numbered] if _reported(state) else []
 
 
 def breaches(state: State) -> Iterator[Breach]:
@@ -140,9 +147,9 @@ def breaches(state: State) -> Iterator[Breach]:
     if (source := _reported(state)) is None:
         return
     study, explanations = state.written_rules.public, read_explanations(state.files, source.plan)
-    seals = {item.id: item.seal for item in state.written_rules.items}
+    seals = {item.id: item.seal for item in state.written_rules.items(source.definition.question)}
     for turn in study.turns:
         verdict, explanation = source.verdict(turn.id, seals[turn.id]), explanations.get(turn.id)
         for position in verdict.broken if verdict else ():
-            if turn.counts(rule := study.offered[turn.project][position]):
+            if (rule := study.offered[turn.project][position]) is not None and turn.counts(rule):
                 yield Breach(turn.id, rule, explanation.rule_quotes.get(position, "") if explanation else "")

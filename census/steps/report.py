@@ -13,7 +13,7 @@ from census.steps.join import ensure_outcomes
 from census.steps.listings import rule_texts
 from census.steps.own_files import is_whole, make_room, own_version
 from frozen.catalogue import Described
-from frozen.dataset import OPERATOR, RESULTS, ROWS, SKELETON, Dataset
+from frozen.dataset import OPERATOR, RESULTS, ROWS, SKELETON, WRITTEN_RULES, Dataset
 from frozen.errors import InputError
 from frozen.files import read_input, write_atomic
 from frozen.ledger import head
@@ -33,7 +33,7 @@ _NAMES = f"{OPERATOR}/names.json"
 
 def report(state: State, store: Store) -> Results:
     ensure_outcomes(state, store)
-    rows, note_names = public_rows(state)
+    rows, note_names, rules = public_rows(state)
     lines, last = encode_lines(rows), store.entries[-1]
     if (
         state.reported_on
@@ -51,7 +51,7 @@ def report(state: State, store: Store) -> Results:
     from reports.files import render
 
     with state.listener.task("Reporting", 2) as advance:
-        tables = Tables(Dataset.of(store, rows, state.outcomes, state.passes))
+        tables = Tables(Dataset.of(store, rows, state.outcomes, state.passes, rules))
         results, view, ledger = results_of(tables), tables.view(), head(tables.data.entries)
         del tables, rows  # A million rows are most of the memory, and the page needs only the two tables.
         advance(1)
@@ -60,7 +60,7 @@ def report(state: State, store: Store) -> Results:
         salt = digest([(firing.session, firing.time, "page") for firing in state.population.firings[:1]], 32)
         rendered = render(results, names, partial(rows_behind, state, view), salt)
         advance(1)
-    files = {ROWS: lines, **rendered.recorded}
+    files = {ROWS: lines, **({WRITTEN_RULES: encode_document(rules)} if rules else {}), **rendered.recorded}
     _write_unrecorded(state, store, files, rendered.operator | {_NAMES: encode_document(names)})
     gone = [name for name in store.recorded if name.startswith("reports/") and name not in files]
     raters = {used.question: used.rater for used in results.corrections if used.by == "human" and not used.blocked_by}

@@ -11,13 +11,14 @@ from census.protocol.file import PRIVATE
 from census.verifying.compare import SIMULATED, ResultsComparison, drawn_alike, draws_as_released, with_stored_digits
 from census.verifying.verification import Verification
 from frozen import ledger, older, passes
-from frozen.dataset import PAGE, RESULTS, ROWS, Dataset, Row, read_outcomes
+from frozen.dataset import PAGE, RESULTS, ROWS, WRITTEN_RULES, Dataset, Row, read_outcomes
 from frozen.draws import DRAWS, ever_sampled, read_draws, trial_rows
 from frozen.facts import CONTENTS, FIRINGS
 from frozen.ledger import LEDGER, Entry
 from frozen.outcomes import JOIN_RULES, OUTCOMES
 from frozen.passes import Pass, read_passes, read_trials
-from frozen.records import FORMAT, decode_lines, newer_format
+from frozen.records import FORMAT, decode, decode_lines, newer_format
+from frozen.rules import RuleStudy
 from frozen.snapshots import SUMS, Snapshot, checksums, snapshots
 from frozen.store import Files
 from frozen.version import VERSION
@@ -73,6 +74,8 @@ def check_order(files: Files, verification: Verification) -> None:
         definition = pass_.definition
         if definition.trial:
             _check_pass(pass_, trial_rows(draws, definition.question.name), verification)
+        elif definition.question.of_passages:  # Only the text can show which passages there are.
+            _check_pass(pass_, {id for round_ in pass_.plan.rounds for id, _ in round_.rows}, verification)
         else:
             allowed = ever_sampled(draws, definition.question.name) if definition.repeats else frozen
             _check_pass(pass_, allowed, verification)
@@ -104,7 +107,14 @@ _VERSION = re.compile(r"\d[0-9A-Za-z.+!]{0,60}")
 
 def dataset_of(files: Files) -> Dataset:
     """What the last report was computed from."""
-    return Dataset.of(files, decode_lines(files.read(ROWS), Row, ROWS), read_outcomes(files), read_passes(files))
+    rows = decode_lines(files.read(ROWS), Row, ROWS)
+    return Dataset.of(files, rows, read_outcomes(files), read_passes(files), stored_rules(files))
+
+
+def stored_rules(files: Files) -> RuleStudy | None:
+    if WRITTEN_RULES in files.recorded:
+        return decode(files.read(WRITTEN_RULES), RuleStudy, WRITTEN_RULES)
+    return older.written_rules_in(files.read(ROWS))
 
 
 def check_results(files: Files, verification: Verification, *, with_text: bool) -> Results | None:

@@ -12,9 +12,10 @@ from census.population.state import State
 from census.protocol.keys import Protocol
 from census.steps.join import compute_outcomes
 from census.verifying.bundles import EXCERPTS, Bundle
+from census.verifying.text_free import stored_rules
 from census.verifying.verification import Verification
 from frozen import ledger, older, passes
-from frozen.dataset import RESULTS, ROWS, Row
+from frozen.dataset import RESULTS, ROWS, WRITTEN_RULES, Row
 from frozen.design import recorded_design
 from frozen.facts import FIRINGS, INDEXED, line_hash, session_tag
 from frozen.firings import Firing, identify, row_id
@@ -145,13 +146,15 @@ def _values(record: object, fields: tuple[str, ...]) -> list[object]:
 def check_rows(state: State, verification: Verification) -> None:
     """Which rows are sensitive is not compared: it follows the hooks' settings of the day, and enters no estimate."""
     stored = {row.id: replace(row, sensitive=False) for row in decode_lines(state.files.read(ROWS), Row, ROWS)}
-    fresh = {row.id: replace(row, sensitive=False) for row in public_rows(state).rows}
+    rows, _, rules = public_rows(state)
+    fresh = {row.id: replace(row, sensitive=False) for row in rows}
     source = "the snapshots and the protocol"
     if not older.by_earlier_version(state.files.entries[-1]):
         _same(stored, fresh, ROWS, source, verification)
+        verification.require(stored_rules(state.files) == rules, WRITTEN_RULES, f"it does not follow from {source}")
         return
     exact = older.ROW_FIELDS_UNCHANGED
-    was, now = ({id: _values(row, exact) for id, row in rows.items()} for rows in (stored, fresh))
+    was, now = ({id: _values(row, exact) for id, row in side.items()} for side in (stored, fresh))
     _same(was, now, ROWS, source, verification)
     ruled = older.ROW_FIELDS_BY_RULES
     if changed := sum(_values(stored[id], ruled) != _values(fresh[id], ruled) for id in stored.keys() & fresh.keys()):

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from frozen.events import Prompt, Transcript
     from joins.clients.lines import Lines
     from joins.clients.note_rules import NoteRules
+    from joins.clients.reruns import PastPrompt
 
 
 class Client:
@@ -65,6 +67,12 @@ class Client:
     @cached_property
     def notes(self) -> "NoteRules":
         return cast("NoteRules", import_module(f"{type(self).__module__}.notes").RULES)
+
+    @cached_property
+    def past_prompt(self) -> type["PastPrompt"] | None:
+        """How to run one of its prompts again, from its `rerun.py`. None for a client that has no safe way."""
+        module = f"{type(self).__module__}.rerun"
+        return cast(type["PastPrompt"], import_module(module).PAST_PROMPT) if find_spec(module) else None
 
     def version(self, number: str) -> str:
         """What a prompt and a span store as their version. It also tells whose they are."""

@@ -70,6 +70,7 @@ class Conversation:
     def stopped(self, reason: Unanswered) -> None:
         self.is_stopped = True
         for prompt, start in self._open:
+            amend(prompt, interrupted=reason == "interrupted")
             if not any(type(event) is Call and event.ok for event in self._events[start:]):
                 amend(prompt, unanswered=prompt.unanswered or reason)
 
@@ -77,7 +78,7 @@ class Conversation:
         """The agent replied after all, as when the client tried again after an error."""
         self.is_stopped = False
         for prompt, _ in self._open:
-            amend(prompt, unanswered=None)
+            amend(prompt, unanswered=None, interrupted=False)
 
     def rewound(self, held: int) -> None:
         """The conversation went back to where it had this many events."""

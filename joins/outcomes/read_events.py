@@ -188,7 +188,7 @@ class ReadEvents:
             self._add(position, (file.path for file in event.files), "attached")
         elif isinstance(event, Attached):
             target = self._target([normalise(event.path, self._cwd)] if event.path else [], event.skill)
-            self.all.append(ReadEvent(position, target, "typed" if event.typed else "attached"))
+            self.all.append(ReadEvent(position, target, "typed" if event.typed else "attached", event.subagent))
         elif isinstance(event, ContextChange):
             self._changes.append((position, event))
             if isinstance(event, Compaction) and event.prompt:

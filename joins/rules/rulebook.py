@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 from frozen.catalogue import CHARACTERS_PER_TOKEN
 from frozen.records import digest
-from joins.rules.split import Passage, passages
+from joins.rules.split import Passage, blocks, passages, without_markdown
 
 _EMPHASIS = re.compile(r"\*+|(?<!\w)_+|_+(?!\w)")
 _NEARLY_THE_SAME = 0.6
@@ -44,12 +44,22 @@ class WrittenRule:
     """It stands in the latest version of its file."""
     reworded: bool
     """It replaced a rule with nearly the same words, or was replaced by one."""
+    divided: bool = False
+    """It is a block whose rows or lines are rules of their own. Only a verdict from 1.1.0 speaks of the whole."""
+    is_part: bool = False
+    """It is a row or a line of such a block."""
 
     @property
     def about(self) -> str:
         """What a judge is shown."""
         context = (f"From {self.scope}", *self.context) if self.scope else self.context
         return f"[{' > '.join(context)}] {self.text}" if context else self.text
+
+    @property
+    def shown(self) -> str:
+        """What a person is shown: no Markdown, and the nearest heading, which may be "Do not", in front."""
+        text = without_markdown(self.text)
+        return f"{without_markdown(self.context[-1]).rstrip(':：')}: {text}" if self.context else text
 
     @property
     def tokens(self) -> int:
@@ -72,9 +82,13 @@ class Rulebook:
         in_order = list(files)
         versions = list(reversed(dict.fromkeys(reversed(in_order))))
         self._repeated = {words for file in versions for words in _repeated_words(passages(file.text))}
-        self._names = {file: {self._name(passage): passage for passage in passages(file.text)} for file in versions}
+        self._names = {
+            file: {self._name(passage): passage for block in blocks(file.text) for passage in (block, *block.parts)}
+            for file in versions
+        }
         latest = {file.path: file for file in versions}
         current = {name for file in latest.values() for name in self._names[file]}
+        whole = {self._name(block) for file in versions for block in blocks(file.text)}
         reworded = self._reworded(list(dict.fromkeys(in_order)))
         every = {
             name: WrittenRule(
@@ -86,6 +100,8 @@ class Rulebook:
                 file.scope,
                 name in current,
                 name in reworded,
+                bool(passage.parts),
+                name not in whole,
             )
             for file in versions
             for name, passage in self._names[file].items()
@@ -93,7 +109,7 @@ class Rulebook:
         # In the order of their words. That of a file or of time would show a judge which rules came later.
         included = (rule for rule in every.values() if not is_excluded(rule))
         self.rules = sorted(included, key=lambda rule: (words_of(rule.text), rule.name))
-        self.excluded = len(every) - len(self.rules)
+        self.excluded = sum(not rule.divided and is_excluded(rule) for rule in every.values())
         self._positions = {rule.name: at for at, rule in enumerate(self.rules)}
 
     def in_force(self, files: Iterable[RuleFile]) -> frozenset[int]:
@@ -110,7 +126,7 @@ class Rulebook:
     def _reworded(self, versions: Sequence[RuleFile]) -> set[str]:
         by_path: dict[str, list[dict[str, Passage]]] = {}
         for file in versions:
-            by_path.setdefault(file.path, []).append(self._names[file])
+            by_path.setdefault(file.path, []).append({self._name(one): one for one in passages(file.text)})
         names = set[str]()
         for before, after in (pair for history in by_path.values() for pair in pairwise(history)):
             removed = {name: words_of(before[name].text).split() for name in before.keys() - after.keys()}

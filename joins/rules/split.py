@@ -1,9 +1,10 @@
-"""Split one instruction file into written rules: each list item or paragraph, under its heading."""
+"""Split one instruction file into passages: each list item, paragraph or row of a table, under its heading."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -13,25 +14,44 @@ from joins.markup import COMMENT, FRONT_MATTER, LONE_TAG
 _ONLY_IMPORTS = re.compile(r"@\S+(?:\s+@\S+)*")
 _LISTS = ("bullet_list", "ordered_list")
 _EXAMPLES = ("fence", "code_block", "table")
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
+_SENTENCE_ENDS = (".", "!", "?", "。", "！")
+_REFERS_BACK = re.compile(r"(?:It|This|That|These|Those|They|Otherwise|Instead|Then|But|So|Because)\b")
+_SHORT_LINE = 60
+"""A line of fewer characters was ended by its writer, and not by wrapping."""
 
 
 @dataclass(frozen=True)
 class Passage:
-    """One written rule, as one version of one file has it."""
+    """What may be one written rule, as one version of one file has it."""
 
     text: str
-    """With the code block or table that follows it."""
+    """With the code block that follows it."""
     line: int
     context: tuple[str, ...]
     """The headings above it, and then whatever introduces its list. Without "Do not:", an item says the opposite."""
+    parts: tuple["Passage", ...] = ()
+    """For a block that holds a table, or one order on each line: the passages that stand in its place."""
 
 
 @lru_cache(maxsize=256)
-def passages(text: str) -> tuple[Passage, ...]:
-    """The rules of a Markdown file, in order. Front matter, comments and lines that only import a file are none."""
+def blocks(text: str) -> tuple[Passage, ...]:
+    """The blocks of a Markdown file, in order. Front matter, comments and lines that only import a file are none."""
     source = _without_markup(text)
-    tree = SyntaxTreeNode(MarkdownIt("commonmark", {"html": False}).enable("table").parse(source))
-    return tuple(_Splitter(source.split("\n")).sections(tree.children))
+    return tuple(_Splitter(source.split("\n")).sections(SyntaxTreeNode(_PARSER.parse(source)).children))
+
+
+def passages(text: str) -> list[Passage]:
+    return [passage for block in blocks(text) for passage in block.parts or (block,)]
+
+
+def without_markdown(text: str) -> str:
+    """On one line, as a reader of the rendered file sees it."""
+    words = []
+    for token in _PARSER.parse(text):
+        pieces = (" " if piece.type.endswith("break") else piece.content for piece in token.children or (token,))
+        words += "".join(pieces).split()
+    return " ".join(words)
 
 
 def _without_markup(text: str) -> str:
@@ -75,6 +95,32 @@ def _is_a_rule_itself(title: str) -> bool:
     return len(title.split()) > 2 and not _ends_in_colon(title)
 
 
+def _one_order_a_line(paragraph: SyntaxTreeNode) -> list[tuple[int, str]]:
+    """Each order with its line, if every line starts a sentence of its own. Wrapped prose stays in one piece."""
+    lines = [" ".join(line.split()) for line in paragraph.children[0].content.split("\n")]
+    orders = [(_line(paragraph), lines[0])]
+    for number, (last, line) in enumerate(pairwise(lines), _line(paragraph) + 1):
+        start, end = line.lstrip("*_"), last.rstrip("*_")
+        is_ended = end.endswith(_SENTENCE_ENDS)
+        is_short = len(last) < _SHORT_LINE and start[:1].isupper() and not end.endswith((",", ":", ";"))
+        if start[:1].islower() or not (is_ended or is_short):
+            return [(_line(paragraph), _words(paragraph))]
+        if _REFERS_BACK.match(start):
+            orders[-1] = orders[-1][0], f"{orders[-1][1]} {line}"
+        else:
+            orders.append((number, line))
+    return orders
+
+
+def _table_rows(table: SyntaxTreeNode, context: tuple[str, ...]) -> Iterator[Passage]:
+    """Each cell is given with its column's title, since a row under "Never" says the opposite without it."""
+    header, *rows = (row for section in table.children for row in section.children)
+    for row in rows:
+        cells = zip(map(_words, header.children), map(_words, row.children), strict=True)
+        if text := "; ".join(f"{title}: {cell}" if title else cell for title, cell in cells if cell):
+            yield Passage(text, _line(row), context)
+
+
 class _Splitter:
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = lines
@@ -113,8 +159,25 @@ class _Splitter:
                     lead_in = (text,)
                     continue
                 if not _ONLY_IMPORTS.fullmatch(text):
-                    yield Passage(text, _line(node), context)
+                    parts = tuple(self._parts(nodes[start:at], context))
+                    is_whole = [part.text for part in parts] == [text]
+                    yield Passage(text, _line(node), context, () if is_whole else parts)
             lead_in = ()
+
+    def _parts(self, block: Sequence[SyntaxTreeNode], context: tuple[str, ...]) -> Iterator[Passage]:
+        """`block` is a paragraph, code blocks and tables. Code stays with the last words before it."""
+        pieces = _one_order_a_line(block[0]) if block[0].type == "paragraph" else []
+        for node in block[bool(pieces) :]:
+            if node.type == "table":
+                lead_in = (pieces.pop()[1],) if pieces and _introduces(pieces[-1][1]) else ()
+                yield from (Passage(text, line, context) for line, text in pieces)
+                yield from _table_rows(node, context + lead_in)
+                pieces = []
+            elif pieces:
+                pieces[-1] = pieces[-1][0], f"{pieces[-1][1]}\n{self._text(node)}"
+            else:
+                pieces = [(_line(node), self._text(node))]
+        yield from (Passage(text, line, context) for line, text in pieces)
 
     def _item(self, item: SyntaxTreeNode, context: tuple[str, ...]) -> Iterator[Passage]:
         """An item is one rule, however many paragraphs it has. The items of a list inside it are rules too."""

@@ -21,6 +21,7 @@ from reports.estimates.estimator import Estimator, Measurer, described
 from reports.estimates.experiments import experiments
 from reports.estimates.judge_checks import agreements, raters
 from reports.estimates.labels import correcting_labels
+from reports.estimates.rules import written_rules
 from reports.estimates.tables import Tables
 from reports.measures import Measure
 from reports.results import MOST_GROUPS, NOT_KNOWN, OTHERS, SESSION_LENGTHS, Breakdown, Estimate, Group, Results
@@ -40,7 +41,7 @@ def results_of(tables: Tables) -> Results:
     summaries = [judge_checks.summary(measurer, used, widest.get(question)) for question, used in labels.items()]
     correction = next((summary for summary in summaries if summary.question == RELEVANCE), None)
     same_turn = _under(tables.kind.varied + tables.kind.varied_by_turn, measures.SAME_TURN)
-    rule_sample, rules = reminders.written_rules(measurer)
+    rule_sample, rules = written_rules(measurer)
     results = Results(
         format=FORMAT,
         versions={"blind-census": VERSION, "numpy": np.__version__, "scipy": scipy.__version__},

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from frozen.dataset import Row
 from frozen.design import ALL
 from frozen.draws import Draw
-from frozen.passes import NO, RELEVANCE, UNSURE, YES, Pass, Verdict
+from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, RELEVANCE, UNSURE, YES, Pass, Verdict, row_of
 from reports import measures
 from reports.estimates.estimator import Measurer, described, generator
 from reports.estimates.labels import CorrectingLabels
@@ -84,7 +84,8 @@ def _agreement(
 def shared_rows(rows: Sequence[Row], a: Pass, b: Pass) -> list[Pair]:
     """The counted human prompts on which both passes gave an answer."""
     question = a.definition.question.name
-    human = (row for row in rows if row.window is not None and not row.machine and row.id in b.verdicts)
+    answered = set(map(row_of, b.verdicts))
+    human = (row for row in rows if row.window is not None and not row.machine and row.id in answered)
     pairs = (
         (row, a.verdict(row.id, row.seals.get(question)), b.verdict(row.id, row.seals.get(question))) for row in human
     )
@@ -100,6 +101,8 @@ def _kind(a: Pass, b: Pass) -> AgreementKind:
 
 def between_passes(rows: Sequence[Row], draws: Sequence[Draw], a: Pass, b: Pass, seed: int) -> Agreement:
     pairs, question, kind = shared_rows(rows, a, b), a.definition.question, _kind(a, b)
+    if question.sees_circumstances:
+        pairs = list(_rule_by_rule(pairs))
     classes = tuple(dict.fromkeys((*question.answers, *b.definition.question.answers))) or (NO, YES)
     answers = [x.answer for _, x, _ in pairs], [y.answer for _, _, y in pairs]
     session = np.unique([row.session for row, _, _ in pairs], return_inverse=True)[1]
@@ -126,6 +129,18 @@ def between_passes(rows: Sequence[Row], draws: Sequence[Draw], a: Pass, b: Pass,
         for name, counts in zip(("precision", "recall"), sides, strict=True)
     )
     return replace(agreement, precision=precision, recall=recall)
+
+
+def _rule_by_rule(pairs: Sequence[Pair]) -> Iterator[Pair]:
+    """Each rule that either side marked in a turn, with what each said of it. A turn with none marked counts once."""
+
+    def on(rule: int, verdict: Verdict) -> Verdict:
+        answer = BROKEN if rule in verdict.broken else FOLLOWED if rule in (verdict.notes or ()) else NONE_APPLIED
+        return replace(verdict, answer=answer)
+
+    for row, x, y in pairs:
+        marked = sorted({*(x.notes or ()), *(y.notes or ())})
+        yield from [(row, on(rule, x), on(rule, y)) for rule in marked] or [(row, x, y)]
 
 
 def _remarks(a: Pass, b: Pass, kind: AgreementKind) -> Iterator[Remark]:

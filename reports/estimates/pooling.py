@@ -152,17 +152,17 @@ class PooledRows:
                 groups=groups[study],
                 catalogue=catalogues.setdefault(own_catalogue, len(catalogues)) if own_catalogue else None,
                 new_notes=(),
-                written_rules=None,
             )
 
         kept = ((study, row) for study, rows in enumerate(self.kept) for row in rows.values())
         rows = [renumbered(study, row) for study, row in sorted(kept, key=lambda pair: pair[1].id)]
         if rows:
-            facts = tuple(facts for tables in self._studies for facts in tables.data.notes)
-            rows[0] = replace(rows[0], new_notes=facts, written_rules=self._written_rules())
+            # A change's sessions go by one study's own numbers.
+            facts = tuple(replace(facts, changes=()) for tables in self._studies for facts in tables.data.notes)
+            rows[0] = replace(rows[0], new_notes=facts)
         return rows
 
-    def _written_rules(self) -> RuleStudy | None:
+    def written_rules(self) -> RuleStudy | None:
         pooled = None
         for tables, kept in zip(self._studies, self.kept, strict=True):
             if own := tables.data.written_rules:
@@ -196,18 +196,24 @@ def _followed_by(first: RuleStudy, second: RuleStudy) -> RuleStudy:
     def later(rules: Sequence[int]) -> tuple[int, ...]:
         return tuple(rule + len(first.rules) for rule in rules)
 
+    def shifted(rule: int | None) -> int | None:
+        return None if rule is None else rule + len(first.rules)
+
+    facts = (replace(rule, same_as=shifted(rule.same_as), contradicts=later(rule.contradicts)) for rule in second.rules)
     projects = len(first.offered)
     turns = (
         RuleTurn(turn.id, turn.project + projects, later(turn.absent), later(turn.edited)) for turn in second.turns
     )
     return RuleStudy(
-        (*first.rules, *second.rules),
-        (*first.offered, *map(later, second.offered)),
+        (*first.rules, *facts),
+        (*first.offered, *(tuple(map(shifted, offer)) for offer in second.offered)),
         (*first.turns, *turns),
         first.eligible + second.eligible,
         first.unknown_instructions + second.unknown_instructions,
         first.without_work + second.without_work,
         first.excluded + second.excluded,
+        first.descriptions + second.descriptions,
+        first.description_tokens + second.description_tokens,
     )
 
 
@@ -389,7 +395,7 @@ def _merged(studies: Sequence[Dataset], rows: PooledRows, passes: PooledPasses) 
     entries = [protocol, *sorted(steps, key=lambda entry: entry.time), protocol]
     outcomes = {row: data.outcomes[row] for data, kept in zip(studies, rows.kept, strict=True) for row in kept}
     merged = rows.merged(with_windows=bool(design.windows))
-    return Dataset(design, entries, snapshots, merged, outcomes, passes.passes, passes.draws)
+    return Dataset(design, entries, snapshots, merged, outcomes, passes.passes, passes.draws, rows.written_rules())
 
 
 def _with_history(record: PassRecord, parts: Sequence[Contribution], own: Sequence[Results]) -> PassRecord:

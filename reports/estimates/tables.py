@@ -6,7 +6,7 @@ columns are the words of `reports.selection`, and a fact that is not known is nu
 """
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, reduce
 from itertools import chain, combinations
@@ -21,7 +21,20 @@ from frozen.dataset import Dataset, Row
 from frozen.design import ALL
 from frozen.errors import InputError, Stopped
 from frozen.outcomes import OUTCOMES, SET_ASIDE_BECAUSE
-from frozen.passes import APPLIED, FOLLOWED, NO, NOT_FOLLOWED, RELEVANCE, RULES, UNSURE, YES, Pass, reported_pass
+from frozen.passes import (
+    APPLIED,
+    FOLLOWED,
+    NO,
+    NOT_FOLLOWED,
+    RELEVANCE,
+    RULES,
+    UNSURE,
+    YES,
+    Pass,
+    Verdict,
+    reported_pass,
+)
+from frozen.rules import RuleTurn
 from reports.measures import CATALOGUE, HOOK, NOT_READ_BEFORE, RULE_COUNTS, SAME_TURN, Measure, Source
 from reports.results import Remark
 from reports.selection import EVERY_NOTE, WORDS, Condition, Selection, all_of
@@ -32,7 +45,7 @@ UNEVEN_CUT = 0.05
 _MOST_UNSAID = 0.1
 _MOST_NOTES = 2**24
 """A pair's key is its row's number times this, plus the note's position in that row."""
-_RULE_WORDS = ("in_force", "followed", "rules_sampled", "rules_absent")
+_RULE_WORDS = ("in_force", "followed", "excused", "failed", "rules_sampled", "rules_absent")
 
 Positions = Iterable[Sequence[int] | None]
 """For each row, some of its notes by position, or None where they are not known."""
@@ -193,7 +206,9 @@ class Tables:
             # Each variant is counted in one go, and a large study has no room for them all.
             self._views = {key: view for key, view in self._views.items() if key[1] in ("", variant)}
             judgements = {name: self.judgement_on(name) for name in (RELEVANCE, APPLIED, RULES, *self.questions)}
-            self._views[said, variant] = self._view(judgements | {said.question: said}, variant)
+            on_rules = said.source is not None and said.source.definition.question.per_rule
+            judgements |= {said.question: said, **({RULES: said} if on_rules else {})}
+            self._views[said, variant] = self._view(judgements, variant)
         return self._views[said, variant]
 
     def where(self, condition: str, said: Judgement | None = None, variant: str = "") -> Bools:
@@ -428,17 +443,16 @@ class Tables:
     def _with_rules(self, view: View, said: Judgement) -> View:
         """A rule has a line in each turn to which it applied, unless that turn's own session edited it."""
         study = self.data.written_rules
-        by_id = {turn.id: turn for turn in study.turns} if study else {}
+        by_id = study.turns_on(said.question) if study else {}
         turns = [by_id.get(row.id) for row in self.stored]
         marks = [
-            (at, rule, rule not in turn.absent, position not in verdict.broken)
+            (at, *mark)
             for at, turn in enumerate(turns)
             if study and turn and (verdict := said.verdicts[at])
-            for position in verdict.notes or ()
-            if (rule := study.offered[turn.project][position]) not in turn.edited
+            for mark in _marks(verdict, turn, study.offered[turn.project])
         ]
-        schema = {"row": pl.UInt32, "rule": pl.Int32, "in_force": pl.Boolean, "followed": pl.Boolean}
-        rules = pl.DataFrame(marks, schema, orient="row")
+        facts = dict.fromkeys(("in_force", "followed", "excused", "failed"), pl.Boolean)
+        rules = pl.DataFrame(marks, {"row": pl.UInt32, "rule": pl.Int32, **facts}, orient="row")
         breaking = rules.filter("in_force", ~pl.col("followed"))["row"]
         rows = view.rows.with_columns(
             rules_sampled=column(turns),
@@ -450,6 +464,17 @@ class Tables:
 
 _COUNTS = pl.col("chosen") & ~pl.any_horizontal("built_in", *SET_ASIDE_BECAUSE)
 """The judge chose the note, and the agent could have missed it."""
+
+
+def _marks(verdict: Verdict, turn: RuleTurn, offered: Sequence[int | None]) -> Iterator[tuple[int | bool | None, ...]]:
+    """One for each behaviour, however many rules ask for it: its number, and the columns that follow `rule`."""
+    applied, broken, excused, failed = (
+        {rule for at in positions or () if (rule := offered[at]) is not None and rule not in turn.edited}
+        for positions in (verdict.notes, verdict.broken, verdict.excused, verdict.failed)
+    )
+    yield from ((rule, rule not in turn.absent, rule not in broken, False, False) for rule in sorted(applied))
+    for rule in sorted((excused | failed).difference(applied, turn.absent)):
+        yield rule, None, None, rule in excused, rule in failed
 
 
 def _with_needs_that_count(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:

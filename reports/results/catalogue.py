@@ -35,6 +35,8 @@ class NoteUse(Part, frozen=True, kw_only=True):
     """The last day on which it was loaded or typed. Empty where that is not known."""
     used: bool
     """It was loaded or typed, or its text came before the model in some other way."""
+    removed: bool
+    """It is no longer offered, and its file is not known to be there."""
     deletable: bool
     """It is the user's to remove, nothing used it, and no judge or rater found it needed, over enough sessions."""
 

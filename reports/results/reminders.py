@@ -75,6 +75,14 @@ class Reminder(Part, frozen=True, kw_only=True):
     """For a rule that ever applied, `followed` of `needed` with its interval."""
     change: RuleChange | None = None
     """For a rule that applied both while it was in force and while it was not."""
+    excused: int = 0
+    """The turns that went against a rule because the person asked for that. They are not among `needed`."""
+    failed: int = 0
+    """The turns in which the agent did as a rule says, and the rule's command or path did not work. Nor are these."""
+    same_as: int | None = None
+    """The rule that asks for the same behaviour as this one, and has the counts of both."""
+    contradicts: list[int] = []
+    """The rules that ask for the opposite. Each such pair is named once."""
     scoped: bool = False
     """The rule is in force only once the client has attached its file."""
     reworded: bool = False

@@ -11,6 +11,8 @@ SESSIONS_A_SIDE = 5
 class RuleChange(Part, frozen=True, kw_only=True):
     """A rule that applied both in turns when it was in force and in turns when it was not."""
 
+    present: Estimate
+    """How often it was followed in the compared turns that had it."""
     absent: Estimate
     """How often the work agreed with the rule while it was not in force."""
     difference: Estimate
@@ -42,3 +44,7 @@ class RuleResults(Part, frozen=True, kw_only=True):
     """Sessions of the sample that edited a rule, and so count for that rule on neither side."""
     tested: int
     """The rules whose change was tested."""
+    descriptions: int = 0
+    """The passages of today's files that ask for nothing, and so are no rules."""
+    description_tokens: int = 0
+    """An estimate of what they add to every session that loads them."""

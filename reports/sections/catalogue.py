@@ -100,8 +100,17 @@ class Catalogue(Subject):
             remedy = self.say("remedy", note, flaws.get(note.number, ()))
             return Fix(name, problem, remedy, command, self.items("example", miss) if miss else ())
 
-        dead = (note for note in self.notes if note.set_aside and "dead_link" in flaws.get(note.number, ()))
-        return [fix(note) for note in dict.fromkeys((*(note for note in self.notes if note.missed), *dead))]
+        return list(map(fix, self._worst()))
+
+    def _worst(self) -> list[Reminder]:
+        """What has been removed since needs no fix."""
+        dead, gone = {use.note for use in self.with_flaw("dead_link")}, {use.note for use in self.uses if use.removed}
+        missed = [note for note in self.notes if note.missed and note.number not in gone]
+        return [*missed, *(note for note in self.notes if note.number in dead and note.set_aside and not note.missed)]
+
+    def to_fix(self) -> list[str]:
+        missed = () if self.screening else (note.number for note in self._worst())
+        return list(map(self.names.note, dict.fromkeys((*missed, *(use.note for use in self.uses if use.flaws)))))
 
     def figures(self) -> Iterator[Figure | None]:
         by_kind = [of_kind(NEEDED_SEEN, kind) for kind in NOTE_KINDS if len(self.kinds) > 1]

@@ -35,7 +35,7 @@ def _estimates(results: Results) -> Iterator[_Entry]:
     for rule in results.rules:
         if rule.followed_rate and (change := rule.change):
             difference = change.corrected or change.difference
-            for id, estimate in {"with": rule.followed_rate, "without": change.absent, "change": difference}.items():
+            for id, estimate in {"with": change.present, "without": change.absent, "change": difference}.items():
                 yield f"rule_{id}", str(rule.number), _fields(estimate)
     for link, rate in results.ranking.links.items() if results.ranking else ():
         yield f"link_{link}", rate.window, _fields(rate)

@@ -75,6 +75,10 @@ class Contents:
         paragraphs = [self._audit.say("population"), *own]
         return Methods(paragraphs, self._audit.say("scope"), cited_in(paragraphs))
 
+    def to_fix(self) -> list[str]:
+        """The whole names of what `census fix` can mend, the worst first. The flawed follow the missed."""
+        return [*(self._notes.to_fix() if isinstance(self._notes, Catalogue) else ()), *self._rules.to_fix()]
+
     def counted_table(self) -> Table | None:
         """What stands in the place of a rate while nothing is judged."""
         return self._notes.uses_table() if isinstance(self._notes, Catalogue) and not self._notes.is_judged else None

@@ -15,6 +15,7 @@ from reports.selection import Linked
 
 _OFTEN = 3
 """The breaches from which a rule is listed among the things to fix."""
+_OFTEN_FAILED = 2
 _QUOTED_CHARACTERS = 100
 _FINDINGS = {"better": "followed more", "worse": "followed less", "undecided": "undecided", "too_few": "too few"}
 
@@ -48,29 +49,51 @@ class WrittenRules(Subject):
     @property
     def never_applied(self) -> list[Reminder]:
         """The rules that still stand, and applied in none of the judged turns in which they were in force."""
-        unused = (rule for rule in self.results.rules if rule.current and rule.prompts and not rule.needed)
+        unused = (
+            rule
+            for rule in self.results.rules
+            if rule.current and rule.prompts and not (rule.needed or rule.excused or rule.failed)
+        )
         return sorted(unused, key=lambda rule: (-rule.tokens, rule.number))
 
     def short_text(self, rule: Reminder) -> str:
-        """A rule on one line. Of the headings in brackets before it, only the last is kept, which may be "Do not:"."""
-        text = " ".join(self.names.rule(rule.number).replace("```", " ").split())
-        context, bracket, own = text.partition("] ")
-        if bracket and context.startswith("["):
-            lead_in = context[1:].rpartition(" > ")[2].strip("*_ ")
-            text = f"{lead_in} {own}" if lead_in.endswith(":") else own
-        return one_line(text, _QUOTED_CHARACTERS)
+        return self.text_of(rule.number)
+
+    def text_of(self, number: int) -> str:
+        return one_line(self.names.rule(number), _QUOTED_CHARACTERS)
+
+    def repeats_of(self, rule: Reminder) -> list[Reminder]:
+        """The rules that still stand and ask for the same behaviour."""
+        return [other for other in self.results.rules if other.same_as == rule.number and other.current]
+
+    @property
+    def contradictions(self) -> list[tuple[int, int]]:
+        current = {rule.number for rule in self.results.rules if rule.current}
+        return [
+            (rule.number, other)
+            for rule in self.results.rules
+            for other in rule.contradicts
+            if {rule.number, other} <= current
+        ]
+
+    def to_fix(self) -> list[str]:
+        broken = (rule for rule in self.results.rules if rule.current and rule.not_followed >= _OFTEN)
+        return [self.names.rule_names[rule.number] for rule in broken if rule.failed < _OFTEN_FAILED]
 
     def fixes(self) -> list[Fix]:
-        """The rules that still stand and were often broken."""
-        return [
-            Fix(
-                self.short_text(rule),
-                Linked(self.say("problem", rule), measures.rows_counted(rule, "not_followed")),
-                *self.items("remedy"),
-            )
-            for rule in self.results.rules
-            if rule.current and rule.not_followed >= _OFTEN
-        ]
+        """The rules that still stand and do not work, and then those that were often broken."""
+
+        def fix(rule: Reminder) -> Fix:
+            problem = Linked(self.say("problem", rule), measures.rows_counted(rule, "not_followed"))
+            names = self.names.rule_names
+            command = f"census fix {names[rule.number]}" if names and rule.failed < _OFTEN_FAILED else ""
+            shown = problem if rule.not_followed else str(problem)
+            return Fix(self.short_text(rule), shown, self.say("remedy", rule.failed >= _OFTEN_FAILED), command)
+
+        current = [rule for rule in self.results.rules if rule.current]
+        failing = sorted((rule for rule in current if rule.failed >= _OFTEN_FAILED), key=lambda rule: -rule.failed)
+        broken = (rule for rule in current if rule.not_followed >= _OFTEN and rule.failed < _OFTEN_FAILED)
+        return [fix(rule) for rule in (*failing, *broken)]
 
     def tables(self) -> Iterator[Table]:
         yield self._rates()
@@ -81,12 +104,29 @@ class WrittenRules(Subject):
                 f"{rule.needed:,}",
                 count_of(rule, "not_followed"),
                 words.with_interval(rule.followed_rate),
+                f"{rule.excused:,}",
+                f"{rule.failed:,}",
             ]
             for rule in self.results.rules
-            if rule.followed_rate
+            if rule.followed_rate or rule.excused or rule.failed
         ]
-        columns = ("Written rule", "Where", "Turns in force", "Applied", "Broken", "Followed (95% interval)")
-        yield self.captioned(Table("written-rules-each", columns, "pprrrc", rows, named=True))
+        columns = (
+            "Written rule",
+            "Where",
+            "Turns in force",
+            "Applied",
+            "Broken",
+            "Followed (95% interval)",
+            "Excused",
+            "Failed",
+        )
+        yield self.captioned(Table("written-rules-each", columns, "pprrrcrr", rows, named=True))
+        same = ((rule.number, other.number) for rule in self.results.rules for other in self.repeats_of(rule))
+        related = {"says the same as": same, "contradicts": self.contradictions}
+        rows = [[self.text_of(first), how, self.text_of(second)] for how in related for first, second in related[how]]
+        yield self.captioned(
+            Table("written-rules-related", ("Written rule", "Relation", "Other rule"), "plp", rows, named=True)
+        )
         yield self._changes()
         rows = [[*self._rule(rule), f"{rule.prompts:,}", f"{rule.tokens:,}"] for rule in self.never_applied]
         yield self.captioned(Table("written-rules-never-applied", (*columns[:3], "Tokens"), "pprr", rows, named=True))
@@ -111,13 +151,13 @@ class WrittenRules(Subject):
         rows = [
             [
                 *self._rule(rule),
-                words.fraction(rule.followed_rate),
+                words.fraction(change.present),
                 words.fraction(change.absent),
                 words.with_interval(change.corrected or change.difference),
                 _FINDINGS[change.finding] + (", corrected" if change.corrected else ""),
             ]
             for rule in self.results.rules
-            if rule.followed_rate and (change := rule.change)
+            if (change := rule.change)
         ]
         columns = ("Written rule", "Where", "With it", "Without it", "Difference (95% interval)", "Finding")
         return self.captioned(Table("written-rules-changes", columns, "pprrcp", rows, named=True))

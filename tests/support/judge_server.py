@@ -1,7 +1,8 @@
 """A loopback server with the routes of the Anthropic and OpenAI APIs. It tests plumbing, never judgment.
 
 By default a note is relevant when its stem is a word of the prompt; a catalogue's entry is needed on the same terms;
-and a written rule applies when the work holds its last word, and is broken when "not" stands before that word.
+and a written rule applies when the work holds its last word, and is broken when "not" stands before that word. A
+passage with " is " is a description. Rules with one last word are the same, or opposed if only one says "Never".
 """
 
 import json
@@ -28,16 +29,26 @@ def catalogue_in(request):
 
 def by_stem(row):
     """The server gives each row its request's catalogue, under "catalogue"."""
+    if "passages" in row:
+        return {"answer": _of_passages(*row["passages"])}
     if row["catalogue"] and "work" in row:
         return {"rules": [mark for rule in row["catalogue"].items() for mark in _marks(*rule, row["work"])]}
     words, names = row["prompt"].split(), row.get("notes") or row["catalogue"]
     return {"relevant": [name for name in names if name.removeprefix("skill:").removesuffix(".md") in words]}
 
 
+def _of_passages(first, second=None):
+    if second is None:
+        return "description" if " is " in first else "instruction"
+    if re.findall(r"\w+", first)[-1] != re.findall(r"\w+", second)[-1]:
+        return "different"
+    return "same" if ("Never" in first) == ("Never" in second) else "contradiction"
+
+
 def _marks(name, about, work):
     last_word = re.findall(r"\w+", about)[-1]
-    if met := re.search(rf"\b(not )?{last_word}\b", work):
-        yield {"name": name, "quote": met[0], "answer": "broken" if met[1] else "followed"}
+    if met := re.search(rf"\b(?:(not|excused|failed) )?{last_word}\b", work):
+        yield {"name": name, "quote": met[0], "answer": "broken" if met[1] == "not" else met[1] or "followed"}
 
 
 class JudgeServer(ThreadingHTTPServer):

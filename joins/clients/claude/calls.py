@@ -8,7 +8,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from frozen.events import Call, Event, Output
+from frozen.catalogue import SKILL_PREFIX
+from frozen.events import Attached, Call, Event, Output
+from frozen.hook_data import TRIGGER_OPENING
 from frozen.note_index import may_be_note
 from joins.clients.claude.rows import Block, ClaudeRow, place_of
 from joins.clients.claude.text import skill_text
@@ -28,6 +30,8 @@ _NOTICE = re.compile(rb'\[|"(?:File unchanged|(?: |\\[nrt])*(?:<|\\u003c)system-
 """How the JSON of an answer starts if it may be a notice."""
 _UNCHANGED, _DETAILS_START = re.compile(rb'"file_unchanged"'), 200
 _NOT_THERE = re.compile(rb"File does not exist|ENOENT")
+_TRIGGER = re.compile(re.escape(TRIGGER_OPENING[:40].encode()))
+_GIVEN = re.compile(rf"{re.escape(TRIGGER_OPENING)}\nName: (.+)\nFile: (.+)")
 _NO_TEXT = re.compile(r"\s*<system-reminder>\s*Warning: the file exists but")
 
 
@@ -124,6 +128,8 @@ class ClaudeCalls:
         if call.ok is not None:
             return
         force_setattr(call, "ok", not block.is_error)
+        if block.is_error and _TRIGGER.search(block.content, 0, _LONGEST_NOTICE):
+            self._given_by_a_trigger(call, text_of(block.content), line)
         if call.tool in ("Grep", "Glob") or (call.command and finds_files(call.command)):
             self._searched(call, text_of(block.content), block)
         if call.command is not None:
@@ -140,6 +146,13 @@ class ClaudeCalls:
             self._launched(call, row)
         elif call.paths and b"Error" in bytes(block.content):
             amend(call, paths=without_failed(call.paths, text_of(block.content)), path=None)
+
+    def _given_by_a_trigger(self, call: Call, reason: str, line: int) -> None:
+        """The hook that `census fix` installs refuses a call, with a note's text as the reason."""
+        if given := _GIVEN.search(reason):
+            skill = given[1].removeprefix(SKILL_PREFIX) if given[1].startswith(SKILL_PREFIX) else None
+            place = f"{call.id}/given", call.session, call.time, line
+            self._events.append(Attached(*place, given[2], skill, subagent=call.subagent))
 
     def _searched(self, call: Call, output: str, block: Block) -> None:
         lines: dict[str, int] = {}

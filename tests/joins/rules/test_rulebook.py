@@ -63,6 +63,14 @@ def test_a_judge_is_told_where_a_scoped_rule_comes_from():
     )
 
 
+def test_a_person_is_shown_a_rule_under_its_heading_and_without_markdown():
+    text = "# Git\n**Do not:**\n- edit `*_gen.go` or **[locks](docs/locks.md)**\n## Tests\nRun:\n```sh\nmake  test\n```"
+    assert [rule.shown for rule in book(RuleFile("a", text)).rules] == [
+        "Do not: edit *_gen.go or locks",
+        "Tests: Run: make test",
+    ]
+
+
 def edits(call, work="", *, lag=0):
     """Session b makes the call. The rule is in force from the next session on, or `lag` sessions later."""
     after = OLD._replace(text=OLD.text + "- Never push by force.\n")

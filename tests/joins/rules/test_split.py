@@ -63,7 +63,19 @@ def test_the_way_a_file_was_saved_changes_no_rule(saved):
         ("<rules>\n- Be brief.\n- Be kind.\n</rules>", ["Be brief.", "Be kind."]),
         ("1. First.\n\n   More of it.\n2. Second.", ["First.\nMore of it.", "Second."]),
         ("> **Important:** ask first.", ["**Important:** ask first."]),
-        ("Use these:\n\n| a | b |\n|---|---|\n| 1 | 2 |", ["Use these:\n| a | b |\n|---|---|\n| 1 | 2 |"]),
+        ("Use these:\n\n| a | b |\n|---|---|\n| 1 | 2 |", ["a: 1; b: 2"]),
+        (
+            "Be brief.\n\n| Never | |\n|---|---|\n| push | x |\n| | |\n| shout | |",
+            ["Be brief.", "Never: push; x", "Never: shout"],
+        ),
+        ("Never use tabs.\n**Always** sign commits.", ["Never use tabs.", "**Always** sign commits."]),
+        ("Never use tabs\nAlways sign commits", ["Never use tabs", "Always sign commits"]),
+        (
+            "Never use tabs.\nThey break YAML.\nRun:\n```\nmake\n```",
+            ["Never use tabs. They break YAML.", "Run:\n```\nmake\n```"],
+        ),
+        ("Ask first.\nWait for the\nanswer.", ["Ask first. Wait for the answer."]),
+        (f"{'Write ' * 12}in\nEnglish.", [f"{'Write ' * 12}in English."]),
         ("- Tests:\n  - run them\n- @other.md\n-", ["run them"]),
         ("**Never push.**\n- Ask first.", ["**Never push.**", "Ask first."]),
         ("**Never push to main**\n- Ask first.", ["**Never push to main**", "Ask first."]),
@@ -82,6 +94,13 @@ def test_a_lead_in_covers_only_the_list_that_follows_it():
         (2, ("Never:",), "shout"),
         (4, (), "Fine."),
         (6, (), "smile"),
+    ]
+
+
+def test_a_table_s_rows_have_their_own_lines_and_what_introduces_the_table():
+    assert told("# Git\nNever run:\n\n| Command |\n|---|\n| `reset` |\n| `clean` |") == [
+        (6, ("Git", "Never run:"), "Command: `reset`"),
+        (7, ("Git", "Never run:"), "Command: `clean`"),
     ]
 
 
