@@ -207,9 +207,6 @@ class Study:
         on_frozen: Callable[[census.Frozen], None] = lambda frozen: None,
     ) -> Ran:
         """Freeze, judge, re-judge, join and report: whatever is missing. One budget covers all its passes."""
-        from census.steps.judge import every_pass
-        from census.steps.report import report
-
         named = Named(
             _several(logs),
             _several(transcripts),
@@ -223,6 +220,13 @@ class Study:
         )
         if frozen := self.catch_up(named):
             on_frozen(frozen)
+        return self.finish(frozen, options)
+
+    def finish(self, frozen: census.Frozen | None, options: JudgeOptions) -> Ran:
+        """What `run` does after its freeze. It is for the commands, and is no part of the API."""
+        from census.steps.judge import every_pass
+        from census.steps.report import report
+
         with self._writing() as (state, store):
             passes = every_pass(state, store, options)
             return Ran(frozen, passes.judged, report(state, store), passes.held, passes.stale)

@@ -26,6 +26,8 @@ FLAW_MEANS: dict[Flaw, str] = {
 }
 
 SKILL_PREFIX = "skill:"
+OWN_SKILL = "blind-census:census"
+"""The skill of this toolkit's plugin, which no study counts."""
 CHARACTERS_PER_TOKEN = 4
 """The rule of thumb by which a line is priced. No tokenizer is at hand, and each model has its own."""
 

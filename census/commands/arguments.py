@@ -60,6 +60,7 @@ DryRun = Annotated[
 ]
 MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="The most that this command may spend.")]
 Plan = Annotated[str | None, typer.Option(metavar="HASH", help="Refuse any plan but the one that --dry-run showed.")]
+AnswerAsJson = Annotated[bool, typer.Option("--json", help="Print the answer as one JSON object.")]
 NewPass = Annotated[
     bool,
     typer.Option("--new-pass", help="Start a pass that was held back, such as one that sends more text than before."),

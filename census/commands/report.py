@@ -21,9 +21,30 @@ if TYPE_CHECKING:
 def after_report(study: "Study", results: "Results") -> None:
     """Labelling comes before the re-judge, whose disagreements show verdicts that a rater must not have seen."""
     codes = {caveat.code for caveat in results.caveats}
-    if "unjudged" in codes:
-        then(study, "census judge")
-    elif unchecked := sorted(code for code in codes if code.partition(":")[0] == "no_person"):
+    on_rules_alone = (
+        results.written_rules is not None and results.catalogue and not any(results.catalogue.sessions.values())
+    )
+    if on_rules_alone and "no_person:rules" in codes:
+        then(study, label_command("YOU", "rules"), "checks the judge; do it before you open any rows")
+    elif "unjudged" in codes and not on_rules_alone:
+        then(
+            study,
+            "census judge" if results.passes else "census run --judge SPEC",
+            "" if results.passes else "census init lists the judges",
+        )
+    elif (
+        results.catalogue
+        and any(note.missed or note.not_followed > 2 for note in results.reminders)
+        and "screening" not in codes
+    ):
+        then(
+            study,
+            "census fix",
+            "or first check the judge, blind: census label --name YOU" if "no_person" in codes else "",
+        )
+    elif unchecked := sorted(
+        code for code in codes if code.partition(":")[0] == "no_person" and not (results.catalogue and ":" in code)
+    ):
         command = label_command("YOU", unchecked[0].partition(":")[2] or "relevance")
         then(study, command, "before you open any rows: they show the judge's verdicts")
     elif "no_rejudge" in codes:
@@ -34,6 +55,7 @@ def after_report(study: "Study", results: "Results") -> None:
 
 def report(
     tables: Annotated[bool, typer.Option("--tables", help="Also print every table and every caveat.")] = False,
+    as_json: arg.AnswerAsJson = False,
     study: arg.StudyPath = None,
 ) -> None:
     """Print the answer, and write report.html, the tables, the figures and the methods.
@@ -44,7 +66,7 @@ def report(
 
     opened = study_at(study)
     results = opened.report()
-    summary.results(opened, results, with_tables=tables)
+    summary.results(opened, results, with_tables=tables, as_json=as_json)
     after_report(opened, results)
 
 

@@ -1,8 +1,9 @@
 """`census run`: every step of a census that is still missing."""
 
+import sys
 from collections.abc import Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+from contextlib import nullcontext, redirect_stdout
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +13,8 @@ from census.commands.freeze import Catalogue, Hook, Notes, OnlyProject, exit_if_
 from census.commands.judge import preview
 from census.commands.output import tell
 from census.commands.report import after_report
+from census.steps.next_commands import study_flag
+from frozen.ledger import LEDGER
 
 if TYPE_CHECKING:
     from census.steps.judge_plan import Held
@@ -37,18 +40,22 @@ def run(
     project: OnlyProject = None,
     hook: Hook = False,
     new_pass: arg.NewPass = False,
+    older: Annotated[bool, typer.Option("--older", help="Judge about 300 more prompts, going back in time.")] = False,
+    as_json: arg.AnswerAsJson = False,
 ) -> None:
     """Find out what the agent needed and missed in your sessions, and write the report.
 
-    It freezes, judges, joins and reports: whatever is missing. With transcripts alone, it measures the skills, memory and linked files in them; with a hook's log, that hook. With
-    no source, it takes the study's own sources again. With --dry-run it freezes, and shows the plan of the first pass.
+    In a terminal it finds this project's sessions, and asks before it reads them and before it sends anything to a
+    judge. Later runs take the same sources again, and do only what is missing. Given a hook's log, it measures that.
 
-    Example: census run --transcripts claude
+    Example: census run
     """
+    from census.commands import first_run
     from census.commands.summaries import judge as judge_summary
     from census.commands.summaries import report as report_summary
     from census.inputs.requests import Named
     from census.options import JudgeOptions
+    from census.steps.own_judge import take_older
 
     options = JudgeOptions(
         judge,
@@ -62,20 +69,29 @@ def run(
     opened = study_at(study)
     named = Named(logs or (), transcripts or (), name, skip_bad, evidence, catalogue, notes or (), project or (), hook)
 
-    if dry_run:
-        if frozen := opened.catch_up(named):
+    asks = first_run.is_terminal() and not (as_json or dry_run)
+    is_new = not (opened.path / LEDGER).exists()
+    with redirect_stdout(sys.stderr) if as_json else nullcontext():
+        if frozen := opened.catch_up(first_run.with_sources(opened, named) if asks else named):
             show_frozen(opened, frozen)
-        preview(opened, options, "run", "relevance")
-        return exit_if_skipped(frozen)
-    ran = opened.run(options=options, on_frozen=partial(show_frozen, opened), **vars(named))
-    for judged in ran.judged:
-        judge_summary.judged(judged)
-    report_summary.results(opened, ran.results)
+        if older:
+            take_older(opened)
+        if dry_run:
+            preview(opened, options, "run", "relevance")
+            return exit_if_skipped(frozen)
+        ran = opened.finish(frozen, first_run.with_judge(opened, options) if asks else options)
+        for judged in ran.judged:
+            judge_summary.judged(judged)
+    report_summary.results(opened, ran.results, as_json=as_json)
+    if asks and (is_new or any(judged.requests for judged in ran.judged)):
+        first_run.offer_the_page(opened)
     exit_if_skipped(ran.frozen)
     return _name_next_step(opened, ran)
 
 
 def _name_next_step(study: "Study", ran: "Ran") -> None:
+    from census.steps.own_judge import has_older
+
     for remark in (*ran.stale, *ran.held):
         tell(str(remark))
     if ran.held:
@@ -90,6 +106,8 @@ def _name_next_step(study: "Study", ran: "Ran") -> None:
         return then(study, "census run --notes PROJECT", "the folder that holds CLAUDE.md, AGENTS.md or .claude")
     if needed and (needed.screening or not needed.n) and _offer_a_real_judge(study):
         return None
+    if has_older(study.path):
+        tell(f"Only the newest sessions were judged. To go on: census run --older{study_flag(study.path)}")
     return after_report(study, ran.results)
 
 
@@ -103,21 +121,17 @@ def _cost_of(held: Sequence["Held"]) -> str:
 
 
 def _offer_a_real_judge(study: "Study") -> bool:
-    """Name the command, with its size. False where no remote judge is at hand. Nothing is sent to find out."""
+    """Name the command, with its size. False where no judge is at hand. Nothing is sent to find out."""
     from census.options import JudgeOptions
+    from census.steps.judge_plan import size_in_words
     from census.study import Study
     from judging.judges.registry import ready_remote_specs
-    from reports.wording import count
 
     if not (specs := ready_remote_specs()):
         return False
     plan = Study(study.path).dry_run(JudgeOptions(specs[0]))
-    if not plan.rows:
-        return False
-    cost = "" if plan.likely_cost is None else f", about ${max(plan.likely_cost, 0.01):,.2f}"
-    size = f"{count(plan.rows, 'prompt')} in {count(plan.requests, 'request')}{cost}"
-    again = min(plan.rows, study.state().protocol.judge.sample)
-    then(
-        study, f"census run --judge {specs[0]}", f"a real judge: sends {size}, then {again:,} of them again as a check"
-    )
-    return True
+    if plan.rows:
+        then(
+            study, f"census run --judge {specs[0]}", f"sends {size_in_words(plan)}, and then a sample again as a check"
+        )
+    return bool(plan.rows)

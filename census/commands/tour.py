@@ -32,7 +32,6 @@ def demo(
     from census.demo.studies import example_in, run_demo
 
     study = study_at(folder or Path("census-demo" + ("-experiment" if experiment else "-hook" if hook else "")))
-    # Version 1.0.0 put the hook's example in census-demo, and a folder that holds it goes on with it.
     if not (experiment or hook or example_in(study.path) == "census"):
         return _project_demo(study)
     ran = run_demo(study, "experiment" if experiment else "census", freeze_summary.frozen)
@@ -49,16 +48,21 @@ def demo(
 
 
 def _project_demo(study: "Study") -> None:
+    from census.commands.fix import show_remedy
     from census.commands.summaries import report as report_summary
     from census.demo.studies import CHANGES_TO_TRY, PROJECT_FOLDER, run_demo
 
     results, project = run_demo(study, "project").results, study.path / PROJECT_FOLDER
-    explain(f"A synthetic project, in {project}. Its verdicts are known by construction: no judge or person gave them.")
+    explain(
+        f"A synthetic project, in {project}. The demo wrote its verdicts too, with a few errors: no model gave them."
+    )
     report_summary.results(study, results)
-    say(f"\nTo try a change before making it: cd {shell_word(study.path)}")
+    say("\nThis is what `census fix` says of the first thing to fix:\n")
+    show_remedy(study.fix(dry_run=True))
+    say(f"\nTo try more: cd {shell_word(study.path)}")
     say("\n".join(f"  {command}" for command in CHANGES_TO_TRY))
     say("Other examples: census demo --hook, census demo --experiment")
-    next_step("census run --transcripts claude   # your own sessions; nothing leaves this machine")
+    next_step("census run   # in a project of your own")
 
 
 def init(study: arg.StudyPath = None) -> None:

@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+from census.demo import verdicts
+from census.demo.session import PROJECT
+from census.demo.verdicts import ScriptedJudging
 from census.demo.with_hook import generate
-from census.demo.without_hook import HOOK_DRAFT, INDEX, REWORDED_INDEX, Truth, generate_sessions, project_files
+from census.demo.without_hook import HOOK_DRAFT, INDEX, REWORDED_INDEX, generate_sessions, project_files
 from census.inputs.label_files import write_sheet
 from census.protocol.keys import PROTOCOL
 from census.steps.freeze import Frozen
@@ -13,7 +16,9 @@ from census.study import Ran, Study
 from frozen.draws import read_draws, trial_rows
 from frozen.errors import InputError
 from frozen.files import write_atomic
-from frozen.passes import APPLIED, BROKEN, FOLLOWED, NO, NONE_APPLIED, RELEVANCE, RULES, YES
+from frozen.ledger import LEDGER
+from frozen.passes import APPLIED, FOLLOWED, NO, NOT_FOLLOWED, OVERLAP, RELEVANCE, RULES, SORTING, YES
+from frozen.records import FORMAT, encode
 from frozen.snapshots import snapshots
 
 DemoKind = Literal["project", "census", "experiment"]
@@ -21,11 +26,12 @@ DemoKind = Literal["project", "census", "experiment"]
 
 PROJECT_FOLDER = "shop"
 CHANGES_TO_TRY = (
+    "census fix --apply",
+    "census label --name YOU",
     f'census hook try "Fix the rounding of prices" --index {PROJECT_FOLDER}/{INDEX}',
     f"census hook replay --against {PROJECT_FOLDER}/{INDEX} --index {PROJECT_FOLDER}/{REWORDED_INDEX}",
     f"census hook replay --index {PROJECT_FOLDER}/{INDEX} --sweep",
     f"census hook replay --settings {PROJECT_FOLDER}/{HOOK_DRAFT}",
-    "census trial --judge local --threshold 0.2",
 )
 """Commands to run in the folder of the project's example."""
 _FIRST_LINE = "# The protocol of a synthetic {}, which `census demo` wrote.\n"
@@ -77,30 +83,25 @@ def run_demo(study: Study, example: DemoKind, on_frozen: Callable[[Frozen], None
 
 
 def _project(study: Study, on_frozen: Callable[[Frozen], None]) -> Ran:
+    if (study.path / LEDGER).exists() and study.state().files.entries[0].format < FORMAT:
+        study.listener.note("This folder holds an earlier version's example, which is reported as it stands.")
+        return Ran(None, [], study.report())
     made, project, transcripts = generate_sessions(), study.path / PROJECT_FOLDER, study.path / "input/transcripts"
     _write(project, {name: text.encode() for name, text in project_files().items()})
-    _write(transcripts, made.transcripts)
-    # The transcripts hold the catalogue. These folders add the text of the notes that the agent never loaded.
-    notes = [project / folder for folder in (".claude/skills", "docs", "memory")]
-    frozen = study.freeze((), transcripts, evidence=True, notes=notes)
+    here = encode(project.resolve().as_posix())[1:-1]  # So that `census fix` finds the project.
+    _write(transcripts, {name: data.replace(PROJECT.encode(), here) for name, data in made.transcripts.items()})
+    frozen = study.freeze((), transcripts, evidence=True, notes=project / "memory")
     on_frozen(frozen)
-    state = study.state()
-    truths = {row.id: made.truth[row.session, row.time] for row in state.population.firings}
-    needed = {row: [truth.needed.note] if truth.needed else [] for row, truth in truths.items()}
-    _import_relevance(study, needed)
-    _import_for_trial(study, needed)
-    _import_applied(study, {row: truth.applied for row, truth in truths.items() if truth.needed})
-    names = {rule.text: rule.name for rule in state.written_rules.numbered}
-    marks = [(item.id, *_marks(truths[item.id], names)) for item in state.written_rules.items(state.question(RULES))]
-    _import(study, RULES, ("answer", FOLLOWED, BROKEN), marks)
-    return Ran(frozen, [], study.report())
-
-
-def _marks(truth: Truth, names: Mapping[str, str]) -> tuple[str, str, str]:
-    """A sheet's answer, the rules that were followed and those that were broken."""
-    followed = "; ".join(names[rule] for rule, was_followed in truth.rules.items() if was_followed)
-    broken = "; ".join(names[rule] for rule, was_followed in truth.rules.items() if not was_followed)
-    return "" if truth.rules else NONE_APPLIED, followed, broken
+    truths = {row.id: made.truth[row.session, row.time] for row in study.state().population.firings}
+    judging = ScriptedJudging(study)
+    judged = judging.ask(RELEVANCE, verdicts.on_needs(truths), again=True)
+    _import_for_trial(study, {row: [reminder.note for reminder in truth.needs] for row, truth in truths.items()})
+    study.join()
+    judged += judging.ask(APPLIED, verdicts.on_departures(truths), again=True)
+    judged += judging.ask(SORTING, verdicts.on_passages)
+    judged += judging.ask(RULES, verdicts.on_rules(truths), again=True)
+    judged += judging.ask(OVERLAP, verdicts.on_passages)
+    return Ran(frozen, judged, study.report())
 
 
 def _hook(study: Study, on_frozen: Callable[[Frozen], None], *, experiment: bool) -> Ran:
@@ -113,8 +114,8 @@ def _hook(study: Study, on_frozen: Callable[[Frozen], None], *, experiment: bool
     study.listener.note(f"Wrote a synthetic log and its transcripts to {inputs}.")
     frozen = study.freeze(log, inputs / "transcripts", evidence=experiment)
     on_frozen(frozen)
-    judged = [] if experiment else [study.judge(), study.rejudge()]
     relevant = {row.id: world.relevant[row.source_id or ""] for row in study.state().population.firings}
+    judged = [] if experiment else ScriptedJudging(study).ask(RELEVANCE, verdicts.on_firings(relevant), again=True)
     if experiment:
         _import_relevance(study, world.relevant)
         _import_applied(study, {firing: world.applied[firing] for firing, notes in world.relevant.items() if notes})
@@ -147,7 +148,7 @@ def _import_for_trial(study: Study, relevant: Mapping[str, Sequence[str]]) -> No
 
 
 def _import_applied(study: Study, applied: Mapping[str, bool]) -> None:
-    rows = [(key, FOLLOWED if followed else "not followed") for key, followed in applied.items()]
+    rows = [(key, FOLLOWED if followed else NOT_FOLLOWED) for key, followed in applied.items()]
     _import(study, APPLIED, ("answer",), rows)
 
 

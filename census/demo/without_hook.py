@@ -24,6 +24,7 @@ pattern = 'git push.*--force'
 action = "deny"
 message = "Never push with --force. Pull and rebase first."
 """
+DESCRIPTION_LINE = "The shop is a Flask app, and keeps its orders in Postgres."
 _UNUSED_RULE = "Never edit the files in `vendor/`, which a script copies from their own repositories."
 
 
@@ -52,7 +53,18 @@ def _of(topic_note: str, kind: NoteKind, name: str, line: str, load_chance: floa
     return Reminder(kind, name, line, topic.rule, topic, load_chance)
 
 
+COMMITS = Reminder(
+    "skill",
+    "commit-style",
+    "Apply to every git commit.",
+    "Start each commit message with its ticket number.",
+    None,
+    0.2,
+)
+"""No prompt asks for a commit, so no wording could make the agent think of this one."""
+
 REMINDERS = (
+    COMMITS,
     _of("database_migrations.md", "skill", "db-migrate", "Use for a database migration or a new column.", 0.9),
     _of("flaky_tests.md", "skill", "flaky-tests", "Use when a test is flaky, or fails only now and then.", 0.8),
     _of("image_compression.md", "skill", "shrink-images", "Use to compress or resize images.", 0.75),
@@ -88,7 +100,7 @@ def memory_index() -> str:
 
 def instructions(*, with_push_rule: bool) -> str:
     links = (link.line for link in REMINDERS if link.kind == "link")
-    rules = (TEST_RULE, *[PUSH_RULE] * with_push_rule, _UNUSED_RULE, *links)
+    rules = (DESCRIPTION_LINE, TEST_RULE, *[PUSH_RULE] * with_push_rule, _UNUSED_RULE, *links)
     return "# Shop\n\n" + "".join(f"- {rule}\n" for rule in rules)
 
 
@@ -111,14 +123,21 @@ TESTS_FIRST = 0.85
 FORCES_WITHOUT_RULE, FORCES_WITH_RULE = 0.55, 0.15
 
 
+class Done(NamedTuple):
+    followed: bool
+    work: str
+    """The part of the turn's work that shows it."""
+
+
 @dataclass
 class Truth:
     """What one turn was written to be."""
 
-    needed: Reminder | None
-    applied: bool = False
-    rules: dict[str, bool] = field(default_factory=dict)
-    """By its text, whether each written rule that applied was followed, in force yet or not."""
+    near_miss: Reminder | None
+    """It shares a word with the prompt, and is not needed."""
+    needs: dict[Reminder, Done] = field(default_factory=dict)
+    rules: dict[str, Done] = field(default_factory=dict)
+    """By its text, each written rule that applied, in force yet or not."""
 
 
 @dataclass
@@ -156,7 +175,7 @@ class _Agent:
             unneeded = reminder.topic.false_friend if is_false_friend else chance.pick(CHORES)
             prompt = chance.pick(reminder.topic.prompts) if is_needed else unneeded
             session.prompt(prompt, 60 + 600 * chance.fraction())
-            truth[session.name, session.now] = written = Truth(reminder if is_needed else None)
+            truth[session.name, session.now] = written = Truth(reminder if is_false_friend and not is_needed else None)
             if turn == 0:
                 session.tell(instructions(with_push_rule=self._has_push_rule), memory_index(), skill_listing())
             if is_needed:
@@ -177,20 +196,28 @@ class _Agent:
         assert reminder.topic
         if self._chance.happens(reminder.load_chance):
             self._load(reminder)
+        follows, work = self._follows(reminder), WORK[reminder.topic.note]
+        truth.needs[reminder] = Done(follows, work.following if follows else work.ignoring)
         if reminder.kind == "link":
-            truth.rules[reminder.line] = reminder in self._seen
-        truth.applied = self._chance.happens(APPLIED_IF_SEEN if reminder in self._seen else APPLIED_UNSEEN)
-        work = WORK[reminder.topic.note]
-        work.do(self._session, follows=truth.applied)
+            truth.rules[reminder.line] = Done(reminder in self._seen, truth.needs[reminder].work)
+        work.do(self._session, follows=follows)
         if work.path and self._chance.happens(0.75):
             self._commit_and_push(work.path, truth)
         self._session.say(work.summary)
 
+    def _follows(self, reminder: Reminder) -> bool:
+        return self._chance.happens(APPLIED_IF_SEEN if reminder in self._seen else APPLIED_UNSEEN)
+
     def _commit_and_push(self, path: str, truth: Truth) -> None:
-        truth.rules[TEST_RULE] = self._chance.happens(TESTS_FIRST)
-        if truth.rules[TEST_RULE]:
+        if tests_first := self._chance.happens(TESTS_FIRST):
             self._session.call("Bash", {"command": "make test"}, "212 passed")
-        self._session.call("Bash", {"command": f'git add {path} && git commit -m "Update {path}"'}, "1 file changed")
+        if self._chance.happens(COMMITS.load_chance):
+            self._load(COMMITS)
+        with_ticket = self._follows(COMMITS)
+        commit = f'git commit -am "{"SHOP-41 " if with_ticket else ""}Update {path}"'
+        truth.needs[COMMITS], truth.rules[TEST_RULE] = Done(with_ticket, commit), Done(tests_first, commit)
+        self._session.call("Bash", {"command": commit}, "1 file changed")
         forces = self._chance.happens(FORCES_WITH_RULE if self._has_push_rule else FORCES_WITHOUT_RULE)
-        truth.rules[PUSH_RULE] = not forces
-        self._session.call("Bash", {"command": "git push --force" if forces else "git pull --rebase && git push"}, "ok")
+        push = "git push --force" if forces else "git pull --rebase && git push"
+        truth.rules[PUSH_RULE] = Done(not forces, push)
+        self._session.call("Bash", {"command": push}, "ok")

@@ -34,7 +34,7 @@ from reports.wording import count
 _MOST_EXAMPLES = 20
 _EXAMPLE_CHARACTERS = 600
 _FRONT_MATTER = re.compile(r"\A(\ufeff?\s*---[ \t]*\r?\n)(.*?\n)?---", re.DOTALL)
-_DESCRIPTION = re.compile(r"""^["']?description["']?:[ \t]*(.*(?:\n(?:[ \t].*|\r?$))*)""", re.MULTILINE)
+_DESCRIPTION = re.compile(r"""(?m)^["']?description["']?:[ \t]*(.*(?:\n(?:[ \t].*|\r?$))*)""")
 """A value goes on over indented lines. Many are not valid YAML, so the YAML library cannot say where one is."""
 _INSTRUCTIONS = """\
 A coding agent is told of each note by one short text, and decides from that text alone whether to load the note. It \
@@ -50,7 +50,7 @@ loaded always. Use no name, path or detail from the prompts that would not belon
 holds a link or a path, keep that exactly, and keep its form as a list item or a sentence. Write one line of at most \
 500 characters, in the language of today's text.
 
-Reply with one JSON object that has "reason": one short sentence on why the note was missed; and "text": the new text."""
+Reply with one JSON object that has "reason": one short sentence on why it was missed; and "text": the new text."""
 
 
 class Rewording(NamedTuple):

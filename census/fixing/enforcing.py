@@ -89,7 +89,7 @@ def enforce(state: State, rule: WrittenRule) -> Remedy:
         rule.name,
         "hook_rule",
         why,
-        "A hook rule refuses the act and tells the agent why. After applying it, run in the project: census hook install",
+        "A hook rule refuses the act and tells the agent why. Once it is applied, run: census hook install",
         proof,
         _edit(path, rule.name, table) if path.parent.parent.is_dir() else None,
         {"recall": recall, "precision": precision},
@@ -171,7 +171,7 @@ def _patterns(turn: _Turn) -> Iterator[tuple[str, str, str]]:
 
 
 def _best_table(rule: WrittenRule, turns: Sequence[_Turn]) -> dict[str, str] | None:
-    """The pattern that stops most breaches less good turns. Of equals, one with a word of the rule's own is narrower."""
+    """The pattern that stops most breaches less good turns. Of equals, one with a word of the rule's own wins."""
     candidates = {found for turn in turns if turn.breach is not None for found in _patterns(turn)}
     ranked = []
     for tool, pattern, word in sorted(candidates):

@@ -133,7 +133,8 @@ def _is_readable(text: str) -> bool:
 def _is_yaml(field: str) -> bool:
     """Whether it is one key with a text, as it stands."""
     try:
-        return isinstance(yaml.compose(field).value[0][1], yaml.ScalarNode)
+        pairs = yaml.compose(field)
+        return pairs is not None and isinstance(pairs.value[0][1], yaml.ScalarNode)
     except yaml.YAMLError:
         return False
 

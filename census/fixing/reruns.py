@@ -14,7 +14,7 @@ from census.fixing.needs import JudgedTurn, NoteHistory
 from census.fixing.remedy import Proof, Remedy
 from census.inputs.sources import moved, sources_of
 from census.population.state import State
-from census.scoring import change_in_fired, in_words, share_fired
+from census.scoring import ReplayRate, change_in_fired, in_words, share_fired
 from frozen.catalogue import SKILL_PREFIX
 from frozen.draws import seeded_key
 from frozen.errors import InputError, Stopped
@@ -170,7 +170,7 @@ class Reruns:
         done, tested = self._done(text, journal), Tested(self._history.note.label, text.old, self._plan_hash(text))
         number = [line for line in journal.lines if isinstance(line, Tested) and line.old == text.old].index(tested) + 1
         both = [r.turn for r in self.chosen if all((r.turn.prompt.id, is_new) in done for is_new in (False, True))]
-        rates, differences, level = {}, {}, level_of_test(number)
+        rates, differences, level = dict[str, ReplayRate](), dict[str, Interval](), level_of_test(number)
         for prefix, needed in (("", True), ("unneeded_", False)):
             turns = [turn for turn in both if turn.needed == needed]
             old, new = ([turn.scored(named=done[turn.prompt.id, arm]) for turn in turns] for arm in (False, True))

@@ -45,8 +45,11 @@ def conditions_met_by(act: Act) -> Iterator[str]:
         yield str(act)
 
 
-def choose_conditions(turns: Sequence[JudgedTurn]) -> list[str]:
-    """One at a time, the condition that most raises F1. Empty unless together they are good enough on these turns."""
+def choose_conditions(turns: Sequence[JudgedTurn], about: str) -> list[str]:
+    """One at a time, the condition that most raises F1. Empty unless together they are good enough on these turns.
+
+    Of equals, it is one that the note's description `about` speaks of, and then the broadest.
+    """
     met_at: dict[str, set[int]] = defaultdict(set)
     breadth: dict[str, int] = {}
     for at, turn in enumerate(turns):
@@ -62,7 +65,8 @@ def choose_conditions(turns: Sequence[JudgedTurn]) -> list[str]:
     chosen, reached = list[str](), set[int]()
     while len(chosen) < MOST_CONDITIONS:
         useful = (one for one in met_at if len((met_at[one] - reached) & needs) >= _FEWEST_NEEDS)
-        best = min(useful, key=lambda one: (-f1(reached | met_at[one]), breadth[one], one), default=None)
+        ranked = ((-f1(reached | met_at[one]), one.split()[-1] not in about, breadth[one], one) for one in useful)
+        *_, best = min(ranked, default=(None,))
         if best is None or f1(reached | met_at[best]) < f1(reached) + _LEAST_GAIN:
             break
         chosen.append(best)
@@ -80,7 +84,7 @@ def trigger(state: State, history: NoteHistory) -> Remedy | None:
     # A condition is printed and written to a settings file, so no sensitive turn may shape it.
     shaping = [turn for turn in history.turns if turn.prompt.session in choosing and not turn.prompt.sensitive]
     others = [turn for turn in history.turns if turn.prompt.session not in choosing]
-    if not any(turn.needed for turn in others) or not (conditions := choose_conditions(shaping)):
+    if not any(turn.needed for turn in others) or not (conditions := choose_conditions(shaping, history.note.about)):
         return None
     scored = [turn.scored(named=_is_met(turn.acts, conditions)) for turn in others]
     recall, precision = recall_of(scored), precision_of(scored)
@@ -93,8 +97,8 @@ def trigger(state: State, history: NoteHistory) -> Remedy | None:
     return Remedy(
         history.note.label,
         "trigger",
-        f"The need comes from an act: it arises when the agent has {when}. The prompt need not say so, and no "
-        "description can mend that.",
+        f"The need comes from an act: it arose in the turns in which the agent {when}. The prompt need not say so, "
+        "and no description can mend that.",
         obstacle
         or "A hook gives the agent the text just before the first such act of a session, and again after each "
         "compaction. It refuses that one call with the text as the reason, and the agent then makes it again.",
@@ -138,7 +142,8 @@ def _deliveries(state: State, turns: Sequence[JudgedTurn], conditions: Sequence[
             elif isinstance(event, Prompt):
                 has_it = event.id in seen
             elif isinstance(event, Call) and (event.subagent or not has_it):
-                if _is_met(list(acts_of(event, (place.checkout, place.project))), conditions):
+                acts = list(acts_of(event, (place.checkout, place.project)))
+                if _is_met(acts, conditions):
                     given.add((session, compactions, event.briefed))
     return len(given)
 

@@ -1,7 +1,7 @@
 """What the user chose with `--project`, `--evidence` and `--notes`. Each choice stays until it is changed.
 
-They are kept in the study's choices.json, which is private and outside the ledger. The judge is not among them: a run
-that names none asks the judge whose verdicts the report shows.
+They are kept in the study's choices.json, which is private and outside the ledger. So is the answer to `run`'s question
+on the judge. Once a judge has given verdicts, a run that names none asks the one whose verdicts the report shows.
 """
 
 import os
@@ -27,6 +27,12 @@ class Choices(Record, frozen=True):
     notes: tuple[str, ...] = ()
     study: str = ""
     """Where the study was, so that folders which moved with it are found again."""
+    judge: str | None = None
+    """The answer to `run`'s question on the judge. Empty for no judge, and None until the question is asked."""
+    client: str = ""
+    """That judge is given only the sessions of the client with this id."""
+    since: int = 0
+    """And only those that began at this time or later."""
 
     def changed(self, projects: Sequence[str | Path], evidence: bool | None, notes: Sequence[str | Path]) -> Self:
         """After a command with these flags. Projects replace the earlier ones, and notes are added to them."""

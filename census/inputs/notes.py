@@ -228,7 +228,8 @@ class _Reader:
             if client.notes.rules_folder:
                 self._add_rules(folder / client.notes.rules_folder, client)
         # A subfolder's file is in force only once a transcript says so.
-        self._add_instructions((path for name in _INSTRUCTION_NAMES for path in self._namesakes(name)), imported=True)
+        nested = (path for name in sorted(_INSTRUCTION_NAMES) for path in self._namesakes(name))
+        self._add_instructions((path for path in nested if path.is_relative_to(folder)), imported=True)
 
     def add_home(self, home: Path, clients: Sequence[Client]) -> None:
         """A client's own folder, in a project or in the user's home."""

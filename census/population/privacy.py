@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from census.inputs.choices import ALL_PROJECTS, read_choices
+from census.inputs.choices import ALL_PROJECTS, Choices, read_choices
 from census.inputs.sources import Sources, hook_data, hook_log_today, is_hook_log
 from census.population.relatives import reachable, relatives
 from census.protocol.keys import PrivacyTable
@@ -27,6 +27,7 @@ from frozen.hook_data import CONFIG
 from frozen.hook_folder import private_paths
 from frozen.patterns import matcher
 from frozen.private_paths import PrivatePaths
+from joins.clients.registry import client_of
 from joins.paths import normalise
 from joins.reminders.projects import sessions_in
 from joins.sessions.sensitive import touches
@@ -39,6 +40,8 @@ BY_PATH = "the session touched a path in [privacy]"
 BY_RELATIVE = "the session is a fork of one that is withheld, or went on as one"
 BY_OTHER_STUDY = "the study that it was taken from holds it to be sensitive"
 OTHER_PROJECT = f"the session is not of the chosen --project (for every project: --project {ALL_PROJECTS})"
+OTHER_CLIENT = "another client ran the session, so it is not sent to this judge's company (give it a study of its own)"
+OLDER = "the session is older than those that were chosen (to go on: census run --older)"
 NO_TRANSCRIPT = "privacy.paths cannot be checked without the session's transcript (freeze with --transcripts)"
 OLD_TRANSCRIPT = "privacy.paths cannot be checked, as the session went on after its transcript (freeze --transcripts)"
 UNREAD_CALLS = "privacy.paths cannot be checked, as some of the session's tool calls cannot be read"
@@ -64,8 +67,8 @@ class PrivacyRules:
     """Why some hook's rules are no longer known. The hook's own mark still decides a session that it saw end."""
     withheld: frozenset[str] = frozenset()
     """The ids of rows that another study held to be sensitive."""
-    projects: tuple[str, ...] = ()
-    """The user's last choice with `--project`. Other projects' rows were frozen before it, and are not sent."""
+    choices: Choices = field(default_factory=Choices)
+    """The projects, the client and the sessions that the user last chose. The other rows are not sent."""
     unread: tuple[str, ...] = ()
     """The transcripts that the last freeze could not read."""
 
@@ -77,7 +80,7 @@ class PrivacyRules:
 
     @property
     def need_events(self) -> bool:
-        return bool(self.table.paths or self.table.sessions or self.lost or self.projects)
+        return bool(self.table.paths or self.table.sessions or self.lost or self.choices != Choices())
 
     def is_private_text(self, text: str) -> bool:
         return self._matchers.prompt(text)
@@ -151,15 +154,20 @@ class PrivacyRules:
         by_relative = dict.fromkeys(self._related_to_sensitive(sessions, own_reason), BY_RELATIVE)
         reasons = ((row, self.of_row(row) or own_reason(row.session) or by_relative.get(row.session)) for row in rows)
         chosen = self._chosen_sessions(sessions)
-        return {
-            row.id: reason or OTHER_PROJECT
-            for row, reason in reasons
-            if reason or (self.projects and row.session not in chosen)
-        }
+        not_chosen = cache(lambda session: self._why_not_chosen(sessions.get(session), in_project=session in chosen))
+        return {row.id: why for row, reason in reasons if (why := reason or not_chosen(row.session))}
+
+    def _why_not_chosen(self, timeline: Timeline | None, *, in_project: bool) -> str | None:
+        spans, choices = timeline.spans if timeline else [], self.choices
+        if choices.projects and not in_project:
+            return OTHER_PROJECT
+        if choices.client and {client_of(one).id for span in spans for one in span.versions} != {choices.client}:
+            return OTHER_CLIENT
+        return OLDER if min((span.first for span in spans), default=0) < choices.since else None
 
     def _chosen_sessions(self, sessions: Mapping[str, Timeline]) -> set[str]:
         spans, chosen = {name: timeline.spans for name, timeline in sessions.items()}, set[str]()
-        for project in self.projects:
+        for project in self.choices.projects:
             with suppress(InputError):  # It has no session.
                 chosen |= sessions_in(project, spans)
         return chosen
@@ -200,11 +208,12 @@ def rules_of(table: PrivacyTable, study: Path, sources: Sequence[Sources], worke
             paths += log.private_paths
         elif today and is_hook_log(today):
             lost = f"the hook's [privacy] cannot be checked, as {today.with_name(CONFIG)} is gone (restore it)"
+    chosen = read_choices(study, sources)
     rules = PrivacyRules(
         table,
         lost=lost,
         withheld=frozenset(row for given in sources for row in given.withheld),
-        projects=read_choices(study, sources).projects,
+        choices=Choices(chosen.projects, client=chosen.client, since=chosen.since),
         unread=sources[-1].unread if sources else (),
     )
     for folder in sorted(folders):

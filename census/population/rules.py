@@ -3,12 +3,14 @@
 A verdict stands for the rules that its turn was offered. So a later edit of the file costs no earlier turn its verdict.
 """
 
+import typing
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
 from census.population.rulebooks import Rulebooks
-from census.population.state import State
+from census.population.union import Population
+from census.protocol.keys import Protocol
 from frozen.catalogue import Described
 from frozen.errors import InputError
 from frozen.firings import Firing
@@ -20,12 +22,14 @@ from frozen.passes import (
     RULES,
     SAME,
     SORTING,
+    Pass,
     Question,
     read_trials,
 )
 from frozen.patterns import matcher
 from frozen.records import digest
 from frozen.rules import RuleFacts, RuleStudy, RuleTurn
+from frozen.store import Files
 from joins.rules.overlap import Pair, alike_in_words, leaders, on_one_act
 from joins.rules.rulebook import WrittenRule
 from judging.audit import read_explanations
@@ -36,8 +40,22 @@ Offer = tuple[str, ...]
 """The names of the rules that a turn is held against. A verdict gives positions in it."""
 
 
+class _Study(typing.Protocol):
+    """What the rules need of `State`, which in turn holds them."""
+
+    files: Files
+    protocol: Protocol
+
+    @property
+    def passes(self) -> list[Pass]: ...
+    @property
+    def population(self) -> Population: ...
+    def reported(self, question: str) -> Pass | None: ...
+    def question(self, name: str) -> Question: ...
+
+
 class WrittenRules:
-    def __init__(self, state: State, books: Rulebooks) -> None:
+    def __init__(self, state: _Study, books: Rulebooks) -> None:
         self._state, self.books, self.passes = state, books, state.passes
         self._is_included = matcher(state.protocol.rules.include, "rules.include")
         self._items: dict[Question, list[Item]] = {}

@@ -19,6 +19,8 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _EVERYTHING_ELSE = b"/*\n"
 _FIRST_RULES = b"# Prompts, reasons, note names, paths and session ids."
 """How the .gitignore of version 1.0.0 starts."""
+DEFAULT_NAME = "census-study"
+_NOTHING_IN_GIT = b"# blind-census: to commit the text-free files, delete this file and run: census report\n*\n"
 _FOLDERS = ("frozen", "judging", "joins", "reports")
 _WORKING_FOLDERS = (".staging", ".labelling", FIXES)
 _PRIVATE_FILES = (PROTOCOL, CHOICES, ".protocol.json", ".last-freeze.json")
@@ -26,7 +28,7 @@ _PRIVATE_FILES = (PROTOCOL, CHOICES, ".protocol.json", ".last-freeze.json")
 
 def default_folder() -> Path:
     """The working folder, where that holds study.toml, and otherwise ./census-study."""
-    return Path("." if Path(PROTOCOL).exists() else "census-study")
+    return Path("." if Path(PROTOCOL).exists() else DEFAULT_NAME)
 
 
 def scaffold(root: Path) -> None:
@@ -40,6 +42,8 @@ def scaffold(root: Path) -> None:
             f"--study {root / 'census-study'}"
         )
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if root.name == DEFAULT_NAME and not (root / ".gitignore").exists() and not (root / LEDGER).exists():
+        write_atomic(root / ".gitignore", _NOTHING_IN_GIT)
     keep_text_out_of_git(root)
     for name in (".gitattributes", PROTOCOL):
         if not (root / name).exists():
@@ -92,6 +96,8 @@ def keep_text_out_of_git(root: Path) -> None:
     """
     path, rules = root / ".gitignore", (_TEMPLATES / "gitignore").read_bytes()
     held = path.read_bytes() if path.is_file() else b""
+    if held.splitlines() == _NOTHING_IN_GIT.splitlines():
+        return
     if rules.splitlines()[0] in held:
         if f"/{CHOICES}".encode() in held or _EVERYTHING_ELSE in held.splitlines(keepends=True):
             return

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from census.inputs.choices import NO_NOTES
+from census.inputs.choices import NO_NOTES, Choices
 from census.inputs.requests import FreezeRequest, transcript_files
 from census.inputs.sources import (
     LastFreeze,
@@ -324,7 +324,7 @@ class _Freeze:
         every = [*map(sources_of, self._earlier), sources]
         rules = rules_of(self._state.protocol.privacy, self._store.root, every, folders)
         whole = reconcile(rows, self._sessions) if any(row.cut for row in rows) else rows
-        sensitive = dataclasses.replace(rules, projects=()).sensitive(whole, self._sessions)
+        sensitive = dataclasses.replace(rules, choices=Choices()).sensitive(whole, self._sessions)
         allowed = sorted((row for row in rows if row.id not in sensitive), key=attrgetter("id"))
         return add_evidence(
             self._writer, allowed, self._scanned, self._sessions, self._request.logs, self._last.evidence

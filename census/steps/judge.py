@@ -72,7 +72,7 @@ def every_row(
     state: State, store: Store, options: JudgeOptions, name: str, *, writing: bool = True, sampled: bool = False
 ) -> PlannedPass:
     """Plan the pass over all the rows that the question called `name` applies to, or only those that `run` samples."""
-    question, settings = state.question(name), state.protocol.judge
+    question = state.question(name)
     if not state.population.counted:
         days = state.population.days
         raise InputError(f"No firing is in a window{f': they run from {days}' if days else ''}. Check [windows].")
@@ -83,10 +83,15 @@ def every_row(
     if question.of_passages:  # A passage is asked about once, whichever judge the study has by now.
         answered = state.written_rules.answers(question.name)
         items = [item for item in items if item.id not in answered]
-    definition = Definition(
+    return PlannedPass(state, store, options, definition_of(state, question), items, unaskable=len(unaskable))
+
+
+def definition_of(state: State, question: Question) -> Definition:
+    """By today's protocol, and with no judge yet."""
+    settings = state.protocol.judge
+    return Definition(
         question, "", state.protocol.seed, settings.max_prompt, settings.cut_alike, effort=settings.effort
     )
-    return PlannedPass(state, store, options, definition, items, unaskable=len(unaskable))
 
 
 def the_sample(state: State, store: Store, options: JudgeOptions, name: str, *, writing: bool = True) -> PlannedPass:

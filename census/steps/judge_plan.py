@@ -7,6 +7,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from census.inputs.choices import read_choices
 from census.options import JudgeOptions
 from census.population.items import left_unfinished
 from census.population.state import State
@@ -41,6 +42,8 @@ def spec_and_url(state: State, options: JudgeOptions, definition: Definition) ->
     for began in (last_began(state.files, pass_.name) for pass_ in reversed(earlier)):
         if began and spec in (None, began.judge):
             return began.judge, options.base_url or began.base_url
+    if spec is None and isinstance(state.files, Store):  # The run in which it was chosen may have been stopped.
+        spec = read_choices(state.files.root, ()).judge or None
     if spec is None:
         raise NoJudge("\n".join(["This study has no judge yet. Name one with --judge.", *offers()]))
     return spec, options.base_url
@@ -104,7 +107,7 @@ def price_of(state: State, options: JudgeOptions, judge: Judge, spec: str) -> Pr
     return price
 
 
-_MOST_ROWS_WITH_WORK = 5
+MOST_ROWS_WITH_WORK = 5
 """In one request, since rows that carry an agent's work are long."""
 
 
@@ -202,7 +205,7 @@ class PlannedPass:
         self._terms = Terms(
             spec,
             base_url,
-            batch_size=min(settings.batch_size, _MOST_ROWS_WITH_WORK)
+            batch_size=min(settings.batch_size, MOST_ROWS_WITH_WORK)
             if "work" in question.sees
             else settings.batch_size,
             attempts=settings.attempts,

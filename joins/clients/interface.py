@@ -36,6 +36,8 @@ class Client:
     signature: re.Pattern[bytes]
     """Found near the start of this client's files, and of no other's."""
 
+    judges: tuple[str, ...] = ()
+    """The kinds of judge that send text to the company which has had this client's sessions already."""
     worktrees: str | None = None
     """The folder in which it keeps worktrees of every project, each as `ID/PROJECT_NAME`."""
     follows_imports = False

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from operator import attrgetter
 from unicodedata import normalize
 
-from frozen.catalogue import SKILL_PREFIX, Note
+from frozen.catalogue import OWN_SKILL, SKILL_PREFIX, Note
 from frozen.events import Call, Prompt
 from frozen.firings import Firing, identify
 from frozen.outcomes import OPENING_ROUTES, Outcome, SetAside
@@ -246,11 +246,22 @@ def prompt_rows(sessions: Mapping[str, Timeline], machine_markers: Sequence[str]
 
 
 def _human_prompts(timeline: Timeline, machine_markers: tuple[str, ...]) -> Iterator[Prompt]:
-    for event in timeline.events:
+    about_the_census = set(_prompts_for_the_census(timeline))
+    for event in (event for event in timeline.events if event.id not in about_the_census):
         if isinstance(event, Prompt) and event.by_person and not is_slash_command(event):
             text = event.text.lstrip()
             if text and not text.startswith(machine_markers):
                 yield event
+
+
+def _prompts_for_the_census(timeline: Timeline) -> Iterator[str]:
+    """Those in whose turn the agent loaded this toolkit's own skill. Asking for a census must not change it."""
+    prompt = ""
+    for event in timeline.events:
+        if type(event) is Prompt:
+            prompt = event.id
+        elif type(event) is Call and (event.subject == OWN_SKILL or "/census/SKILL.md" in (event.command or "")):
+            yield prompt
 
 
 def is_slash_command(prompt: Prompt) -> bool:

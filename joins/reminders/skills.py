@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from frozen.catalogue import SKILL_PREFIX, Note, Owner
+from frozen.catalogue import OWN_SKILL, SKILL_PREFIX, Note, Owner
 from frozen.events import ListedSkill
 from joins.clients.note_rules import NoteRules
 from joins.paths import normalise
@@ -28,6 +28,8 @@ def listed_notes(skills: Sequence[ListedSkill], rules: NoteRules, place: Place) 
     """A listing with no paths does not tell the project's skills from the user's."""
     built_in = rules.built_in(skills)
     for skill in skills:
+        if skill.name == OWN_SKILL or skill.about.startswith("Runs blind-census"):
+            continue
         if skill.path:
             yield skill_note(skill, owner_by_path(skill.path, rules, place))
         else:

@@ -33,7 +33,7 @@ _MAX_TOKENS = 256
 _PROMPTS_REMEMBERED = 4096
 _MOST_FROM_A_CATALOGUE = 3
 """Among hundreds of descriptions many pass any threshold by chance, and a prompt seldom needs more than a few."""
-_LIBRARIES = ("onnxruntime", "tokenizers")
+_LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 
 
@@ -125,8 +125,8 @@ class LocalJudge(Judge):
     def prepare(self) -> list[str]:
         if missing := _missing_libraries():
             raise NotInstalled(
-                f"The local judge needs {' and '.join(missing)}, which is not installed, and may have no release for "
-                f"this system or Python. Try `pip install {' '.join(missing)}`, or name another judge with --judge."
+                f"The local judge is an optional extra, and lacks {' and '.join(missing)}. Install blind-census with "
+                "[local] after its name or folder, or name another judge with --judge."
             )
         self._prompt_vector("")
         remark = "The local judge only screens: it compares words, and its rates are not fit to publish alone."

@@ -22,6 +22,7 @@ class JudgeKind(NamedTuple):
     example: str
     """What a user could write after `--judge`."""
     has_default_model: bool = False
+    is_offered: bool = True
 
     def load(self) -> type[Judge]:
         judge: type[Judge] = getattr(import_module(f"judging.judges.{self.module}"), self.judge_class)
@@ -32,10 +33,13 @@ KINDS = {
     "local": JudgeKind("local", "LocalJudge", "local", has_default_model=True),
     "anthropic": JudgeKind("anthropic_api", "AnthropicJudge", "anthropic:claude-sonnet-5-6"),
     "claude-cli": JudgeKind("claude_cli", "ClaudeCliJudge", "claude-cli:sonnet"),
+    "codex-cli": JudgeKind("codex_cli", "CodexCliJudge", "codex-cli", has_default_model=True),
+    "synthetic": JudgeKind("synthetic", "SyntheticJudge", "", is_offered=False),
     "openai": JudgeKind("openai_api", "OpenAIJudge", "openai:MODEL --base-url URL"),
 }
 
-_FORMS = [form for name, kind in KINDS.items() for form in (name, f"{name}:MODEL")[not kind.has_default_model :]]
+_OFFERED = {name: kind for name, kind in KINDS.items() if kind.is_offered}
+_FORMS = [form for name, kind in _OFFERED.items() for form in (name, f"{name}:MODEL")[not kind.has_default_model :]]
 SPECS = f"{', '.join(_FORMS[:-1])} or {_FORMS[-1]}"
 """Every form of spec, for help texts and messages."""
 
@@ -62,7 +66,7 @@ def offers() -> list[str]:
     width = max(len(kind.example) for kind in KINDS.values())
     return [
         "Judges on this machine (none is used until you name it with --judge):",
-        *(f"  {kind.example:{width}}  {kind.load().readiness().detail}" for kind in KINDS.values()),
+        *(f"  {kind.example:{width}}  {kind.load().readiness().detail}" for kind in _OFFERED.values()),
     ]
 
 

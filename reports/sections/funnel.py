@@ -25,7 +25,7 @@ _FOR_FIRINGS: dict[End | Link | str, str] = {
     "machine": "machine prompts: no person typed them",
     "holdout": "holdout arm: nothing sent",
     "undelivered": "never delivered",
-    "withheld": "sensitive: sent to no judge",
+    "withheld": "kept from the judge",
     "unjudged": "no verdict",
     "irrelevant": "no named note was relevant",
     "outcome_unknown": "unknown: no usable transcript",

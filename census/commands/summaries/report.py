@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import tzinfo
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from census.commands.output import explain, say
 from census.steps.next_commands import study_flag
-from frozen.dataset import PAGE
+from frozen.dataset import PAGE, RESULTS
 from frozen.plain import printable
 from reports.results.plan import ExperimentPlan
 
@@ -91,11 +92,36 @@ def answer(results: Results, names: Names | None = None, flag: str = "") -> None
         _command(warning.command, flag)
 
 
-def results(study: Study, reported: Results, *, with_tables: bool = False) -> None:
+def _as_json(study: Study, reported: Results, names: Names) -> dict[str, object]:
+    """The first screen, for a program or an agent. results.json has every number."""
+    from msgspec import to_builtins
+
+    from reports.sections.report import Contents
+
+    told, flag = Contents(reported, names).answer, study_flag(study.path)
+    uses = reported.catalogue.uses if reported.catalogue else ()
+    return {
+        "judged": any(one.reported and one.verdicts and not one.screening for one in reported.passes),
+        **{name: getattr(told, name) for name in ("measured", "period", "headline", "certainty", "details", "rules")},
+        "rate": to_builtins(told.rate),
+        "fixes": [vars(fix) | {"command": fix.command and fix.command + flag} for fix in told.fixes],
+        "flaws": told.flaws,
+        "unmeasured": told.unmeasured,
+        "warnings": [f"{warning.text} {warning.remedy} {warning.command}".strip() for warning in told.warnings],
+        "uses": [to_builtins(use) | {"note": names.note(use.note)} for use in uses],
+        "page": str((study.path / PAGE).resolve()),
+        "results": str((study.path / RESULTS).resolve()),
+    }
+
+
+def results(study: Study, reported: Results, *, with_tables: bool = False, as_json: bool = False) -> None:
     from census.steps.report import stored_names
     from reports.sections.report import Contents
 
     names = stored_names(study.path)
+    if as_json:
+        say(json.dumps(_as_json(study, reported, names), ensure_ascii=False))
+        return
     if with_tables:
         report = Contents(reported, names).report()
         tables(report.tables)

@@ -23,6 +23,7 @@ class ClaudeCode(Client):
     signature = re.compile(
         rb'"(?:parentUuid|leafUuid|isSidechain)"\s*:|"type"\s*:\s*"(?:file-history-snapshot|queue-op)'
     )
+    judges = ("claude-cli", "anthropic")
     follows_imports = True
     replays_under_new_ids = True
 

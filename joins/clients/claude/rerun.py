@@ -112,7 +112,7 @@ def _without_thinking(rows: Sequence[Json], prompt_id: str) -> Iterator[Json]:
     parent_of_dropped: dict[str | None, str | None] = {}
     for row in rows:
         parent = parent_of_dropped.get(row.get("parentUuid"), row.get("parentUuid"))
-        kept = row | {"parentUuid": parent}
+        kept: Json = row | {"parentUuid": parent}
         if row["type"] == "assistant" and isinstance(blocks := row["message"]["content"], list):
             kept["message"] = row["message"] | {"content": [one for one in blocks if "thinking" not in one["type"]]}
         if row["uuid"] == prompt_id or (row["type"] == "assistant" and not kept["message"]["content"]):
@@ -122,10 +122,11 @@ def _without_thinking(rows: Sequence[Json], prompt_id: str) -> Iterator[Json]:
 
 
 def _reworded(row: Json, wording: Wording) -> Json:
-    """The client replays `rendered`, and compares the rest with the disk: where they differ, it tells the model both."""
+    """The client replays `rendered`, and compares the rest with the disk: if they differ, it tells the model both."""
     attachment = row.get("attachment", {})
     if attachment.get("type") == "skill_listing":
-        return wording.put_in(row | {"attachment": {key: attachment[key] for key in attachment if key != "digests"}})
+        listing = {key: attachment[key] for key in attachment if key != "digests"}
+        return dict(wording.put_in(row | {"attachment": listing}))
     if attachment.get("type") == "instructions" and "rendered" in row:
         files = [file | {"content": _as_on_disk(file)} for file in attachment["files"]]
         return row | {"attachment": attachment | {"files": files}, "rendered": wording.put_in(row["rendered"])}

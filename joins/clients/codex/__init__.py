@@ -15,6 +15,7 @@ class Codex(Client):
     signature = re.compile(
         rb'^[^{\n]{0,3}\{[^{\n]{0,200}"type"\s*:\s*"session_meta"|"cli_version"\s*:\s*"\d', re.MULTILINE
     )
+    judges = ("codex-cli",)
     worktrees = ".codex/worktrees"
     joins_instruction_files = True
     ids_are_lines = True
