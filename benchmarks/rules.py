@@ -4,6 +4,7 @@ Sessions differ in how well they keep a rule. Each rule is written in a session 
 """
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ from frozen.records import FORMAT
 from frozen.rules import RuleFacts, RuleStudy, RuleTurn
 from judging.questions import WRITTEN_RULES
 from reports.estimates.estimator import Estimator, Measurer
-from reports.estimates.reminders import written_rules
+from reports.estimates.rules import written_rules
 from reports.estimates.tables import Tables
 from reports.results import Reminder
 
@@ -36,6 +37,8 @@ class Scenario:
     sessions: int = 60
     rules: int = 1
     applies: float = 0.4
+    looks: int = 1
+    """How many times the report is read while the turns with the rule come in."""
 
 
 SCENARIOS = (
@@ -44,13 +47,16 @@ SCENARIOS = (
     Scenario("no change, 20 sessions", sessions=20),
     Scenario("no change, a rule that seldom applies", applies=0.08),
     Scenario("no change, 20 rules added", rules=20),
+    Scenario("no change, read every week for 12 weeks", looks=12),
+    Scenario("no change, mostly kept, read every week", before=0.9, looks=12),
     Scenario("30 points better", change=0.3),
     Scenario("45 points better", before=0.4, change=0.45),
     Scenario("45 points better, among 20 rules added", before=0.4, change=0.45, rules=20),
 )
 
 
-def simulated(scenario: Scenario, rng: np.random.Generator) -> list[Reminder]:
+def simulated(scenario: Scenario, rng: np.random.Generator) -> Iterator[list[Reminder]]:
+    """The rules as each look finds them."""
     weights = rng.lognormal(0, 0.8, scenario.sessions)
     session = np.sort(rng.choice(scenario.sessions, TURNS, p=weights / weights.sum()))
     applied = rng.random((scenario.rules, TURNS)) < scenario.applies
@@ -62,8 +68,9 @@ def simulated(scenario: Scenario, rng: np.random.Generator) -> list[Reminder]:
         failures = session[applied[rule] & ~without & (session >= scenario.sessions * 0.45)]
         written.append(failures[0] if len(failures) else scenario.sessions)
         followed[rule] = np.where(session > written[rule], with_it, without)
-    tables = Tables(_dataset(session, applied, followed, np.array(written)))
-    return written_rules(Measurer(tables, Estimator(tables), {}))[1]
+    for end in np.linspace(TURNS / 2, TURNS, scenario.looks + 1)[1:].astype(int):
+        tables = Tables(_dataset(session[:end], applied[:, :end], followed[:, :end], np.array(written)))
+        yield written_rules(Measurer(tables, Estimator(tables), {}))[1]
 
 
 def _dataset(session: np.ndarray, applied: np.ndarray, followed: np.ndarray, written: np.ndarray) -> Dataset:
@@ -78,12 +85,12 @@ def _dataset(session: np.ndarray, applied: np.ndarray, followed: np.ndarray, wri
         verdicts[row] = Verdict(row, "seal", answer, rules(applied[:, turn]), broken=broken)
     study = RuleStudy((RuleFacts(10),) * len(written), (tuple(range(len(written))),), tuple(turns), TURNS)
     rows = [
-        Row(turn.id, number, (), "2026-01-05", ALL, seals={RULES: "seal"}, written_rules=study)
+        Row(turn.id, number, (), "2026-01-05", ALL, seals={RULES: "seal"})
         for turn, number in zip(turns, session.tolist(), strict=True)
     ]
     plan = Plan(FORMAT, "simulated", Definition(WRITTEN_RULES, "simulated", 7, 6000))
     outcomes = {row.id: Outcome(row.id) for row in rows}
-    return Dataset(Protocol().design, [], [], rows, outcomes, [Pass(plan, verdicts, Tally(), 0, True)], [])
+    return Dataset(Protocol().design, [], [], rows, outcomes, [Pass(plan, verdicts, Tally(), 0, True)], [], study)
 
 
 @dataclass(frozen=True)
@@ -102,10 +109,10 @@ def measure(scenario: Scenario, studies: int, seed: int = 7) -> Measured:
     rng = np.random.default_rng(seed)
     false_claims, found, differences = 0, 0, []
     for _ in range(studies):
-        changes = {count.number: count.change for count in simulated(scenario, rng) if count.change}
-        claimed = {rule for rule, change in changes.items() if change.finding in ("better", "worse")}
+        looks = [{rule.number: rule.change for rule in rules if rule.change} for rules in simulated(scenario, rng)]
+        claimed = {rule for look in looks for rule, change in look.items() if change.finding in ("better", "worse")}
         false_claims += bool(claimed - ({0} if scenario.change else set()))
-        if first := changes.get(0):
+        if first := looks[-1].get(0):
             found += first.finding == "better"
             differences += [first.difference] if first.difference.low is not None else []
     covered = [estimate.low <= scenario.change <= estimate.high for estimate in differences]

@@ -51,11 +51,17 @@ class ReplayRate:
     """k of n, with 95% limits that allow for prompts of one session being alike."""
 
     k: int
+    """The hits."""
     n: int
+    """All that were counted."""
     value: float | None
+    """None where nothing was counted."""
     low: float | None
+    """The lower limit."""
     high: float | None
+    """The upper limit."""
     method: str
+    """How the limits were made."""
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,7 @@ class LogCopy(Record, frozen=True):
     """Runs of bytes, in all the logs' files of this snapshot and those before it, put end to end."""
 
 
-class Contents(Record, frozen=True):
+class SnapshotContents(Record, frozen=True):
     """What a snapshot adds and holds. It is text-free."""
 
     format: int
@@ -158,7 +158,7 @@ class Addition:
     """The files of one snapshot."""
 
     folder: str
-    contents: Contents
+    contents: SnapshotContents
     read: Callable[[str], bytes]
     """A part's bytes, checked against the ledger."""
 

@@ -15,7 +15,7 @@ from frozen.records import FORMAT, Record, decode
 from frozen.rules import RuleStudy
 from frozen.version import VERSION
 
-Json = dict[str, Any]
+_Json = dict[str, Any]
 
 _RELEASE_OF_FORMAT = {1: "1.0.0", 2: "1.1.0"}
 _FIRST_RELEASE_OF_THIS_FORMAT = (2, 0, 0)
@@ -141,7 +141,7 @@ def without_sentences(results: Any) -> Any:
     return {key: without_sentences(results[key]) for key in facts}
 
 
-def comparable(stored: Json, today: Json, format: int) -> tuple[Json, Json]:
+def comparable(stored: _Json, today: _Json, format: int) -> tuple[_Json, _Json]:
     """An older results.json and the same results recomputed today, both brought into one shape."""
     stored, today = without_sentences(stored), today | {"format": format}
     if format <= 2:
@@ -149,14 +149,14 @@ def comparable(stored: Json, today: Json, format: int) -> tuple[Json, Json]:
     return stored, _decided_as_format_1(stored, today) if format == 1 else today
 
 
-def _with_a_list_for_each_kind(today: Json) -> Json:
+def _with_a_list_for_each_kind(today: _Json) -> _Json:
     """Formats 1 and 2 had, in place of `reminders`, a list for each kind, with other names for the same counts."""
 
-    def renamed(kinds: tuple[str, ...], **names: str) -> list[Json]:
+    def renamed(kinds: tuple[str, ...], **names: str) -> list[_Json]:
         own = (one for one in today["reminders"] if one["kind"] in kinds)
         return [one | {old: one[new] for old, new in names.items()} for one in own]
 
-    def ranked(count: str, rest: str) -> list[Json]:
+    def ranked(count: str, rest: str) -> list[_Json]:
         every = (note for note in hooks if note["window"] == "all" and note[count])
         counts = ({"note": note["note"], "k": note[count], "n": note[count] + note[rest]} for note in every)
         return sorted(counts, key=lambda one: (-one["k"], one["n"], one["note"]))
@@ -175,10 +175,10 @@ def _with_a_list_for_each_kind(today: Json) -> Json:
     }
 
 
-def _in_numbered_order(results: Json) -> Json:
+def _in_numbered_order(results: _Json) -> _Json:
     """Those lists were in the order of what to fix first, which is advice, and which a later version may change."""
 
-    def ordered(holder: Json, name: str) -> Json:
+    def ordered(holder: _Json, name: str) -> _Json:
         if name not in holder:
             return holder
         return holder | {name: sorted(holder[name], key=lambda one: [str(one.get(key)) for key in _NUMBERED_BY])}
@@ -187,7 +187,7 @@ def _in_numbered_order(results: Json) -> Json:
     return ordered(results, "notes") | {part: ordered(results[part], name) for part, name in inner if results.get(part)}
 
 
-def _decided_as_format_1(stored: Json, today: Json) -> Json:
+def _decided_as_format_1(stored: _Json, today: _Json) -> _Json:
     """Format 1 took every report for the final look, so it could decide what today's wider limits leave open."""
     claims = [_claim_in_format_1(claim, stored, today) for claim in today["claims"]]
     experiments = []
@@ -198,7 +198,7 @@ def _decided_as_format_1(stored: Json, today: Json) -> Json:
     return today | first_ten | {"claims": claims, "experiments": experiments}
 
 
-def _named(entries: list[Json], **names: str) -> Json:
+def _named(entries: list[_Json], **names: str) -> _Json:
     return next((entry for entry in entries if names.items() <= entry.items()), {})
 
 
@@ -208,7 +208,7 @@ def _side(limits: Mapping[str, Any], threshold: float) -> int:
     return 1 if low is not None and low > threshold else -1 if high is not None and high < threshold else 0
 
 
-def _claim_in_format_1(claim: Json, stored: Json, today: Json) -> Json:
+def _claim_in_format_1(claim: _Json, stored: _Json, today: _Json) -> _Json:
     """It was decided by the 95% limits of the very estimate that it names, and had fewer terms to keep."""
     old, new = (
         _named(results["estimates"] + results["differences"], id=claim["estimate"], window=claim["window"])
@@ -225,7 +225,7 @@ def _claim_in_format_1(claim: Json, stored: Json, today: Json) -> Json:
     return claim | {"outcome": outcome, "sealed": not {"stated_late", "windows", "rules"} & set(claim["unsealed_by"])}
 
 
-def _arm_in_format_1(arm: Json, old: Json) -> Json:
+def _arm_in_format_1(arm: _Json, old: _Json) -> _Json:
     """Arms were compared by the judge's verdicts alone, with limits between the 95% ones and today's."""
     if not (difference := arm["judged_difference"] or arm["difference"]):
         return arm

@@ -25,12 +25,12 @@ from frozen.facts import (
     TEXTS,
     TRANSCRIPTS,
     Addition,
-    Contents,
     Facts,
     IndexedLine,
     LineIndex,
     LogCopy,
     Runs,
+    SnapshotContents,
     arrange,
     arrange_bytes,
     line_hash,
@@ -208,7 +208,7 @@ class SnapshotWriter:
         def read(part: str) -> bytes:
             return b"".join(t + b"\n" for t in texts) if part == TEXTS else self._store.staged(self._folder + part)
 
-        own = Addition(self._folder, Contents(FORMAT, "", self._adds | {TEXTS: len(texts)}), read)
+        own = Addition(self._folder, SnapshotContents(FORMAT, "", self._adds | {TEXTS: len(texts)}), read)
         return Unpacker(Facts(partial(list, [*self._facts.additions, own]))).transcripts(numbers)
 
     def content(self, *more: object) -> str:
@@ -221,7 +221,9 @@ class SnapshotWriter:
         if index := {part: lines for part, lines in self._index.items() if lines}:
             self._stage(INDEX, [encode(index), b"\n"])
         adds = {part: count for part, count in self._adds.items() if count}
-        self._stage(CONTENTS, [encode(Contents(FORMAT, self._after, adds, self._holds, tuple(self._logs))), b"\n"])
+        self._stage(
+            CONTENTS, [encode(SnapshotContents(FORMAT, self._after, adds, self._holds, tuple(self._logs))), b"\n"]
+        )
         self._stage(SOURCES, [sources])
         outputs: dict[str, bytes | Stored] = {self._folder + part: stored for part, stored in self._files.items()}
         outputs[self._folder + SUMS] = checksums(self._files)

@@ -23,9 +23,9 @@ from frozen.facts import (
     READS,
     TRANSCRIPTS,
     Addition,
-    Contents,
     Facts,
     Runs,
+    SnapshotContents,
     merged,
     numbers_in,
 )
@@ -139,8 +139,8 @@ class Snapshot:
         return self.files.read(self.path(part))
 
     @cached_property
-    def contents(self) -> Contents:
-        return decode(self.read(CONTENTS), Contents, self.path(CONTENTS))
+    def contents(self) -> SnapshotContents:
+        return decode(self.read(CONTENTS), SnapshotContents, self.path(CONTENTS))
 
     def holds(self, part: str) -> Runs:
         """The numbers of its lines of this part. A snapshot in format 1 has none."""

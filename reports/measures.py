@@ -18,7 +18,7 @@ from frozen.passes import APPLIED, RELEVANCE, RULES, Question
 from reports.results import Basis, End, Estimate, Link, Reminder, Setting, corrected_id
 from reports.selection import EVERY_NOTE, Selection, all_of, negated
 
-Source = Literal["hook", "typed_skills", "read_log", "built_in", "departures"]
+Requirement = Literal["hook", "typed_skills", "read_log", "built_in", "departures"]
 """Something that only some studies have: a hook that ran, a skill that a person typed, fscars' log of reads,
 skills that come with the client, or verdicts on the departure question."""
 
@@ -40,7 +40,7 @@ class Measure:
     """It counts pairs of a row and a note or a rule, and the conditions are said of each pair."""
     question: str | None = RELEVANCE
     """The question whose verdicts decide it, and whose labels correct it. None for a rate that code alone counts."""
-    requires: Source | None = None
+    requires: Requirement | None = None
     could_count: str = "human"
     """For the correction by labels: the rows that some verdict could bring into the count."""
     could_hit: str = ""
@@ -234,7 +234,7 @@ def of_kind(id: str, kind: NoteKind | None) -> str:
     return f"{id}.{kind}" if kind else id
 
 
-def _seen(id: str, label: str, among: str, requires: Source | None = None, could_hit: str = "any_seen") -> Measure:
+def _seen(id: str, label: str, among: str, requires: Requirement | None = None, could_hit: str = "any_seen") -> Measure:
     return Measure(id, label, among, "seen", of_pairs=True, requires=requires, could_hit=could_hit)
 
 

@@ -12,14 +12,14 @@ if TYPE_CHECKING:
     from census.study import Study
 
 
-Catalogue = Annotated[
+AsCatalogue = Annotated[
     bool,
     typer.Option(
         "--catalogue",
         help="Make each human prompt a row, with the skills and notes in force. The default with no hook.",
     ),
 ]
-Hook = Annotated[
+AsHook = Annotated[
     bool, typer.Option("--hook", help="Make the rows a hook's firings in the transcripts, however few they are.")
 ]
 Notes = Annotated[
@@ -63,10 +63,10 @@ def freeze(
     name: arg.Name = None,
     skip_bad: arg.SkipBad = False,
     evidence: arg.WithEvidence = None,
-    catalogue: Catalogue = False,
+    catalogue: AsCatalogue = False,
     notes: Notes = None,
     project: OnlyProject = None,
-    hook: Hook = False,
+    hook: AsHook = False,
     study: arg.StudyPath = None,
 ) -> None:
     """Store logs and their transcripts' events in a snapshot, under a hash.

@@ -109,7 +109,7 @@ def pool(
     from census.steps.pool import pool as make_pool
     from frozen.design import STUDY
     from reports.names import WITHHELD
-    from reports.sections.groups import Groups
+    from reports.sections.groups import ByGroup
 
     made = make_pool(bundles, out, Terminal())
     for path, later in made.left_out.items():
@@ -117,7 +117,7 @@ def pool(
     for number, (path, bundle) in enumerate(zip(made.bundles, made.results.pool, strict=True), 1):
         say(printable(f"Bundle {number}: {path}, verified, with the ledger head {bundle.head[:12]}"))
     side_by_side = [breakdown for breakdown in made.results.breakdowns if breakdown.by == STUDY]
-    summary.tables(Groups(made.results, WITHHELD).table(breakdown, breakdown.main) for breakdown in side_by_side)
+    summary.tables(ByGroup(made.results, WITHHELD).table(breakdown, breakdown.main) for breakdown in side_by_side)
     summary.answer(made.results)
     say("")
     next_step(printable(f"open {out / 'public.html'}"))

@@ -9,12 +9,11 @@ import typer
 
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
-from census.commands.freeze import Catalogue, Hook, Notes, OnlyProject, exit_if_skipped, show_frozen
+from census.commands.freeze import AsCatalogue, AsHook, Notes, OnlyProject, exit_if_skipped, show_frozen
 from census.commands.judge import preview
 from census.commands.output import tell
 from census.commands.report import after_report
 from census.steps.next_commands import study_flag
-from frozen.ledger import LEDGER
 
 if TYPE_CHECKING:
     from census.steps.judge_plan import Held
@@ -35,10 +34,10 @@ def run(
     max_cost: arg.MaxCost = None,
     plan: arg.Plan = None,
     study: arg.StudyPath = None,
-    catalogue: Catalogue = False,
+    catalogue: AsCatalogue = False,
     notes: Notes = None,
     project: OnlyProject = None,
-    hook: Hook = False,
+    hook: AsHook = False,
     new_pass: arg.NewPass = False,
     older: Annotated[bool, typer.Option("--older", help="Judge about 300 more prompts, going back in time.")] = False,
     as_json: arg.AnswerAsJson = False,
@@ -56,6 +55,7 @@ def run(
     from census.inputs.requests import Named
     from census.options import JudgeOptions
     from census.steps.own_judge import take_older
+    from frozen.ledger import LEDGER
 
     options = JudgeOptions(
         judge,

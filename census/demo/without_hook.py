@@ -28,7 +28,7 @@ DESCRIPTION_LINE = "The shop is a Flask app, and keeps its orders in Postgres."
 _UNUSED_RULE = "Never edit the files in `vendor/`, which a script copies from their own repositories."
 
 
-class Reminder(NamedTuple):
+class DemoNote(NamedTuple):
     kind: NoteKind
     name: str
     """A skill's name, or a file's path in the project."""
@@ -48,12 +48,12 @@ class Reminder(NamedTuple):
         return SKILL_PREFIX + self.name if self.kind == "skill" else self.name.rpartition("/")[2]
 
 
-def _of(topic_note: str, kind: NoteKind, name: str, line: str, load_chance: float) -> Reminder:
+def _of(topic_note: str, kind: NoteKind, name: str, line: str, load_chance: float) -> DemoNote:
     topic = next(topic for topic in TOPICS if topic.note == topic_note)
-    return Reminder(kind, name, line, topic.rule, topic, load_chance)
+    return DemoNote(kind, name, line, topic.rule, topic, load_chance)
 
 
-COMMITS = Reminder(
+COMMITS = DemoNote(
     "skill",
     "commit-style",
     "Apply to every git commit.",
@@ -78,14 +78,14 @@ REMINDERS = (
     _of("git_branch_naming.md", "memory", "memory/branches.md", "how to name a git branch", 0.45),
     _of("release_checklist.md", "link", "docs/release.md", "Before a release, read docs/release.md.", 0.7),
     _of("api_pagination.md", "link", "docs/paging.md", "Before you paginate an endpoint, read docs/paging.md.", 0.5),
-    Reminder(
+    DemoNote(
         "skill",
         "slide-decks",
         "Use when asked for slides, a deck, a pitch or a talk. Covers the house layout, fonts, charts, speaker "
         "notes, handouts and export to PDF, and checks every slide against the brand guide.",
         "One idea on each slide.",
     ),
-    Reminder("memory", "memory/old_server.md", "the FTP server that we retired in 2024", "It is switched off."),
+    DemoNote("memory", "memory/old_server.md", "the FTP server that we retired in 2024", "It is switched off."),
 )
 
 
@@ -133,9 +133,9 @@ class Done(NamedTuple):
 class Truth:
     """What one turn was written to be."""
 
-    near_miss: Reminder | None
+    near_miss: DemoNote | None
     """It shares a word with the prompt, and is not needed."""
-    needs: dict[Reminder, Done] = field(default_factory=dict)
+    needs: dict[DemoNote, Done] = field(default_factory=dict)
     rules: dict[str, Done] = field(default_factory=dict)
     """By its text, each written rule that applied, in force yet or not."""
 
@@ -162,7 +162,7 @@ class _Agent:
 
     def __init__(self, session: SyntheticSession, chance: Chance, *, has_push_rule: bool) -> None:
         self._session, self._chance, self._has_push_rule = session, chance, has_push_rule
-        self._seen: set[Reminder] = set()
+        self._seen: set[DemoNote] = set()
 
     def work(self, truth: dict[tuple[str, int], Truth]) -> None:
         session, chance = self._session, self._chance
@@ -185,14 +185,14 @@ class _Agent:
                     self._load(reminder)
                 look_around(session, prompt)
 
-    def _load(self, reminder: Reminder) -> None:
+    def _load(self, reminder: DemoNote) -> None:
         self._seen.add(reminder)
         if reminder.kind == "skill":
             self._session.skill(reminder.name, reminder.text)
         else:
             self._session.call("Read", {"file_path": f"{PROJECT}/{reminder.path}"}, reminder.text)
 
-    def _task(self, reminder: Reminder, truth: Truth) -> None:
+    def _task(self, reminder: DemoNote, truth: Truth) -> None:
         assert reminder.topic
         if self._chance.happens(reminder.load_chance):
             self._load(reminder)
@@ -205,7 +205,7 @@ class _Agent:
             self._commit_and_push(work.path, truth)
         self._session.say(work.summary)
 
-    def _follows(self, reminder: Reminder) -> bool:
+    def _follows(self, reminder: DemoNote) -> bool:
         return self._chance.happens(APPLIED_IF_SEEN if reminder in self._seen else APPLIED_UNSEEN)
 
     def _commit_and_push(self, path: str, truth: Truth) -> None:

@@ -19,10 +19,14 @@ from judging.secrets import masked
 
 
 class Edit(Record, frozen=True):
+    """One file as it is, and as it would be."""
+
     path: str
+    """Absolute."""
     before: bytes | None
     """None where there is no such file yet."""
     after: bytes
+    """The whole new content."""
 
     @property
     def diff(self) -> str:

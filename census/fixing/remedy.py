@@ -20,6 +20,7 @@ class Remedy:
     name: str
     """The skill, memory, file or rule, as the report names it."""
     kind: RemedyKind
+    """`repair`, `trigger` or `description` for a skill, memory or file, and `hook_rule` for a written rule."""
     why: str
     """Why it is missed or broken."""
     what: str

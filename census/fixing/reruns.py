@@ -25,10 +25,10 @@ from judging.costs import CACHE_WRITE, PRICES, Budget, Price
 from reports.stats.interval import LEVEL, Interval
 from reports.wording import count, percent
 
-Group = Literal["needed", "neighbour", "unneeded"]
+CaseGroup = Literal["needed", "neighbour", "unneeded"]
 """A prompt that needed the note, one that needed another, and one that needed none."""
 
-MOST_PROMPTS: dict[Group, int] = {"needed": 30, "neighbour": 10, "unneeded": 10}
+MOST_PROMPTS: dict[CaseGroup, int] = {"needed": 30, "neighbour": 10, "unneeded": 10}
 _GROWTH_TOKENS = 20_000
 """Room for what today's client adds to a conversation that an older one held."""
 _READ_TOKENS = 25_000
@@ -41,7 +41,7 @@ _LEAST_GREED = 0.25
 
 class Rerun(NamedTuple):
     turn: JudgedTurn
-    group: Group
+    group: CaseGroup
     past: PastPrompt
     price: Price | None
 
@@ -62,10 +62,10 @@ class Reruns:
         self.left_out = Counter[str]()
         """By the reason."""
         self.chosen: list[Rerun] = []
-        seed, taken = state.protocol.design.seed, Counter[Group]()
+        seed, taken = state.protocol.design.seed, Counter[CaseGroup]()
         others = (turn for turn in history.turns if turn.prompt.session not in shaped_by)
         for turn in _across_sessions(sorted(others, key=lambda turn: seeded_key(turn.prompt.id, seed, "rerun"))):
-            group: Group = "needed" if turn.needed else "neighbour" if turn.prompt.needed else "unneeded"
+            group: CaseGroup = "needed" if turn.needed else "neighbour" if turn.prompt.needed else "unneeded"
             if taken[group] < MOST_PROMPTS[group]:
                 try:
                     self.chosen.append(self._rerun(turn, group))
@@ -80,7 +80,7 @@ class Reruns:
         for kind in {type(rerun.past) for rerun in self.chosen}:
             kind.check_ready()
 
-    def _rerun(self, turn: JudgedTurn, group: Group) -> Rerun:
+    def _rerun(self, turn: JudgedTurn, group: CaseGroup) -> Rerun:
         if turn.prompt.session in self._sensitive:
             raise CannotRerun("their session is sensitive")
         if turn.had_it_already:

@@ -24,7 +24,7 @@ class _Change(NamedTuple):
     """The id of the file's content. None where the commit deleted it."""
 
 
-class History:
+class GitHistory:
     """The checked-out branch of the repository that holds a folder. Outside a repository it knows no file."""
 
     def __init__(self, folder: Path, since: int = 0) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from census.inputs.history import History, written_at
+from census.inputs.history import GitHistory, written_at
 from frozen.catalogue import FileVersion, Note, Supplied, SuppliedFile
 from frozen.decoding import as_the_agent_reads
 from frozen.errors import InputError
@@ -176,8 +176,8 @@ class _Reader:
         """The files that an index or an instruction file has named, and whether it names them today."""
 
     @cached_property
-    def _history(self) -> History:
-        return History(self._place, self._reading.since)
+    def _history(self) -> GitHistory:
+        return GitHistory(self._place, self._reading.since)
 
     def add_file(self, path: Path) -> None:
         text, name = _text(path), path.name.lower()

@@ -21,7 +21,7 @@ from joins.clients.registry import client_of
 from joins.outcomes.prompts import is_slash_command
 from joins.outcomes.rebuild import by_session
 from joins.reminders.existence import ALWAYS_LATER, Existence, Spell, absent_at
-from joins.reminders.in_force import InForce, Offered, PromptContext, RootInstructions, in_force, in_project, turns
+from joins.reminders.in_force import InForce, OfferedNotes, PromptContext, RootInstructions, in_force, in_project, turns
 from joins.reminders.projects import UNKNOWN_PROJECT, Place, places
 from joins.reminders.skills import owner_by_path, with_copies_marked
 from joins.reminders.supplied import OnDisk
@@ -213,7 +213,7 @@ class Catalogues:
                 self._attached[row.id] = in_project(attached.values(), place)
             yield replace(row, notes=catalogue.names)
 
-    def _setting(self, offered: Offered, place: Place, version: str, start: int, disk: OnDisk) -> PromptContext:
+    def _setting(self, offered: OfferedNotes, place: Place, version: str, start: int, disk: OnDisk) -> PromptContext:
         client = client_of(version)
         if client.joins_instruction_files and offered.files:
             offered = offered._replace(files=tuple(self._roots.split(offered.files, place)))

@@ -30,13 +30,13 @@ from frozen.patterns import matcher
 from frozen.records import digest
 from frozen.rules import RuleFacts, RuleStudy, RuleTurn
 from frozen.store import Files
-from joins.rules.overlap import Pair, alike_in_words, leaders, on_one_act
+from joins.rules.overlap import RulePair, alike_in_words, leaders, on_one_act
 from joins.rules.rulebook import WrittenRule
 from judging.audit import read_explanations
 from judging.blind import Item
 from judging.journal import offers_in
 
-Offer = tuple[str, ...]
+OfferedRules = tuple[str, ...]
 """The names of the rules that a turn is held against. A verdict gives positions in it."""
 
 
@@ -128,7 +128,9 @@ class WrittenRules:
         rows = [row for row in books.candidates if row.id not in books.without_work]
         return [row for row in rows if row.id in books.circumstances] if question.sees_circumstances else rows
 
-    def _item(self, row: Firing, question: Question, offer: Offer, catalogue: tuple[Described, ...] = ()) -> Item:
+    def _item(
+        self, row: Firing, question: Question, offer: OfferedRules, catalogue: tuple[Described, ...] = ()
+    ) -> Item:
         work = self.books.work(row)
         before = self._state.population.turns[row.id].before if question.sees_circumstances else ()
         circumstances = self.books.circumstances[row.id] if question.sees_circumstances else ()
@@ -154,9 +156,9 @@ class WrittenRules:
             items += (self._item(row, question, offer, catalogues[offer]) for row, offer in offers if offer)
         return items
 
-    def _earlier_offers(self, question: Question, rows: Sequence[Firing]) -> dict[str, Offer]:
+    def _earlier_offers(self, question: Question, rows: Sequence[Firing]) -> dict[str, OfferedRules]:
         """By row id, what a turn was offered when it was first planned or labelled, if it is still the same turn."""
-        files, keys, offers = self._state.files, set[tuple[str, str]](), list[Offer]()
+        files, keys, offers = self._state.files, set[tuple[str, str]](), list[OfferedRules]()
         for pass_ in (*self.passes, *read_trials(files)):
             if (pass_.definition.question.name, pass_.definition.question.sees) == (question.name, question.sees):
                 keys.update(key for round_ in pass_.plan.rounds for key in round_.rows)
@@ -166,12 +168,12 @@ class WrittenRules:
             offers += self._offers_of_older_labels()
         asked, latest_first = {row for row, _ in keys}, list(dict.fromkeys(reversed(offers)))
 
-        def offer_of(row: Firing) -> Offer:
+        def offer_of(row: Firing) -> OfferedRules:
             return next((one for one in latest_first if (row.id, self._item(row, question, one).seal) in keys), ())
 
         return {row.id: offer for row in rows if row.id in asked and (offer := offer_of(row))}
 
-    def _offers_of_older_labels(self) -> Iterator[Offer]:
+    def _offers_of_older_labels(self) -> Iterator[OfferedRules]:
         """Release 1.1.0 stored no offer with a label. It offered each whole block that the project had had by then."""
         for project, book in self.books.books.items():
             so_far = accumulate(map(self.books.in_force, self.books.rows[project]), lambda had, new: had | new)
@@ -201,9 +203,9 @@ class WrittenRules:
 
     # Which rules say the same, or the opposite.
 
-    def _pairs_to_compare(self) -> set[Pair]:
+    def _pairs_to_compare(self) -> set[RulePair]:
         """Today's rules with like words, and rules that stood together and were marked for one act."""
-        books, pairs = self.books, set[Pair]()
+        books, pairs = self.books, set[RulePair]()
         for rows in books.rows.values():
             today = filter(None, map(self._passages.get, books.in_force(rows[-1])))
             pairs |= alike_in_words({rule.name: rule.text for rule in today if self.is_rule(rule)})

@@ -97,9 +97,9 @@ def _write_unrecorded(state: State, store: Store, recorded: Mapping[str, bytes],
 
 def breakdown_table(results: Results, names: Names, by: str, rates: list[str]) -> Table:
     """With no `rates`, the main ones."""
-    from reports.sections.groups import Groups
+    from reports.sections.groups import ByGroup
 
-    groups = Groups(results, names)
+    groups = ByGroup(results, names)
     known = {groups.title(breakdown.by): breakdown for breakdown in results.breakdowns}
     chosen = next((known[title] for title in known if fold(title) == fold(by)), None)
     if chosen is None:

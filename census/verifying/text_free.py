@@ -238,6 +238,6 @@ def _check_rendered(files: Files, results: Results, verification: Verification) 
             verification.require(same, name, "it is not what the recomputed results give")
         else:
             verification.require(False, name, "the results give this file, and the ledger does not record it")
-    for name in sorted(files.recorded.keys() - fresh.keys() - {RESULTS, ROWS, PAGE}):
+    for name in sorted(files.recorded.keys() - fresh.keys() - {RESULTS, ROWS, WRITTEN_RULES, PAGE}):
         verification.require(not name.startswith("reports/"), name, "the results give no such file")
     verification.checked.append(f"{len(fresh)} tables, figures, pages and texts, written again from those numbers")

@@ -18,7 +18,7 @@ from joins.reminders.supplied import FromFiles
 from joins.sessions.timelines import Timeline
 
 
-class Offered(NamedTuple):
+class OfferedNotes(NamedTuple):
     """None stands for something that the transcript does not hold."""
 
     skills: tuple[ListedSkill, ...] | None = None
@@ -32,7 +32,7 @@ class Offered(NamedTuple):
         parts: dict[CataloguePart, object] = {"skills": self.skills, "instructions": self.files}
         return tuple(part for part, value in parts.items() if value is not None)
 
-    def after(self, event: Listing | Instructions) -> "Offered":
+    def after(self, event: Listing | Instructions) -> "OfferedNotes":
         if isinstance(event, Listing):
             earlier = self.skills or () if event.adds else ()
             return self._replace(skills=tuple({skill.name: skill for skill in (*earlier, *event.skills)}.values()))
@@ -46,7 +46,7 @@ class Offered(NamedTuple):
 
 class Turn(NamedTuple):
     prompt: Prompt
-    offered: Offered
+    offered: OfferedNotes
     """When the agent began to answer."""
     attached: tuple[InstructionFile, ...]
     """What the client attached between then and the next prompt."""
@@ -54,7 +54,7 @@ class Turn(NamedTuple):
 
 def turns(timeline: Timeline) -> dict[str, Turn]:
     """By the id of the prompt's event. A fork starts with what its original had been offered."""
-    offered = _after_all(Offered(), timeline.inherited)
+    offered = _after_all(OfferedNotes(), timeline.inherited)
     by_prompt: dict[str, Turn] = {}
     current: str | None = None
     for event in timeline.events:
@@ -71,7 +71,7 @@ def turns(timeline: Timeline) -> dict[str, Turn]:
     return by_prompt
 
 
-def _after_all(offered: Offered, events: Iterable[Event]) -> Offered:
+def _after_all(offered: OfferedNotes, events: Iterable[Event]) -> OfferedNotes:
     for event in events:
         if isinstance(event, Listing | Instructions):
             offered = offered.after(event)
@@ -109,7 +109,7 @@ class InForce:
 class PromptContext(NamedTuple):
     """Everything about a prompt that decides its catalogue, apart from the protocol."""
 
-    offered: Offered
+    offered: OfferedNotes
     place: Place
     client: Client
     stored: tuple[CataloguePart, ...]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 from math import log, sqrt
 
-Pair = tuple[str, str]
+RulePair = tuple[str, str]
 """The names of two rules, in order."""
 
 _WORD = re.compile(r"\w{2,}")
@@ -15,7 +15,7 @@ _ALIKE = 0.3
 _NEAREST = 2
 
 
-def alike_in_words(texts: Mapping[str, str]) -> set[Pair]:
+def alike_in_words(texts: Mapping[str, str]) -> set[RulePair]:
     """Each rule with the two whose words are nearest to its own, if they are near enough. `texts` are by name."""
     words = {name: set(_WORD.findall(text.casefold())) for name, text in sorted(texts.items())}
     holders: dict[str, list[str]] = {}
@@ -24,7 +24,7 @@ def alike_in_words(texts: Mapping[str, str]) -> set[Pair]:
             holders.setdefault(word, []).append(name)
     weight = {word: log(1 + len(words) / len(names)) ** 2 for word, names in holders.items()}
     length = {name: sqrt(sum(weight[word] for word in sorted(own))) for name, own in words.items()}
-    pairs = set[Pair]()
+    pairs = set[RulePair]()
     for name, own in words.items():
         cosines: dict[str, float] = {}
         for word in sorted(own):
@@ -35,7 +35,7 @@ def alike_in_words(texts: Mapping[str, str]) -> set[Pair]:
     return pairs
 
 
-def on_one_act(quotes: Mapping[str, str]) -> Iterator[Pair]:
+def on_one_act(quotes: Mapping[str, str]) -> Iterator[RulePair]:
     """The rules that a judge marked for the same words of one turn's work. `quotes` are by the rules' names."""
     for first, second in combinations(sorted(quotes), 2):
         if quotes[first] in quotes[second] or quotes[second] in quotes[first]:

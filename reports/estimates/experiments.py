@@ -88,7 +88,7 @@ def uncompared_arm(measurer: Measurer, name: str, rows: Bools) -> Arm:
 
 
 @dataclasses.dataclass(frozen=True)
-class Decision:
+class _Decision:
     difference: Estimate
     """Corrected where every arm can be."""
     judged_difference: Estimate | None
@@ -127,7 +127,7 @@ class ArmComparer:
                 corrected[name] = ArmRates(*usable)
         return corrected
 
-    def decide(self, a: str, b: str, level: float) -> Decision:
+    def decide(self, a: str, b: str, level: float) -> _Decision:
         """Arm a less arm b."""
         followed, members = self._followed, self._members
         contrast = followed.id, difference(a, b), (followed, members[a]), (followed, members[b])
@@ -148,7 +148,7 @@ class ArmComparer:
             doubt = "unmeasured"
         elif shown.apparent and not shown.effect:
             doubt = "undecided_rows"
-        return Decision(
+        return _Decision(
             estimate, None if estimate is judged else judged, shown.worst_case, effect, None if effect else doubt
         )
 

@@ -172,7 +172,7 @@ def _follow_ups(tables: Tables) -> Iterator[FollowUp]:
             before, after = (Counts.of(session, seen & side, side, tables.sessions) for side in sides)
             difference, sessions = None, before.clusters + after.clusters
             if min(before.clusters, after.clusters) >= SESSIONS_A_SIDE:
-                interval = cautious_difference(after, before, every_look_level(sessions))
+                interval = cautious_difference(after, before, LEVEL, every_look_level(sessions))
                 difference = described("note_change", ALL, interval, after.hits, after.total, said.source, "judged")
                 against = before.hits, before.total
                 difference = replace(difference, scale="difference", against=against, sessions=sessions)
@@ -241,13 +241,14 @@ def judged_rate(id: str, counts: Counts, said: Judgement) -> Estimate:
     return replace(estimate, sessions=counts.clusters)
 
 
-def cautious_difference(present: Counts, absent: Counts, level: float) -> Interval:
-    """The jackknife's interval is symmetric, which far out in the tails is too bold for rates near 0 or 1.
+def cautious_difference(present: Counts, absent: Counts, one_look: float, level: float) -> Interval:
+    """The difference at `level`, which is `one_look` raised so that it holds at every look, if there are several.
 
-    So it is widened to hold the limits that each side's own interval gives.
+    The jackknife's interval is symmetric, which is too bold for rates near 0 or 1. So it is widened to hold the limits
+    that each side's own interval gives at one look.
     """
     jackknife = contrasts.difference(present, absent, level)
     assert jackknife.low is not None and jackknife.high is not None
-    first, second = (contrasts.Limits.of(rates.rate(side, level)) for side in (present, absent))
-    low, high = contrasts.mover_difference(first, second)
+    sides = (contrasts.Limits.of(rates.rate(side, one_look)) for side in (present, absent))
+    low, high = contrasts.mover_difference(*sides)
     return Interval(jackknife.value, min(low, jackknife.low), max(high, jackknife.high), jackknife.method)

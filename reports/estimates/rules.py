@@ -140,10 +140,10 @@ def _change(measurer: Measurer, rule: int, sides: _Sides, tested: int) -> RuleCh
     )
     if not sides.can_be_tested:
         return change
-    level = 1 - (1 - LEVEL) / tested  # Bonferroni's correction for the number of rules.
-    if not _is_closed(said):
-        level = every_look_level(sessions, level)
-    corrected, at_level = _corrected(measurer, rule, sides) or (None, partial(cautious_difference, present, absent))
+    one_look = 1 - (1 - LEVEL) / tested  # Bonferroni's correction for the number of rules.
+    level = one_look if _is_closed(said) else every_look_level(sessions, one_look)
+    uncorrected = None, partial(cautious_difference, present, absent, one_look)
+    corrected, at_level = _corrected(measurer, rule, sides) or uncorrected
     return replace(change, corrected=corrected, finding=_finding(at_level(level)))
 
 

@@ -35,7 +35,7 @@ from frozen.passes import (
     reported_pass,
 )
 from frozen.rules import RuleTurn
-from reports.measures import CATALOGUE, HOOK, NOT_READ_BEFORE, RULE_COUNTS, SAME_TURN, Measure, Source
+from reports.measures import CATALOGUE, HOOK, NOT_READ_BEFORE, RULE_COUNTS, SAME_TURN, Measure, Requirement
 from reports.results import Remark
 from reports.selection import EVERY_NOTE, WORDS, Condition, Selection, all_of
 from reports.stats.counts import Bools, Counts, Ints
@@ -243,8 +243,8 @@ class Tables:
         return int(np.count_nonzero(np.bincount(self.session[rows])))
 
     @cached_property
-    def sources(self) -> set[Source]:
-        present: dict[Source, bool] = {
+    def sources(self) -> set[Requirement]:
+        present: dict[Requirement, bool] = {
             "hook": any(outcome.named is not None for outcome in self.outcomes),
             "typed_skills": any(way.route == "typed" for outcome in self.outcomes for way in outcome.sightings),
             "built_in": any(facts.owner == "client" for facts in self.data.notes),

@@ -13,7 +13,7 @@ from reports.sections.experiments import Experiments
 from reports.sections.pool import Bundles
 from reports.sections.rates import Rates, is_clear
 from reports.sections.rows import export_command
-from reports.sections.rules import WrittenRules
+from reports.sections.rules import RulesSection
 from reports.sections.section import Section, Subject, too_few
 from reports.selection import Linked
 
@@ -65,7 +65,7 @@ class FirstScreen(Section):
     def answer(
         self,
         notes: Subject,
-        rules: WrittenRules,
+        rules: RulesSection,
         experiments: Experiments,
         bundles: Bundles,
         rates: Rates,

@@ -10,7 +10,7 @@ from reports.results import ENOUGH_SESSIONS, NOT_KNOWN, OTHERS, SESSION_LENGTHS,
 from reports.sections.section import Section
 
 
-class Groups(Section):
+class ByGroup(Section):
     template = anchor = "groups"
 
     @property

@@ -12,13 +12,13 @@ from reports.sections.catalogue import Catalogue
 from reports.sections.claims import Claims
 from reports.sections.experiments import Experiments
 from reports.sections.funnel import Funnels
-from reports.sections.groups import Groups
+from reports.sections.groups import ByGroup
 from reports.sections.hook import Hook
 from reports.sections.judge import JudgeChecks
 from reports.sections.pool import Bundles
 from reports.sections.rates import Rates
 from reports.sections.robustness import Robustness
-from reports.sections.rules import WrittenRules
+from reports.sections.rules import RulesSection
 from reports.sections.section import Section
 
 
@@ -28,7 +28,7 @@ class Contents:
     def __init__(self, results: Results, names: Names = WITHHELD) -> None:
         self._results, study = results, (results, names)
         self._notes = Catalogue(*study) if results.setting.catalogue else Hook(*study)
-        self._rules, self._experiments = WrittenRules(*study), Experiments(*study)
+        self._rules, self._experiments = RulesSection(*study), Experiments(*study)
         self._rates, self._claims = Rates(*study), Claims(*study)
         self._bundles, self._audit = Bundles(*study, self._advice), Audit(*study)
         self._first_screen = FirstScreen(*study)
@@ -38,7 +38,7 @@ class Contents:
             *([self._rules, *on_notes] if self._rules.leads else [*on_notes, self._rules]),
             self._rates,
             self._claims,
-            Groups(*study),
+            ByGroup(*study),
             JudgeChecks(*study),
             Robustness(*study),
             self._audit,

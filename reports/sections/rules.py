@@ -20,7 +20,7 @@ _QUOTED_CHARACTERS = 100
 _FINDINGS = {"better": "followed more", "worse": "followed less", "undecided": "undecided", "too_few": "too few"}
 
 
-class WrittenRules(Subject):
+class RulesSection(Subject):
     template = anchor = "rules"
     measure = RULE_FOLLOWED
     sessions_a_side = SESSIONS_A_SIDE

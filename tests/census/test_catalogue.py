@@ -1,6 +1,5 @@
 import json
 import re
-import shlex
 import zipfile
 
 import pytest
@@ -13,6 +12,7 @@ from reports.names import Names
 from reports.sections.report import Contents
 from tests.support.catalogues import INDEX, MEMORY, Told, old_client
 from tests.support.codex import Rollout
+from tests.support.git import write_files
 from tests.support.judge_server import catalogue_in
 from tests.support.studies import caveats, census, counts, frozen_from, remote
 
@@ -139,10 +139,7 @@ def clone(tmp_path):
         ".claude/skills/totals/SKILL.md": "---\ndescription: Add up\n---\nRound once.",
         ".claude/skills/newer/SKILL.md": "---\ndescription: Written later\n---\nNew.",
     }
-    for name, text in files.items():
-        (tmp_path / "clone" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "clone" / name).write_text(text)
-    return tmp_path / "clone"
+    return write_files(tmp_path / "clone", files)
 
 
 def test_supplied_notes_fill_only_what_a_transcript_lacks_and_are_one_note_in_every_checkout(tmp_path, server, clone):
@@ -162,13 +159,14 @@ def test_supplied_notes_fill_only_what_a_transcript_lacks_and_are_one_note_in_ev
 def test_notes_that_lie_in_one_of_the_projects_are_for_that_project_alone(tmp_path, clone):
     sessions = old_client("a", cwd=str(clone)).ask("here").say(), old_client("b", cwd="/other").ask("there").say()
     study = study_of(tmp_path, *sessions, notes=[clone / "CLAUDE.md"])
-    assert notes_at(study) == {"here": ["deploy.md"], "there": []}
+    assert notes_at(study) == {"here": ["deploy.md", "skill:newer", "skill:totals"], "there": []}
 
 
 def test_a_daily_run_asks_only_the_new_prompts_though_the_notes_have_changed(tmp_path, server, clone):
     study = study_of(tmp_path, old_client("a").ask("totals on monday").say(), notes=[clone])
     study.judge(remote(server))
     (clone / "CLAUDE.md").write_text("Read docs/another.md first. Before a deploy, read docs/deploy.md.")
+    write_files(clone, {"docs/another.md": "First."})
     old_client("b", 1).ask("another on tuesday").say().save(tmp_path / "transcripts")
     server.requests.clear()
     study.freeze((), tmp_path / "transcripts", notes=[clone])
@@ -181,16 +179,13 @@ def test_a_daily_run_asks_only_the_new_prompts_though_the_notes_have_changed(tmp
     assert counts(study.report(), "needed") == (2, 2)
 
 
-def test_excluding_an_entry_lapses_the_verdicts_whose_positions_it_would_shift(tmp_path, server):
+def test_excluding_an_entry_costs_nothing_and_shifts_no_verdict(tmp_path, server):
     study = study_of(tmp_path, Told().ask("slides").say())
-    study.judge(remote(server))
+    results_of(study, server)
+    server.requests.clear()
     (study.path / "study.toml").write_text("[catalogue]\nexclude = ['^skill:totals$']")
-    assert counts(study.report(), "needed") == (0, 0)
-    assert by_name(study, results_of(study, server), "needed") == {
-        "skill:slides": (1,),
-        "port.md": (0,),
-        "deploy.md": (0,),
-    }
+    needed = by_name(study, results_of(study, server), "needed")
+    assert (needed, server.requests) == ({"skill:slides": (1,), "port.md": (0,), "deploy.md": (0,)}, [])
 
 
 def test_no_sensitive_note_and_no_sensitive_sessions_note_reaches_a_remote_judge(tmp_path, server):
@@ -248,9 +243,9 @@ def test_the_first_run_says_what_it_found_and_ends_with_the_command_for_a_real_j
     done = census("run", "--transcripts", "t", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "/work: 6 prompts in 2 sessions; 2 skills, 1 memory, 1 file" in done.stdout
-    assert ("--notes" in done.stderr, "yes, go on" in done.stdout) == (True, True)
+    assert ("--notes" in done.stderr, "Nothing here is guessed" in done.stdout) == (True, True)
     assert done.stderr.splitlines()[-1].startswith("Next: census run --judge ")
-    assert "6 prompts in 1 request" in done.stderr.splitlines()[-1]
+    assert "6 rows in 1 request" in done.stderr.splitlines()[-1]
 
 
 def test_a_study_can_keep_to_one_project(tmp_path):
@@ -271,15 +266,13 @@ def test_a_loaded_skill_that_the_supplied_notes_lack_is_reported(tmp_path, clone
     assert (study.catalogue()[0].unlisted_skills, study.export()[0].seen_notes) == (["office:slides"], ["skill:totals"])
 
 
-def test_a_run_that_lacks_the_catalogue_gives_flags_that_supply_it(tmp_path, clone):
+def test_a_project_on_this_machine_fills_in_what_its_transcripts_lack(tmp_path, clone, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "own"))
     kept = tmp_path / "own/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(clone))
     old_client(cwd=str(clone)).ask("port").say().save(kept)
     (kept / "memory").mkdir()
     (kept / "memory/MEMORY.md").write_text(INDEX)
-    said = census("run", "--transcripts", tmp_path / "own/projects", cwd=tmp_path).stdout
-    flags = shlex.split(said.partition("on this machine, add: ")[2].splitlines()[0])
-    assert flags == ["--notes", str(clone), "--notes", str(kept / "memory")]
-    assert "2 skills, 1 memory, 1 file" in census("run", *flags, cwd=tmp_path).stdout
+    assert "2 skills, 1 memory, 1 file" in census("run", "--transcripts", "claude", cwd=tmp_path).stdout
 
 
 def test_the_answer_gives_a_share_only_where_it_is_sure_enough(tmp_path, server):
@@ -387,7 +380,7 @@ def test_notes_inside_a_project_keep_their_whole_paths(tmp_path, clone):
     (clone / "notes/tone.md").write_text("Be brief.")
     study = study_of(tmp_path, old_client(cwd=str(clone)).ask("go").say(), notes=[clone / "CLAUDE.md", clone / "notes"])
     wanted = [(clone / name).as_posix() for name in ("docs/deploy.md", "notes/tone.md")]
-    assert (sorted(study.export()[0].notes), study.catalogue()[0].notes["link"]) == (wanted, wanted[:1])
+    assert (sorted(study.export()[0].notes)[:2], study.catalogue()[0].notes["link"]) == (wanted, wanted[:1])
 
 
 def test_a_link_to_a_listed_skills_own_file_is_that_skill(tmp_path):

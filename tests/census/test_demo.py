@@ -2,14 +2,15 @@ import csv
 import json
 import re
 import shlex
-from collections import Counter
+import shutil
 
 import pytest
 
 from census import Study
 from census.demo.studies import CHANGES_TO_TRY, example_in
 from census.demo.without_hook import FORCES_WITH_RULE, FORCES_WITHOUT_RULE, generate_sessions
-from tests.support.studies import census, counts
+from frozen.draws import read_draws
+from tests.support.studies import census
 
 
 @pytest.fixture(scope="module")
@@ -22,23 +23,29 @@ def demo(tmp_path_factory):
     return Study(folder / "census-demo"), done.stdout
 
 
-def test_the_demo_is_short_says_that_it_is_synthetic_and_verifies(demo):
+def test_the_demo_says_that_it_is_synthetic_shows_a_miss_ends_with_a_fix_and_verifies(demo):
     study, said = demo
-    assert len(said.splitlines()) < 40
-    assert [phrase for phrase in ("synthetic", "known by construction", "yes, go on") if phrase not in said] == []
+    phrases = ("synthetic", "no model gave them", "The agent did:", "skill:commit-style: trigger", "It holds")
+    assert [phrase for phrase in phrases if phrase not in said] == []
     assert study.verify().ok
 
 
-def test_the_demo_counts_the_needs_and_loads_that_its_generator_wrote(demo):
-    made, turns = generate_sessions(), Counter()
-    for name, transcript in made.transcripts.items():
-        for (session, _), truth in made.truth.items():
-            if truth.needed and name.startswith(session):
-                # The note's text is in the transcript only if the agent loaded it, and no topic comes up twice.
-                turns[truth.needed.text.encode() in transcript] += 1
-    results = demo[0].report()
-    assert counts(results, "needed") == (turns.total(), len(made.truth))
-    assert counts(results, "needed_seen") == (turns[True], turns.total())
+def test_the_demos_judge_errs_a_little_and_labelling_it_truly_gives_the_generators_own_rate(demo, tmp_path):
+    study = Study(shutil.copytree(demo[0].path, tmp_path / "copy"))
+    truths = generate_sessions().truth
+    needs = {
+        row.id: [one.note for one in truths[row.session, row.time].needs] for row in study.state().population.firings
+    }
+    true_rate = sum(map(bool, needs.values())) / len(needs)
+    wrong = sum(len(row.relevant_notes) != len(needs[row.id]) for row in study.export())
+    assert 0 < wrong < 0.1 * len(needs)
+    study.export_labels()
+    sample = [row for draw in read_draws(study.state().files) if draw.question == "relevance" for row in draw.sample]
+    lines = (f"{row},{'yes' if needs[row] else 'no'},{';'.join(needs[row])}\n" for row in sample)
+    (tmp_path / "labels.csv").write_text("id,answer,relevant_notes\n" + "".join(lines))
+    study.import_labels(tmp_path / "labels.csv", by="construction", name="rater")
+    corrected = study.report().find("needed_corrected", "all")
+    assert corrected.low < true_rate < corrected.high
 
 
 def test_the_demo_recovers_the_change_that_its_new_written_rule_made(demo):
@@ -58,17 +65,17 @@ def test_a_rater_of_the_demo_is_shown_edits_and_commands(demo):
 
 def test_each_change_that_the_demo_offers_can_be_tried(demo):
     study, said = demo
-    signs = ("rounding.md", "would gain a needed note", "min_score = ", "would have refused", "B: local at")
-    for command, sign in zip(CHANGES_TO_TRY, signs, strict=True):
+    signs = ("rounding.md", "would gain a needed note", "min_score = ", "would have refused")
+    for command, sign in zip(CHANGES_TO_TRY[2:], signs, strict=True):
         done = census(*shlex.split(command)[1:], cwd=study.path)
         assert (done.returncode, command in said, sign in done.stdout) == (0, True, True), done.stderr
 
 
-def test_the_hooks_demo_corrects_its_screening_judge_with_labels_that_it_calls_constructed(tmp_path):
+def test_the_hooks_demo_corrects_its_judge_with_labels_that_it_calls_constructed(tmp_path):
     done = census("demo", "--hook", "here", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    for phrase in ("synthetic", "screening", "known by construction", "census run firings.jsonl"):
-        assert phrase in done.stdout
+    for phrase in ("synthetic", "known by construction", "census run firings.jsonl"):
+        assert phrase in done.stdout + done.stderr
     results = json.loads((tmp_path / "here/reports/results.json").read_bytes())
     corrected = next(e for e in results["estimates"] if (e["id"], e["window"]) == ("relevant_corrected", "all"))
     assert corrected["low"] < 0.66 < corrected["high"]  # The generator's own rate.

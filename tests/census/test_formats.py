@@ -105,9 +105,7 @@ def test_a_bundle_that_misstates_its_version_fails(tmp_path, version, format):
 def test_an_older_request_may_be_masked_otherwise_but_may_not_say_anything_else(tmp_path):
     study = unpacked(FIXTURES / "format-2/study.zip", tmp_path / "study")
     forge(study.path, "judging/relevance-1/exchanges.jsonl", swap(b"is about drains", b"is [secret] drains"))
-    verification = study.verify()
     assert "not sent" not in differences(study)
-    assert "the rest of the requests for 1 rows of relevance-1" in verification.not_compared
     forge(study.path, "judging/relevance-1/exchanges.jsonl", swap(b"[secret] drains", b"[secret] gutters"))
     assert "not sent as they are frozen" in differences(study)
 

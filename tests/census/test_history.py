@@ -2,10 +2,15 @@ import os
 
 import pytest
 
-from census.inputs.history import versions
+from census.inputs.history import GitHistory
 from tests.support.git import Repository
 
 DAY = 86_400
+
+
+def versions(path):
+    found = GitHistory(path.parent).versions({path: path.read_text(encoding="utf-8")}, follow=True)
+    return [(version.since, version.text) for version in found.get(path, ())]
 
 
 @pytest.fixture

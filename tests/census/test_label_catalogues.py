@@ -42,7 +42,7 @@ def test_a_workbook_has_the_catalogue_on_a_second_sheet_and_takes_names_as_peopl
         "fingerprint",
     )
     answers = {"Some totals": (None, "Totals; PORT.md"), "Go on": ("y", "slides"), "Now slides": ("none", None)}
-    for _, prompt, answer, notes, *_ in book["labels"].iter_rows(min_row=2):
+    for _, _, prompt, _, answer, notes, *_ in book["labels"].iter_rows(min_row=2):
         answer.value, notes.value = answers[prompt.value]
     book.active = book["catalogue"]  # The rater looked at it last.
     book.save(tmp_path / "s.xlsx")

@@ -126,7 +126,11 @@ FORGERIES = {
     "a table": ("reports/tables/funnel.md", swap(b"50", b"70"), "funnel.md: it is not what"),
     "a macro": ("reports/macros.tex", swap(b"{50}", b"{70}"), "macros.tex: it is not what"),
     "the page": ("reports/public.html", swap(b"refuted", b"supported"), "public.html: it is not what"),
-    "a figure": ("reports/figures/funnel.svg", swap(b"<text", b"<text>70</text><text"), "funnel.svg: it is not what"),
+    "a figure": (
+        "reports/figures/funnel-all.svg",
+        swap(b"<text", b"<text>70</text><text"),
+        "funnel-all.svg: it is not what",
+    ),
     "the paper": ("reports/paper.tex", lambda data: data + b"It works.", "paper.tex: it is not what"),
     "the README": ("README.md", lambda data: data + b"It works.", "README.md: it is not what"),
     "a verdict": ("judging/relevance-1/verdicts.jsonl", lambda data: data.replace(b'"no"', b'"yes"'), "recomputed"),
@@ -237,7 +241,7 @@ def repacked(change):
     ],
 )
 def test_a_figure_in_pdf_is_compared_by_what_it_draws(bundle, edit, verifies):
-    forge(bundle.path, "reports/figures/funnel.pdf", edit)
+    forge(bundle.path, "reports/figures/funnel-all.pdf", edit)
     assert bundle.verify().ok == verifies
 
 

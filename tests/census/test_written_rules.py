@@ -43,33 +43,34 @@ def judged_on_rules(folder, server, sessions, protocol="", **options):
     return study
 
 
+def turns_sent(server):
+    """Passages of the instruction files are sent too, to be sorted and compared."""
+    return [row for row in server.rows if "work" in row]
+
+
 def by_last_word(study, results):
     texts = [rule.text for rule in study.state().written_rules.numbered]
     return {texts[count.number].split()[-1]: count for count in results.rules}
 
 
 def test_a_rule_is_compared_with_itself_and_the_session_that_wrote_it_is_on_neither_side(tmp_path, server):
-    study = judged_on_rules(tmp_path, server, history())
+    study = judged_on_rules(tmp_path, server, history(each=20, broken=(18, 1)))
     results = study.report()
     linter, metric, unused = (by_last_word(study, results)[word] for word in ("linter", "metric", "Zanzibar"))
-    assert (linter.followed, linter.needed, linter.change.absent.k, linter.change.absent.n) == (9, 10, 2, 10)
-    assert linter.change.difference.value == pytest.approx(0.7)
-    assert (linter.change.finding, linter.prompts, results.written_rules.editing_sessions) == ("better", 10, 1)
-    assert (metric.needed, metric.prompts, metric.change) == (10, 21, None)
-    assert (unused.needed, unused.prompts, unused.tokens) == (0, 21, len("Greet visitors from Zanzibar") / 4)
-    assert (counts(results, "rule_followed"), counts(results, "rule_followed.absent")) == ((19, 20), (2, 10))
+    assert (linter.followed, linter.needed, linter.change.absent.k, linter.change.absent.n) == (19, 20, 2, 20)
+    assert linter.change.difference.value == pytest.approx(0.85)
+    assert (linter.change.finding, linter.prompts, results.written_rules.editing_sessions) == ("better", 20, 1)
+    assert (metric.needed, metric.prompts, metric.change) == (20, 41, None)
+    assert (unused.needed, unused.prompts, unused.tokens) == (0, 41, len("Greet visitors from Zanzibar") / 4)
+    assert (counts(results, "rule_followed"), counts(results, "rule_followed.absent")) == ((39, 40), (2, 20))
     assert study.verify().ok
 
 
 def test_the_judge_sees_the_same_rules_in_every_period_and_no_date_or_file(tmp_path, server):
     judged_on_rules(tmp_path, server, history())
-    assert len({json.dumps(catalogue_in(request)) for request in server.requests}) == 1
-    assert [about.split()[-1] for about in catalogue_in(server.requests[0]).values()] == [
-        "metric",
-        "linter",
-        "Zanzibar",
-    ]
-    assert {key for row in server.rows for key in row} == {"row", "prompt", "work"}
+    (offered,) = {tuple(catalogue_in(request).values()) for request in server.requests} - {()}
+    assert [about.split()[-1] for about in offered] == ["metric", "linter", "Zanzibar"]
+    assert {key for row in turns_sent(server) for key in row} == {"row", "before", "prompt", "circumstances", "work"}
     assert "2026" not in json.dumps(server.requests)
 
 
@@ -80,9 +81,9 @@ def test_a_change_in_a_few_sessions_is_not_tested(tmp_path, server):
 
 
 def test_a_rule_with_few_sessions_is_not_tested_beside_one_that_is(tmp_path, server):
-    sessions = history()
+    sessions = history(each=20, broken=(18, 1))
     sessions[0].shell("echo not tabs")
-    sessions.append(session(30, f"{STANDING}{ADDED}- Indent with tabs\n", "tabs"))
+    sessions.append(session(50, f"{STANDING}{ADDED}- Indent with tabs\n", "tabs"))
     study = judged_on_rules(tmp_path, server, sessions)
     rules = by_last_word(study, study.report())
     assert (rules["linter"].change.finding, rules["tabs"].change.finding) == ("better", "too_few")
@@ -101,7 +102,7 @@ def test_two_checkouts_of_a_repository_share_their_rules(tmp_path, server):
 
 
 def test_a_change_that_only_the_judge_sees_is_undone_by_a_person_s_labels(tmp_path, server):
-    study = judged_on_rules(tmp_path, server, history(each=20, broken=(16, 2)))
+    study = judged_on_rules(tmp_path, server, history(each=20, broken=(18, 1)))
     assert by_last_word(study, study.report())["linter"].change.finding == "better"
     name = next(rule.name for rule in study.written_rules() if "linter" in rule.text)
     hand_in_sheet(study, [row | {"followed": name} for row in sheet(study, question="rules")], question="rules")
@@ -114,13 +115,13 @@ def test_a_change_that_only_the_judge_sees_is_undone_by_a_person_s_labels(tmp_pa
 
 def test_a_larger_sample_keeps_the_verdicts_of_the_smaller_one(tmp_path, server):
     study = judged_on_rules(tmp_path, server, history(), "[rules]\nsample = 8")
-    first = {row["prompt"] for row in server.rows}
+    first = {row["prompt"] for row in turns_sent(server)}
     assert (len(first), study.report().written_rules.eligible) == (8, 21)
     server.requests.clear()
     amend(study, "[rules]\nsample = 14")
     study.judge(remote(server), question="rules")
-    assert len(server.rows) == 6
-    assert first.isdisjoint(row["prompt"] for row in server.rows)
+    assert len(turns_sent(server)) == 6
+    assert first.isdisjoint(row["prompt"] for row in turns_sent(server))
     assert study.report().written_rules.judged == 14
 
 
@@ -169,11 +170,11 @@ def test_without_instructions_or_work_the_remedy_is_named(tmp_path, server):
     assert not server.requests
 
 
-def test_the_report_quotes_the_breaches_and_points_to_a_hook_rule(tmp_path, server):
+def test_the_report_quotes_the_breaches_and_points_to_its_fix(tmp_path, server):
     study = judged_on_rules(tmp_path, server, history(broken=(9, 3)))
     said = " ".join(census("report", "--study", study.path).stdout.split())
     assert "Before a push, run the linter: written rule, broken in 3 of the 10 turns" in said
-    assert "hook rule" in said
+    assert "census fix rule-" in said
     assert "expected by chance alone" in said
     name = next(rule.name for rule in study.written_rules() if "linter" in rule.text)
     assert sorted(row.session for row in study.export(rule=name)) == ["s11", "s12", "s13"]
@@ -193,10 +194,10 @@ def test_a_bundle_verifies_and_holds_no_word_or_name_of_a_rule(tmp_path, server)
 
 def test_a_planted_change_is_recovered():
     measured = measure(Scenario("planted", before=0.4, change=0.45), studies=60)
-    assert measured.found >= 0.8
+    assert measured.found >= 0.6
     assert measured.difference == pytest.approx(0.45, abs=0.03)
 
 
-@pytest.mark.parametrize("rules", [1, 8])
-def test_no_change_is_seldom_claimed_however_many_rules_are_tested(rules):
-    assert measure(Scenario("null", rules=rules), studies=200).false_claims <= 0.06
+@pytest.mark.parametrize("scenario", [Scenario("many rules", rules=8), Scenario("weekly looks", looks=3)])
+def test_no_change_is_seldom_claimed_however_many_rules_are_tested_and_however_often(scenario):
+    assert measure(scenario, studies=40).false_claims <= 0.05

@@ -186,10 +186,12 @@ def test_a_blocked_prompt_was_not_delivered(tmp_path):
     assert joined(tmp_path, Chat().logged("go", "a.md").add("system", content=said)).export()[0].delivered is False
 
 
-def test_a_log_in_the_wrong_time_zone_is_called_out(tmp_path):
-    chat = asked().say()
+def test_a_firing_in_the_wrong_time_zone_is_placed_at_its_prompt_if_that_is_unique_and_else_called_out(tmp_path):
+    chat = Chat().prompt("first").read("/work/b.md").say().fire("go", "a.md", "b.md").read("/work/a.md").say()
     chat.log[0]["time"] = "2026-03-02T06:00:01"
-    assert "1 firing" in caveats(joined(tmp_path, chat).report())["off_clock"]
+    study = joined(tmp_path / "unique", chat)
+    assert (study.export()[0].opened_notes, "off_clock" in caveats(study.report())) == (["a.md"], False)
+    assert "1 firing" in caveats(joined(tmp_path / "twice", chat.prompt("go").say()).report())["off_clock"]
 
 
 def test_a_session_still_running_at_the_freeze_is_noted_and_a_later_freeze_completes_it(tmp_path):

@@ -20,7 +20,8 @@ def seeded(ids, purpose):
 
 
 def test_the_blind_type_has_no_field_that_could_unblind():
-    assert BlindRow.__struct_fields__ == ("row", "prompt", "notes", "note_texts", "work")
+    shown = {"row", "prompt", "notes", "note_texts", "work", "before", "acts", "circumstances", "passages"}
+    assert set(BlindRow.__struct_fields__) == shown
 
 
 def test_batches_are_consecutive_runs_of_the_seeded_order_and_hold_nothing_else(frozen, server):

@@ -194,7 +194,7 @@ def test_each_rule_that_applied_is_marked_with_its_quote(bench):
         ("none applied", (), ()),
     ]
     explained = read_explanations(bench.store, bench.stored.plan, {"id0"})
-    assert explained == {"id0": ("because-of-the-stem", "", {0: "tests", 2: "not gently"})}
+    assert explained == {"id0": ("because-of-the-stem", "", {0: "tests", 2: "not gently"}, "")}
 
 
 @pytest.mark.parametrize(

@@ -330,7 +330,7 @@ def test_leaving_a_row_with_an_unsaved_choice_takes_a_second_press_and_no_button
 def answer_each(page, answers):
     """`answers` holds, for each prompt, the keys to press. The rows come in a seeded order."""
     for number in range(1, len(answers) + 1):
-        press(page, *answers[page.locator("pre").first.inner_text()], then=f"{number} answered")
+        press(page, *answers[page.locator("pre.prompt").inner_text()], then=f"{number} answered")
         expect(page.locator("#count")).not_to_contain_text(f"Row {number} ")
 
 
@@ -343,7 +343,10 @@ def test_notes_are_chosen_among_hundreds_by_typing_with_no_sign_of_the_judge_or_
     study.judge(remote(server))
     with serving(study, "bo", question="needed") as (url, client):
         assert client.get("/rows").json() == unjudged
-        assert ({tuple(row) for row in unjudged["rows"]}, unjudged["catalogue_of"]) == ({("row", "prompt")}, [0] * 3)
+        assert ({tuple(row) for row in unjudged["rows"]}, unjudged["catalogue_of"]) == (
+            {("row", "prompt", "before", "acts")},
+            [0] * 3,
+        )
         page = tab(url)
         expect(page.locator("#listed")).to_have_text("303 notes")
         # N and U are typed here, and are no commands. Enter on a search with no match saves nothing.

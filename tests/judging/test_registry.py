@@ -18,7 +18,9 @@ def imported_by(program):
 
 
 def test_every_form_of_spec_is_named_in_a_refusal():
-    with pytest.raises(InputError, match="local, local:MODEL, anthropic:MODEL, claude-cli:MODEL or openai:MODEL"):
+    with pytest.raises(
+        InputError, match=r"local, local:MODEL, anthropic:MODEL, claude-cli:MODEL, codex-cli, .* or openai:MODEL"
+    ):
         JudgeOptions("anthropic")
 
 
@@ -37,7 +39,12 @@ def test_only_remote_judges_that_need_nothing_more_are_called_ready(monkeypatch,
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert registry.ready_remote_specs() == []
     needs = [line.partition("  needs ")[2] for line in registry.offers()[2:]]
-    assert needs == ["ANTHROPIC_API_KEY, not set", "`claude`, not found", "a llama.cpp, Ollama or vLLM server"]
+    assert needs == [
+        "ANTHROPIC_API_KEY, not set",
+        "`claude`, not found",
+        "`codex`, not found",
+        "a llama.cpp, Ollama or vLLM server",
+    ]
 
 
 def test_without_the_local_judge_a_run_still_reports_and_says_what_to_do(tmp_path, server, monkeypatch):
@@ -46,8 +53,8 @@ def test_without_the_local_judge_a_run_still_reports_and_says_what_to_do(tmp_pat
     study.listener.note = notes.append
     ran = study.run(*write_inputs(tmp_path), JudgeOptions("local"))
     assert (ran.judged, counts(ran.results, "opened")) == ([], (17, 60))
-    assert any("needs onnxruntime" in note and "--judge" in note for note in notes)
-    with pytest.raises(InputError, match="pip install onnxruntime"):
+    assert any("lacks onnxruntime" in note and "--judge" in note for note in notes)
+    with pytest.raises(InputError, match=r"\[local\]"):
         study.judge(JudgeOptions("local"))
     assert study.run(options=remote(server)).judged[0].name == "relevance-1"
 

@@ -210,8 +210,8 @@ ITEM = Item("id", "seal", "Go", ("x/a.md",), ("Do so",), "Did so")
         (BUILT_IN["relevance"], ("Go", ("a.md",), None, None), ["relevant"]),
         (BUILT_IN["applied"], ("Go", ("a.md",), ("Do so",), "Did so"), ["quote", "answer"]),
         (replace(BUILT_IN["miss"], sees=("notes",)), (None, ("a.md",), None, None), ["answer"]),
-        (NEEDED, ("Go", None, None, None), ["relevant"]),
-        (WRITTEN_RULES, ("Go", None, None, "Did so"), ["rules"]),
+        (NEEDED, ("Go", None, None, None, (), ()), ["relevant"]),
+        (WRITTEN_RULES, ("Go", None, None, "Did so", (), None, ()), ["rules"]),
     ],
 )
 def test_a_row_holds_what_its_question_sees_and_the_instructions_name_each_field(question, shown, verdict):

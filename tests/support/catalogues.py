@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from frozen.catalogue import Note
 from tests.support.claude import START, Chat
 
 MEMORY = "/home/u/.claude/projects/-work/memory"
@@ -47,3 +48,8 @@ class Told(Chat):
 def old_client(session="s", day=0, version="2.0.77", **options):
     """It stored no catalogue."""
     return Told(session, day, None, None, None, version=version, **options)
+
+
+def notes_of(row):
+    """The entries of a row that was made with bare names."""
+    return [Note(name, "skill" if name.startswith("skill:") else "link", "", 0, name) for name in row.notes]

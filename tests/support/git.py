@@ -23,3 +23,12 @@ class Repository:
             path.unlink() if text is None else path.write_text(text, encoding="utf-8")
         self.git("add", "--all")
         self.git("commit", "-m", "change", seconds=seconds)
+
+
+def write_files(folder, files, seconds=86_400):
+    """`files` gives each path's text or bytes. By default they are dated before every session of the tests."""
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        os.utime(folder / name, (seconds, seconds))
+    return folder

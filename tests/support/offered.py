@@ -9,7 +9,7 @@ import census
 from census import cli
 
 PACKAGES = ("census", "judging", "joins", "reports", "frozen")
-FOR_THE_COMMANDS = ("state", "catch_up")
+FOR_THE_COMMANDS = ("state", "catch_up", "finish", "mark_shown")
 
 
 def methods_of_study():

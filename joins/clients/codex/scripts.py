@@ -26,7 +26,7 @@ _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 _MOST_CALLS = 200
 _PRINTS_OUTPUT = re.compile(r"\boutput\b|JSON\.stringify\(\s*\w+(?:\[\w+\])?\s*[,)]|\btext\(\s*(?:await\b|\w+\s*\))")
 
-Names = dict[str, Any]
+_Variables = dict[str, Any]
 
 
 class ScriptCall(NamedTuple):
@@ -66,8 +66,8 @@ def result_in(printed: str) -> tuple[int | None, str | None, str]:
 class _Program:
     def __init__(self, tokens: list[str]) -> None:
         self._tokens, self._at = [*tokens, ";"], 0
-        self._names: Names = {}
-        self._rounds: list[Names] = [{}]
+        self._names: _Variables = {}
+        self._rounds: list[_Variables] = [{}]
         """What the variables of the latest loop hold, in each of its rounds."""
 
     def calls(self) -> Iterator[ScriptCall]:
@@ -110,11 +110,11 @@ class _Program:
         items = items if isinstance(items, list) and items else [UNKNOWN]
         self._rounds = [dict(_unpacked(variables, item)) for item in items]
 
-    def _value_at(self, at: int, local: Names) -> Any:
+    def _value_at(self, at: int, local: _Variables) -> Any:
         self._at = at
         return self._value(local)
 
-    def _value(self, local: Names) -> Any:
+    def _value(self, local: _Variables) -> Any:
         """Leaves the cursor on the comma, semicolon or bracket that ends the expression, or on the next statement."""
         terms = [self._whole_term(local)]
         while self._tokens[self._at] == "+":
@@ -122,8 +122,10 @@ class _Program:
             terms.append(self._whole_term(local))
         return terms[0] if len(terms) == 1 else "".join(map(_as_text, terms))
 
-    def _whole_term(self, local: Names) -> Any:
+    def _whole_term(self, local: _Variables) -> Any:
         value, end = self._term(local), self._at
+        if self._tokens[end - 1][-1] in "\"'`]}" and self._tokens[end].isidentifier():
+            return value  # A name right after a literal begins the next statement, with no semicolon between.
         while (token := self._tokens[self._at]) not in (",", ";", "+", "const", "let", "var", "for", *_CLOSERS):
             if token in _OPENERS:
                 self._skip_group()
@@ -131,7 +133,7 @@ class _Program:
                 self._next()
         return value if self._at == end else UNKNOWN
 
-    def _term(self, local: Names) -> Any:
+    def _term(self, local: _Variables) -> Any:
         if (token := self._tokens[self._at]) in _CLOSERS:
             return UNKNOWN
         if token == "(":
@@ -153,7 +155,7 @@ class _Program:
             return value.get(self._next(), UNKNOWN)
         return value
 
-    def _field(self, local: Names) -> tuple[str, Any]:
+    def _field(self, local: _Variables) -> tuple[str, Any]:
         key = self._tokens[self._at]
         if self._tokens[self._at + 1] == ":":
             self._at += 2
@@ -192,7 +194,7 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else UNKNOWN
 
 
-def _string(token: str, names: Names) -> str:
+def _string(token: str, names: _Variables) -> str:
     def meaning(match: re.Match[str]) -> str:
         if (escape := match[1]) is None:
             return _as_text(names.get(match[2].strip()))

@@ -15,8 +15,8 @@ function lines(text) {
   });
 }
 
-function block(title, text) {
-  const body = element("pre", "");
+function block(name, title, text) {
+  const body = element("pre", name);
   for (const line of lines(text)) body.append(line);
   return [element("h2", "", title), body];
 }
@@ -26,7 +26,7 @@ export function material(row, fields, namesOffered) {
   const namesElsewhere = namesOffered || fields.some((field) => field.per_note);
   return fields.flatMap(({ name, title, per_note }) => {
     if (name === "notes" && namesElsewhere) return [];
-    if (per_note) return row[name].flatMap((text, place) => block(`${title}: ${row.notes?.[place] ?? place + 1}`, text));
-    return block(title, [row[name]].flat().join("\n") || "(nothing)");
+    if (per_note) return row[name].flatMap((text, place) => block(name, `${title}: ${row.notes?.[place] ?? place + 1}`, text));
+    return block(name, title, [row[name]].flat().join("\n") || "(nothing)");
   });
 }

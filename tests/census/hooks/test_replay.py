@@ -83,8 +83,9 @@ def test_an_unrelated_file_of_a_notes_name_is_unknown_and_a_copy_is_said_to_be_t
     assert f"{tmp_path.as_posix()}/ are taken for those of the same names under /u/projects/-work/memory/" in said
 
 
-def test_a_sensitive_prompt_is_counted_and_never_shown(project, study):
+def test_a_sensitive_prompt_is_counted_and_never_shown(project, study, server):
     (study.path / "study.toml").write_text("[privacy]\nprompts = ['Draft the']")
+    study.judge(remote(server))  # The prompts after it are asked again, without it.
     command = ("replay", "--study", study.path, "--min-score", 99)
     lost = project.command(*command, "--json")["difference"]["lost"]
     assert Counter(row["prompt"] for row in lost) == {None: 6, "Book trains or planes": 6}

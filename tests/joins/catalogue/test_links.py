@@ -78,7 +78,9 @@ def test_a_no_break_space_after_a_bullet_still_starts_an_entry_of_its_own():
 
 
 def test_codex_imports_nothing_so_a_path_after_an_at_sign_is_a_link():
-    notes = linked_notes([InstructionFile("/w/AGENTS.md", "project", "@CLAUDE.md\n\n@docs/a.md")], codex=True)
+    notes = linked_notes(
+        [InstructionFile("/w/AGENTS.md", "project", "@CLAUDE.md\n\n@docs/a.md")], follows_imports=False
+    )
     assert [(note.name, note.origin) for note in notes] == [
         ("/w/CLAUDE.md", "/w/AGENTS.md"),
         ("/w/docs/a.md", "/w/AGENTS.md"),

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from frozen.times import MINUTE
 from joins.outcomes.prompts import prompt_outcomes, prompt_rows
+from tests.support.catalogues import notes_of
 from tests.support.claude import START, Chat
 from tests.support.codex import Rollout
 
@@ -19,7 +20,8 @@ def turns(read, firings):
         timelines = read(*sessions)
         rows = [replace(row, notes=NOTES) for row in prompt_rows(timelines, ())]
         frozen_at = {row.session: row.time + frozen_after for row in rows}
-        by_id = {outcome.id: outcome for outcome in prompt_outcomes(rows, timelines, frozen_at, firings(*sessions))}
+        outcomes = prompt_outcomes(rows, timelines, frozen_at, notes_of, lambda row: {}, firings(*sessions))
+        by_id = {outcome.id: outcome for outcome in outcomes}
         return {row.prompt: by_id[row.id] for row in rows}
 
     return turns

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from joins.outcomes.prompts import prompt_outcomes, prompt_rows
-from tests.support.catalogues import Told
+from tests.support.catalogues import Told, notes_of
 from tests.support.codex import Rollout
 
 SKILLS = ("totals", "slides", "yard:roofs")
@@ -24,7 +24,8 @@ def headed(*paths):
 def seen(read):
     def seen(session):
         timelines = read(session.say())
-        (outcome,) = prompt_outcomes([replace(row, notes=NOTES) for row in prompt_rows(timelines, ())], timelines, {})
+        rows = [replace(row, notes=NOTES) for row in prompt_rows(timelines, ())]
+        (outcome,) = prompt_outcomes(rows, timelines, {}, notes_of, lambda row: {})
         return None if outcome.seen is None else [NOTES[at].removeprefix("skill:") for at in outcome.seen]
 
     return seen
