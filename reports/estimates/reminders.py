@@ -29,7 +29,7 @@ from reports.results import (
 from reports.selection import all_of
 from reports.stats import contrasts, rates
 from reports.stats.counts import Bools, Counts
-from reports.stats.interval import Interval
+from reports.stats.interval import LEVEL, Interval
 from reports.stats.looks import every_look_level
 
 _FEWEST_SESSIONS = 2

@@ -171,13 +171,13 @@ def test_without_instructions_or_work_the_remedy_is_named(tmp_path, server):
 
 
 def test_the_report_quotes_the_breaches_and_points_to_its_fix(tmp_path, server):
-    study = judged_on_rules(tmp_path, server, history(broken=(9, 3)))
+    study = judged_on_rules(tmp_path, server, history(each=20, broken=(20, 3)))
     said = " ".join(census("report", "--study", study.path).stdout.split())
-    assert "Before a push, run the linter: written rule, broken in 3 of the 10 turns" in said
+    assert "Before a push, run the linter: written rule, broken in 3 of the 20 turns" in said
     assert "census fix rule-" in said
     assert "expected by chance alone" in said
     name = next(rule.name for rule in study.written_rules() if "linter" in rule.text)
-    assert sorted(row.session for row in study.export(rule=name)) == ["s11", "s12", "s13"]
+    assert sorted(row.session for row in study.export(rule=name)) == ["s21", "s22", "s23"]
     assert "not linter" in (study.path / "reports/report.html").read_text(encoding="utf-8")
 
 
