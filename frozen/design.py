@@ -79,7 +79,7 @@ def recorded_design(entries: Sequence[Entry]) -> Design | None:
     return design_in(entry) if entry else None
 
 
-PROJECT, MODEL, CLIENT_VERSION, SNAPSHOT = "project", "model", "client_version", "snapshot"
+PROJECT, MODEL, CLIENT, CLIENT_VERSION, SNAPSHOT = "project", "model", "client", "client_version", "snapshot"
 SESSION_LENGTH = "session_length"
 STUDY = "study"
 """In a pooled report: the bundle that a row came from."""

@@ -202,6 +202,8 @@ class ListedSkill(Record, frozen=True):
     """Its SKILL.md, where the listing says."""
     alias: str | None = None
     """A second name that loads it."""
+    built_in: bool = False
+    """The listing says that it comes with the client."""
 
 
 class Listing(_Event, frozen=True, tag="listing"):

@@ -11,7 +11,7 @@ from tests.support.studies import WINDOWS, new_study, remote, write_inputs
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-FOREIGN = ("ANTHROPIC", "CLAUDE", "OPENAI", "CODEX", "FORCE_COLOR", "TTY_")
+FOREIGN = ("ANTHROPIC", "CLAUDE", "OPENAI", "CODEX", "COPILOT", "GEMINI", "XDG_", "FORCE_COLOR", "TTY_")
 MODEL_CACHE = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 
 

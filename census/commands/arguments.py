@@ -31,7 +31,7 @@ Transcripts = Annotated[
     list[str] | None,
     typer.Option(
         metavar="PATH",
-        help=f"A folder or file of transcripts, or the word {WORDS} for that client's usual place. Repeatable.",
+        help=f"A folder or file of transcripts, or a word for a client's usual place: {WORDS}. Repeatable.",
     ),
 ]
 Name = Annotated[str | None, typer.Option("--name", metavar="NAME", help="The snapshot's name.")]

@@ -83,7 +83,7 @@ def found_notes(projects: Mapping[str, Collection[Client]], places: Sequence[Pat
 
 
 def _of_the_user(client: Client, projects: tuple[str, ...], reading: Reading) -> Iterator[Supplied]:
-    home = client.home_folder()
+    home = client.notes_folder()
     reader = _Reader(home, None, reading)
     reader.add_home(home, [client])
     for folder in client.notes.skill_folders:
@@ -133,7 +133,7 @@ def _files_in(folder: Path) -> list[Path]:
 def _homes() -> dict[Path, Client]:
     """Where each client keeps what the user has written for every project."""
     usual = {(Path.home() / client.home).resolve(): client for client in CLIENTS.values()}
-    return usual | {client.home_folder().resolve(): client for client in CLIENTS.values()}
+    return usual | {client.notes_folder().resolve(): client for client in CLIENTS.values()}
 
 
 def _project_root(source: Path) -> Path | None:

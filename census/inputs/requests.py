@@ -12,7 +12,6 @@ from census.inputs.sources import (
     STANDARD_INPUT,
     LogSource,
     Sources,
-    Stamp,
     changed_at,
     hook_data,
     hook_log_here,
@@ -29,6 +28,7 @@ from frozen.hook_data import FIRINGS
 from frozen.ledger import LEDGER
 from frozen.records import sha256
 from frozen.snapshots import Snapshot
+from joins.clients.scan import Stamp, find_transcripts
 
 AnyPath = str | Path
 
@@ -124,8 +124,6 @@ def for_run(named: Named, history: History, listener: Listener) -> FreezeRequest
 
 def transcript_files(places: Sequence[Path], study: Path) -> list[str]:
     """Less the study's own files, which lie in the same folder under `--transcripts .`."""
-    from joins.clients.scan import find_transcripts
-
     root = study.resolve()
     folders = (f"{root / name}{os.sep}" for name in ("frozen", "judging", "joins", "reports"))
     own = (*folders, f"{root}{os.sep}.", str(root / LEDGER))

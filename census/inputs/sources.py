@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -24,6 +23,7 @@ from frozen.hook_data import CONFIG, FIRINGS, FOLDER
 from frozen.hook_folder import log_identity, logged_private_paths, private_paths
 from frozen.records import Record, decode, encode, sha256
 from frozen.snapshots import SOURCES, Snapshot
+from joins.clients.scan import Stamp
 
 OPENS = "opens"
 STANDARD_INPUT = "standard input"
@@ -183,19 +183,6 @@ def kept_note_text(logs: Sequence[LogSource], note_hash: str) -> str | None:
 
 
 LAST_FREEZE = ".last-freeze.json"
-
-
-class Stamp(NamedTuple):
-    """What the file system says of a file. No write leaves it the same, even one that restores the file's date."""
-
-    size: int
-    modified: int
-    changed: int
-
-    @classmethod
-    def of(cls, path: str) -> Self:
-        status = os.stat(path)
-        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 class ReadFile(Record, frozen=True, array_like=True):

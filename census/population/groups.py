@@ -4,9 +4,10 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from census.population.union import Population
-from frozen.design import CLIENT_VERSION, COLUMN_NAMES, MODEL, PROJECT, SNAPSHOT, column_grouping
+from frozen.design import CLIENT, CLIENT_VERSION, COLUMN_NAMES, MODEL, PROJECT, SNAPSHOT, column_grouping
 from frozen.events import Prompt
 from frozen.firings import Firing
+from joins.clients.registry import client_of
 from joins.outcomes.rebuild import by_session
 from joins.reminders.projects import UNKNOWN_PROJECT, places
 from joins.sessions.timelines import Timeline
@@ -16,7 +17,7 @@ class Groups:
     """A grouping in which every row has the same value says nothing, and is left out."""
 
     def __init__(self, population: Population, columns: Sequence[str]) -> None:
-        self._groupings = [PROJECT, MODEL, CLIENT_VERSION, SNAPSHOT, *map(column_grouping, range(len(columns)))]
+        self._groupings = [PROJECT, MODEL, CLIENT, CLIENT_VERSION, SNAPSHOT, *map(column_grouping, range(len(columns)))]
         shared: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._values = {row: shared.setdefault(values, values) for row, values in _values(population, columns)}
         # Groups are numbered in the order of the rows' ids, so a number says nothing of a name or a rate.
@@ -59,6 +60,7 @@ def _values(population: Population, columns: Sequence[str]) -> Iterator[tuple[st
             known = (
                 "" if project == UNKNOWN_PROJECT else project,
                 prompt.model if prompt else "",
+                client_of(prompt.version).title if prompt else "",
                 prompt.version if prompt else "",
                 first_snapshot.get(firing.id, ""),
             )

@@ -191,7 +191,9 @@ class _Freeze:
         if self._scanned.unread:
             raise InputError(min(self._scanned.unread.values()))
         where = ", ".join(map(str, request.places))
-        problem = f"No {TITLES} transcript was recognised in {where} ({len(outlines)} .jsonl files)."
+        problem = (
+            f"No transcript was recognised in {where} ({len(outlines)} .jsonl files). These can be read: {TITLES}."
+        )
         if not request.logs or self._catalogue:
             raise InputError(f"{problem} Check the path.")
         self._state.listener.note(f"Warning: {problem} The outcomes of these firings are unknown.")
@@ -247,10 +249,11 @@ class _Freeze:
             # A study's kind cannot be changed later, and here it would be a guess.
             raise InputError(
                 f"{shown} stored neither a hook's text nor the skills and memory in force. If you had a "
-                f"hook, name its log: {name_the_log}. For a census of skills and memory, add --notes PATH."
+                f"hook, name its log: {name_the_log}. For a census of skills and memory, add --notes PATH, "
+                "or use `census run`."
             )
         self._state.listener.note("No hook named a note in these transcripts, so each human prompt is a row.")
-        if versions:
+        if versions and not self._request.for_run:
             self._state.listener.note(
                 f"{shown} stored none of a hook's text. If you had a hook, name its log in a new study: {name_the_log}"
             )

@@ -13,7 +13,7 @@ from msgspec.structs import astuple, replace
 
 from census.inputs.logs.reader import read_log
 from census.inputs.requests import FreezeRequest
-from census.inputs.sources import ReadFile, Stamp
+from census.inputs.sources import ReadFile
 from census.listener import Listener
 from census.population.state import State
 from census.population.union import unite
@@ -23,7 +23,7 @@ from frozen.firings import Firing, LoggedRead, LogTally
 from frozen.snapshot_writer import Packed, SnapshotWriter, pack
 from frozen.snapshots import each_once, snapshots
 from frozen.times import MINUTE, SECOND
-from joins.clients.scan import read_transcript, scanning, still_holds
+from joins.clients.scan import Stamp, read_transcript, scanning, still_holds
 
 _BY_TIME = attrgetter("time", "id")
 _PROMPT_IN_KEY = 30

@@ -82,7 +82,7 @@ def _expiring(frozen: Sequence[Snapshot], named: Sequence[Path]) -> int:
     sources = [sources_of(snapshot) for snapshot in frozen]
     sizes = {path: size for source in sources for path, size in source.sizes.items()}
     earlier = {path for source in sources for place in source.places if (path := Path(place)).exists()}
-    stats = ((path, os.stat(path)) for path in find_transcripts([*named, *earlier]))
+    stats = ((path, os.stat(path)) for path in filter(os.path.isfile, find_transcripts([*named, *earlier])))
     old = times.now() - WARNING_DAYS * times.DAY
     return sum(
         bool(stat.st_size) and stat.st_size != sizes.get(path) and stat.st_mtime * 1000 < old for path, stat in stats

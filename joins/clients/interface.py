@@ -12,7 +12,7 @@ from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 if TYPE_CHECKING:
     from frozen.catalogue import CataloguePart
@@ -20,6 +20,14 @@ if TYPE_CHECKING:
     from joins.clients.lines import Lines
     from joins.clients.note_rules import NoteRules
     from joins.clients.reruns import PastPrompt
+
+
+class DatabaseReader(Protocol):
+    """Each function raises OSError where the database cannot be read."""
+
+    def sessions_in(self, database: str) -> list[str]: ...
+    def size_and_time(self, database: str, session: str) -> tuple[int, int]: ...
+    def read_session(self, database: str, name: str, detail: bool) -> "Transcript": ...
 
 
 class Client:
@@ -33,8 +41,14 @@ class Client:
     """Below the user's home folder, unless `home_variable` names another."""
     folders: tuple[str, ...]
     """Where the transcripts are, below `home`."""
-    signature: re.Pattern[bytes]
+    signature: re.Pattern[bytes] | None = None
     """Found near the start of this client's files, and of no other's."""
+    other_files: re.Pattern[str] | None = None
+    """The names of its transcripts that do not end in .jsonl."""
+    database: re.Pattern[str] | None = None
+    """The name of a file that holds many sessions. Its reader then has the functions of `DatabaseReader`."""
+    other_homes: tuple[str, ...] = ()
+    """Folders besides `home` in which it has a folder of skills, below a project or the user's home."""
 
     judges: tuple[str, ...] = ()
     """The kinds of judge that send text to the company which has had this client's sessions already."""
@@ -52,19 +66,27 @@ class Client:
     def home_folder(self) -> Path:
         return Path(os.environ.get(self.home_variable) or Path.home() / self.home)
 
+    def notes_folder(self) -> Path:
+        """Where the user keeps skills and instructions for every project."""
+        return self.home_folder()
+
     def places(self) -> list[Path]:
         """Those of its usual folders that exist, or else the first, so that an error can name it."""
         folders = [self.home_folder() / name for name in self.folders]
         return [folder for folder in folders if folder.exists()] or folders[:1]
 
     def recognises(self, start: bytes) -> bool:
-        return self.signature.search(start) is not None
+        return self.signature is not None and self.signature.search(start) is not None
 
     @cached_property
     def read(self) -> Callable[["Lines", str, bool], "Transcript"]:
         """From a file's lines, its name, and whether the scan is a detailed one. Imported late, to keep help quick."""
         reader = import_module(f"{type(self).__module__}.reader")
         return cast(Callable[["Lines", str, bool], "Transcript"], reader.read)
+
+    @cached_property
+    def database_reader(self) -> DatabaseReader:
+        return cast(DatabaseReader, import_module(f"{type(self).__module__}.reader"))
 
     @cached_property
     def notes(self) -> "NoteRules":
@@ -83,9 +105,6 @@ class Client:
     def stored(self, version: str) -> tuple["CataloguePart", ...]:
         """What this version writes in a transcript whenever there is any. The rest comes from the project's files."""
         return ()
-
-    def why_not_stored(self, part: "CataloguePart") -> str:
-        return f"{self.title} does not store them"
 
     def stores_hook_text(self, version: str) -> bool:
         return False

@@ -28,7 +28,9 @@ _MAX_SALVAGE_TRIES = 200
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Every client starts its rows with one of these keys; inside a JSON string the quotes would be escaped.
 _ROW_START = re.compile(r'\{\s*"(?:parentUuid|type|timestamp)"')
-_CALL = re.compile('"(?:tool_use|function_call|custom_tool_call|local_shell_call|CommandExecution)"')
+_CALL = re.compile(
+    '"(?:tool_use|tool.execution_start|function_call|custom_tool_call|local_shell_call|CommandExecution)"'
+)
 _UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _LENIENT = json.JSONDecoder(strict=False)
 
@@ -182,11 +184,11 @@ EventPlace = tuple[str, str, int, int]
 """An event's id, session, time and line."""
 
 
-def value_of(raw: Raw | str) -> Any:
+def value_of(raw: Raw | str | bytes) -> Any:
     """The JSON value, or None where it is not valid."""
     try:
         return msgspec.json.decode(raw)
-    except (msgspec.DecodeError, RecursionError):
+    except _UNDECODABLE:
         return None
 
 

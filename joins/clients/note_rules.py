@@ -53,6 +53,8 @@ class NoteRules:
     """Whether it looks for instruction files in every parent folder, and not only up to the repository's root."""
     import_hops = 4
     """How far it follows a chain of `@` imports, if it follows any."""
+    needs_name = False
+    """It lists no skill whose front matter has no name."""
     built_in_folders: tuple[str, ...] = ()
     """Parts of the paths at which it keeps the skills that come with it."""
 
@@ -69,7 +71,8 @@ class NoteRules:
         """A skill with no description is not listed."""
         fields = top_of(text).fields
         name, about = fields.get("name") or name, fields.get("description", "")
-        return SkillEntry(f"{plugin}:{name}" if plugin else name, about, bool(about), bool(about))
+        is_whole = bool(about) and ("name" in fields or not self.needs_name)
+        return SkillEntry(f"{plugin}:{name}" if plugin else name, about, is_whole, is_whole)
 
     def built_in(self, listed: Sequence[ListedSkill]) -> Collection[str]:
         """The names of the skills that come with the client, where the listing gives no paths."""

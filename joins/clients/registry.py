@@ -7,17 +7,20 @@ from importlib import import_module
 from joins.clients.claude import CLIENT as CLAUDE_CODE
 from joins.clients.interface import Client
 
-_FOLDERS = ("codex", "claude")
+_FOLDERS = ("copilot", "gemini", "opencode", "codex", "claude")
 
 CLIENTS: dict[str, Client] = {
     client.id: client for client in (import_module(f"joins.clients.{name}").CLIENT for name in _FOLDERS)
 }
 """By their ids. A file is offered to each in this order."""
 
-TITLES = " or ".join(sorted(client.title for client in CLIENTS.values()))
-WORDS = " or ".join(sorted(client.word for client in CLIENTS.values()))
+TITLES = ", ".join(sorted(client.title for client in CLIENTS.values()))
+WORDS = ", ".join(sorted(client.word for client in CLIENTS.values()))
 
-SKILL_FOLDERS = (".agents/skills", *(f"{client.home}/skills" for client in CLIENTS.values()))
+SKILL_FOLDERS = (
+    ".agents/skills",
+    *(f"{home}/skills" for client in CLIENTS.values() for home in (client.home, *client.other_homes)),
+)
 """Where some client looks for skills, below a project or the user's home folder."""
 
 _WORKTREE_FOLDERS = "|".join(re.escape(client.worktrees) for client in CLIENTS.values() if client.worktrees)

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from io import BufferedIOBase
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import msgspec
 from blake3 import blake3
@@ -21,6 +21,7 @@ from blake3 import blake3
 from frozen.errors import InputError
 from frozen.events import READER_RULES, Transcript
 from frozen.records import decode, encode
+from joins.clients.interface import DatabaseReader
 from joins.clients.lines import Lines
 from joins.clients.registry import CLIENTS
 from joins.sessions.kept import KEPT_START, Kept
@@ -34,6 +35,8 @@ T = TypeVar("T")
 
 HEAD_BYTES = 256 * 1024
 _SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
+_OTHER_FILES = [client.other_files for client in CLIENTS.values() if client.other_files]
+_WITH_DATABASE = [client for client in CLIENTS.values() if client.database]
 _UNREADABLE = (OSError, EOFError, zlib.error, zstd.ZstdError)
 _FIRST_LOOK = 2048
 _WORTH_A_POOL = 32 * 1024 * 1024
@@ -54,6 +57,8 @@ def find_transcripts(places: Sequence[Path]) -> list[str]:
         real = os.path.realpath(place)
         if place.is_dir():
             files.update(_files_below(real, set()))
+        elif _keeper_of(real):
+            files.update(_sessions_in(real))
         else:
             files.add(real)
             files.update(map(str, holding(Path(real).parent.glob("agent-*.jsonl"), place.name.partition(".")[0])))
@@ -80,13 +85,52 @@ def _files_below(folder: str, seen: set[str]) -> Iterator[str]:
         path = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
         if entry.is_dir():
             yield from _files_below(path, seen)
-        elif entry.name.endswith(_SUFFIXES) and entry.is_file():
-            yield path
+        elif entry.name.endswith(_SUFFIXES) or any(pattern.fullmatch(entry.name) for pattern in _OTHER_FILES):
+            yield from [path] * entry.is_file()
+        elif _keeper_of(path):
+            yield from _sessions_in(path)
+
+
+def _keeper_of(database: str) -> DatabaseReader | None:
+    name = os.path.basename(database)
+    return next((one.database_reader for one in _WITH_DATABASE if one.database and one.database.fullmatch(name)), None)
+
+
+def _sessions_in(database: str) -> list[str]:
+    """Each session of a database is a transcript of its own, with the path `DATABASE/SESSION`.
+
+    So one project's sessions can be frozen without the others'. One path stands for a database that cannot be read.
+    """
+    keeper = _keeper_of(database)
+    try:
+        return [os.path.join(database, session) for session in (keeper.sessions_in(database) if keeper else ())]
+    except OSError:
+        return [os.path.join(database, "sessions")]
+
+
+class Stamp(NamedTuple):
+    """What is known of a transcript without reading it. Every write changes it, even one that restores its date."""
+
+    size: int
+    modified: int
+    """In nanoseconds."""
+    changed: int
+
+    @classmethod
+    def of(cls, path: str) -> Self:
+        database, session = os.path.split(path)
+        if keeper := _keeper_of(database):
+            size, time = keeper.size_and_time(database, session)
+            return cls(size, time * 1_000_000, 0)
+        status = os.stat(path)
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def read_transcript(path: str | Path, *, detail: bool = False) -> Transcript:
     """With `detail`, also replies, tokens, hook runs and the text that was written."""
     try:
+        if keeper := _keeper_of(os.path.dirname(path)):
+            return keeper.read_session(*os.path.split(path), detail)
         with _open(str(path)) as file:
             return _read(file, str(path), detail)
     except _UNREADABLE as error:
@@ -159,7 +203,7 @@ def scanning(paths: Sequence[str], read: Callable[[str], T]) -> Iterator[Iterato
 
 def _large(paths: Sequence[str]) -> bool:
     size = 0
-    return any((size := size + os.path.getsize(path)) > _WORTH_A_POOL for path in paths)
+    return any((size := size + os.path.getsize(path)) > _WORTH_A_POOL for path in filter(os.path.isfile, paths))
 
 
 def _follow_parent() -> None:

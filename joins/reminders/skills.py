@@ -26,7 +26,7 @@ def skill_note(skill: ListedSkill, owner: Owner | None = None) -> Note:
 
 def listed_notes(skills: Sequence[ListedSkill], rules: NoteRules, place: Place) -> Iterator[Note]:
     """A listing with no paths does not tell the project's skills from the user's."""
-    built_in = rules.built_in(skills)
+    built_in = {*rules.built_in(skills), *(skill.name for skill in skills if skill.built_in)}
     for skill in skills:
         if skill.name == OWN_SKILL or skill.about.startswith("Runs blind-census"):
             continue

@@ -249,6 +249,6 @@ def cautious_difference(present: Counts, absent: Counts, one_look: float, level:
     """
     jackknife = contrasts.difference(present, absent, level)
     assert jackknife.low is not None and jackknife.high is not None
-    sides = (contrasts.Limits.of(rates.rate(side, one_look)) for side in (present, absent))
-    low, high = contrasts.mover_difference(*sides)
+    first, second = (contrasts.Limits.of(rates.rate(side, one_look)) for side in (present, absent))
+    low, high = contrasts.mover_difference(first, second)
     return Interval(jackknife.value, min(low, jackknife.low), max(high, jackknife.high), jackknife.method)

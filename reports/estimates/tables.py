@@ -387,7 +387,7 @@ class Tables:
         if variant:
             rows, pairs = self._varied(rows, pairs, variant)
         pairs = _with_pair_words(rows, pairs)
-        rows = _with_words_from_pairs(rows, pairs)
+        rows = _with_words_from_pairs(rows, pairs, of_needs=self.kind is CATALOGUE)
         return self._with_rules(View(rows, pairs), judgements[RULES])
 
     def _departed(self, said: Judgement) -> pl.Expr:
@@ -515,10 +515,10 @@ def _with_pair_words(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     ).drop("key", "chosen")
 
 
-def _with_words_from_pairs(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
-    """`opened`, `seen` and `named` hold for a row if they hold for every note that it needed.
+def _with_words_from_pairs(rows: pl.DataFrame, pairs: pl.DataFrame, *, of_needs: bool) -> pl.DataFrame:
+    """With `of_needs`, `opened`, `seen` and `named` hold for a row if they hold for every note that it needed.
 
-    In a row that needed none, they hold if they do for any note.
+    In a row that needed none, and in a hook's firing, they hold if they do for any note.
     """
 
     def some(fact: pl.Expr | str, *known: str) -> pl.Expr:
@@ -539,7 +539,7 @@ def _with_words_from_pairs(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFr
     }
     words |= {word: some(word, "needed") for word in ("built_in_needed", "set_aside", *SET_ASIDE_BECAUSE)}
     words |= {kind: some(needed & pl.col(kind), "needed", kind) for kind in NOTE_KINDS}
-    needs_any = some(relevant)
+    needs_any = some(relevant) & of_needs
     for word in ("opened", "seen", "named"):
         words[f"any_{word}"] = some(word, word)
         words[word] = pl.when(needs_any).then(~some(relevant & ~pl.col(word), word)).otherwise(words[f"any_{word}"])

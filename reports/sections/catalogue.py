@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from frozen.catalogue import FLAW_MEANS, NOTE_KINDS, SKILL_PREFIX, Flaw
-from frozen.design import ALL
+from frozen.design import ALL, CLIENT
 from frozen.outcomes import SET_ASIDE_BECAUSE
 from reports import measures
 from reports import wording as words
@@ -56,6 +56,16 @@ class Catalogue(Subject):
     def seen_by_kind(self) -> dict[str, Estimate]:
         rates = {words.KINDS[kind][1]: self.best(of_kind(NEEDED_SEEN, kind)) for kind in NOTE_KINDS}
         return {kinds: rate for kinds, rate in rates.items() if rate}
+
+    @property
+    def seen_by_client(self) -> dict[str, Estimate]:
+        groups = (
+            group for breakdown in self.results.breakdowns if breakdown.by == CLIENT for group in breakdown.groups
+        )
+        rates = {
+            self.names.group(CLIENT, one.group): one.find(NEEDED_SEEN, self.window) for one in groups if one.group >= 0
+        }
+        return {client: rate for client in sorted(rates) if (rate := rates[client])}
 
     @cached_property
     def uses(self) -> list[NoteUse]:

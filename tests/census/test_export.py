@@ -22,8 +22,8 @@ def joined(judged):
 def test_a_condition_selects_only_the_rows_where_it_is_known_to_hold(joined):
     wanted = {
         "machine": 6,
-        "human and relevant and not opened": 28,
-        "relevant and any_seen and not seen": 3,
+        "human and relevant and not opened": 25,
+        "relevant and seen and not relevant_seen": 3,
         "relevant_seen": 12,
         "human and relevant and unknown(seen)": 10,
         "irrelevant and opened": 2,

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,7 @@ class Desk:
         self.env = {
             "PATH": f"{self.programs}{os.pathsep}{os.defpath}",
             "HOME": str(self.home),
+            "PWD": str(self.project),
             "CLAUDE_CONFIG_DIR": str(self.home / ".claude"),
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "ANTHROPIC_API_KEY": "dummy-key",
@@ -96,12 +98,24 @@ def desk(tmp_path, server):
 
 
 @pytest.fixture
-def office(desk, program):
-    """A desk with the real client, which runs only where it can reach nothing but loopback."""
-    client = program("CENSUS_TEST_CLAUDE")
-    routes = Path("/proc/net/route").read_text().splitlines()[1:]
-    addresses = Path("/proc/net/if_inet6").read_text().splitlines() if Path("/proc/net/if_inet6").exists() else []
-    if any("lo" not in line.split() for line in routes + addresses):
-        pytest.fail("Run this in a network namespace that has only loopback; see tests/real/README.md")
-    (desk.programs / "claude").symlink_to(client)
-    return desk
+def install(desk, program):
+    """Puts a real client on the desk's PATH. It runs only where it can reach nothing but loopback."""
+
+    def install(name):
+        client = program(f"CENSUS_TEST_{name.upper()}")
+        routes = Path("/proc/net/route").read_text().splitlines()[1:]
+        addresses = Path("/proc/net/if_inet6").read_text().splitlines() if Path("/proc/net/if_inet6").exists() else []
+        if any("lo" not in line.split() for line in routes + addresses):
+            pytest.fail("Run this in a network namespace that has only loopback; see tests/real/README.md")
+        (desk.programs / name).symlink_to(client)
+        if not (desk.programs / "node").exists():
+            (desk.programs / "node").symlink_to(shutil.which("node"))
+        return desk
+
+    return install
+
+
+@pytest.fixture
+def office(install):
+    """A desk with the real Claude Code."""
+    return install("claude")

@@ -1,4 +1,7 @@
-"""A Messages API on loopback that plays the agent from a script, and the judge from a rule."""
+"""A model on loopback that plays the agent from a script, and the judge from a rule.
+
+It speaks Anthropic's Messages API, OpenAI's Responses API for Codex, and Google's for Gemini CLI.
+"""
 
 import json
 import threading
@@ -16,7 +19,7 @@ def texts(value):
 
 
 def rows_in(request):
-    for text in texts(request["messages"]):
+    for text in texts(request.get("messages") or request.get("input")):
         if text.startswith('[{"') and '"row"' in text:
             return json.loads(text)
     return None
@@ -52,8 +55,8 @@ class Scripted(ThreadingHTTPServer):
         return [(bool(b.get("is_error")), "\n".join(texts(b["content"]))) for b in blocks if b["type"] == "tool_result"]
 
     def block(self, request):
-        tools = [tool["name"] for tool in request.get("tools", [])]
-        answered = "tool_result" in texts(request["messages"])
+        tools = [tool.get("name") for tool in request.get("tools", [])]
+        answered = "tool_result" in texts(request.get("messages"))
         if (rows := rows_in(request)) and not answered:
             verdicts = [{"row": row["row"], "reason": "By rule.", "relevant": _relevant(row)} for row in rows]
             if "StructuredOutput" not in tools:
@@ -66,6 +69,26 @@ class Scripted(ThreadingHTTPServer):
         return {"type": "tool_use", "id": f"toolu_{next(self.numbers):04}", "name": name, "input": given}
 
 
+def _openai(block):
+    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": block.get("text")}]}
+    usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+    yield {"type": "response.output_item.done", "item": item}
+    yield {"type": "response.completed", "response": {"id": "resp", "usage": usage}}
+
+
+def _google(block):
+    part = (
+        {"text": block["text"]}
+        if "text" in block
+        else {"functionCall": {"name": block["name"], "args": block["input"]}}
+    )
+    usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+    yield {
+        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+        "usageMetadata": usage,
+    }
+
+
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
@@ -74,6 +97,11 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.posts += 1
         self.server.credentials.add(self.headers["x-api-key"] or self.headers["authorization"])
+        if self.path.endswith("/responses") or "GenerateContent" in self.path:
+            self.server.requests.append(request)
+            events = (_openai if "input" in request else _google)(self.server.block(request))
+            stream = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
+            return self.reply(200, stream, {"content-type": "text/event-stream"})
         if not self.path.partition("?")[0].endswith("/v1/messages"):
             return self.reply(
                 404, json.dumps({"type": "error", "error": {"type": "not_found_error", "message": "No."}})

@@ -10,7 +10,6 @@ from census.commands.output import explain, warn
 from frozen.catalogue import CataloguePart
 from frozen.outcomes import UNKNOWN_BECAUSE, Unknown
 from frozen.snapshots import findings_of
-from joins.clients.registry import CLIENTS
 from reports.wording import KINDS, count
 
 if TYPE_CHECKING:
@@ -125,10 +124,10 @@ def _say_what_is_unknown(found: Sequence[ProjectCatalogue]) -> None:
     unknown = sum((Counter(project.unknown) for project in found), Counter[CataloguePart]())
     for source, (what, flags) in _SOURCES.items():
         if unknown[source]:
-            why = "; ".join(
-                client.why_not_stored(source) for client in CLIENTS.values() if source not in client.stored("")
+            warn(
+                f"{what} are unknown at {count(unknown[source], 'prompt')}: their transcripts do not hold them, and "
+                f"their project's files were not found. Supply them with {flags}"
             )
-            warn(f"{what} are unknown at {count(unknown[source], 'prompt')}: {why}. Supply them with {flags}")
     if unlisted := sorted({skill for project in found for skill in project.unlisted_skills}):
         names = ", ".join(unlisted[:_MOST_SKILLS_NAMED]) + " and others" * (len(unlisted) > _MOST_SKILLS_NAMED)
         warn(

@@ -39,9 +39,6 @@ class ClaudeCode(Client):
     def stored(self, version: str) -> tuple["CataloguePart", ...]:
         return tuple(part for part, first in _FIRST_TO_STORE.items() if version_numbers(version) >= first)
 
-    def why_not_stored(self, part: "CataloguePart") -> str:
-        return f"Claude Code has stored them only since {'.'.join(map(str, _FIRST_TO_STORE[part]))}"
-
     def stores_hook_text(self, version: str) -> bool:
         return not _LAST_WITH_HOOK_MESSAGES < version_numbers(version) < _FIRST_WITH_ATTACHMENTS
 
