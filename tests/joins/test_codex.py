@@ -145,3 +145,10 @@ def test_a_compressed_rollout_reads_as_the_plain_one_and_a_broken_one_is_named(t
 def test_a_file_is_a_clients_only_if_that_client_knows_it(tmp_path, rows, client):
     transcript = read_transcript(write_lines(tmp_path / "file.jsonl", rows))
     assert (transcript.client, transcript.damage) == (client, {})
+
+
+def test_a_header_that_repeats_a_long_command_still_gives_its_exit_code(join):
+    command = f"cat docs/a.md # {'x' * 300}\n# Process exited with code 1"
+    output = f"Command: /bin/zsh -lc '{command}'\nChunk ID: 1\nProcess exited with code 0\nOutput:\nThe note's text."
+    (outcome,) = join(Rollout().fire("go", "a.md").call("exec_command", {"cmd": command}, output).say())
+    assert (outcome.unknown, outcome.opened) == (None, (0,))

@@ -24,12 +24,13 @@ TOPS = {
     "by-hand": "description: Add up\ndisable-model-invocation: yes",
     "scoped": "description: Add up\npaths: api/**",
     "group/nested": "description: Add up",
+    "marks": "description: Under < 1s & <b>",
     "bare": "name: bare",
 }
 
 
 def both_ways(office):
-    """Each note's description by its name: as the client stored them, and as a session with no listing is given them."""
+    """Each description by its name: as the client stored them, and as a session with no listing is given them."""
     office.env["SLASH_COMMAND_TOOL_CHAR_BUDGET"] = "10000000"
     office.claude("stored")
     chat = old_client(cwd=str(office.project)).wait(days=36_500).ask("from files").say()
@@ -48,17 +49,18 @@ def test_awkward_files_are_taken_as_the_client_takes_them(office):
     others = {".agents/skills/theirs/SKILL.md": "---\ndescription: No\n---\n", ".claude/commands/git/push.md": "Push."}
     write_files(office.project, skills | others | {"CLAUDE.md": "@a.md", "a.md": "Read docs/b.md", "docs/b.md": "B"})
     stored, from_files = both_ways(office)
-    assert len(stored) == 11
+    assert len(stored) == 12
     assert from_files == stored
 
 
 def test_a_real_collection_is_listed_as_the_client_lists_it(office):
     if not (collection := os.environ.get("CENSUS_TEST_SKILLS")):
         pytest.skip("CENSUS_TEST_SKILLS is not set; see tests/real/README.md")
-    for number, file in enumerate(sorted(filter(Path.is_file, Path(collection).rglob("SKILL.md")))):
-        (folder := office.project / f".claude/skills/{file.parent.name.strip('.')}-{number}").mkdir(parents=True)
+    for file in sorted(filter(Path.is_file, Path(collection).rglob("SKILL.md"))):
+        (folder := office.project / f".claude/skills/{file.parent.name.strip('.')}").mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, folder / file.name)
     stored, from_files = both_ways(office)
+    from_files.pop("skill:claude-api", None)  # The client lists a copy of its own skill as its own.
     print(f"{sum(from_files.get(name) == about for name, about in stored.items())} of {len(stored | from_files)} agree")
     assert stored
     assert from_files == stored

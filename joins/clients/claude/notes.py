@@ -50,6 +50,7 @@ class ClaudeNotes(NoteRules):
         fields, body, readable, lists = top_of(_FIRST_DASHES.sub("\\1\n---", text))
         description, when = "" if "description" in lists else fields.get("description"), fields.get("when_to_use")
         about = " - ".join(filter(None, (description or _first_line(body), when)))
+        about = about.replace("<", "&lt;").replace(">", "&gt;")
         by_hand = fields.get("disable-model-invocation", "").lower() in YES
         return SkillEntry(
             f"{plugin}:{name}" if plugin else name,

@@ -59,7 +59,11 @@ class ClaudePrompt(PastPrompt):
         # After a rewind, the rows between the prompt's parent and the prompt are a branch that was given up.
         earlier = main[: places.get(prompt.get("parentUuid"), -1) + 1]
         attached = [row for row in later[:reply] if row["type"] == "attachment"]
-        self._rows = list(_without_thinking([*earlier, prompt, *attached], event.id))
+        rows = [*earlier, prompt, *attached]
+        # The client replays the session's tools from a row that it writes only after the first reply.
+        if not any(map(_holds_tools, rows)) and (tools := next(filter(_holds_tools, later), None)):
+            rows.append(tools | {"parentUuid": rows[-1]["uuid"]})
+        self._rows = list(_without_thinking(rows, event.id))
         self._content = prompt["message"]["content"]
         self.folder = next((row["cwd"] for row in main if row.get("cwd")), "")
         self.model, usage = later[reply]["message"]["model"], _tokens(later[reply]["message"].get("usage", {}))
@@ -99,6 +103,11 @@ class ClaudePrompt(PastPrompt):
             {"type": "message_delta", "delta": {"stop_reason": "tool_use" if command else "end_turn"}, "usage": usage},
             {"type": "message_stop"},
         ]
+
+
+def _holds_tools(row: Json) -> bool:
+    attachment = row.get("attachment", {})
+    return attachment.get("type") == "prompt_snapshot" and "tools" in attachment
 
 
 def _variables_for(stand_in: str) -> dict[str, str]:

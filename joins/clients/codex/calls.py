@@ -21,7 +21,7 @@ _SHELL_TOOLS = frozenset({"shell", "shell_command", "exec_command", "local_shell
 _PATCH = "apply_patch"
 _OWN_TOOLS = BUILT_IN | _SHELL_TOOLS | {"write_stdin"}
 _CELL = re.compile(r"Script running with cell ID (\S+)")
-_HEADER = re.compile(r"((?:[A-Z][^\n]{0,200}\n){1,8}?)Output:\n?")
+_HEADER = re.compile(r"(?:Command: (?s:.*?)\n(?=Chunk ID: |Wall time: ))?((?:[A-Z][^\n]{0,200}\n){1,8}?)Output:\n?")
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _IN_A_SHELL = re.compile(r"""[\w/]*sh -l?c (?:'[^']*+'|"'"|[\w./-])++""")

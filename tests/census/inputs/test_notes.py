@@ -125,6 +125,7 @@ def test_the_users_own_folder_is_read_as_the_client_reads_it_whatever_its_name(o
         ('"description": "Add up: twice"', "Add up: twice"),
         ("description: >\n  Add up\n  an invoice", "Add up an invoice"),
         ("description: Add up\nwhen_to_use: For invoices", "Add up - For invoices"),
+        ("description: Under < 1s", "Under &lt; 1s"),
         ("name: other", "Round once."),
     ],
 )
