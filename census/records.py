@@ -6,7 +6,7 @@ from census.fixing.edits import Edit
 from census.fixing.remedy import Remedy
 from census.scoring import ReplayRate
 from census.steps.agree import Compared, Disagreement, Side
-from census.steps.export import BrokenRule, Exported, SeenNote
+from census.steps.export import BrokenRule, Departure, Exported, SeenNote
 from census.steps.freeze import Frozen
 from census.steps.join import Joined
 from census.steps.judge_plan import Held, Judged
@@ -48,6 +48,7 @@ __all__ = [
     "Compared",
     "Correction",
     "DataFrame",
+    "Departure",
     "Difference",
     "Disagreement",
     "DryRun",

@@ -109,6 +109,7 @@ RETIRED = (
     Retired("the forecasts of labels needed", 1, r"correction", ("more_labels", "thinnest", "needed")),
     Retired("the forecasts of sessions needed", 1, r"experiments\[\d+\]", ("sessions_needed",)),
     Retired("whether each claim could have failed", 1, r"claims\(.*\)", ("could_fail",)),
+    Retired("the choice of each note's remedy", 2, r"notes(\(.*\)|\[\d+\])", ("fault", "priority")),
     Retired("the choice of the headline's window", 1, r"setting", ("focus",)),
 )
 

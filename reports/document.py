@@ -73,7 +73,7 @@ class Fix:
     subject: str
     """A note's name, or a written rule's text."""
     problem: str
-    """A phrase with the counts. Make it `Linked` to lead to those rows."""
+    """A phrase with the counts."""
     remedy: str
     command: str = ""
     """A `census` command that helps with the remedy, without --study."""
@@ -149,6 +149,8 @@ class Report:
     chapters: Sequence[Chapter]
     methods: Methods
     limits: Sequence[Advice]
+    head: str
+    """The hash of the last ledger entry that the numbers rest on."""
 
     @property
     def tables(self) -> list[Table]:
@@ -175,6 +177,12 @@ class NoteLine(Record, frozen=True):
     """Whether the judge chose it; empty where that is not known."""
     fate: str
     """Whether its text was seen, and if so how and when."""
+    tags: list[str] = []
+    """The row's tags, where a count is of this note."""
+    says: str = ""
+    """Where the work departed from the note: the note's sentence."""
+    work: str = ""
+    """And what the agent did."""
 
 
 class Quote(Record, frozen=True):
@@ -204,12 +212,26 @@ class Card(Record, frozen=True):
     """The judge's reason for its verdict on the written rules, where one was broken."""
 
 
+class OwnView(Record, frozen=True):
+    """What the page shows of one note or written rule, above its rows."""
+
+    text: str
+    weeks: list[tuple[str, int, int]]
+    """Each Monday, with the times that it was seen or followed, of those that it was needed or applied."""
+    changes: list[str] = []
+
+
 class Behind(Record, frozen=True):
-    """The rows behind one count."""
+    """The rows behind one count. Behind a count of pairs, a row stands once for each."""
 
     total: int
     cards: list[int]
     """The newest of them, as places in the page's list of cards."""
+    rows: int
+    """How many different rows there are in all."""
+    subjects: list[int] = []
+    """For each of `cards`, the number of the note or the rule that it is about, where a count is of several."""
+    own_view: OwnView | None = None
 
 
 class RowsBehind(Record, frozen=True):
@@ -228,3 +250,6 @@ class RowList(Record, frozen=True):
     """The `census export` that gives the same rows."""
     total: int
     cards: list[int]
+    subjects: list[str]
+    """The note or the rule that each of `cards` is about; one for all of them; or none."""
+    own_view: OwnView | None

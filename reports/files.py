@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from frozen.dataset import OPERATOR, PAGE, PUBLIC_PAGE, RESULTS
 from frozen.records import encode_document
-from reports.document import Card, Report, RowList, RowsBehind, Table
+from reports.document import Behind, Card, Report, RowList, RowsBehind, Table
 from reports.names import Names
 from reports.render import latex, pictures, plain
 from reports.render.page import STATIC, Private, page
@@ -50,9 +52,15 @@ def render(
 
     def find_rows(selections: Sequence[Selection]) -> tuple[list[Card], list[RowList]]:
         rows = rows_behind(selections)
-        return rows.cards, [row_list(results, names, *pair) for pair in zip(selections, rows.counts, strict=True)]
+        return rows.cards, list(map(listed, selections, rows.counts))
 
-    report = Contents(results, names).report()
+    def listed(selection: Selection, behind: Behind) -> RowList:
+        if behind.own_view:
+            behind = replace(behind, own_view=replace(behind.own_view, changes=contents.changes_to(selection)))
+        return row_list(results, names, selection, behind)
+
+    contents = Contents(results, names)
+    report = contents.report()
     recorded = public_files(results) | {PAGE: page(report, Private(find_rows, salt)).encode()}
     return Rendered(recorded, _encoded(_with_names(report)))
 

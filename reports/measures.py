@@ -12,7 +12,7 @@ from itertools import combinations, pairwise
 from typing import Literal
 
 from frozen.catalogue import NOTE_KINDS, NoteKind
-from frozen.design import Design
+from frozen.design import ALL, Design
 from frozen.outcomes import ONE_CREDIT, READ_TOOL, horizon_name, horizons
 from frozen.passes import APPLIED, RELEVANCE, RULES, Question
 from reports.results import Basis, End, Estimate, Link, Reminder, Setting, corrected_id
@@ -118,7 +118,10 @@ class Kind:
 # Changed rules of counting
 
 NOT_READ_BEFORE, SAME_TURN = "not_read_before", "turn"
+LABELLED_PART = "labelled"
+"""Only the rows that labels were drawn from. It is given once later rows are too many for those labels to speak for."""
 _VARIANTS = {
+    LABELLED_PART: "Only the rows that labels were drawn from",
     "session": "Rest of the session",
     SAME_TURN: "Same turn",
     ONE_CREDIT: "One credit per read",
@@ -453,6 +456,11 @@ def uncorrected(id: str) -> str:
     return stem.removesuffix("_corrected") + dot + rest
 
 
+def labelled_part(id: str) -> str:
+    """The id of the corrected rate of the rows that labels were drawn from."""
+    return f"{corrected_id(id)}.{LABELLED_PART}"
+
+
 @cache
 def declaration(id: str) -> Measure | Contrast | None:
     """What an estimate with this id is made from, whether it rests on the judge or on labels."""
@@ -460,6 +468,8 @@ def declaration(id: str) -> Measure | Contrast | None:
     stem = stem.removesuffix("_person")
     if declared := _DECLARED.get(stem + dot + rest):
         return declared
+    if rest == LABELLED_PART and stem in _DECLARED:
+        return _DECLARED[stem].under(rest)
     if stem == "answer":
         question, _, answer = rest.partition(".")
         return answer_measure(question, answer)
@@ -508,13 +518,13 @@ Count = Literal["k", "n", "rest", "missing"]
 """The counts of an estimate. `rest` is `n` less `k`."""
 
 
-def rows_behind(estimate: Estimate, count: Count) -> Selection | None:
+def rows_behind(estimate: Estimate, count: Count, within: str = "") -> Selection | None:
     """The rows behind one count of an estimate in a window, or None where `census export` cannot select them.
 
-    Behind a count of pairs are the rows that hold those pairs, which may be fewer.
+    `within` is a condition that takes the window's place, as for an arm.
     """
     measure = declaration(estimate.id)
-    if not isinstance(measure, Measure) or measure.variant or measure.question == RULES:
+    if not isinstance(measure, Measure) or measure.variant:
         return None
     if estimate.id != measure.id or estimate.scale != "rate" or estimate.remarks:
         return None
@@ -525,17 +535,25 @@ def rows_behind(estimate: Estimate, count: Count) -> Selection | None:
         "n": counted,
         "missing": negated(counted),
     }
-    return Selection(
-        all_of(measure.among, conditions[count]), estimate.window, EVERY_NOTE if measure.of_pairs else None
-    )
+    where, window = all_of(within, measure.among, conditions[count]), ALL if within else estimate.window
+    if measure.question == RULES and measure.of_pairs:
+        return Selection(where, window, rule=EVERY_NOTE)
+    return Selection(where, window, EVERY_NOTE if measure.of_pairs else None)
 
 
 def rows_counted(reminder: Reminder, count: str) -> Selection:
-    """The rows behind one count of a note, such as `missed`. Of a written rule, only `not_followed` has them."""
-    if (reminder.kind, count) == ("rule", "not_followed"):
-        return Selection("broken", reminder.window, rule=reminder.number)
+    """The rows behind one count of a note or a written rule, such as `missed`."""
+    if reminder.kind == "rule":
+        return Selection(RULE_COUNTS[count], reminder.window, rule=reminder.number)
     kind = HOOK if reminder.kind == "note" else CATALOGUE
     return Selection(kind.counts[count], reminder.window, reminder.number)
+
+
+def own_view(kind: str, number: int) -> Selection:
+    """Everything about one note or written rule, over the whole study. `kind` is that of its `Reminder`."""
+    if kind == "rule":
+        return Selection("in_force or excused or failed", rule=number, own_view=True)
+    return Selection("human" if kind == "note" else "needed or opened or set_aside", note=number, own_view=True)
 
 
 # Differences between windows

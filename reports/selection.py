@@ -56,9 +56,13 @@ WORDS = (
     "broken",
     "asked",
     "answer",
+    "arm",
+    "experiment",
 )
-"""The facts that `census export --where` takes. docs/report.md says what each means, and `reports.estimates.tables`
-computes them. `asked('QUESTION')` and `answer('QUESTION', 'ANSWER')` take names."""
+"""The facts that `census export --where` takes. docs/reference/rows.md says what each means, and
+`reports.estimates.tables` computes them. The last four take names, as in `answer('QUESTION', 'ANSWER')`."""
+RULE_WORDS = ("in_force", "followed", "excused", "failed")
+"""Facts of a turn and one written rule."""
 
 
 class Condition:
@@ -87,15 +91,15 @@ class Condition:
 def _names(node: ast.expr) -> Iterator[str]:
     """The facts that an expression uses. Raises ValueError at anything outside the language."""
     match node:
-        case ast.Name(id=name) if name not in ("asked", "answer"):
+        case ast.Name(id=name) if name not in ("asked", "answer", "arm", "experiment"):
             yield name
         case ast.UnaryOp(op=ast.Not(), operand=part) | ast.Call(func=ast.Name(id="unknown"), args=[part], keywords=[]):
             yield from _names(part)
         case ast.BoolOp(values=parts):
             for part in parts:
                 yield from _names(part)
-        case ast.Call(func=ast.Name(id="asked"), args=[ast.Constant(value=str())], keywords=[]):
-            yield "asked"
+        case ast.Call(ast.Name(id="asked" | "arm" | "experiment" as name), [ast.Constant(value=str())], []):
+            yield name
         case ast.Call(ast.Name(id="answer"), [ast.Constant(value=str()), ast.Constant(value=str())], []):
             yield "answer"
         case _:
@@ -131,7 +135,9 @@ class Selection:
     note: int | None = None
     """Only the rows that hold this note, or `EVERY_NOTE`. The condition is then said of that note."""
     rule: int | None = None
-    """Only the turns that broke this written rule."""
+    """Only the turns that broke this written rule, or `EVERY_NOTE` for any. Or the condition may have `RULE_WORDS`."""
+    own_view: bool = False
+    """The page also shows the text, the weeks and the fixes of that note or rule."""
 
 
 class Linked(str):

@@ -61,8 +61,8 @@ def label(
     opened = study_at(study)
     progress = opened.label(name, ready, question=question, sample=sample, port=port, trial=trial)
     summary.labels(progress, trial=trial)
-    if progress.labelled + progress.unsure < progress.sample or progress.warning:
-        then(opened, label_command(progress.rater, question, trial=trial))
+    if progress.warning or (progress.labelled + progress.unsure < progress.sample and not progress.enough):
+        then(opened, label_command(progress.rater, question, trial=trial, port=port))
     else:
         _after_labels(opened, question, trial)
 

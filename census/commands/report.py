@@ -76,7 +76,7 @@ def export(
         typer.Option(
             metavar="CONDITION",
             help="Only the rows where this holds, such as 'needed and not seen'. Join with and, or, not: needed, seen, "
-            "opened, departed, set_aside, broken, unknown(WORD), and the other words in docs/report.md.",
+            "opened, departed, set_aside, broken, unknown(WORD), and the other words in docs/reference/rows.md.",
         ),
     ] = "",
     note: Annotated[
@@ -85,7 +85,8 @@ def export(
     ] = None,
     window: Annotated[str | None, typer.Option(metavar="NAME", help="Only the rows in this window.")] = None,
     rule: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only the turns that broke this written rule, or FILE:LINE.")
+        str | None,
+        typer.Option(metavar="NAME", help="Only the turns that broke this written rule, or FILE:LINE, or * for any."),
     ] = None,
     kind: Annotated[
         Literal["jsonl", "csv", "parquet", "text"] | None,
@@ -96,12 +97,15 @@ def export(
 ) -> None:
     """The rows behind any number, each with its prompt, verdict, reason and outcome.
 
-    Example: census export --where "human and relevant and not relevant_seen"
+    With a bundle as --study, it lists that bundle's rows, which hold no text.
+
+    Example: census export --where "needed and not seen"
     """
     from census.commands.summaries.report import cards
     from census.protocol.scaffold import refuse_overwriting
     from census.steps import export_formats
     from census.steps.export import rows as selected
+    from census.verifying.bundles import is_bundle
     from frozen.files import write_output
     from frozen.snapshots import snapshots
 
@@ -111,6 +115,10 @@ def export(
     if chosen == "parquet" and to_terminal:
         raise InputError("Parquet is not text. Name a file with --out.")
     opened = study_at(study)
+    if is_bundle(opened.path):
+        if note or rule:
+            raise InputError("A bundle's notes and rules go by number, so --note and --rule do not apply.")
+        return _export_bundle(opened.path, where, window, chosen, out)
     state = opened.state()
     if out:
         refuse_overwriting(out, opened.path, snapshots(state.files))
@@ -131,14 +139,38 @@ def export(
     else:
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.flush()
-    then(opened, "census status")
+    return then(opened, "census status")
+
+
+def _export_bundle(bundle: Path, where: str, window: str | None, kind: str, out: Path | None) -> None:
+    from io import BytesIO
+
+    import polars as pl
+
+    from census.steps.bundle_rows import bundle_rows
+
+    rows, data = bundle_rows(bundle, where, window), BytesIO()
+    if kind == "csv":
+        rows.with_columns(pl.col(pl.List).cast(pl.List(pl.String)).list.join(" ")).write_csv(data)
+    elif kind == "parquet":
+        rows.write_parquet(data)
+    else:
+        rows.write_ndjson(data)
+    if out and out.exists():
+        raise InputError(f"{out} exists. Name a new file.")
+    if out:
+        out.write_bytes(data.getvalue())
+    else:
+        sys.stdout.buffer.write(data.getvalue())
+    tell(f"{len(rows):,} rows. The bundle's README.md says what each field means.")
 
 
 def breakdown(
     by: Annotated[
         str,
         typer.Argument(
-            metavar="BY", help="project, model, client-version, session-length, snapshot, or a column of log.groups."
+            metavar="BY",
+            help="project, model, client, client-version, session-length, snapshot, or a column of log.groups.",
         ),
     ],
     rate: Annotated[

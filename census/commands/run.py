@@ -40,6 +40,9 @@ def run(
     hook: AsHook = False,
     new_pass: arg.NewPass = False,
     older: Annotated[bool, typer.Option("--older", help="Judge about 300 more prompts, going back in time.")] = False,
+    all_sessions: Annotated[
+        bool, typer.Option("--all-sessions", help="Let the judge have the sessions of every client and age.")
+    ] = False,
     as_json: arg.AnswerAsJson = False,
 ) -> None:
     """Find out what the agent needed and missed in your sessions, and write the report.
@@ -54,7 +57,7 @@ def run(
     from census.commands.summaries import report as report_summary
     from census.inputs.requests import Named
     from census.options import JudgeOptions
-    from census.steps.own_judge import take_older
+    from census.steps.own_judge import take_all, take_older
     from frozen.ledger import LEDGER
 
     options = JudgeOptions(
@@ -76,6 +79,8 @@ def run(
             show_frozen(opened, frozen)
         if older:
             take_older(opened)
+        if all_sessions:
+            take_all(opened.path)
         if dry_run:
             preview(opened, options, "run", "relevance")
             return exit_if_skipped(frozen)
@@ -124,6 +129,7 @@ def _offer_a_real_judge(study: "Study") -> bool:
     """Name the command, with its size. False where no judge is at hand. Nothing is sent to find out."""
     from census.options import JudgeOptions
     from census.steps.judge_plan import size_in_words
+    from census.steps.own_judge import other_clients
     from census.study import Study
     from judging.judges.registry import ready_remote_specs
 
@@ -131,7 +137,8 @@ def _offer_a_real_judge(study: "Study") -> bool:
         return False
     plan = Study(study.path).dry_run(JudgeOptions(specs[0]))
     if plan.rows:
-        then(
-            study, f"census run --judge {specs[0]}", f"sends {size_in_words(plan)}, and then a sample again as a check"
-        )
+        others = other_clients(study, specs[0])
+        including = f", with the sessions of {', '.join(others)}" if others else ""
+        sends = f"sends {size_in_words(plan)}{including}, and then a sample again as a check"
+        then(study, f"census run --judge {specs[0]}", sends)
     return bool(plan.rows)

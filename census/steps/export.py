@@ -16,12 +16,12 @@ from frozen.design import ALL
 from frozen.errors import InputError
 from frozen.firings import Firing
 from frozen.outcomes import Outcome, Route, SetAside
-from frozen.passes import RELEVANCE, RULES, UNSURE, YES, Pass, Verdict
+from frozen.passes import APPLIED, NOT_FOLLOWED, RELEVANCE, RULES, UNSURE, YES, Pass, Verdict
 from frozen.snapshots import snapshots
 from frozen.times import iso
 from joins.reminders.in_force import InForce
 from judging.audit import read_explanations
-from reports.selection import EVERY_NOTE, EVERY_NOTE_OPTION, Condition, Selection
+from reports.selection import EVERY_NOTE, EVERY_NOTE_OPTION, RULE_WORDS, WORDS, Condition, Selection
 
 
 class SeenNote(Struct, frozen=True, gc=False):
@@ -48,6 +48,19 @@ class BrokenRule(Struct, frozen=True, gc=False):
     """Its words."""
     quote: str
     """The words in the agent's work that show the breach. Labels give none."""
+
+
+class Departure(Struct, frozen=True, gc=False):
+    """A needed note that the agent's work departed from, by the judge."""
+
+    note: str
+    """The note's name."""
+    says: str
+    """The note's sentence."""
+    work: str
+    """The words in the agent's work that show it."""
+    reason: str
+    """The judge's reason."""
 
 
 class Exported(Struct, frozen=True, gc=False):
@@ -113,6 +126,8 @@ class Exported(Struct, frozen=True, gc=False):
     """In a catalogue study, the needed notes that cannot have been missed, each with the reason."""
     unanswered: str | None = None
     """In a catalogue study, why the prompt got no answer, if it got none."""
+    departures: list[Departure] = []
+    """In a catalogue study with evidence, the needed notes that a judge found the work to depart from."""
 
 
 class RowLookup:
@@ -163,13 +178,32 @@ class RowLookup:
         wanted = {firing.id for firing in firings}
         on_notes = self._reasons(self._source, wanted)
         on_rules = self._reasons(self._state.reported(RULES), wanted & self.broken_rules.keys())
-        return (self._row(firing, on_notes.get(firing.id), on_rules.get(firing.id)) for firing in firings)
+        departures = self._departures(firings)
+        return (
+            self._row(firing, on_notes.get(firing.id), on_rules.get(firing.id), departures.get(firing.id, []))
+            for firing in firings
+        )
+
+    def _departures(self, firings: Sequence[Firing]) -> dict[str, list[Departure]]:
+        state, source = self._state, self._state.reported(APPLIED)
+        if source is None or not source.definition.question.per_note or source.definition.imported or not state.joined:
+            return {}
+        asked, rows = applicable(state, source.definition.question), {firing.id: firing for firing in firings}
+        said, departures = read_explanations(state.files, source.plan, rows), dict[str, list[Departure]]()
+        for item in (item for item in asked.items if item.id in rows):
+            for at, verdict in zip(asked.positions[item.id], source.on_each_note(item.id, item.seal), strict=False):
+                if verdict.answer == NOT_FOLLOWED and (why := said.get(verdict.id)):
+                    found = Departure(self.notes(rows[item.id])[at], why.note_quote, why.quote, why.reason)
+                    departures.setdefault(item.id, []).append(found)
+        return departures
 
     def _reasons(self, source: Pass | None, rows: set[str]) -> dict[str, str]:
         explanations = read_explanations(self._state.files, source.plan, rows) if source and rows else {}
         return {row: explanation.reason for row, explanation in explanations.items() if explanation.reason}
 
-    def _row(self, firing: Firing, reason: str | None, rules_reason: str | None) -> Exported:
+    def _row(
+        self, firing: Firing, reason: str | None, rules_reason: str | None, departures: list[Departure]
+    ) -> Exported:
         source, verdict, outcome = self._source, self.verdict(firing), self.outcomes.get(firing.id)
         traced, notes = outcome if outcome and not outcome.unknown else None, self.notes(firing)
 
@@ -217,6 +251,7 @@ class RowLookup:
             missed_notes=missed,
             set_aside=aside,
             unanswered=outcome.unanswered if outcome else None,
+            departures=departures,
         )
 
 
@@ -233,21 +268,24 @@ def _note_called(given: str, names: Sequence[str]) -> str:
     raise InputError(f"No row holds the note '{given[:200]}'. The nearest are: {', '.join(nearest) or 'none'}.")
 
 
-def _breaking(given: str, state: State, reader: RowLookup) -> set[str]:
-    """The turns that broke the written rule with this name, or at this file and line."""
+def _rules_called(given: str, state: State) -> list[int]:
+    """The numbers of the written rules with this name, or at this file and line."""
     if not rule_texts(state):
         raise InputError("No written rule has been judged. Run: census judge --question rules")
-    if not any(given in (rule.name, rule.place) for rule in state.written_rules.numbered):
+    if given == EVERY_NOTE_OPTION:
+        return [EVERY_NOTE]
+    if not (
+        numbers := [at for at, rule in enumerate(state.written_rules.numbered) if given in (rule.name, rule.place)]
+    ):
         raise InputError(f"There is no written rule called '{given[:200]}'. To list them: census rules")
-    return {
-        row for row, rules in reader.broken_rules.items() if any(given in (rule.name, rule.place) for rule in rules)
-    }
+    return numbers
 
 
-def _meeting(state: State, reader: RowLookup, where: str, note: str | None) -> list[Firing]:
+def _meeting(state: State, reader: RowLookup, where: str, note: str | None, rule: str | None) -> list[Firing]:
     """The rows for which the condition holds, by the very tables on which the report counts."""
     from reports.estimates.tables import Tables
 
+    numbers = [] if rule is None else _rules_called(rule, state)
     stored, names, rules = public_rows(state)
     number = (
         None if note is None else EVERY_NOTE if note == EVERY_NOTE_OPTION else names.index(_note_called(note, names))
@@ -256,27 +294,33 @@ def _meeting(state: State, reader: RowLookup, where: str, note: str | None) -> l
     files, design = state.files, state.protocol.design
     data = Dataset(design, files.entries, snapshots(files), with_notes(stored), outcomes, state.passes, [], rules)
     view = Tables(data, outside_too=True, every_pair_of=number).view()
-    return [reader.population.firings[at] for at in view.selected(Selection(where, note=number))]
+    if rule is None:
+        chosen = set(view.selected(Selection(where, note=number))["row"])
+    else:
+        chosen = {at for one in numbers for at in view.selected(Selection(where * (note is None), rule=one))["row"]}
+        chosen &= chosen if note is None else set(view.selected(Selection(where, note=number))["row"])
+    return [reader.population.firings[at] for at in sorted(chosen)]
 
 
 def rows(
     state: State, where: str = "", *, note: str | None = None, window: str | None = None, rule: str | None = None
 ) -> Iterator[Exported]:
-    """Oldest first. A row for which the condition is unknown is left out. With `note`, it is said of that note."""
-    condition = Condition(where)
+    """Oldest first. A row for which the condition is unknown is left out. With `note`, it is said of that note.
+
+    With `rule`, they are the turns that broke it, unless the condition has words that speak of a rule.
+    """
+    condition = Condition(where, WORDS if rule is None else (*WORDS, *RULE_WORDS))
     if window not in (None, *(windows := state.protocol.design.window_names)):
         raise InputError(f"There is no window called '{window}'. Use one of: {', '.join(windows)}.")
     if condition.needs_outcomes and not state.joined:
         raise InputError(f"'{where}' needs the outcomes, which are missing or out of date. Run: census join")
     reader = RowLookup(state)
-    firings = _meeting(state, reader, where, note) if where or note is not None else reader.population.firings
+    is_all = not where and note is None and rule is None
+    firings = reader.population.firings if is_all else _meeting(state, reader, where, note, rule)
     if window is not None:
         firings = [firing for firing in firings if reader.population.windows[firing.id] is not None]
     if window not in (None, ALL):
         firings = [firing for firing in firings if reader.population.windows[firing.id] == window]
-    if rule is not None:
-        breaking = _breaking(rule, state, reader)
-        firings = [firing for firing in firings if firing.id in breaking]
     if state.passes:
         everything = len(firings) == len(reader.population.firings)
         mark_shown(state, "export", None if everything else (firing.id for firing in firings))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from census.steps.export import BrokenRule, Exported
+from census.steps.export import BrokenRule, Departure, Exported
 from frozen.plain import defuse
 from frozen.records import encode
 
@@ -49,11 +49,11 @@ def parquet(rows: Iterable[Exported]) -> Iterator[bytes]:
 
 
 def frame(rows: Iterable[Exported]) -> "pl.DataFrame":
-    """A column for each field. `answers` is JSON text, since its keys differ from study to study."""
+    """A column for each field. `answers` and `set_aside` are JSON text, since their keys differ from study to study."""
     import polars as pl
 
     every = list(rows)
-    lists = ("relevant_notes", "opened_notes", "read_before", "seen_notes", "named_notes")
+    lists = ("relevant_notes", "opened_notes", "read_before", "seen_notes", "named_notes", "missed_notes")
     flags = ("machine", "delivered", "relevant", "prompt_cut", "screening", "sensitive")
     sighting = pl.Struct({"note": pl.String, "route": pl.String, "seconds": pl.Int64, "subagent": pl.Boolean})
     types: dict[str, pl.DataType] = {
@@ -62,14 +62,15 @@ def frame(rows: Iterable[Exported]) -> "pl.DataFrame":
         **dict.fromkeys(("batch", "place"), pl.Int64()),
         "sightings": pl.List(sighting),
         "broken_rules": pl.List(pl.Struct(dict.fromkeys(BrokenRule.__struct_fields__, pl.String))),
+        "departures": pl.List(pl.Struct(dict.fromkeys(Departure.__struct_fields__, pl.String))),
     }
 
     def column(field: str) -> "pl.Series":
         values = [getattr(row, field) for row in every]
         if field == "notes":
             return _notes_column(values)
-        if field == "answers":
-            values = [encode(answers).decode() for answers in values]
+        if field in ("answers", "set_aside"):
+            values = [None if value is None else encode(value).decode() for value in values]
         if isinstance(types.get(field), pl.List):
             # Polars parses nested values from JSON far faster than it takes them from Python objects.
             texts = [None if value is None else encode(value).decode() for value in values]

@@ -58,7 +58,7 @@ def in_browser(
         with inbox.opened(labelling.store.root, rater) as store_label:
             labelling.note_verdicts_shown()
             labels = labelling.labels_of(rater)
-            serve(_desk(labelling, rater, labels, store_label), listening, ready)
+            serve(_desk(labelling, rater, labels, store_label, port), listening, ready)
     try:
         with access.writing():
             pass
@@ -81,7 +81,11 @@ def _unnamed(labelling: Labelling) -> str:
 
 
 def _desk(
-    labelling: Labelling, rater: Definition, labels: dict[str, GivenLabel], store_label: Callable[[GivenLabel], None]
+    labelling: Labelling,
+    rater: Definition,
+    labels: dict[str, GivenLabel],
+    store_label: Callable[[GivenLabel], None],
+    port: int,
 ) -> Desk:
     """`labels` is kept up to date with the rater's answers."""
     # Rows with an answer come first, so that what is left is one unbroken run, in its own random order.
@@ -97,5 +101,7 @@ def _desk(
         store_label(label)
         labels[label.id] = label
 
-    resume = label_command(rater.judge, rater.question.name, trial=rater.trial) + study_flag(labelling.store.root)
+    resume = label_command(rater.judge, rater.question.name, trial=rater.trial, port=port) + study_flag(
+        labelling.store.root
+    )
     return Desk(rater.judge, form_for(rows, rater), given, store, lambda: labelling.worth(labels), resume, rater.trial)

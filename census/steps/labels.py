@@ -57,6 +57,8 @@ class Labels:
     """A sentence on whether these labels can correct the judge. Empty for a model's labels."""
     warning: bool = False
     """Blank and unsure rows keep some of the labels, or all, from correcting the judge."""
+    enough: bool = False
+    """They are enough to correct the judge, whether or not the whole sample is labelled."""
 
 
 class Labelling:
@@ -169,6 +171,7 @@ class Labelling:
             rater.judge,
             worth.text,
             worth.warning,
+            worth.enough,
         )
 
     def worth(self, labels: Mapping[str, GivenLabel]) -> Worth:
@@ -177,10 +180,11 @@ class Labelling:
         answers = {row: label.answer for row, label in labels.items()}
         most_unsure = int(MOST_SKIPPED * len(self.rows))
         if all(answers.get(row, UNSURE) != UNSURE for row in self._of_people):
-            return Worth("Every row has a label.", False, most_unsure)
+            return Worth("Every row has a label.", False, most_unsure, enough=True)
         labelled = sum(answers.get(item.id, UNSURE) != UNSURE for item in self.rows)
         usable = random_labels(self.draws, self.question.name, self._of_people, answers)
-        return Worth(_worth_in_words(usable, labelled), len(usable.rows) < labelled, most_unsure)
+        spoilt = len(usable.rows) < labelled
+        return Worth(_worth_in_words(usable, labelled), spoilt, most_unsure, not spoilt and labelled >= FEWEST_LABELS)
 
 
 def _standing(label: GivenLabel, item: Item) -> GivenLabel | None:

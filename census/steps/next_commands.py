@@ -17,5 +17,6 @@ def study_flag(folder: Path) -> str:
     return "" if folder == default_folder() else f" --study {shell_word(folder)}"
 
 
-def label_command(name: str, question: str, *, trial: bool = False) -> str:
-    return f"census label --name {name}{question_flag(question)}{' --trial' * trial}"
+def label_command(name: str, question: str, *, trial: bool = False, port: int = 0) -> str:
+    flags = question_flag(question) + " --trial" * trial + f" --port {port}" * bool(port)
+    return f"census label --name {name}{flags}"

@@ -90,6 +90,17 @@ def choose(root: Path, offer: JudgeOffer) -> None:
     replace(_choices(root), judge=offer.spec, client=offer.client.id, since=offer.since).save(root)
 
 
+def take_all(root: Path) -> None:
+    """Let the judge have every session, of whichever client and age."""
+    replace(_choices(root), client="", since=0).save(root)
+
+
+def other_clients(study: "Study", spec: str) -> list[str]:
+    """The study's clients that are not of this judge's company."""
+    clients, kind = set(study.state().population.catalogues.clients.values()), spec.partition(":")[0]
+    return sorted(client.title for client in clients if kind not in client.judges)
+
+
 def has_older(root: Path) -> bool:
     return bool(_choices(root).since)
 

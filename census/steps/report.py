@@ -55,10 +55,9 @@ def report(state: State, store: Store) -> Results:
         results, view, ledger = results_of(tables), tables.view(), head(tables.data.entries)
         del tables, rows  # A million rows are most of the memory, and the page needs only the two tables.
         advance(1)
-        misses = {note_names[number]: miss for number, miss in example_misses(state, results, view).items()}
-        names = replace(_private_names(state, note_names), misses=misses)
+        names = replace(_private_names(state, note_names), misses=example_misses(state, results, view, note_names))
         salt = digest([(firing.session, firing.time, "page") for firing in state.population.firings[:1]], 32)
-        rendered = render(results, names, partial(rows_behind, state, view), salt)
+        rendered = render(results, names, partial(rows_behind, state, view, names), salt)
         advance(1)
     files = {ROWS: lines, **({WRITTEN_RULES: encode_document(rules)} if rules else {}), **rendered.recorded}
     _write_unrecorded(state, store, files, rendered.operator | {_NAMES: encode_document(names)})

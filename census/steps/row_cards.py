@@ -1,32 +1,35 @@
 """The rows behind the report's counts, as a person reads them on the page or in the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace as changed
 from datetime import datetime, tzinfo
 from functools import cache
 from itertools import compress
 from typing import TYPE_CHECKING
 
-from census.population.items import applicable
+from msgspec.structs import replace
+
 from census.population.state import State
 from census.steps.export import Exported, RowLookup
 from frozen.design import ALL
 from frozen.firings import Firing
 from frozen.outcomes import SET_ASIDE_BECAUSE
-from frozen.passes import APPLIED, RULES, part_id
-from frozen.plain import printable
-from judging.audit import read_explanations
+from frozen.passes import RULES
+from frozen.plain import one_line, printable
 from judging.secrets import masked
-from reports.document import Behind, Card, NoteLine, Quote, RowsBehind
-from reports.names import Miss
+from reports.document import Behind, Card, NoteLine, OwnView, Quote, RowsBehind
+from reports.names import Miss, Names
 from reports.results import Results
 from reports.sections.rows import sighting
-from reports.selection import Selection
+from reports.selection import EVERY_NOTE, Selection, all_of
 
 if TYPE_CHECKING:
     from reports.estimates.tables import View
 
 _LONGEST_PROMPT = 1_200
 _LONGEST_REASON = 600
+_LONGEST_TEXT = 8_000
 _MOST_NOTES = 12
 """Past this many, as in a catalogue, a card lists only the notes that were relevant, named, opened or seen."""
 
@@ -52,6 +55,18 @@ def _fate(row: Exported, note: str) -> str:
     if row.seen_notes is None:
         return "not opened"
     return "seen" if note in row.seen_notes else "not seen"
+
+
+def _states(row: Exported, note: str) -> Iterator[str]:
+    """Tags for what became of one note."""
+    if row.opened_notes is None:
+        yield "outcome unknown"
+    elif note in (row.set_aside or ()):
+        yield "not counted"
+    elif note in row.opened_notes or note in (row.seen_notes or ()):
+        yield "opened" if note in row.opened_notes else "seen, not opened"
+    else:
+        yield "missed" if note in (row.missed_notes or ()) else "not opened" if row.seen_notes is None else "not seen"
 
 
 def _tags(row: Exported, relevant: str) -> list[str]:
@@ -91,7 +106,11 @@ def card(row: Exported, zone: tzinfo, *, catalogue: bool) -> Card:
 
     def line(note: str) -> NoteLine:
         verdict = "" if row.relevant_notes is None else relevant if note in chosen else f"not {relevant}"
-        return NoteLine(printable(note), verdict, ("named by the hook; " if note in named else "") + _fate(row, note))
+        fate = ("named by the hook; " if note in named else "") + _fate(row, note)
+        departed = next((one for one in row.departures if one.note == note), None)
+        quotes = (_shortened(text, _LONGEST_REASON) for text in ((departed.says, departed.work) if departed else ()))
+        tags = [verdict, *_states(row, note), *["the work departed from it"] * bool(departed)]
+        return NoteLine(printable(note), verdict, fate, list(filter(None, tags)), *quotes)
 
     return Card(
         time,
@@ -122,7 +141,7 @@ def _limit(lists: Sequence[list[int]]) -> int:
     return next(filter(fits, _LIMITS), _LIMITS[-1])
 
 
-def rows_behind(state: State, view: "View", selections: Sequence[Selection]) -> RowsBehind:
+def rows_behind(state: State, view: "View", names: Names, selections: Sequence[Selection]) -> RowsBehind:
     """`view` has the tables on which the report counted."""
     import numpy as np
 
@@ -131,15 +150,18 @@ def rows_behind(state: State, view: "View", selections: Sequence[Selection]) -> 
     order = sorted(range(len(counted)), key=lambda at: (counted[at].time, counted[at].id), reverse=True)
     firings, place = [counted[at] for at in order], np.argsort(order)
     inside = cache(lambda window: np.array([window in (ALL, windows[firing.id]) for firing in counted], np.bool_))
-    totals, newest = [], []
+    own_views, whole, newest = _OwnViews(state, view, names), [], []
     for selection in selections:
-        selected = view.selected(selection)
-        places = np.sort(place[selected[inside(selection.window)[selected]]])
-        totals.append(len(places))
-        newest.append(places[:MOST_CARDS].tolist())
+        lines = view.selected(selection)
+        lines = lines.filter(inside(selection.window)[lines["row"].to_numpy()])
+        places = place[lines["row"].to_numpy()]
+        first = np.argsort(places, kind="stable")[:MOST_CARDS]
+        subjects = lines["about"].gather(first).to_list() if EVERY_NOTE in (selection.note, selection.rule) else []
+        whole.append(Behind(len(lines), [], lines["row"].n_unique(), subjects, own_views.of(selection)))
+        newest.append(places[first].tolist())
     if len(firings) > MOST_CARDS:
         # The counts of single notes are many, and would crowd out the funnel's. Each kind has half of the room.
-        kinds = [chosen.note is None for chosen in selections]
+        kinds = [chosen.note in (None, EVERY_NOTE) for chosen in selections]
         limits = {kind: _limit(list(compress(newest, (own == kind for own in kinds)))) for kind in set(kinds)}
         newest = [places[: limits[kind]] for places, kind in zip(newest, kinds, strict=True)]
     held = sorted({place for places in newest for place in places})
@@ -147,43 +169,63 @@ def rows_behind(state: State, view: "View", selections: Sequence[Selection]) -> 
     rows, zone, catalogue = reader.exported([firings[place] for place in held]), state.protocol.zone, state.of_catalogue
     return RowsBehind(
         [card(row, zone, catalogue=catalogue) for row in rows],
-        [Behind(total, [number[at] for at in places]) for total, places in zip(totals, newest, strict=True)],
+        [
+            replace(behind, cards=[number[at] for at in places], subjects=behind.subjects[: len(places)])
+            for behind, places in zip(whole, newest, strict=True)
+        ],
     )
+
+
+class _OwnViews:
+    def __init__(self, state: State, view: "View", names: Names) -> None:
+        self._state, self._view, self._names = state, view, names
+
+    def of(self, selection: Selection) -> OwnView | None:
+        if not selection.own_view:
+            return None
+        if selection.rule is not None:
+            text, conditions = self._state.written_rules.numbered[selection.rule].text, ("in_force", "followed")
+        else:
+            relevant = "needed" if self._state.of_catalogue else "human and not undelivered and relevant"
+            text, conditions = self._text_of(selection), (f"{relevant} and not unknown(seen)", "seen")
+        among, hits = (
+            Counter(self._view.rows["week"].gather(self._view.selected(changed(selection, where=where))["row"]))
+            for where in (conditions[0], all_of(*conditions))
+        )
+        return OwnView(_shortened(text, _LONGEST_TEXT), [(week, hits[week], among[week]) for week in sorted(among)])
+
+    def _text_of(self, selection: Selection) -> str:
+        """The description that the agent was given, and the whole text where the study has it."""
+        population = self._state.population
+        if not self._state.of_catalogue or not (
+            note := population.catalogues.latest.get(self._names.note(selection.note or 0))
+        ):
+            return ""
+        rows = [population.counted[at] for at in self._view.selected(selection)["row"]]
+        whole = population.catalogues.supplied_text(max(rows, key=lambda row: row.time), note) if rows else None
+        return whole if whole and note.about in whole else "\n\n".join(filter(None, (note.about, whole)))
 
 
 _EXAMPLES = 3
 _LONGEST_EXAMPLE = 240
 
 
-def example_misses(state: State, results: Results, view: "View") -> dict[int, Miss]:
+def example_misses(state: State, results: Results, view: "View", names: Sequence[str]) -> dict[str, Miss]:
     """For each of the first notes to fix, its newest miss. One whose work departed from the note is preferred."""
-    if results.catalogue is None or (judge := state.reported()) is None:
+    if results.catalogue is None or state.reported() is None:
         return {}
     population, misses = state.population, view.pairs_where("needed and not seen")
-    examples: dict[int, tuple[Firing, int, bool]] = {}
+    examples: dict[str, Firing] = {}
     for note in results.notes_in(results.setting.focus)[:_EXAMPLES]:
-        own = misses.filter(note=note.number).select("row", "position", "departed").fill_null(False).rows()
-        cases = ((population.counted[row], position, departed) for row, position, departed in own)
+        own = misses.filter(note=note.number).select("row", "departed").fill_null(False).rows()
+        cases = ((population.counted[row], departed) for row, departed in own)
         if shown := [case for case in cases if case[0].id not in population.sensitive]:
-            examples[note.number] = max(shown, key=lambda case: (case[2], case[0].time))
-    rows, checker = {row.id for row, _, _ in examples.values()}, state.reported(APPLIED)
-    said = read_explanations(state.files, judge.plan, rows) if rows else {}
-    asked: Mapping[str, Sequence[int]] = {}
-    if checker and any(departed for _, _, departed in examples.values()):
-        said |= read_explanations(state.files, checker.plan, rows) if not checker.definition.imported else {}
-        asked = applicable(state, checker.definition.question).positions
+            examples[names[note.number]] = max(shown, key=lambda case: (case[1], case[0].time))[0]
 
-    def example(row: Firing, position: int, departed: bool) -> Miss:
-        part = part_id(row.id, asked[row.id].index(position) + 1, len(asked[row.id])) if departed else ""
-        if why := said.get(part):
-            texts = [row.prompt, why.reason, why.note_quote, why.quote]
-        else:
-            texts = [row.prompt, said[row.id].reason if row.id in said else "", "", ""]
-        return Miss(*(shorten_to_a_line(masked(text)) for text in texts))
+    def example(note: str, row: Exported) -> Miss:
+        why = next((one for one in row.departures if one.note == note), None)
+        texts = (row.prompt, why.reason, why.says, why.work) if why else (row.prompt, row.reason or "")
+        return Miss(*(one_line(masked(text), _LONGEST_EXAMPLE) for text in texts))
 
-    return {number: example(*case) for number, case in examples.items()}
-
-
-def shorten_to_a_line(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _LONGEST_EXAMPLE else f"{line[:_LONGEST_EXAMPLE]}…"
+    rows = RowLookup(state).exported(list(examples.values())) if examples else ()
+    return {note: example(note, row) for note, row in zip(examples, rows, strict=True)}

@@ -14,6 +14,7 @@ from frozen import ledger, older, passes
 from frozen.dataset import PAGE, RESULTS, ROWS, WRITTEN_RULES, Dataset, Row, read_outcomes
 from frozen.draws import DRAWS, ever_sampled, read_draws, trial_rows
 from frozen.facts import CONTENTS, FIRINGS
+from frozen.fixes import record_name
 from frozen.ledger import LEDGER, Entry
 from frozen.outcomes import JOIN_RULES, OUTCOMES
 from frozen.passes import Pass, read_passes, read_trials
@@ -31,6 +32,8 @@ from reports.results import Results
 def _may_write(entry: Entry, name: str) -> bool:
     if entry.step == "freeze":
         return name.rpartition("/")[0] == f"frozen/{entry.subject}"
+    if entry.step == "fix":
+        return name == record_name(entry.subject)
     if entry.step == "report":
         return name.startswith("reports/")
     if entry.step in ("protocol", "join", "sample"):

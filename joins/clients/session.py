@@ -148,7 +148,7 @@ class SessionEvents:
         )
         return Transcript(
             source,
-            self._client.id if self._times else "empty",
+            self._client.id if self._times else "empty" if self.session else "unrecognised",
             spans=(span,) if self._times else (),
             events=tuple(self.events),
             damage=dict(damage),

@@ -41,6 +41,8 @@ class Worth(Record, frozen=True):
     """Blank and unsure rows are keeping labels from being used."""
     most_unsure: int | None
     """How many of all the rows may be unsure before that happens. None where it cannot happen."""
+    enough: bool = False
+    """They can correct the judge as they stand."""
 
 
 class Form(Record, frozen=True):

@@ -280,15 +280,19 @@ def _of_corrections(tables: Tables, results: Results, labels: Mapping[str, Corre
         # Only the widest rate and the headline count: a narrow one, such as that of one kind of note, is often thin.
         widest = next((estimate.id for estimate in own if estimate.basis == "corrected"), None)
         main = [estimate for estimate in own if estimate.id in (widest, *_HEADLINES)]
+        later = int((tables.human & tables.judgement_on(question).answered & ~used.sampled).sum())
+        # A later draw takes the same share of its rows as the earlier ones did, and is no larger than they were.
+        labelled, covered = int(used.rows.sum()), int((tables.human & used.sampled).sum())
+        to_cover = {"covered": covered, "rows": later, "more": min(labelled, max(1, round(later * labelled / covered)))}
         for code, method in (("unlabelled_draw", UNLABELLED_DRAW), ("few_labels", FEW_LABELS)):
             uncorrected = {estimate.window for estimate in main if estimate.method == method}
             if windows := [window for window in tables.windows if window in uncorrected]:
-                numbers: dict[str, float] = {"fewest": FEWEST_IN_A_RATE} if method == FEW_LABELS else {}
+                numbers: dict[str, float] = {"fewest": FEWEST_IN_A_RATE} if method == FEW_LABELS else {**to_cover}
                 names = {"question": [question], "windows": windows}
                 yield Caveat(code=_coded(code, question), owed=True, numbers=numbers, names=names)
-        if later := int((tables.human & tables.judgement_on(question).answered & ~used.sampled).sum()):
+        if later:
             names = {"question": [question]}
-            yield Caveat(code=_coded("unsampled_rows", question), owed=True, numbers={"rows": later}, names=names)
+            yield Caveat(code=_coded("unsampled_rows", question), owed=True, numbers={**to_cover}, names=names)
         if widest:
             yield from _contradiction(results, widest, question)
         if used.unsaid and question == RELEVANCE:

@@ -23,7 +23,7 @@ from reports.estimates.judge_checks import agreements, raters
 from reports.estimates.labels import correcting_labels
 from reports.estimates.rules import written_rules
 from reports.estimates.tables import Tables
-from reports.measures import Measure
+from reports.measures import FIRED_SEEN, Measure
 from reports.results import MOST_GROUPS, NOT_KNOWN, OTHERS, SESSION_LENGTHS, Breakdown, Estimate, Group, Results
 from reports.stats import rates
 from reports.stats.counts import Counts, Ints
@@ -54,6 +54,7 @@ def results_of(tables: Tables) -> Results:
             *_contrasts(measurer, [measure.id for measure in measured]),
             *judge_checks.corrected_ratios(measurer, correction),
             *_under_changed_rules(measurer),
+            *(rate for one in measured if one.main or one.id == FIRED_SEEN for rate in measurer.on_labelled_part(one)),
         ],
         agreement=[judge_checks.with_weighted_accuracy(measurer, relevant, pair) for pair in agreements(tables)],
         raters=list(raters(tables)),

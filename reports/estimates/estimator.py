@@ -17,7 +17,7 @@ from reports.measures import Contrast, Measure, compared, difference
 from reports.results import Basis, Estimate, LowAndHigh, corrected_id
 from reports.stats import bootstrap, contrasts, pseudo_outcomes, rates
 from reports.stats.counts import Bools, Counts
-from reports.stats.interval import FEW_LABELS, LEVEL, Interval, undefined
+from reports.stats.interval import FEW_LABELS, LEVEL, UNLABELLED_DRAW, Interval, undefined
 from reports.stats.pseudo_outcomes import Checked, Corrected
 
 
@@ -231,6 +231,18 @@ class Measurer:
         rate = self.correction(measure, window, rows)
         at_level = partial(_no_interval, rate) if isinstance(rate, str) else rate.interval
         return self.from_labels(corrected_id(measure.id), window, at_level, (measure, rows))
+
+    def on_labelled_part(self, measure: Measure) -> Iterator[Estimate]:
+        """Where too many rows came after the labels for a corrected rate: that of the rows which came before."""
+        if not self.corrects(measure):
+            return
+        sampled, name = self._labels[measure.question or ""].sampled, measures.labelled_part(measure.id)
+        for window, rows in self.tables.windows.items():
+            if self.checked(measure, window, rows) != UNLABELLED_DRAW:
+                continue
+            rate = self.correction(measure, window, rows & sampled)
+            if not isinstance(rate, str):
+                yield self.from_labels(name, window, rate.interval, (measure, rows & sampled))
 
     def corrected_contrast(
         self, name: str, window: str, a: MeasureOnRows, b: MeasureOnRows, *, ratio: bool = False

@@ -62,9 +62,8 @@ class Assigned:
 
 def assignments(tables: Tables) -> Iterator[Assigned]:
     """One for each seed and list of arms. Pooling two would compare arms that ran at different times."""
-    settings = [row.assignment and (row.assignment.seed, row.assignment.arms) for row in tables.stored]
-    for setting in sorted({setting for setting in settings if setting and len(set(setting[1])) > 1}):
-        yield Assigned(tables, *setting, column(own == setting for own in settings))
+    for number, setting in enumerate(tables.experiments, 1):
+        yield Assigned(tables, *setting, tables.where(f"experiment('{number}')"))
 
 
 def uncompared_arm(measurer: Measurer, name: str, rows: Bools) -> Arm:

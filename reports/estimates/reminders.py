@@ -85,7 +85,7 @@ def hook_notes(tables: Tables, focus: str, weakest: Link | None) -> Iterator[Rem
         notes = []
         for number, counts in counts_of_each(tables, conditions, window).items():
             own = {fault: by_note.get(number, 0.0) for fault, by_note in priorities.items()}
-            fault = leading if leading and own[leading] else max(own, key=own.__getitem__)
+            fault = max(own, key=own.__getitem__)
             priority = round(own[fault], 6)
             note = Reminder(kind="note", number=number, window=window, sessions=sessions[number], **counts)
             notes.append(replace(note, fault=fault if priority else None, priority=priority))

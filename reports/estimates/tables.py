@@ -37,7 +37,7 @@ from frozen.passes import (
 from frozen.rules import RuleTurn
 from reports.measures import CATALOGUE, HOOK, NOT_READ_BEFORE, RULE_COUNTS, SAME_TURN, Measure, Requirement
 from reports.results import Remark
-from reports.selection import EVERY_NOTE, WORDS, Condition, Selection, all_of
+from reports.selection import EVERY_NOTE, RULE_WORDS, WORDS, Condition, Selection, all_of
 from reports.stats.counts import Bools, Counts, Ints
 
 UNEVEN_CUT = 0.05
@@ -45,7 +45,7 @@ UNEVEN_CUT = 0.05
 _MOST_UNSAID = 0.1
 _MOST_NOTES = 2**24
 """A pair's key is its row's number times this, plus the note's position in that row."""
-_RULE_WORDS = ("in_force", "followed", "excused", "failed", "rules_sampled", "rules_absent")
+_RULE_WORDS = (*RULE_WORDS, "rules_sampled", "rules_absent")
 
 Positions = Iterable[Sequence[int] | None]
 """For each row, some of its notes by position, or None where they are not known."""
@@ -79,6 +79,8 @@ def _parsed(condition: str) -> tuple[pl.Expr, set[str]]:
                 return ~translated(part)
             case ast.Call(func=ast.Name(id="unknown"), args=[part]):
                 return translated(part).is_null()
+            case ast.Call(func=ast.Name(id="arm" | "experiment" as name), args=[ast.Constant(value=str(value))]):
+                return pl.col(name).eq_missing(value)
             case ast.Call(args=[ast.Constant(value=str(question))]):
                 return pl.col(f"asked {question}")
             case ast.Call(args=[ast.Constant(value=str(question)), ast.Constant(value=str(answer))]):
@@ -94,7 +96,7 @@ class View:
 
     def __init__(self, rows: pl.DataFrame, pairs: pl.DataFrame) -> None:
         self.rows, self.pairs = rows, pairs
-        self._selected: dict[str, pl.DataFrame] = {}
+        self._selected: dict[tuple[str, str], pl.DataFrame] = {}
 
     def of_rows(self, condition: str) -> pl.Series:
         """For each row, whether the condition holds, or null where that is unknown."""
@@ -109,19 +111,21 @@ class View:
     def pairs_where(self, condition: str) -> pl.DataFrame:
         return self.pairs.filter(self.of_pairs(condition))
 
-    def selected(self, selection: Selection) -> Ints:
-        """The numbers of the rows that a selection names, in whichever window."""
-        where, note, rule = selection.where, selection.note, selection.rule
-        if rule is not None:
-            lines = self.pairs_where(all_of(where, RULE_COUNTS["not_followed"])).filter(rule=rule)
-        elif note is None:
-            lines = self.rows.filter(self.of_rows(where))
-        else:
-            # A page asks for the same few conditions of hundreds of notes.
-            if where not in self._selected:
-                self._selected[where] = self.pairs_where(where).select("row", "note").drop_nulls()
-            lines = self._selected[where] if note == EVERY_NOTE else self._selected[where].filter(note=note)
-        return np.unique(lines["row"].to_numpy()).astype(np.int64)
+    def selected(self, selection: Selection) -> pl.DataFrame:
+        """What a selection names, in whichever window: each `row`, with the note or rule that it is `about`, if any.
+
+        A row has a line for each of its notes or rules that meets the condition.
+        """
+        where, kind = selection.where, "note" if selection.rule is None else "rule"
+        if (number := getattr(selection, kind)) is None:
+            return self.rows.filter(self.of_rows(where)).select("row", about=pl.lit(None, pl.Int32))
+        if kind == "rule" and _parsed(where)[1].isdisjoint(RULE_WORDS):
+            where = all_of(where, RULE_COUNTS["not_followed"])
+        # A page asks for the same few conditions of hundreds of notes.
+        if (where, kind) not in self._selected:
+            self._selected[where, kind] = self.pairs_where(where).select("row", about=pl.col(kind)).drop_nulls()
+        lines = self._selected[where, kind]
+        return lines if number == EVERY_NOTE else lines.filter(about=number)
 
     def _expression(self, condition: str) -> pl.Expr:
         expression, words = _parsed(condition)
@@ -200,13 +204,14 @@ class Tables:
     def view(self, said: Judgement | None = None, variant: str = "") -> View:
         """Under the reported verdicts, or with those of `said` on its question; and with one rule changed."""
         said = said or self.judgement
-        if said is self.judgement_on(said.question):
-            said = self.judgement
+        on_rules = said.source is not None and said.source.definition.question.per_rule
+        # A comparison of one rule takes the place of the sample's verdicts, and so needs a view of its own.
+        if said is self.judgement_on(RULES if on_rules else said.question):
+            said, on_rules = self.judgement, False
         if (said, variant) not in self._views:
             # Each variant is counted in one go, and a large study has no room for them all.
             self._views = {key: view for key, view in self._views.items() if key[1] in ("", variant)}
             judgements = {name: self.judgement_on(name) for name in (RELEVANCE, APPLIED, RULES, *self.questions)}
-            on_rules = said.source is not None and said.source.definition.question.per_rule
             judgements |= {said.question: said, **({RULES: said} if on_rules else {})}
             self._views[said, variant] = self._view(judgements, variant)
         return self._views[said, variant]
@@ -314,6 +319,18 @@ class Tables:
             places.update(dict.fromkeys(snapshot.ids(), self.data.entries.index(snapshot.entry)))
         return np.fromiter((places.get(row.id, 0) for row in self.stored), np.int32)
 
+    @cached_property
+    def experiments(self) -> list[tuple[int, tuple[str, ...]]]:
+        """Each seed and list of arms by which sessions were assigned. They are numbered from 1, in this order."""
+        settings = {(row.assignment.seed, row.assignment.arms) for row in self.stored if row.assignment}
+        return sorted(setting for setting in settings if len(set(setting[1])) > 1)
+
+    def _experiment_of_each(self) -> list[str | None]:
+        numbers = {setting: str(number) for number, setting in enumerate(self.experiments, 1)}
+        return [
+            numbers.get((row.assignment.seed, row.assignment.arms)) if row.assignment else None for row in self.stored
+        ]
+
     # Building the tables
 
     @cached_property
@@ -324,8 +341,11 @@ class Tables:
         columns = {
             "row": np.arange(len(rows), dtype=np.uint32),
             "session": self.session,
+            "week": pl.Series([row.week for row in rows], dtype=pl.Categorical),
             "human": self.human,
             "machine": ~self.human,
+            "arm": pl.Series([row.assignment and row.assignment.arm for row in rows], dtype=pl.Categorical),
+            "experiment": pl.Series(self._experiment_of_each(), dtype=pl.Categorical),
             "holdout": column(row.assignment and row.assignment.arm == "holdout" for row in rows),
             "withheld": ~self.judgement.answered & column(remote and row.sensitive for row in rows),
             "unanswered": column(outcome.unanswered for outcome in outcomes),

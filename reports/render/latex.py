@@ -1,9 +1,10 @@
 """LaTeX for pdflatex: booktabs tables, figures, the methods text and the bibliography."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, reduce
 from math import ceil
 
 from frozen.plain import printable
@@ -31,8 +32,18 @@ _SPECIAL = {
 # What pdflatex's T1 and TS1 fonts hold. Any other character would stop the run, so it is spelt as its code point.
 _PRINTABLE = re.compile("[ -~\u00a0-\u017e–—‘’“”…€•]")
 _NOT_IN_T1 = "ĦħĸĿŀŉŦŧ"
-_LONG_WORD = re.compile(r"(\S{21,})")
+_ACCENTS = {
+    **{mark: rf"\{command}{{@}}" for mark, command in zip("\u0300\u0301\u0302\u0303\u0304", "`'^~=", strict=True)},
+    **{mark: rf"\{command}{{@}}" for mark, command in zip("\u0306\u0307\u0308\u030a\u030b", 'u."rH', strict=True)},
+    **{mark: rf"\{command}{{@}}" for mark, command in zip("\u030c\u0323\u0327\u0328\u0331", "vdckb", strict=True)},
+    "\u0326": r"\textcommabelow{@}",
+    "\u031b": r"\mbox{@\kern-.12em\raisebox{.1ex}{\textquoteright}\kern-.1em}",
+    "\u0309": r"\shortstack{\tiny?\\[-1.2ex]@}",
+}
+"""How LaTeX puts each combining mark on the letter `@`. A Latin letter that T1 lacks is built from its parts."""
+_LONG_WORD = re.compile(r"(\S{21,}|\S+[/_:]\S+)")
 _LINES_IN_A_FLOAT, _CHARACTERS_IN_A_LINE = 40, 90
+_WIDEST_HEADING = 9
 _Line = tuple[str | None, Sequence[str]]
 """A row's cells, with the heading that stands above it."""
 _BIBTEX_ACCENTS = str.maketrans({"Š": r"{\v S}", "á": r"{\'a}", "ä": r"{\"a}"})
@@ -42,7 +53,21 @@ _BIBTEX_ACCENTS = str.maketrans({"Š": r"{\v S}", "á": r"{\'a}", "ä": r"{\"a}"
 def _character(char: str) -> str:
     if char in _SPECIAL:
         return _SPECIAL[char]
-    return char if _PRINTABLE.match(char) and char not in _NOT_IN_T1 else rf"{{[}}U+{ord(char):04X}{{]}}\allowbreak{{}}"
+    if _PRINTABLE.match(char) and char not in _NOT_IN_T1:
+        return char
+    letter, *marks = list(unicodedata.normalize("NFD", char))
+    if marks and letter.isascii() and all(mark in _ACCENTS for mark in marks):
+        return reduce(lambda base, mark: _ACCENTS[mark].replace("@", base), marks, letter)
+    return rf"{{[}}U+{ord(char):04X}{{]}}\allowbreak{{}}"
+
+
+def _name(author: str) -> str:
+    """XeLaTeX and LuaLaTeX get every letter as it is. pdflatex has no fonts for other scripts."""
+    plain = escaped(author)
+    if "U+" not in plain:
+        return plain
+    letters = "".join(char if char.isalpha() else _character(char) for char in printable(author))
+    return rf"\ifdefined\Umathchar {letters}\else {plain}\fi{{}}"
 
 
 def _breakable(word: str) -> str:
@@ -68,19 +93,23 @@ def _cell(text: str, kind: str) -> str:
     return escaped(text[:-1]) + r"\rlap{\textsuperscript{\textdagger}}" if text.endswith("†") else escaped(text)
 
 
+def _heading_lines(text: str, kind: str) -> list[str]:
+    """A heading over numbers is stacked, so that it takes no room from the columns of text."""
+    return [text] if kind in "pl" else textwrap.wrap(text, _WIDEST_HEADING, break_long_words=False)
+
+
 def _heading(text: str, kind: str) -> str:
-    if kind in "rc" and ": " in text:
-        first, _, second = text.partition(" ")
-        return rf"\begin{{tabular}}[b]{{@{{}}r@{{}}}}{escaped(first)}\\{escaped(second)}\end{{tabular}}"
-    return escaped(text)
+    lines = list(map(escaped, _heading_lines(text, kind)))
+    return lines[0] if len(lines) == 1 else r"\begin{tabular}[b]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
 
 
 def _wrapping_width(shown: Table, rows: Sequence[_Line]) -> int:
     """About how many characters fit in each of the columns that wrap, which share what the others leave."""
 
     def widest(at: int) -> int:
-        texts = [shown.columns[at], *(cells[at] for _, cells in rows)]
-        return max(len(text.partition(" ")[2] or text if shown.align[at] == "c" else text) for text in texts)
+        kind = shown.align[at]
+        cells = (cells[at].partition(" ")[2] or cells[at] if kind == "c" else cells[at] for _, cells in rows)
+        return max(map(len, (*_heading_lines(shown.columns[at], kind), *cells)))
 
     taken = sum(2 + (0 if kind == "p" else widest(at)) for at, kind in enumerate(shown.align))
     return max((_CHARACTERS_IN_A_LINE - taken) // max(shown.align.count("p"), 1), 6)
@@ -106,14 +135,24 @@ def _pages(shown: Table) -> list[list[_Line]]:
 def table(shown: Table) -> str:
     """A long table becomes several floats, since a float cannot cross a page."""
     parts = _pages(shown)
-    return "".join(_float(shown, part, first=at == 0, last=at == len(parts) - 1) for at, part in enumerate(parts))
+    floats = (_float(shown, part, first=at == 0, last=at == len(parts) - 1) for at, part in enumerate(parts))
+    return "% This table needs \\usepackage[T1]{fontenc} and \\usepackage{booktabs,tabularx}.\n" + "".join(floats)
+
+
+def _across_columns(kind: str) -> tuple[str, str]:
+    """How a float begins and ends. In a class with two columns it spans both."""
+    is_narrow = r"\ifdim\columnwidth<\textwidth"
+    begin = rf"{is_narrow}\def\censusfloat{{\begin{{{kind}*}}[tp]}}\def\endcensusfloat{{\end{{{kind}*}}}}"
+    otherwise = rf"\else\def\censusfloat{{\begin{{{kind}}}}}\def\endcensusfloat{{\end{{{kind}}}}}\fi"
+    return f"{begin}%\n{otherwise}\n\\censusfloat", r"\endcensusfloat"
 
 
 def _float(shown: Table, rows: Sequence[_Line], *, first: bool, last: bool) -> str:
     kinds = {"p": r">{\raggedright\arraybackslash}X", "l": "l", "r": "r", "c": "r"}
     width = r"\linewidth" if len(shown.columns) > 3 else r"0.75\linewidth"
+    begin, end = _across_columns("table")
     lines = [
-        r"\begin{table}",
+        begin,
         r"\centering\small\setlength{\tabcolsep}{4.5pt}",
         rf"\caption{{{escaped(shown.caption)}}}\label{{tab:census-{shown.name}}}" if first else r"Continued.\par",
         r"\smallskip",
@@ -130,7 +169,7 @@ def _float(shown: Table, rows: Sequence[_Line], *, first: bool, last: bool) -> s
     lines += [r"\bottomrule", r"\end{tabularx}"]
     if last and shown.notes:
         lines.append(rf"\par\smallskip\parbox{{{width}}}{{\footnotesize {' '.join(map(escaped, shown.notes))}}}")
-    return "\n".join([*lines, r"\end{table}", ""])
+    return "\n".join([*lines, end, ""])
 
 
 def _figures(figures: Sequence[Figure]) -> str:
@@ -142,7 +181,8 @@ def _figures(figures: Sequence[Figure]) -> str:
         for figure in figures
     ]
     rows = ("\\hfill\n".join(boxes[start : start + 2]) for start in range(0, len(boxes), 2))
-    return "".join(f"\\begin{{figure}}\n\\centering\n{row}\n\\end{{figure}}\n" for row in rows)
+    begin, end = _across_columns("figure")
+    return "".join(f"{begin}\n\\centering\n{row}\n{end}\n" for row in rows)
 
 
 def section(title: str, paragraphs: Iterable[str]) -> str:
@@ -190,7 +230,7 @@ def macros(report: Report, numbers: Numbers, abstract: str, focus: str) -> str:
     ids, windows = plain_keys(id for id, _ in numbers), plain_keys(window for _, window in numbers)
     texts: Mapping[str, str] = {
         "title": escaped(report.title),
-        "authors": r" \and ".join(map(escaped, report.authors)),
+        "authors": r" \and ".join(map(_name, report.authors)),
         "date": report.day,
         "abstract": escaped(abstract),
         "focus": windows[focus],

@@ -40,10 +40,11 @@ def card_text(card: Card, width: int) -> str:
 
     lines = [f"{card.time}  {' · '.join(card.tags)}"]
     if card.withheld:
-        lines += block("", "Marked as sensitive, so its text is not shown.")
+        lines += block("", "It is marked as sensitive, or was not chosen for judging, so its text is not shown.")
     lines += block("Prompt", card.prompt)
     for note in card.notes:
         lines += block("Note", f"{note.name}: {'; '.join(filter(None, (note.verdict, note.fate)))}")
+        lines += block("It says", note.says) + block("Work", note.work)
     lines += block("Judge", card.reason)
     for breach in card.broken:
         lines += block("Broke", breach.rule) + block("Quote", breach.quote)

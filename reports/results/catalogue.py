@@ -1,8 +1,10 @@
 """What a catalogue study found, note by note."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from frozen.catalogue import Flaw, NoteKind, Owner, RemedyKind
+from frozen.design import ALL
 from frozen.outcomes import SetAside
 from reports.results.estimate import Estimate, Part
 
@@ -92,3 +94,8 @@ class CatalogueResults(Part, frozen=True, kw_only=True):
     """The needs that cannot have been the agent's miss, by the reason. They are in no rate."""
     follow_ups: list[FollowUp] = []
     """Each change to a note that some prompt needed."""
+
+    def tokens_a_session(self, uses: Iterable[NoteUse]) -> int:
+        """What the lines of these notes add to an average session."""
+        sessions = max(1, self.sessions[ALL], *(use.sessions for use in self.uses))
+        return round(sum(use.tokens * use.sessions for use in uses) / sessions)

@@ -89,3 +89,8 @@ class Reminder(Part, frozen=True, kw_only=True):
     """The rule replaced one with nearly the same words, or was replaced by one."""
     current: bool = True
     """The rule stands in the latest version of its file."""
+
+    @property
+    def never_applied(self) -> bool:
+        """For a written rule: it still stands, and applied in none of the judged turns in which it was in force."""
+        return bool(self.current and self.prompts and not (self.needed or self.excused or self.failed))

@@ -6,16 +6,14 @@ from dataclasses import replace
 from frozen.design import ALL
 from frozen.passes import RULES
 from reports import measures
-from reports.document import Advice, Answer, Fix
+from reports.document import Advice, Answer
 from reports.results import FEWEST_SESSIONS, Caveat, Estimate
 from reports.sections.claims import Claims
 from reports.sections.experiments import Experiments
 from reports.sections.pool import Bundles
 from reports.sections.rates import Rates, is_clear
-from reports.sections.rows import export_command
 from reports.sections.rules import RulesSection
 from reports.sections.section import Section, Subject, too_few
-from reports.selection import Linked
 
 _FIRST_FIXES = 3
 _FIRST_OF_EACH = 2
@@ -93,7 +91,7 @@ class FirstScreen(Section):
             certainty=self.say("certainty", lead.rate) if lead.rate else "",
             details=[*self._brief(bundles), *details, *self._brief(claims)],
             rules=[] if lead is rules else self._brief(rules),
-            fixes=list(map(self._with_command, fixes)),
+            fixes=[replace(fix, command="") for fix in fixes] if self.results.pool else fixes,
             more_fixes=len(note_fixes) + len(rule_fixes) - len(fixes),
             ranking=self.say("ranking", note_fixes and notes, rule_fixes and rules) if fixes else "",
             warnings=self._warnings(limits, of_notes=lead is not rules),
@@ -109,17 +107,12 @@ class FirstScreen(Section):
     def uncorrected(self, estimate: Estimate) -> Estimate | None:
         return self.results.find(measures.uncorrected(estimate.id), estimate.window)
 
+    def labelled_part(self, estimate: Estimate) -> Estimate | None:
+        return self.results.find(measures.labelled_part(estimate.id), estimate.window)
+
     def has_interval(self, estimate: Estimate) -> bool:
         """An interval from a handful of sessions has no known coverage, and is left to the tables."""
         return estimate.low is not None and estimate.high is not None and estimate.sessions >= FEWEST_SESSIONS
-
-    def _with_command(self, fix: Fix) -> Fix:
-        """Where no command applies a remedy, the one that lists the rows is the place to start."""
-        if self.results.pool:
-            return replace(fix, command="")
-        if fix.command or self.names.withheld or not isinstance(fix.problem, Linked):
-            return fix
-        return replace(fix, command=export_command(self.results, fix.problem.selection, self.names))
 
     def _warnings(self, limits: Sequence[Advice], *, of_notes: bool) -> list[Advice]:
         catalogue = self.results.catalogue

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from frozen.catalogue import FLAW_MEANS, NOTE_KINDS, SKILL_PREFIX, Flaw
@@ -13,7 +14,7 @@ from reports.charts import estimates_figure, weekly_figure
 from reports.document import Fix, Sentence, Table
 from reports.drawing import Figure
 from reports.measures import NEEDED, NEEDED_NAMED, NEEDED_SEEN, of_kind
-from reports.results import SESSIONS_TO_CALL_UNUSED, Estimate, NoteUse, Reminder, corrected_id
+from reports.results import SESSIONS_TO_CALL_UNUSED, Estimate, NoteUse, Reminder
 from reports.sections.section import Subject, count_of
 from reports.selection import EVERY_NOTE, Linked, Selection, linked_count
 
@@ -73,14 +74,6 @@ class Catalogue(Subject):
         assert self.results.catalogue is not None
         return [use for use in self.results.catalogue.uses if use.owner != "client"]
 
-    def tokens_a_session(self, uses: Iterable[NoteUse]) -> int:
-        """What their lines add to an average session."""
-        assert self.results.catalogue is not None
-        sessions = max((use.sessions for use in self.results.catalogue.uses), default=0)
-        return round(
-            sum(use.tokens * use.sessions for use in uses) / max(sessions, self.results.catalogue.sessions[ALL], 1)
-        )
-
     def with_flaw(self, flaw: Flaw) -> list[NoteUse]:
         return [use for use in self.uses if flaw in use.flaws]
 
@@ -93,6 +86,11 @@ class Catalogue(Subject):
     def _sharing(self) -> Counter[str]:
         return Counter(ending for name in self.names.notes for ending in _endings(name))
 
+    def changes_to(self, number: int) -> list[str]:
+        """A sentence on each fix or edit of the note, with what followed."""
+        assert self.results.catalogue is not None
+        return [self.say("followed", change) for change in self.results.catalogue.follow_ups if change.note == number]
+
     def some_names(self, uses: Sequence[NoteUse]) -> str:
         more = [f"{len(uses) - _MOST_NAMED:,} more"] * (len(uses) > _MOST_NAMED)
         return words.listed([*(self.short_name(use.note) for use in uses[:_MOST_NAMED]), *more])
@@ -103,12 +101,12 @@ class Catalogue(Subject):
 
         def fix(note: Reminder) -> Fix:
             name, miss = self.short_name(note.number), self.names.misses.get(self.names.note(note.number))
-            problem = Linked(
-                self.say("problem", note), measures.rows_counted(note, "missed" if note.missed else "set_aside")
-            )
+            known = replace(measures.rows_counted(note, "needed"), where="needed and not unknown(seen)")
+            problem = self.say("problem", note, linked_count(note.seen + note.missed, known))
             command = "" if self.names.withheld else words.option("census fix", name)
             remedy = self.say("remedy", note, flaws.get(note.number, ()))
-            return Fix(name, problem, remedy, command, self.items("example", miss) if miss else ())
+            example = self.items("example", miss) if miss else ()
+            return Fix(self._name(note.number, name), problem, remedy, command, example)
 
         return list(map(fix, self._worst()))
 
@@ -122,20 +120,22 @@ class Catalogue(Subject):
         missed = () if self.screening else (note.number for note in self._worst())
         return list(map(self.names.note, dict.fromkeys((*missed, *(use.note for use in self.uses if use.flaws)))))
 
+    @property
+    def _on_the_work(self) -> list[str]:
+        """Release 1.1.0 asked of a row's notes together whether they were applied."""
+        if self.results.find(measures.MISSED_DEPARTED, ALL):
+            return [measures.MISSED_DEPARTED, measures.SEEN_DEPARTED]
+        return [measures.APPLIED_SEEN, measures.APPLIED_UNSEEN]
+
     def figures(self) -> Iterator[Figure | None]:
         by_kind = [of_kind(NEEDED_SEEN, kind) for kind in NOTE_KINDS if len(self.kinds) > 1]
-        yield estimates_figure(self.results, [NEEDED, NEEDED_SEEN, *by_kind, NEEDED_NAMED, measures.APPLIED_SEEN])
+        yield estimates_figure(self.results, [NEEDED, NEEDED_SEEN, *by_kind, NEEDED_NAMED, *self._on_the_work])
         yield weekly_figure(self.results, [NEEDED, NEEDED_SEEN])
 
     def tables(self) -> Iterator[Table]:
         main = [NEEDED, NEEDED_SEEN, measures.SEEN_UNTYPED, measures.LOADED_UNNEEDED]
-        departed = [measures.MISSED_DEPARTED, measures.SEEN_DEPARTED]
-        applied = (
-            departed if self.judged(measures.MISSED_DEPARTED) else [measures.APPLIED_SEEN, measures.APPLIED_UNSEEN]
-        )
-        yield self.rate_table(
-            "catalogue", self._rates(*main, measures.BUILT_IN_SEEN, *applied) if self.is_judged else []
-        )
+        rates = self._rates(*main, measures.BUILT_IN_SEEN, *self._on_the_work)
+        yield self.rate_table("catalogue", rates if self.is_judged else [])
         yield self._needed()
         yield self._follow_ups()
         yield self._flaws()
@@ -149,15 +149,11 @@ class Catalogue(Subject):
     def _rates(self, *ids: str) -> list[Estimate]:
         """Each rate, then the same for each kind of note where there are several, and each with its correction."""
         kinds = [None, *(kind for kind in NOTE_KINDS if kind in self.kinds and len(self.kinds) > 1)]
-        judged = [of_kind(id, kind) for id in ids for kind in kinds]
-        estimates = self.in_each_window([variant for id in judged for variant in (id, corrected_id(id))])
-        return [estimate for estimate in estimates if estimate.id in judged or estimate.value is not None]
+        return self.with_corrections([of_kind(id, kind) for id in ids for kind in kinds])
 
-    def _name(self, note: Reminder) -> str:
-        """It leads to the rows that needed or loaded the note, if there are any."""
-        either = " or ".join(measures.rows_counted(note, count).where for count in ("needed", "loaded"))
-        name = self.names.note(note.number)
-        return Linked(name, Selection(either, note.window, note.number)) if note.needed or note.loaded else name
+    def _name(self, number: int, shown: str = "") -> str:
+        """It leads to the note's own view."""
+        return Linked(shown or self.names.note(number), measures.own_view("skill", number))
 
     def _by_note(
         self,
@@ -168,7 +164,7 @@ class Catalogue(Subject):
     ) -> Table:
         """A table with a line for each note that is chosen in each window. `columns` gives each one's alignment."""
         rows = [
-            [window, self._name(note), words.KINDS[note.kind][0], *cells(note)]
+            [window, self._name(note.number), words.KINDS[note.kind][0], *cells(note)]
             for window in self.windows
             for note in chosen(window)
         ]
@@ -197,7 +193,7 @@ class Catalogue(Subject):
         assert self.results.catalogue is not None
         rows = [
             [
-                self.names.note(change.note),
+                self._name(change.note),
                 f"{change.kind}{', undone' if change.undone else ''}",
                 change.week,
                 *map(words.fraction, (change.before, change.after)),
@@ -209,14 +205,15 @@ class Catalogue(Subject):
         return self.captioned(Table("notes-changed", columns, "pllrrc", rows, named=True))
 
     def _flaws(self) -> Table:
-        rows = [[self.names.note(use.note), FLAW_MEANS[flaw]] for flaw in FLAW_MEANS for use in self.with_flaw(flaw)]
+        rows = [[self._name(use.note), FLAW_MEANS[flaw]] for flaw in FLAW_MEANS for use in self.with_flaw(flaw)]
         return self.captioned(Table("notes-flawed", ("Name", "What is wrong"), "pp", rows, named=True))
 
     def uses_table(self) -> Table:
+        """The client's own skills come last, and only those that were used."""
         assert self.results.catalogue is not None
         rows = [
             [
-                self.short_name(use.note),
+                self._name(use.note, self.short_name(use.note)),
                 words.KINDS[use.kind][0],
                 _OWNERS[use.owner],
                 linked_count(use.loaded, Selection("opened", note=use.note)),
@@ -225,7 +222,8 @@ class Catalogue(Subject):
                 use.last_used or words.NONE,
                 f"{use.tokens:,}",
             ]
-            for use in self.results.catalogue.uses
+            for use in sorted(self.results.catalogue.uses, key=lambda use: use.owner == "client")
+            if use.used or use.owner != "client"
         ]
         columns = ("Name", "Kind", "Whose", "Loaded", "Other loads", "Typed", "Last used", "Tokens")
         return self.captioned(Table("notes-used", columns, "pllrrrlr", rows, named=True))
@@ -233,8 +231,7 @@ class Catalogue(Subject):
     def _unused(self) -> Table:
         unused = sorted((use for use in self.uses if use.deletable), key=lambda use: -use.tokens * use.sessions)
         rows = [
-            [self.names.note(one.note), words.KINDS[one.kind][0], f"{one.tokens:,}", f"{one.sessions:,}"]
-            for one in unused
+            [self._name(one.note), words.KINDS[one.kind][0], f"{one.tokens:,}", f"{one.sessions:,}"] for one in unused
         ]
         columns = ("Name", "Kind", "Tokens a session", "Sessions")
         return self.captioned(Table("notes-never-needed", columns, "plrr", rows, named=True))
@@ -257,7 +254,7 @@ class Catalogue(Subject):
         met = {number: note.seen_typed for number, note in notes.items() if note.seen_typed}
         rows = [
             [
-                self._name(notes[number]) if number in notes else self.names.note(number),
+                self._name(number),
                 f"{commands.get(number, 0):,}",
                 f"{met.get(number, 0):,}",
             ]

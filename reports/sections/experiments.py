@@ -7,7 +7,7 @@ from reports.charts import arms_figure
 from reports.document import Table
 from reports.drawing import Figure
 from reports.results import Arm, Experiment
-from reports.sections.section import Subject
+from reports.sections.section import Subject, fraction, opens
 
 
 class Experiments(Subject):
@@ -63,14 +63,17 @@ class Experiments(Subject):
             yield self.captioned(self._checks(experiment), experiment, macro="table_arm_checks")
 
     def _arms(self, experiment: Experiment) -> Table:
+        def of(arm: Arm) -> str:
+            return f"experiment('{self.results.experiments.index(experiment) + 1}') and arm({arm.name!r})"
+
         rows = [
             [
                 arm.name,
                 f"{arm.sessions:,}",
-                words.fraction(arm.applied),
+                fraction(arm.applied, of(arm)),
                 words.with_interval(arm.applied),
                 words.with_interval(arm.difference) if arm.difference else "reference",
-                f"{arm.applied.missing:,}",
+                opens(arm.applied, "missing", of(arm)),
                 words.value(arm.reached),
                 words.decimal(arm.added_tokens, 0),
             ]

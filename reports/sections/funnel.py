@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from frozen.design import ALL
 from frozen.outcomes import UNKNOWN_BECAUSE
 from reports import wording as words
 from reports.document import Table
 from reports.drawing import SMALL_SIZE, WIDTH, Box, Canvas, Figure, Ink, Label
-from reports.measures import FUNNEL_ENDS, FUNNEL_LINKS
+from reports.measures import APPLIED_SEEN, FUNNEL_ENDS, FUNNEL_LINKS, MISSED_DEPARTED
 from reports.results import End, Estimate, Funnel, Link
 from reports.sections.section import Section
 from reports.selection import Linked, Selection, all_of, linked_count, negated
@@ -100,7 +101,10 @@ class Funnels(Section):
             left = FunnelExit(labels["machine"], machine, rows_where("machine"), lost=False)
             stages = [Stage(labels["every"], funnel.firings, rows_where()), replace(stages[0], exits=[left])]
         reached = ["human"]
-        for step in funnel.steps:
+        # Whether the work followed each note is asked of that note alone, and cannot be told of a whole prompt.
+        asked_of_rows = self.results.find(APPLIED_SEEN, ALL) and not self.results.find(MISSED_DEPARTED, ALL)
+        per_note = self.results.setting.catalogue and not asked_of_rows
+        for step in (step for step in funnel.steps if step.link != "applied" or not per_note):
             if stages[-1].rows is None or (step.link == "applied" and not step.passed + step.lost):
                 stages.append(Stage(labels[step.link], None, rows_where()))
                 continue
@@ -124,7 +128,10 @@ class Funnels(Section):
         stages = {funnel.window: self._stages(funnel) for funnel in self._shown()}
         rows = [[window, *_link_cells(*pair)] for window in stages for pair in pairwise(stages[window])]
         columns = ("Link", "Entered", "Passed", "Lost", "Set aside", "Rate", "Basis")
-        yield self.captioned(Table("funnel", columns, "prrrrcl", rows, "Window"), stages)
+        # A catalogue's rates are of needs, and not of prompts, so a rate here would be a second value for them.
+        shown = 5 if self.results.setting.catalogue else 7
+        table = Table("funnel", columns[:shown], "prrrrcl"[:shown], [row[: shown + 1] for row in rows], "Window")
+        yield self.captioned(table, stages)
 
     def figures(self) -> Iterator[Figure]:
         """Each is named for its window, so that adding a window never changes what a file or a label means."""

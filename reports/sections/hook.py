@@ -9,6 +9,7 @@ from reports.document import Fix, Table
 from reports.drawing import Figure
 from reports.measures import APPLIED_SEEN, APPLIED_UNSEEN, FIRED_SEEN, RATIO, RELEVANT_SEEN, RIGHT
 from reports.results import Estimate, Reminder
+from reports.sections.rows import export_command
 from reports.sections.section import Subject, count_of
 from reports.selection import Linked
 
@@ -28,13 +29,23 @@ class Hook(Subject):
     def fixes(self) -> list[Fix]:
         return [
             Fix(
-                self.names.note(note.number),
-                Linked(self.say("problem", note), measures.rows_counted(note, _FAULTS[note.fault][0])),
+                self._name(note),
+                self.say("problem", note),
                 self.say("remedy", note),
+                self._command(note, _FAULTS[note.fault][0]),
             )
             for note in self.results.notes_in(self.window)
             if note.fault
         ]
+
+    def _name(self, note: Reminder) -> str:
+        return Linked(self.names.note(note.number), measures.own_view(note.kind, note.number))
+
+    def _command(self, note: Reminder, count: str) -> str:
+        """No command applies a hook's remedies, so the one that lists the rows is the place to start."""
+        return (
+            "" if self.names.withheld else export_command(self.results, measures.rows_counted(note, count), self.names)
+        )
 
     def figures(self) -> Iterator[Figure | None]:
         main = [FIRED_SEEN, "delivered", "relevant", RELEVANT_SEEN, RIGHT, APPLIED_SEEN]
@@ -53,7 +64,7 @@ class Hook(Subject):
         yield self.rate_table("read-log", self.in_each_window(["logged_reads", "relevant_logged_reads"]))
 
     def _in_measured_windows(self, ids: Sequence[str]) -> list[Estimate]:
-        estimates = self.in_each_window(ids)
+        estimates = self.with_corrections(ids)
         measured = {estimate.window for estimate in estimates if estimate.n}
         return [estimate for estimate in estimates if estimate.window in measured]
 
@@ -64,10 +75,10 @@ class Hook(Subject):
                 fates = [words.NONE if count == "0" else count for count in fates]
             return [
                 note.window,
-                Linked(self.names.note(note.number), measures.rows_counted(note, "prompts")),
+                self._name(note),
                 *(count_of(note, count) for count in ("prompts", "unneeded", "needed")),
                 *fates,
-                _FAULTS[note.fault][1] if note.fault else words.NONE,
+                _FAULTS[note.fault][1] if note.fault and note.window == self.window else words.NONE,
             ]
 
         windows = sorted(self.windows, key=lambda window: window != self.window)

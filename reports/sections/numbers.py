@@ -37,6 +37,16 @@ def _estimates(results: Results) -> Iterator[_Entry]:
             difference = change.corrected or change.difference
             for id, estimate in {"with": change.present, "without": change.absent, "change": difference}.items():
                 yield f"rule_{id}", str(rule.number), _fields(estimate)
+    for note in (note for note in results.reminders if note.needed):
+        yield f"{'rule' if note.kind == 'rule' else 'note'}-{note.number}", note.window, _counted(note)
+    for fixed in results.catalogue.follow_ups if results.catalogue else ():
+        for id, side in {"before": fixed.before, "after": fixed.after, "change": fixed.difference}.items():
+            if side:
+                yield f"note_{id}", f"{fixed.note} {fixed.week}", _fields(side)
+    for breakdown in results.breakdowns:
+        for group in breakdown.groups:
+            for estimate in (one for one in group.estimates if one.id in breakdown.main):
+                yield f"{estimate.id}-{breakdown.by}-{group.group}", estimate.window, _fields(estimate)
     for link, rate in results.ranking.links.items() if results.ranking else ():
         yield f"link_{link}", rate.window, _fields(rate)
 
@@ -84,5 +94,21 @@ def _counts(results: Results) -> Iterator[_Entry]:
     for name, record_or_none in {"catalogue": results.catalogue, "written_rules": results.written_rules}.items():
         if record_or_none:
             yield name, ALL, _counted(record_or_none)
+    if catalogue := results.catalogue:
+        deletable = [use for use in catalogue.uses if use.deletable]
+        counts = {
+            **{str(why): needs for why, needs in catalogue.set_aside.items()},
+            "unanswered": sum(catalogue.unanswered.values()),
+            "typed": sum(skill.times for skill in catalogue.typed),
+            "notes": sum(use.owner != "client" for use in catalogue.uses),
+            "used": sum(use.used for use in catalogue.uses if use.owner != "client"),
+            "tokens": catalogue.tokens_a_session(use for use in catalogue.uses if use.owner != "client"),
+            "deletable": len(deletable),
+            "deletable_sessions": min((use.sessions for use in deletable), default=0),
+            "deletable_tokens": catalogue.tokens_a_session(deletable),
+        }
+        yield "notes", ALL, {name: f"{count:,}" for name, count in counts.items()}
+    if unused := [rule for rule in results.rules if rule.never_applied]:
+        yield "rules_never_applied", ALL, {"n": f"{len(unused):,}", "tokens": f"{sum(one.tokens for one in unused):,}"}
     for caveat in results.caveats:
         yield "caveat", caveat.code, {name: f"{value:,.10g}" for name, value in caveat.numbers.items()}

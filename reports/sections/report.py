@@ -20,6 +20,7 @@ from reports.sections.rates import Rates
 from reports.sections.robustness import Robustness
 from reports.sections.rules import RulesSection
 from reports.sections.section import Section
+from reports.selection import Selection
 
 
 class Contents:
@@ -79,6 +80,12 @@ class Contents:
         """The whole names of what `census fix` can mend, the worst first. The flawed follow the missed."""
         return [*(self._notes.to_fix() if isinstance(self._notes, Catalogue) else ()), *self._rules.to_fix()]
 
+    def changes_to(self, selection: Selection) -> list[str]:
+        """For the own view of a note or a written rule: each change to it, with what followed."""
+        if selection.rule is not None:
+            return self._rules.changes_to(selection.rule)
+        return self._notes.changes_to(selection.note or 0) if isinstance(self._notes, Catalogue) else []
+
     def counted_table(self) -> Table | None:
         """What stands in the place of a rate while nothing is judged."""
         return self._notes.uses_table() if isinstance(self._notes, Catalogue) and not self._notes.is_judged else None
@@ -91,4 +98,4 @@ class Contents:
     def report(self) -> Report:
         results, setting = self._results, self._results.setting
         front = (setting.title, setting.authors, results.day, setting.synthetic, bool(results.pool))
-        return Report(*front, self.answer, self.chapters, self.methods, self.limits)
+        return Report(*front, self.answer, self.chapters, self.methods, self.limits, results.head)

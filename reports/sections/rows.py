@@ -34,6 +34,13 @@ _TERMS = {
     "not shared": "the only prompt of its turn",
     "any_opened": "something was opened",
     "any_seen": "something was seen",
+    "in_force": "the rule was in force",
+    "not in_force": "the rule was not in force",
+    "not followed": "broken",
+    "departed": "the work departed from it",
+    "set_aside": "not counted as missed",
+    "built_in_needed": "one of the client's own skills was needed",
+    "not built_in": "not the client's own",
     "broken": "a written rule was broken",
 }
 """Any other term reads well as it stands."""
@@ -41,8 +48,15 @@ _TERMS = {
 
 def row_list(results: Results, names: Names, selection: Selection, behind: Behind) -> RowList:
     about, command = _described(results, selection, names), export_command(results, selection, names)
-    title = count(behind.total, kind_of(results.setting).row_noun)
-    return RowList(title, printable(about), printable(command), behind.total, behind.cards)
+    name, number = (names.note, selection.note) if selection.rule is None else (names.rule, selection.rule)
+    numbers = behind.subjects if number is None or number == EVERY_NOTE else [number]
+    subjects = [printable(name(one)) for one in numbers]
+    title = count(behind.rows, kind_of(results.setting).row_noun)
+    if behind.own_view:
+        title, about = subjects[0], f"{title} in which it played a part"
+    elif behind.rows != behind.total:
+        title = f"{behind.total:,} cases, in {title}"
+    return RowList(title, printable(about), printable(command), behind.total, behind.cards, subjects, behind.own_view)
 
 
 def _described(results: Results, selection: Selection, names: Names) -> str:
@@ -54,7 +68,7 @@ def _described(results: Results, selection: Selection, names: Names) -> str:
     where = "; or ".join(map(alternative, selection.where.split(" or ")))
     parts = [
         "" if selection.note is None or selection.note == EVERY_NOTE else names.note(selection.note),
-        "" if selection.rule is None else names.rule(selection.rule),
+        "" if selection.rule is None or selection.rule == EVERY_NOTE else names.rule(selection.rule),
         capitalised(where.replace("relevant", "needed") if results.setting.catalogue else where),
         "" if selection.window == ALL else f"Window: {selection.window}",
     ]
@@ -70,7 +84,9 @@ def export_command(results: Results, selection: Selection, names: Names) -> str:
             option("--note", EVERY_NOTE_OPTION if selection.note == EVERY_NOTE else names.note(selection.note))
         )
     if selection.rule is not None:
-        parts.append(option("--rule", names.rule_names[selection.rule]))
+        parts.append(
+            option("--rule", EVERY_NOTE_OPTION if selection.rule == EVERY_NOTE else names.rule_names[selection.rule])
+        )
     if selection.window != ALL or results.accounting.get("outside"):
         parts.append(option("--window", selection.window))
     return " ".join(parts)

@@ -9,8 +9,8 @@ from reports import measures
 from reports import wording as words
 from reports.document import Fix, Table
 from reports.measures import RULE_FOLLOWED, RULE_FOLLOWED_ABSENT
-from reports.results import SESSIONS_A_SIDE, Reminder, corrected_id
-from reports.sections.section import Subject, count_of
+from reports.results import SESSIONS_A_SIDE, Reminder
+from reports.sections.section import Subject, count_of, fraction
 from reports.selection import Linked
 
 _OFTEN = 3
@@ -49,11 +49,7 @@ class RulesSection(Subject):
     @property
     def never_applied(self) -> list[Reminder]:
         """The rules that still stand, and applied in none of the judged turns in which they were in force."""
-        unused = (
-            rule
-            for rule in self.results.rules
-            if rule.current and rule.prompts and not (rule.needed or rule.excused or rule.failed)
-        )
+        unused = (rule for rule in self.results.rules if rule.never_applied)
         return sorted(unused, key=lambda rule: (-rule.tokens, rule.number))
 
     def short_text(self, rule: Reminder) -> str:
@@ -61,6 +57,14 @@ class RulesSection(Subject):
 
     def text_of(self, number: int) -> str:
         return one_line(self.names.rule(number), _QUOTED_CHARACTERS)
+
+    def changes_to(self, number: int) -> list[str]:
+        """How often the rule was followed with it in force and without, if it applied on both sides."""
+        return [
+            self.say("what_changed", one, one.change)
+            for one in self.results.rules
+            if one.number == number and one.change
+        ]
 
     def repeats_of(self, rule: Reminder) -> list[Reminder]:
         """The rules that still stand and ask for the same behaviour."""
@@ -84,11 +88,9 @@ class RulesSection(Subject):
         """The rules that still stand and do not work, and then those that were often broken."""
 
         def fix(rule: Reminder) -> Fix:
-            problem = Linked(self.say("problem", rule), measures.rows_counted(rule, "not_followed"))
-            names = self.names.rule_names
-            command = f"census fix {names[rule.number]}" if names and rule.failed < _OFTEN_FAILED else ""
-            shown = problem if rule.not_followed else str(problem)
-            return Fix(self.short_text(rule), shown, self.say("remedy", rule.failed >= _OFTEN_FAILED), command)
+            names, is_wrong = self.names.rule_names, rule.failed >= _OFTEN_FAILED
+            command = f"census fix {names[rule.number]}" if names and not is_wrong else ""
+            return Fix(self._rule(rule)[0], self.say("problem", rule), self.say("remedy", is_wrong), command)
 
         current = [rule for rule in self.results.rules if rule.current]
         failing = sorted((rule for rule in current if rule.failed >= _OFTEN_FAILED), key=lambda rule: -rule.failed)
@@ -101,11 +103,11 @@ class RulesSection(Subject):
             [
                 *self._rule(rule),
                 f"{rule.prompts:,}",
-                f"{rule.needed:,}",
+                count_of(rule, "needed"),
                 count_of(rule, "not_followed"),
                 words.with_interval(rule.followed_rate),
-                f"{rule.excused:,}",
-                f"{rule.failed:,}",
+                count_of(rule, "excused"),
+                count_of(rule, "failed"),
             ]
             for rule in self.results.rules
             if rule.followed_rate or rule.excused or rule.failed
@@ -132,10 +134,9 @@ class RulesSection(Subject):
         yield self.captioned(Table("written-rules-never-applied", (*columns[:3], "Tokens"), "pprr", rows, named=True))
 
     def _rates(self) -> Table:
-        ids = [variant for id in (RULE_FOLLOWED, RULE_FOLLOWED_ABSENT) for variant in (id, corrected_id(id))]
         rows = [
-            [rate.window, measures.label(rate.id), words.fraction(rate), words.with_interval(rate), words.basis(rate)]
-            for rate in self.in_each_window(ids)
+            [rate.window, measures.label(rate.id), fraction(rate), words.with_interval(rate), words.basis(rate)]
+            for rate in self.with_corrections([RULE_FOLLOWED, RULE_FOLLOWED_ABSENT])
             if rate.value is not None
         ]
         columns = ("Estimate", "Count", "Value (95% interval)", "Basis")
@@ -145,7 +146,8 @@ class RulesSection(Subject):
         """Its text, and where it stands."""
         place = ", line ".join("/".join(self.names.rule_place(rule.number).split("/")[-2:]).rsplit(":", 1))
         marks = {place: bool(place), "removed": not rule.current, "reworded": rule.reworded, "path-scoped": rule.scoped}
-        return [self.short_text(rule), ", ".join(mark for mark, holds in marks.items() if holds) or words.NONE]
+        text = Linked(self.short_text(rule), measures.own_view("rule", rule.number))
+        return [text, ", ".join(mark for mark, holds in marks.items() if holds) or words.NONE]
 
     def _changes(self) -> Table:
         rows = [

@@ -30,7 +30,7 @@ from reports import measures, references, wording
 from reports.document import Chapter, Fix, Sentence, Table
 from reports.drawing import Figure
 from reports.names import Names
-from reports.results import FEWEST_SESSIONS, Estimate, Reminder, Results
+from reports.results import FEWEST_SESSIONS, Estimate, Reminder, Results, corrected_id
 from reports.selection import Linked, Selection, linked_count
 
 # Control characters mark items and links. Users' text cannot forge them, since `printable` spells them out.
@@ -82,7 +82,12 @@ def _environment() -> jinja2.Environment:
         loader=jinja2.FunctionLoader(_source), undefined=jinja2.StrictUndefined, finalize=_printed
     )
     environment.filters |= dict(inspect.getmembers(wording, inspect.isfunction))
-    environment.filters |= {"opens": opens, "label": measures.label, "variant_label": measures.variant_label}
+    environment.filters |= {
+        "opens": opens,
+        "count_of": count_of,
+        "label": measures.label,
+        "variant_label": measures.variant_label,
+    }
     environment.tests["too_few"] = too_few
     environment.globals |= {"works": references, "ALL": ALL, "CHARACTERS_PER_TOKEN": CHARACTERS_PER_TOKEN}
     return environment
@@ -158,6 +163,11 @@ class Section(Prose):
     def in_each_window(self, ids: Sequence[str]) -> list[Estimate]:
         return [found for window in self.windows for id in ids if (found := self.results.find(id, window))]
 
+    def with_corrections(self, ids: Sequence[str]) -> list[Estimate]:
+        """Each rate in each window, followed by what labels make of it, if anything."""
+        variants = [variant for id in ids for variant in (id, corrected_id(id), measures.labelled_part(id))]
+        return [rate for rate in self.in_each_window(variants) if rate.id in ids or rate.value is not None]
+
     def rate_table(self, name: str, estimates: Sequence[Estimate], *facts: object, macro: str = "") -> Table:
         """A line for each estimate. The table's macro is given the estimates, and then the facts."""
         columns = ("Estimate", "Count", "Value", "95% interval", "Unknown", "Basis")
@@ -216,11 +226,16 @@ def too_few(estimate: Estimate) -> bool:
     return estimate.sessions < FEWEST_SESSIONS or estimate.high - estimate.low > _WIDEST_HEADLINE
 
 
-def opens(estimate: Estimate, count: measures.Count) -> str:
+def opens(estimate: Estimate, count: measures.Count, within: str = "") -> str:
     """One count of an estimate, which on the page opens its rows."""
     rows = estimate.n - estimate.k if count == "rest" else getattr(estimate, count)
-    selection = measures.rows_behind(estimate, count)
+    selection = measures.rows_behind(estimate, count, within)
     return linked_count(rows, selection) if selection else f"{rows:,}"
+
+
+def fraction(estimate: Estimate, within: str = "") -> str:
+    """Such as 12/40, where each count opens its rows."""
+    return Sentence(opens(estimate, "k", within), "/", opens(estimate, "n", within)) if estimate.n else wording.NONE
 
 
 def count_of(reminder: Reminder, count: str) -> str:
@@ -234,7 +249,7 @@ def _rate_cells(estimate: Estimate) -> list[str]:
     # A corrected rate's counts are those of the labels, and would not give its value.
     counted = estimate.scale == "rate" and estimate.basis != "corrected"
     return [
-        Sentence(opens(estimate, "k"), "/", opens(estimate, "n")) if counted else wording.NONE,
+        fraction(estimate) if counted else wording.NONE,
         wording.value(estimate),
         wording.marked_interval(estimate),
         opens(estimate, "missing"),

@@ -3,6 +3,8 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
+import zipfile
 
 import pytest
 
@@ -10,7 +12,9 @@ from census import Study
 from census.demo.studies import CHANGES_TO_TRY, example_in
 from census.demo.without_hook import FORCES_WITH_RULE, FORCES_WITHOUT_RULE, generate_sessions
 from frozen.draws import read_draws
-from tests.support.studies import census
+from reports.render import latex
+from tests.support.reports import first_screen, linked_counts, text
+from tests.support.studies import census, counts
 
 
 @pytest.fixture(scope="module")
@@ -99,3 +103,71 @@ def test_an_earlier_versions_example_is_reported_as_it_stands_and_gains_no_rows(
     study.freeze(log)
     done = census("demo", cwd=tmp_path)
     assert (done.returncode, [row.prompt for row in study.export()]) == (0, ["Old"]), done.stderr
+
+
+def test_every_count_on_the_demos_page_opens_that_many_cases(demo):
+    counts = linked_counts(demo[0])
+    assert len({behind["command"] for _, behind in counts}) > 100
+    assert [
+        (shown, behind["command"]) for shown, behind in counts if not shown == behind["total"] == len(behind["cards"])
+    ] == []
+
+
+def test_the_first_screen_is_in_a_developers_words_and_gives_the_headline_one_value(demo):
+    said = first_screen(demo[0])
+    assert [word for word in ("skill", "memory", "file", "rule", "A judge is", "You typed") if word not in said] == []
+    assert re.findall(r"\bnotes?\b|in no rate|by construction|firing|catalogue|\bpairs?\b", said) == []
+    assert "%" not in text(demo[0], "tables/funnel.md")
+
+
+def test_a_count_of_needs_shows_each_with_the_tags_of_its_own_note_and_a_skill_has_a_view_of_its_own(demo, browser):
+    page = browser.new_page()
+    page.goto((demo[0].path / "reports/report.html").as_uri())
+    seen, needed = counts(demo[0].report(), "needed_seen")
+    page.locator(".headline a").last.click()
+    page.select_option("#rows-filter", "missed")
+    assert f"of {needed - seen} that match, of {needed}" in page.inner_text("#rows-status")
+    page.click("#rows-close")
+    page.click("#fixes .subject a >> nth=0")
+    assert (page.inner_text("#rows-title"), "ticket number" in page.inner_text("#own-text")) == (
+        "skill:commit-style",
+        True,
+    )
+    weeks = [map(int, cell.split(" of ")) for cell in page.locator("#own-weeks td.r").all_inner_texts()]
+    first = demo[0].report().notes_in("all")[0]
+    assert list(map(sum, zip(*weeks, strict=True))) == [first.seen, first.needed]
+    assert f"of {first.missed} that match" in page.inner_text("#rows-status")
+
+
+def test_a_reviewer_can_list_the_rows_of_the_bundle_and_its_readme_explains_each_field(demo, tmp_path):
+    demo[0].bundle(tmp_path / "b.zip")
+    done = census("export", "--study", tmp_path / "b.zip", "--where", "relevant and not seen")
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    seen, needed = counts(demo[0].report(), "needed_seen")
+    assert sum(len(row["missed_notes"]) for row in rows) == needed - seen
+    assert {row["id"] for row in rows} == set(demo[0].to_polars("relevant and not seen")["id"])
+    with zipfile.ZipFile(tmp_path / "b.zip") as bundle:
+        readme = bundle.read(min((name for name in bundle.namelist() if name.endswith("README.md")), key=len)).decode()
+    assert [field for field in rows[0] if f"`{field}`" not in readme] == []
+
+
+def test_every_number_in_the_abstract_has_a_macro(demo):
+    macros = text(demo[0], "macros.tex")
+    abstract = re.search(r"censusabstract\}\{(.*)", macros)[1].replace("95\\%", "")
+    number = r"\d[\d,]*(?:\.\d+)?(?<!,)"
+    defined = set(re.findall(number, " ".join(re.findall(r"censusdefine(?:\{.*?\}){3}(.*)", macros))))
+    assert set(re.findall(number, re.sub(r"\d{4}-\d\d-\d\d", "", abstract))) - defined == set()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("layout", ["onecolumn", "twocolumn"])
+def test_the_paper_compiles_with_no_overfull_box(demo, tmp_path, layout):
+    folder = shutil.copytree(demo[0].path / "reports", tmp_path / "reports")
+    paper = (
+        (folder / "paper.tex").read_text().replace("a4paper", f"a4paper,{layout}").replace("% \\input{op", "\\input{op")
+    )
+    more = r"\census{kappa}{relevance-1-relevance-1-rejudge}{full} " + latex.escaped("Nguyễn Thị Hường, Ștefan")
+    assert "U+" not in more
+    (folder / "paper.tex").write_text(paper.replace(r"\end{document}", more + r"\end{document}"), encoding="utf-8")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], cwd=folder, capture_output=True, check=False)
+    assert (done.returncode, re.findall(rb"Overfull.*|Float too large.*|^! .*", done.stdout, re.M)) == (0, [])

@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.rules import Scenario, measure
 from census import InputError, Study
+from reports.sections.report import Contents
 from tests.support.catalogues import Told, old_client
 from tests.support.claude import START
 from tests.support.git import Repository
@@ -201,3 +202,48 @@ def test_a_planted_change_is_recovered():
 @pytest.mark.parametrize("scenario", [Scenario("many rules", rules=8), Scenario("weekly looks", looks=3)])
 def test_no_change_is_seldom_claimed_however_many_rules_are_tested_and_however_often(scenario):
     assert measure(scenario, studies=40).false_claims <= 0.05
+
+
+def test_a_description_is_no_rule_and_its_cost_is_told(tmp_path, server):
+    study = judged_on_rules(tmp_path, server, [session(0, f"{STANDING}- The office is in Lima\n", "metric")])
+    assert [rule.text for rule in study.written_rules(descriptions=True)] == ["The office is in Lima"]
+    assert "Lima" not in json.dumps([catalogue_in(request) for request in server.requests])
+    assert study.report().written_rules.description_tokens == 6
+
+
+def test_rules_that_say_the_same_are_one_finding_and_opposites_are_named(tmp_path, server):
+    text = "- Always write units metric\n- Write all units metric\n- Indent with tabs\n- Never indent with tabs\n"
+    study = judged_on_rules(tmp_path, server, [session(day, text, "not metric") for day in range(3)])
+    results = study.report()
+    assert (counts(results, "rule_followed"), len(Contents(results).answer.fixes)) == ((0, 3), 1)
+    assert "contradicts" in census("report", "--study", study.path).stdout
+
+
+def test_a_rule_whose_command_failed_is_at_fault_itself_and_an_exception_is_no_breach(tmp_path, server):
+    works = ["failed metric", "failed metric", "excused Zanzibar"]
+    results = judged_on_rules(tmp_path, server, [session(day, STANDING, one) for day, one in enumerate(works)]).report()
+    (fix,) = Contents(results).answer.fixes
+    assert (counts(results, "rule_followed"), "The fault is the rule's" in fix.remedy) == ((0, 0), True)
+
+
+def test_a_new_line_costs_only_the_new_turns_and_its_comparison_is_made_on_request(tmp_path, server):
+    sessions = history(each=20, broken=(18, 1))
+    study = judged_on_rules(tmp_path, server, sessions[:20])
+    for chat in sessions[20:]:
+        chat.save(tmp_path / "transcripts")
+    server.requests.clear()
+    study.freeze()
+    study.judge(remote(server), question="rules")
+    assert (len(turns_sent(server)), by_last_word(study, study.report())["linter"].change) == (21, None)
+    server.requests.clear()
+    study.judge(remote(server), question=next(rule.name for rule in study.written_rules() if "linter" in rule.text))
+    assert {len(catalogue_in(request)) for request in server.requests} == {1}
+    assert by_last_word(study, study.report())["linter"].change.finding == "better"
+
+
+def test_a_rater_who_marks_the_wrong_rule_does_not_agree(tmp_path, server):
+    study = judged_on_rules(tmp_path, server, [session(day, STANDING, "metric") for day in range(25)])
+    wrong = next(rule.name for rule in study.written_rules() if "Zanzibar" in rule.text)
+    hand_in_sheet(study, [row | {"followed": wrong} for row in sheet(study, question="rules")], question="rules")
+    (measured,) = (pair for pair in study.report().agreement if pair.kind == "human")
+    assert (measured.agree, measured.kappa <= 0) == (0, True)

@@ -11,6 +11,7 @@ from joins.clients.scan import find_transcripts, read_transcript, still_holds, z
 from joins.sessions.timelines import in_order
 from tests.support.claude import Chat, write_lines
 from tests.support.codex import Rollout
+from tests.support.other_clients import CopilotSession, GeminiSession
 
 RUNNING = "Process running with session ID 7\nOutput:\n"
 EXITED = "Process exited with code 0\nOutput:\ntext"
@@ -136,7 +137,8 @@ def test_a_compressed_rollout_reads_as_the_plain_one_and_a_broken_one_is_named(t
         (Rollout().prompt("go").rows, "codex"),
         (Chat().prompt('a quote of {"type": "session_meta", "cli_version": "0.1"}').rows, "claude-code"),
         ([{"type": "summary", "summary": "x" * 5000}, *Chat().prompt("go").rows], "claude-code"),
-        ([{"sessionId": "g", "projectHash": "h"}, {"id": "1", "type": "user", "content": "go"}], "unrecognised"),
+        (GeminiSession().prompt("go").rows, "gemini-cli"),
+        (CopilotSession().prompt("go").rows, "copilot-cli"),
         ([{"type": "user", "message": {"role": "user", "content": "go"}}], "unrecognised"),
         (Chat().fire("go", "a.md").log, "unrecognised"),
         ([], "empty"),

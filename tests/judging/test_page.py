@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.support.catalogues import Told
 from tests.support.claude import Chat
 from tests.support.raters import answer_rows, catalogue_study, client_of, label_process, saved, serving, stored_choices
 from tests.support.studies import frozen_from, remote
@@ -235,7 +236,7 @@ def test_the_page_counts_unsure_rows_and_says_when_they_cancel_the_correction(tm
     with serving(study_of(tmp_path, 70)) as (url, client):
         answer_rows(client, ["no"] * 2 + ["unsure"] * 6 + ["no"] * 51)
         page = tab(url)
-        expect(page.locator("#doubts")).to_have_text("6 unsure of 6 allowed")
+        expect(page.locator("#doubts")).to_contain_text("6 unsure: too many so far")  # Of the 59 rows reached.
         press(page, "u", then="60 answered")
         expect(page.locator("#ending")).to_have_text("You have 7 rows unsure")
         expect(page.locator("#worth")).to_contain_text("cannot correct the judge: 7 of the first 60 rows")
@@ -385,3 +386,39 @@ def test_rules_are_marked_by_key_and_by_tap_and_come_back_as_they_were_marked(tm
     }
     with serving(study, question="rules") as (_, client):
         assert saved(client) == before
+
+
+def test_on_a_phone_the_prompt_is_on_the_first_screen_and_a_text_can_be_folded(tmp_path, tab):
+    with serving(catalogue_study(tmp_path, more_skills=300)) as (url, _):
+        page = tab(url, **PHONE | {"viewport": {"width": 390, "height": 720}})
+        prompt, answers = page.locator("pre.prompt").bounding_box(), page.locator("#answering").bounding_box()
+        assert 0 < prompt["y"] < prompt["y"] + prompt["height"] <= answers["y"]
+        page.locator("#material summary").first.tap()
+        expect(page.locator("pre.prompt")).to_be_hidden()
+
+
+def test_a_choice_keeps_a_long_list_in_place_and_outlasts_a_reload(tmp_path, tab):
+    with serving(catalogue_study(tmp_path, more_skills=300)) as (url, _):
+        page = tab(url)
+        press(page, *["ArrowDown"] * 30, then="Row 1")
+        scrolled = page.evaluate("choices.scrollTop")
+        press(page, "Enter", "ArrowDown", "Enter", then="Row 1")
+        assert 0 < scrolled <= page.evaluate("choices.scrollTop")
+        page.reload()
+        expect(page.locator("#choices input:checked")).to_have_count(2)
+        expect(page.locator("#saved")).to_contain_text("Not saved yet")
+
+
+def test_what_is_typed_straight_after_a_save_reaches_the_next_row(tmp_path, tab):
+    with serving(catalogue_study(tmp_path, more_skills=300)) as (url, client):
+        page = tab(url)
+        press(page, "Alt+n", *"deck", then="Row 2")
+        expect(page.locator("#search")).to_have_value("deck")
+        assert saved(client) == [NO, None, None]
+
+
+def test_rules_stand_under_their_headings(tmp_path, tab):
+    chat = Told(text="# Tests\n\n- Run them\n- Keep them\n\n# Do not\n\n- Push\n").ask("Go").shell("make").say()
+    with serving(frozen_from(tmp_path, chat, log=False, evidence=True), question="rules") as (url, _):
+        shown = tab(url).locator("#choices h3, #choices bdi").all_inner_texts()
+    assert (shown[shown.index("Do not") + 1], len(shown)) == ("Push", 5)

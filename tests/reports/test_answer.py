@@ -21,7 +21,7 @@ def reads_one_in_four(chat, number):
 def test_the_headline_counts_the_firings_whose_text_was_seen_and_ranks_the_notes(tmp_path, server):
     said = first_screen(reported(tmp_path, server, sessions(16, reads_one_in_four)))
     assert "25% of firings ended with the right text in front of the model (16 of 64)." in said
-    assert "getting the text seen: where a relevant note was named, its text was never seen in 75% (48 of 64)" in said
+    assert "getting the text seen: where a relevant note was named, its text was seen in 25% (16 of 64)" in said
     assert said.index("b.md relevant and never seen in 32 of 32") < said.index("c.md relevant and never seen in 16 of")
     assert "a.md" not in said
     assert 'census export --where "human and not undelivered and relevant and not seen" --note b.md' in said

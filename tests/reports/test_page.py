@@ -1,5 +1,6 @@
 """The way from a count to its rows, in a browser."""
 
+import re
 import shlex
 
 import pytest
@@ -90,10 +91,10 @@ def test_back_and_escape_close_the_rows_and_the_same_count_opens_again(page):
         page.wait_for_function("() => !location.hash && !document.querySelector('dialog').open")
 
 
-def test_the_command_beside_the_rows_survives_a_shell(page):
+def test_the_command_beside_the_rows_survives_a_shell_and_names_its_study(page, study):
     open_rows(page, page.locator("#fixes .problem a").first)
     wanted = ["census", "export", "--where", "human and not undelivered and relevant and not seen", "--note", NOTE]
-    assert shlex.split(page.text_content("#rows-command")) == wanted
+    assert shlex.split(page.text_content("#rows-command")) == [*wanted, "--study", str(study.path)]
 
 
 def test_a_withheld_row_is_counted_and_shows_no_text(page, study):
@@ -103,12 +104,27 @@ def test_a_withheld_row_is_counted_and_shows_no_text(page, study):
     assert "payroll" not in str(rows_data(study)["cards"])
 
 
-def test_on_a_phone_the_page_fits_and_a_wide_table_keeps_its_row_labels_in_view(page):
+def test_on_a_phone_no_table_runs_off_the_screen_and_each_number_has_its_columns_name(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    table, label = page.locator("#intervals .scroll"), page.locator("#intervals tbody th[scope=row]").first
-    before = label.bounding_box()["x"]
-    assert table.evaluate("table => (table.scrollLeft = 999, table.scrollLeft)") > 0
-    assert label.bounding_box()["x"] == before
+    assert page.evaluate("[...document.querySelectorAll('.scroll')].filter(one => one.scrollWidth > 390).length") == 0
+    cell = page.locator("#rates td").first
+    assert cell.evaluate("cell => getComputedStyle(cell, '::before').content") == '"Count"'
+
+
+def test_closing_the_rows_keeps_the_place_and_the_focus(page):
+    link = page.locator("#notes a", has_text="a.md")
+    link.scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    open_rows(page, link)
+    page.keyboard.press("Escape")
+    page.wait_for_function("() => !location.hash")
+    assert (page.evaluate("scrollY"), page.evaluate("document.activeElement.textContent")) == (place, "a.md")
+
+
+def test_the_public_page_needs_no_other_file_and_says_how_to_verify_it(study):
+    page = text(study, "public.html")
+    assert re.findall(r'(?:href|src)="(?!#)', page) == []
+    assert ("census verify BUNDLE.zip" in page, study.report().head in page) == (True, True)
 
 
 def test_dark_mode_reaches_the_figures_and_print_stays_light(page):

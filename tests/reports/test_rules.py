@@ -44,7 +44,7 @@ def test_beside_the_notes_the_rules_keep_a_place_on_the_first_screen_and_in_the_
 
 def test_a_rules_breaches_lead_to_the_turns_with_their_quotes(study):
     study.report()
-    ((shown, behind),) = (pair for pair in linked_counts(study) if "--rule" in pair[1]["command"])
+    shown, behind = next(pair for pair in linked_counts(study) if 'not followed" --rule rule-' in pair[1]["command"])
     cards = [rows_data(study)["cards"][place] for place in behind["cards"]]
     assert (shown, [card["prompt"] for card in cards]) == (5, [f"Add the totals {day}" for day in (4, 3, 2, 1, 0)])
     assert {breach["quote"] for card in cards for breach in card["broken"]} == {"not metric"}

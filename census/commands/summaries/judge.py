@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def _withheld(reasons: dict[str, int]) -> None:
     for reason, rows in reasons.items():
-        explain(f"  Withheld as sensitive: {rows:,}, because {reason}.")
+        explain(f"  Not sent: {rows:,}, because {reason}.")
 
 
 def judged(pass_: Judged) -> None:

@@ -251,9 +251,10 @@ def read(lines: Lines, source: str, detail: bool) -> Transcript:
     header = rows[0][1] if rows else {}
     subagent, file = header.get("kind") == "subagent", Path(lines.name)
     name = file.parent.name if subagent else string(header.get("sessionId"))
-    session = SessionEvents(CLIENT, name or "", detail=detail)
+    started = _time_in(header, "startTime")
+    session = SessionEvents(CLIENT, (name or "") if started else "", detail=detail)
     session.cwd = _project_root(file)
-    if name and (started := _time_in(header, "startTime")):
+    if name and started:
         reader = _Reader(session, started, subagent=subagent)
         for step in _steps(rows):
             reader.take(step)

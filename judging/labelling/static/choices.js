@@ -8,9 +8,12 @@ const HEADINGS_AND_RULE = /^(?:\[(.+?)\] )?([^]*)$/;
 const inOrder = (places) => [...places].sort((a, b) => a - b);
 
 export class Choices {
-  #entries; #rules; #keyed; #changed;
+  #entries; #rules; #keyed; #changed; #sections;
   #chosen; #broken;
   #listed = [];
+  #lines = [];
+  /** The place in `#listed` from which the arrows go on, after a choice has taken the outline away. */
+  #last = -1;
   /** The place in `#listed` that Enter would choose, or -1. */
   #current = -1;
 
@@ -22,7 +25,13 @@ export class Choices {
     this.#changed = changed;
     this.#chosen = new Set(saved?.notes);
     this.#broken = new Set(saved?.broken);
+    this.#sections = [...new Set([...entries.keys()].map((place) => this.#section(place)))];
     this.search("");
+  }
+
+  /** The headings that a rule stands under. A note has none. */
+  #section(place) {
+    return (this.#rules && HEADINGS_AND_RULE.exec(this.#entries[place].about ?? "")[1]) || "";
   }
 
   /** The answer that the list shows, or null while nothing is chosen. */
@@ -40,9 +49,13 @@ export class Choices {
     const name = (place) => (this.#rules ? "" : this.#entries[place].name);
     const first = words.length ? (place) => holds(name(place)) : (place) => !this.#keyed && this.#chosen.has(place);
     const matching = [...this.#entries.keys()].filter((place) => holds(`${name(place)} ${this.#entries[place].about ?? ""}`));
+    if (this.#rules) matching.sort((a, b) => this.#sections.indexOf(this.#section(a)) - this.#sections.indexOf(this.#section(b)));
     this.#listed = [...matching.filter(first), ...matching.filter((place) => !first(place))];
-    const lines = this.#listed.map((place) => this.#line(place));
-    part("choices").replaceChildren(...(lines.length ? lines : [element("p", "", "Nothing matches.")]));
+    const lines = (this.#lines = this.#listed.map((place) => this.#line(place)));
+    const section = (at) => (at < 0 ? "" : this.#section(this.#listed[at]));
+    const headed = lines.flatMap((line, at) => (section(at) === section(at - 1) ? [line] : [element("h3", "", section(at) || "With no heading"), line]));
+    part("choices").replaceChildren(...(lines.length ? headed : [element("p", "", "Nothing matches.")]));
+    this.#last = -1;
     const all = count(this.#entries.length, this.#rules ? "rule" : "note");
     part("listed").textContent = words.length ? `${lines.length} of ${all}` : all;
     part("choices").scrollTop = 0;
@@ -50,7 +63,9 @@ export class Choices {
   }
 
   move(step) {
-    this.#highlight(Math.max(-1, Math.min(this.#current + step, this.#listed.length - 1)));
+    const from = this.#current < 0 ? this.#last : this.#current;
+    this.#last = -1;
+    this.#highlight(Math.max(-1, Math.min(from + step, this.#listed.length - 1)));
   }
 
   /** The entry that Enter would choose, if there is one. */
@@ -68,7 +83,7 @@ export class Choices {
     const undo = this.#chosen.has(place) && this.#broken.has(place) === broken;
     this.#chosen[undo ? "delete" : "add"](place);
     this.#broken[broken && !undo ? "add" : "delete"](place);
-    const line = part("choices").children[this.#listed.indexOf(place)];
+    const line = this.#lines[(this.#last = this.#listed.indexOf(place))];
     this.#mark(line, place);
     line.scrollIntoView({ block: "nearest" });
     this.#highlight(-1);
@@ -76,7 +91,7 @@ export class Choices {
   }
 
   #highlight(current) {
-    const lines = part("choices").children;
+    const lines = this.#lines;
     lines[this.#current]?.classList.remove("current");
     this.#current = current;
     if (this.current === undefined) return;
@@ -90,8 +105,8 @@ export class Choices {
     if (this.#rules) {
       const marks = [element("button", "followed", "Followed"), element("button", "broken", "Broken")];
       marks.forEach((button, at) => (button.onclick = () => this.toggle(place, at === 1)));
-      const [, headings, rule] = HEADINGS_AND_RULE.exec(about ?? name);
-      const text = element("bdi", "", element("small", "", headings ?? ""), element("span", rule.includes("```") ? "code" : "", rule));
+      const rule = HEADINGS_AND_RULE.exec(about ?? name)[2];
+      const text = element("bdi", "", element("span", rule.includes("```") ? "code" : "", rule));
       line = element("div", "choice rule", text, element("span", "marks", ...marks));
     } else {
       const box = Object.assign(element("input", ""), { type: "checkbox", onchange: () => this.toggle(place) });

@@ -15,16 +15,22 @@ function lines(text) {
   });
 }
 
+/** The titles of the texts that the rater has folded. A note stays folded in every row that has it. */
+const folded = new Set();
+
 function block(name, title, text) {
   const body = element("pre", name);
   for (const line of lines(text)) body.append(line);
-  return [element("h2", "", title), body];
+  const fold = Object.assign(element("details", "", element("summary", "", title), body), { open: !folded.has(title) });
+  fold.ontoggle = () => folded[fold.open ? "delete" : "add"](title);
+  return [fold];
 }
 
-/** Each of the row's `fields`. `namesOffered` where the notes' names stand among the answers. */
+/** Each of the row's `fields`, the prompt first. `namesOffered` where the notes' names stand among the answers. */
 export function material(row, fields, namesOffered) {
   const namesElsewhere = namesOffered || fields.some((field) => field.per_note);
-  return fields.flatMap(({ name, title, per_note }) => {
+  const promptFirst = [...fields].sort((a, b) => (b.name === "prompt") - (a.name === "prompt"));
+  return promptFirst.flatMap(({ name, title, per_note }) => {
     if (name === "notes" && namesElsewhere) return [];
     if (per_note) return row[name].flatMap((text, place) => block(name, `${title}: ${row.notes?.[place] ?? place + 1}`, text));
     return block(name, title, [row[name]].flat().join("\n") || "(nothing)");

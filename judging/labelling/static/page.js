@@ -32,12 +32,15 @@ let busy = false;
 let pressedAt = 0;
 /** Whether the rater has been told that leaving this row would drop the choice on the screen. */
 let cautioned = false;
+/** What was typed, or which choices were ticked, between a save and the next row. None of it saves anything. */
+let typedAhead = [];
 
 const onRow = () => !part("row").hidden;
 const isUnanswered = (given) => given === null;
 const isUnsure = (given) => given?.answer === "unsure";
 const same = (a, b) => ["answer", "notes", "broken"].every((key) => String(a?.[key] ?? "") === String(b?.[key] ?? ""));
 const isUnsaved = () => (choices?.given ? !same(choices.given, desk.given[at]) : Boolean(desk.given[at]?.notes));
+const draftKey = () => `draft ${desk.rater} ${desk.question} ${desk.rows[at].row}`;
 const offered = () => desk.catalogues[desk.catalogue_of[at]] ?? desk.rows[at].notes.map((name) => ({ name }));
 
 // What is shown.
@@ -62,11 +65,10 @@ function inWords(given) {
 
 function showProgress() {
   const total = desk.rows.length, answered = desk.given.filter(Boolean).length;
-  const unsure = desk.given.filter(isUnsure).length, most = desk.worth.most_unsure;
+  const unsure = desk.given.filter(isUnsure).length, tooMany = desk.worth.warning;
   Object.assign(part("progress"), { max: total, value: answered });
   part("count").textContent = `${onRow() ? `Row ${at + 1} of ${total}; ` : ""}${answered} answered`;
-  const tooMany = most !== null && unsure > most;
-  const limit = most === null ? "" : tooMany ? `: more than ${most} cancel the correction` : ` of ${most} allowed`;
+  const limit = tooMany ? ": too many so far for your labels to correct the judge" : "";
   part("doubts").textContent = unsure ? `${unsure} unsure${limit}` : "";
   part("doubts").classList.toggle("warning", tooMany);
   for (const id of ["next-open", "go-on"]) part(id).disabled = following(isUnanswered) === undefined;
@@ -84,6 +86,12 @@ function showAnswer() {
   part("unsure").setAttribute("aria-pressed", !draft && isUnsure(saved));
 }
 
+/** An unsaved choice is kept in this tab, so that a reload does not lose it. */
+function choiceChanged() {
+  sessionStorage.setItem(draftKey(), JSON.stringify(choices.given));
+  showAnswer();
+}
+
 function fixedAnswer(answer, place) {
   const key = CHOICE_KEYS[place] ? [element("kbd", "", CHOICE_KEYS[place])] : [];
   const button = element("button", "", ...key, element("bdi", "", answer));
@@ -92,11 +100,12 @@ function fixedAnswer(answer, place) {
   return button;
 }
 
-/** Drop any unsaved choice, and show what is saved for this row. */
-function showSaved() {
+/** Drop any unsaved choice, and show what is saved for this row, or else the `draft` from before a reload. */
+function showSaved(draft) {
+  if (!draft) sessionStorage.clear();
   part("search").value = "";
   if (desk.kind === "answers") part("choices").replaceChildren(...desk.choices.map(fixedAnswer));
-  else choices = new Choices(offered(), desk.given[at], { rules: desk.kind === "rules", keyed: !typing, changed: showAnswer });
+  else choices = new Choices(offered(), draft ?? desk.given[at], { rules: desk.kind === "rules", keyed: !typing, changed: choiceChanged });
   showAnswer();
   showProgress();
 }
@@ -114,13 +123,20 @@ function showScreen(row) {
   restFocus();
 }
 
-function showRow(next) {
+/** A long question can fill a small screen by itself. */
+function revealPrompt() {
+  const top = part("material").getBoundingClientRect().top, panel = part("answering").getBoundingClientRect();
+  if (panel.top > header.offsetHeight + 40 && top > panel.top - 120) scrollBy(0, top - header.offsetHeight);
+}
+
+function showRow(next, draft) {
   if (next !== at) part("guide").open = false;
   at = next;
   part("material").replaceChildren(...material(desk.rows[at], desk.fields, desk.kind === "notes"));
   part("back").disabled = at === 0;
   showScreen(true);
-  showSaved();
+  showSaved(draft);
+  revealPrompt();
 }
 
 function showSummary() {
@@ -155,6 +171,7 @@ const goTo = (row) => (desk.rows[row] ? showRow(row) : showSummary());
 async function attempt(failure, action) {
   if (busy) return;
   busy = true;
+  typedAhead = [];
   withdrawCaution();
   const slow = setTimeout(() => warn(SLOW_REPLY), SLOW_REPLY_MS);
   try {
@@ -180,6 +197,10 @@ const save = (given) => attempt("That was not saved", async (replied) => {
     await new Promise((resolve) => setTimeout(resolve, wait));
   }
   goTo(after(was));
+  for (const key of onRow() ? typedAhead : []) {
+    if (typing) choices.search((part("search").value += key));
+    else choices.toggle(CHOICE_KEYS.indexOf(key));
+  }
 });
 
 const finish = () => attempt("This page could not finish", async (replied) => {
@@ -227,7 +248,7 @@ function searchKey(event) {
   else if (event.key === "PageDown" || event.key === "PageUp") scrollBy(0, innerHeight * (event.key === "PageDown" ? 0.4 : -0.4));
   else if (event.key === "Escape" || (event.key === "Enter" && choices.current !== undefined)) {
     if (event.key === "Enter") choices.toggle(choices.current, event.shiftKey && desk.kind === "rules");
-    choices.search((search.value = ""));
+    if (search.value) choices.search((search.value = ""));
   } else return event.key === "Enter" && choices.nothingMatches; // It was meant to choose, so it must not save.
   return true;
 }
@@ -259,7 +280,9 @@ function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.isComposing || (event.key === "Enter" && event.keyCode === 229)) return;
   const edits = event.target === part("search") && event.key !== "Enter" && !event.altKey;
   const scrolls = /^(Arrow(Up|Down)|Page|Home|End|Tab|F\d)/.test(event.key) || (event.key === " " && event.target === part("reading"));
-  if (busy && !scrolls && !edits && !event.repeat) pressedAt = performance.now();
+  const ahead = event.key.length === 1 && !event.altKey && !event.repeat && (typing ? event.key : CHOICE_KEYS.find((key) => key === keyOf(event)));
+  if (busy && choices && ahead) typedAhead.push(ahead);
+  else if (busy && !scrolls && !edits && !event.repeat) pressedAt = performance.now();
   // A key that is held down, or pressed while an answer is on its way, answers nothing.
   if (busy ? !scrolls : event.repeat && !scrolls && !edits) event.preventDefault();
   else if (!busy && obey(event)) event.preventDefault();
@@ -298,8 +321,9 @@ function setUp() {
   part("criterion").textContent = desk.criterion;
   part("undecided").hidden = desk.kind !== "answers" || !desk.undecided.length;
   part("undecided").firstChild.textContent = desk.undecided.map((answer) => `“${answer}”`).join(" or ");
-  if (most !== null) part("allowance").textContent = `If more than ${most} of your ${desk.rows.length} rows stay unsure, your labels cannot correct the judge.`;
-  part("guide").open = desk.given.every(isUnanswered);
+  if (most !== null) part("allowance").textContent = "If more than one in ten of the rows that you reach stay unsure, your labels cannot correct the judge.";
+  // On a phone, the guide would push the prompt off the screen.
+  part("guide").open = desk.given.every(isUnanswered) && matchMedia("(min-width: 52rem)").matches;
 
   for (const button of document.querySelectorAll("[data-key]")) {
     button.prepend(element("kbd", "", typing ? (button.dataset.arrow ?? `Alt+${button.dataset.key}`) : button.dataset.key));
@@ -318,6 +342,11 @@ attempt("The rows were not loaded", async (replied) => {
   desk = await call("GET", "/rows");
   replied();
   setUp();
+  for (at = 0; at < desk.rows.length; at++) {
+    const draft = JSON.parse(sessionStorage.getItem(draftKey()));
+    if (draft) return showRow(at, draft);
+  }
+  at = 0;
   const first = following(isUnanswered);
   at = first ?? desk.rows.length - 1;
   goTo(first);

@@ -198,3 +198,13 @@ def test_rows_in_which_nothing_was_seen_add_no_doubt_to_the_corrected_headline()
     results = study.label(study.draw(30, rng()), True).results()
     # Wilson's upper limit for 0 of 1,000; for 0 of the 30 labels it would be 11%.
     assert results.find("fired_seen_corrected", "all").high == pytest.approx(0.0038, abs=0.0001)
+
+
+def test_labels_go_on_correcting_the_rows_that_they_were_drawn_from():
+    study = lenient_study(60)[0]
+    before = study.results().find("relevant_corrected", "all")
+    results = study.freeze(range(50, 250)).judge(np.arange(600) < 300).results()
+    after = results.find("relevant_corrected.labelled", "all")
+    assert (after.value, after.low, after.high) == pytest.approx((before.value, before.low, before.high))
+    (caveat,) = (caveat for caveat in results.caveats if caveat.code == "unlabelled_draw")
+    assert caveat.numbers == {"covered": 400, "rows": 200, "more": 30}

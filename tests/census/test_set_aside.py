@@ -1,0 +1,115 @@
+"""What cannot be the agent's miss is counted beside the rate, and the misses that mattered come first."""
+
+from datetime import timedelta
+
+import pytest
+
+from tests.support.catalogues import MEMORY, Told, old_client
+from tests.support.claude import START
+from tests.support.git import Repository, write_files
+from tests.support.judge_server import by_stem
+from tests.support.reports import first_screen
+from tests.support.studies import counts, frozen_from, remote
+
+
+@pytest.fixture
+def judged(tmp_path, server):
+    def judged(*sessions, **options):
+        study = frozen_from(tmp_path, *sessions, log=False, catalogue=True, **options)
+        return study, study.run(options=remote(server)).results
+
+    return judged
+
+
+def reasons(study):
+    return [list((row.set_aside or {}).values()) for row in study.export()]
+
+
+def test_a_prompt_that_got_no_answer_is_neither_sent_nor_missed(judged, server):
+    chat = Told().ask("totals one").prompt("[Request interrupted by user]").ask("totals two")
+    chat.reply({"type": "text", "text": "You've hit your limit"}, isApiErrorMessage=True).ask("totals three").say()
+    study, results = judged(chat)
+    assert ({row["prompt"] for row in server.rows}, counts(results, "needed_seen")) == ({"totals three"}, (0, 1))
+    assert "2 prompts that got no answer" in first_screen(study)
+
+
+def test_a_skill_is_not_missed_before_git_has_it(judged, tmp_path):
+    project = Repository(tmp_path / "shop")
+    project.commit(1, {"CLAUDE.md": "Hello"})
+    project.commit((START + timedelta(days=1)).timestamp(), {".claude/skills/totals/SKILL.md": "Add up."})
+    study, results = judged(*(old_client(f"s{n}", n, cwd=str(project.folder)).ask("totals").say() for n in (0, 2)))
+    assert ([len(row.missed_notes) for row in study.export()], counts(results, "needed_seen")) == ([0, 1], (0, 1))
+
+
+def test_a_dead_link_is_a_finding_of_its_own(judged, tmp_path):
+    project = write_files(tmp_path / "shop", {"CLAUDE.md": "Before a deploy, read docs/deploy.md.", "docs/a.md": "A"})
+    study, results = judged(Told(cwd=str(project)).ask("deploy").say())
+    assert (reasons(study), counts(results, "needed_seen")) == ([["dead_link"]], (0, 0))
+    assert "a dead link, which 1 turn needed" in first_screen(study)
+
+
+def test_what_the_agent_has_just_written_is_no_miss_until_a_compaction(judged):
+    chat = Told().ask("port").call("Write", {"file_path": f"{MEMORY}/port.md", "content": "8443"}).say().ask("port too")
+    chat.say().add("system", subtype="compact_boundary").ask("port again").say()
+    assert [len(row.missed_notes) for row in judged(chat)[0].export()] == [0, 0, 1]
+
+
+def test_loading_a_plugins_copy_of_a_skill_is_loading_that_skill(judged):
+    chat = Told(skills=dict.fromkeys(("totals", "office:totals"), "Add up")).ask("totals").loads("office:totals").say()
+    assert counts(judged(chat)[1], "needed_seen") == (1, 1)
+
+
+def test_the_clients_own_skills_stay_out_of_the_headline_and_the_fixes(judged):
+    study, results = judged(
+        Told(skills={"totals": "Add up", "update-config": "Settings"}).ask("update-config totals").say()
+    )
+    assert (counts(results, "needed_seen"), counts(results, "built_in_seen")) == ((0, 1), (0, 1))
+    assert "update-config" not in first_screen(study).partition("You typed")[0]
+
+
+def test_a_row_with_one_need_seen_and_one_missed_is_a_row_with_a_miss(judged):
+    study, _ = judged(Told().ask("totals slides").loads("totals").say())
+    assert [row.missed_notes for row in study.export("relevant and not seen")] == [["skill:slides"]]
+
+
+@pytest.mark.parametrize(("sessions", "advised"), [(3, False), (30, True)])
+def test_only_a_skill_that_nothing_used_over_enough_sessions_is_advised_to_be_deleted(
+    judged, tmp_path, sessions, advised
+):
+    skills = {name: f"About {name}" for name in ("loaded", "typed", "idle", "theirs:idle2")}
+    files = {f".claude/skills/{name}/SKILL.md": f"About {name}" for name in ("loaded", "typed", "idle")}
+    options = {"skills": skills, "index": None, "text": None, "cwd": str(write_files(tmp_path / "shop", files))}
+    chats = [Told(f"s{day}", day, **options).ask(f"job {day}").say() for day in range(sessions)]
+    chats[0].loads("loaded").say().types("typed").say()
+    assert ("You could delete skill:idle: " in first_screen(judged(*chats)[0])) == advised
+
+
+def test_the_misses_whose_work_departed_come_first_with_both_quotes(judged, server, tmp_path):
+    def decide(row):
+        if "note_texts" not in row:
+            return by_stem(row)
+        departs = row["notes"] == ["skill:slides"]
+        return {
+            "answer": "not followed" if departs else "followed",
+            "quote": "make it",
+            "note_quote": "Use blue." * departs,
+        }
+
+    server.decide = decide
+    files = {
+        ".claude/skills/totals/SKILL.md": "Add up an invoice",
+        ".claude/skills/slides/SKILL.md": "Make a deck\nUse blue.",
+    }
+    options = {"cwd": str(write_files(tmp_path / "shop", files)), "text": None}
+    prompts = ["totals"] * 5 + ["slides"] * 3
+    chats = (
+        Told(f"s{n}", n, **options).ask(f"{prompt} {n}").shell("make it").say() for n, prompt in enumerate(prompts)
+    )
+    study, results = judged(*chats, evidence=True)
+    said = first_screen(study)
+    assert (counts(results, "missed_departed"), said.index("skill:slides") < said.index("skill:totals")) == (
+        (3, 8),
+        True,
+    )
+    assert "It says: “Use blue.” The agent did: “make it”" in said
+    assert [one.says for row in study.export("departed") for one in row.departures] == ["Use blue."] * 3
