@@ -4,7 +4,8 @@
     python -m benchmarks.truth score STUDY FOLDER              # once each request has its reply
 
 A request holds no verdict and no outcome. Give FOLDER/NAME.request.txt to a capable model that has seen nothing else
-of the study, and save its answer as FOLDER/NAME.reply.json. The folder holds private text.
+of the study, and save its answer as FOLDER/NAME.reply.json. The folder holds private text. Only the sessions of
+Claude Code and Codex are read.
 """
 
 import json
@@ -45,10 +46,10 @@ Reply with one JSON object that has every prompt's number, and names copied exac
 def ask(study: Path, transcripts: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     by_session: dict[str, list[Exported]] = {}
-    for row in sorted(Study(study).rows(), key=lambda row: row.time):
-        if row.notes:
-            by_session.setdefault(row.session, []).append(row)
     sessions = read_sessions(transcripts)
+    for row in sorted(Study(study).rows(), key=lambda row: row.time):
+        if row.notes and row.session in sessions:
+            by_session.setdefault(row.session, []).append(row)
     for session, rows in by_session.items():
         notes = sorted({note for row in rows for note in row.notes})
         parts = (INSTRUCTIONS, f"NOTES: {json.dumps(notes)}", *_marked(sessions[session], rows))
@@ -94,19 +95,18 @@ def _share(k: int, n: int) -> str:
 
 
 def score(study: Path, folder: Path) -> None:
-    """The client's own skills are left out on both sides, as they are from the headline."""
+    """As in the headline, a prompt with no answer is left out, and so is a need that a client's own skill meets."""
     opened, reference = Study(study), read_reference(folder)
     state, tally, reported, true = opened.state(), Counter[str](), Counter[str](), Counter[str]()
     built_in = {label for label, note in state.population.catalogues.latest.items() if note.owner == "client"}
     rows = [row for row in opened.rows() if (row.session, row.time) in reference and row.seen_notes is not None]
-    for row in rows:
-        needs = [
-            need for need in reference[row.session, row.time] if need.answer != "excused" and need.notes - built_in
-        ]
+    for row in (row for row in rows if not row.unanswered):
+        every = reference[row.session, row.time]
+        needs = [need for need in every if need.answer != "excused" and need.notes.isdisjoint(built_in)]
         chosen = set(row.relevant_notes or ()) - built_in - set(row.set_aside or ())
         for note in row.missed_notes or ():
             reported[note] += 1
-            tally["real"] += any(note in need.notes and need.answer == "missed" for need in needs)
+            tally["real"] += any(note in need.notes and need.answer == "missed" for need in every)
         true.update(note for need in needs if need.answer == "missed" for note in need.notes)
         tally.update(
             needs=len(needs),

@@ -1,6 +1,6 @@
 """Measure whether the reminders you give a coding agent do anything. Start with `census.Study`.
 
-docs/api.md lists everything that this package promises.
+docs/reference/api.md lists everything that this package promises.
 """
 
 # The prompt hook imports this package on every prompt, so it loads nothing, not even `typing`, until asked.

@@ -123,7 +123,10 @@ _WHEN_A_TURN_NEEDS_A_NOTE = (
     "not enough. Hold each act against the catalogue: a note that has conventions, rules or steps for a kind of file "
     "or for a command is needed whenever the agent edits such a file or runs that command. But a note that only "
     'offers to do a routine step which any agent does well unaided, such as "Create a git commit", is a shortcut and '
-    "is not needed. Where several notes serve the same purpose, one is enough: choose only the one that fits best. "
+    "is not needed. A file is described by the sentence that names it, and the agent has that sentence already. So a "
+    "file is needed only if that sentence sends its reader there for this very work; one that it cites as a source, "
+    "or lists, is background. "
+    "Where several notes serve the same purpose, one is enough: choose only the one that fits best. "
     "Use what came before only to understand what the prompt refers to: work that was over before this prompt needs "
     "nothing now. Whether the agent had already read a note makes no difference to whether the turn needed it. In "
     "doubt, ask whether the note's author would be sure that it was written for this turn; if not, leave it out."

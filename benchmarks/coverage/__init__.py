@@ -1,1 +1,1 @@
-"""Seeded simulations of the statistics. They print the tables of docs/statistics.md."""
+"""Seeded simulations of the statistics. They print the tables of docs/reference/statistics.md."""

@@ -40,7 +40,8 @@ def parse_protocol(data: bytes, name: str) -> Protocol:
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$.")
         key = place.rstrip("`")
-        raise InputError(f"{name}{_line_of(key, text)}: {key} is not valid. {problem}. See docs/protocol.md.") from None
+        where = f"{name}{_line_of(key, text)}"
+        raise InputError(f"{where}: {key} is not valid. {problem}. See docs/reference/protocol.md.") from None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return protocol

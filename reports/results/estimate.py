@@ -9,7 +9,7 @@ LowAndHigh = tuple[float, float | None]
 Look = Literal["interim", "final"]
 """An interim look has an interval that holds however often the report is rerun. A final one has the ordinary one."""
 Remark = Literal["cut_alike", "uneven_cut", "one_class", "deterministic", "other_wording", "model_versions"]
-"""What qualifies an estimate or an agreement. docs/statistics.md explains each code."""
+"""What qualifies an estimate or an agreement. docs/reference/statistics.md explains each code."""
 
 ENOUGH_SESSIONS = 15
 """The intervals' coverage is measured from this many sessions up. A rate from fewer is marked as small."""

@@ -15,7 +15,7 @@ from reports.stats.jackknife import Sums, freedom, student, total
 from reports.stats.labelled import Labelled, Strata, central, combined, quotient
 from reports.stats.rates import effective_size, logit_limits, logit_variance, rate, wilson
 
-# Labels in the thinnest stratum before these rates are worth reporting; docs/statistics.md has the measurement.
+# Labels in the thinnest stratum before these rates are worth reporting. See docs/reference/statistics.md.
 ENOUGH_LABELS = 10
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.coverage.__main__ import main
 
-MANUAL = Path(__file__).parents[2] / "docs/statistics.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/statistics.md"
 
 
 def run(monkeypatch, *arguments):

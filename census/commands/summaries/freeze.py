@@ -126,7 +126,7 @@ def _say_what_is_unknown(found: Sequence[ProjectCatalogue]) -> None:
         if unknown[source]:
             warn(
                 f"{what} are unknown at {count(unknown[source], 'prompt')}: their transcripts do not hold them, and "
-                f"their project's files were not found. Supply them with {flags}"
+                f"none was found among their project's files. Supply them with {flags}"
             )
     if unlisted := sorted({skill for project in found for skill in project.unlisted_skills}):
         names = ", ".join(unlisted[:_MOST_SKILLS_NAMED]) + " and others" * (len(unlisted) > _MOST_SKILLS_NAMED)
