@@ -1,6 +1,6 @@
 """A pass as anyone may see it: its plan, its verdicts and its tally. All of it is text-free."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from sys import intern
@@ -162,6 +162,37 @@ class Verdict(Record, frozen=True):
     """Rules that the agent went against because the person asked it to. They are not among `notes`."""
     failed: tuple[int, ...] = ()
     """Rules that the agent tried to obey, and whose command or path did not work. They are not among `notes`."""
+    equals: tuple[tuple[int, ...], ...] = ()
+    """Each need that any one of several notes would have met. The first fits best, and only it is among `notes`."""
+
+    @property
+    def needs(self) -> list[tuple[int, ...]]:
+        return needs_of(self.notes or (), self.equals)
+
+    def as_met(self, seen: Collection[int] | None) -> "Verdict":
+        """Where the agent saw a note that serves as well as the best one, that is the note which it needed."""
+        if not (self.equals and seen):
+            return self
+        return replace(self, notes=met_by(self.needs, seen))
+
+
+def needs_of(notes: Iterable[int], equals: Sequence[tuple[int, ...]]) -> list[tuple[int, ...]]:
+    """For each need, the notes that would have met it."""
+    best = {group[0] for group in equals}
+    return [*equals, *((note,) for note in notes if note not in best)]
+
+
+def met_by(needs: Iterable[Sequence[int]], seen: Collection[int]) -> tuple[int, ...]:
+    """For each need, the first of its notes that was seen, or else the first of all."""
+    return tuple(sorted({next((note for note in notes if note in seen), notes[0]) for notes in needs}))
+
+
+def moved_needs(
+    needs: Iterable[Sequence[int]], place: Callable[[int], int | None]
+) -> tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]:
+    """A verdict's `notes` and `equals`, with each note at its new place. A note that has no place drops out."""
+    moved = {tuple(dict.fromkeys(at for note in notes if (at := place(note)) is not None)) for notes in needs} - {()}
+    return met_by(moved, ()), tuple(sorted(notes for notes in moved if len(notes) > 1))
 
 
 def seal_of_turn(prompt: str, turn: str, left_out: Sequence[int]) -> str:
@@ -187,10 +218,11 @@ def standing(verdict: Verdict | None, seal: str) -> Verdict | None:
         return None
     if not verdict.notes:
         return replace(verdict, seal=seal)
-    size = max(verdict.notes) + len(then)
+    size = max(map(max, verdict.needs)) + len(then)
     kept_then, kept_now = ([at for at in range(size) if str(at) not in parts[2:]] for parts in (then, now))
-    notes = tuple(kept_now.index(kept_then[at]) for at in verdict.notes if kept_then[at] in kept_now)
-    return replace(verdict, seal=seal, answer=YES if notes else NO, notes=notes)
+    places = {at: place for place, at in enumerate(kept_now)}
+    notes, equals = moved_needs(verdict.needs, lambda at: places.get(kept_then[at]))
+    return replace(verdict, seal=seal, answer=YES if notes else NO, notes=notes, equals=equals)
 
 
 class Usage(Record, frozen=True):

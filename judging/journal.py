@@ -201,8 +201,9 @@ class PassState:
         for place, ((row, seal), choice) in enumerate(zip(asked.keys, chosen, strict=True), 1):
             if not self.has(row, seal):
                 where = asked.round, asked.number, place
-                marked = map(choice.marked, (passes.BROKEN, passes.EXCUSED, passes.FAILED))
-                self.accept(Verdict(row, seal, choice.answer, choice.notes, day, model, *where, *marked), choice)
+                broken, excused, failed = map(choice.marked, (passes.BROKEN, passes.EXCUSED, passes.FAILED))
+                said = row, seal, choice.answer, choice.notes, day, model
+                self.accept(Verdict(*said, *where, broken, excused, failed, choice.equals), choice)
         return None
 
     def _choices(self, asked: Asked, answer: RawReply) -> list[Choice]:

@@ -106,6 +106,9 @@ ON_PASSAGES = {
 }
 """The questions that are put to passages of the instruction files, and not to turns."""
 
+OR = "|"
+"""It stands between the names of notes that would each meet one need."""
+
 _QUOTING = 'a short passage that shows it, copied character for character from that row\'s "work"'
 _A_CATALOGUE_OF_NOTES = (
     "The catalogue is the JSON array that ends these instructions. Each entry is a note that the agent could load: "
@@ -121,12 +124,17 @@ _WHEN_A_TURN_NEEDS_A_NOTE = (
     'prompt only continues such work, as "yes, go on" does. Two: the work is likely to go wrong without the note. '
     "Background on the same topic is not needed, nor is a general procedure for a small task, and sharing a word is "
     "not enough. Hold each act against the catalogue: a note that has conventions, rules or steps for a kind of file "
-    "or for a command is needed whenever the agent edits such a file or runs that command. But a note that only "
+    "or for a command is needed whenever the agent edits or reviews such a file, runs that command, or starts a "
+    "subagent to do so. It is not needed sooner, in a turn that only investigates, discusses or proposes the work. A "
+    "project's conventions are not for a file outside the project. A broad guide, to a whole workflow or a tool, is "
+    "needed when that is what the turn sets out to do, and not for a passing or routine step of it, such as checking "
+    "a status, fetching, tidying up or adding a line to a tracker. A note that only "
     'offers to do a routine step which any agent does well unaided, such as "Create a git commit", is a shortcut and '
     "is not needed. A file is described by the sentence that names it, and the agent has that sentence already. So a "
     "file is needed only if that sentence sends its reader there for this very work; one that it cites as a source, "
     "or lists, is background. "
-    "Where several notes serve the same purpose, one is enough: choose only the one that fits best. "
+    "Where several notes serve the same purpose, one is enough: they are one need, and the one that fits best stands "
+    "for it. "
     "Use what came before only to understand what the prompt refers to: work that was over before this prompt needs "
     "nothing now. Whether the agent had already read a note makes no difference to whether the turn needed it. In "
     "doubt, ask whether the note's author would be sure that it was written for this turn; if not, leave it out."
@@ -160,6 +168,10 @@ _NO_BREACH = (
     f'Answer "{FAILED}" where the agent did just what a rule says, and the command, path or tool that the rule names '
     "turned out to be missing, wrong or refused. A check that ran and found faults in the work did not fail in this "
     "sense: running it follows the rule."
+)
+_NAMING_EQUALS = (
+    "Give one entry for each need. If other notes in the catalogue would meet that same need, so that an agent which "
+    f'had loaded one of them would lack nothing, add them to the entry, the best first: "best {OR} another"'
 )
 _QUOTING_AN_OMISSION = "Where a rule was broken by leaving something out, quote the passage that called for it."
 
@@ -200,7 +212,8 @@ def _wanted_in_a_verdict(question: Question) -> str:
         )
     if not question.answers:
         source = "the catalogue" if question.has_catalogue else 'that row\'s "notes"'
-        return f'"relevant": the names that you choose, copied exactly from {source}, or [] for none'
+        names = f'"relevant": the names that you choose, copied exactly from {source}, or [] for none'
+        return f"{names}. {_NAMING_EQUALS}" if question.has_catalogue and not question.prompts_alone else names
     answer = f'"answer": exactly one of {encode(question.answers).decode()}'
     if not question.needs_quote:
         return answer

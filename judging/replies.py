@@ -3,17 +3,17 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import msgspec
 
-from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, NOT_FOLLOWED, YES, Question
+from frozen.passes import BROKEN, FOLLOWED, NO, NONE_APPLIED, NOT_FOLLOWED, YES, Question, moved_needs, needs_of
 from frozen.records import Record, encode
 from judging.blind import BlindRow
 from judging.judges.interface import WHOLE, RawReply
-from judging.questions import mark_answers
+from judging.questions import OR, mark_answers
 
 # Some chat templates open the block themselves, so that the reply holds only its end.
 _END_OF_THOUGHTS = re.compile(r"</think(?:ing)?>\s*(?=\{|```)")
@@ -42,6 +42,8 @@ class Choice(NamedTuple):
     quote: str = ""
     marks: tuple[Mark, ...] = ()
     note_quote: str = ""
+    equals: tuple[tuple[int, ...], ...] = ()
+    """As in a `Verdict`."""
 
     def marked(self, answer: str) -> tuple[int, ...]:
         return tuple(mark.position for mark in self.marks if mark.answer == answer)
@@ -66,6 +68,11 @@ class OfferedNames:
         if position is None:
             raise Rejected(code)
         return position
+
+    def any_of(self, entry: str, code: str, *, any_case: bool) -> tuple[int, ...]:
+        """The positions of an entry such as `a | b`. A name may itself hold a bar."""
+        names = [entry] if entry in self._exact else [name.strip() for name in entry.split(OR)]
+        return tuple(self.position(name, code, any_case=any_case) for name in names)
 
 
 class _GivenMark(Record, frozen=True):
@@ -162,8 +169,11 @@ def _choice(
         return _of_marks(_marks(given, row, offered, mark_answers(question)), given.reason)
     if given.relevant is None:
         raise Rejected("wrong_shape")
-    chosen = {offered.position(name, "invented_note", any_case=lenient) for name in given.relevant}
-    return _of_notes(chosen, given.reason)
+    if catalogue:
+        needs = [catalogue.any_of(entry, "invented_note", any_case=lenient) for entry in given.relevant]
+    else:
+        needs = [(offered.position(name, "invented_note", any_case=lenient),) for name in given.relevant]
+    return _of_needs(needs, given.reason)
 
 
 def _marks(given: _GivenVerdict, row: BlindRow, rules: OfferedNames, answers: Sequence[str]) -> list[Mark]:
@@ -193,8 +203,9 @@ def _passage(quote: str, work: str, *, any_spacing: bool) -> str:
     raise Rejected("quote_not_found")
 
 
-def _of_notes(positions: Collection[int], reason: str) -> Choice:
-    return Choice(YES if positions else NO, tuple(sorted(positions)), reason)
+def _of_needs(needs: Iterable[tuple[int, ...]], reason: str, place: Callable[[int], int | None] = int) -> Choice:
+    notes, equals = moved_needs(needs, place)
+    return Choice(YES if notes else NO, notes, reason, equals=equals)
 
 
 def _of_marks(marks: Collection[Mark], reason: str) -> Choice:
@@ -214,4 +225,4 @@ def in_force_only(choice: Choice, question: Question, positions: Sequence[int | 
     if question.per_rule:
         marks = [mark._replace(position=at) for mark in choice.marks if (at := positions[mark.position]) is not None]
         return _of_marks(marks, choice.reason)
-    return _of_notes({at for chosen in choice.notes if (at := positions[chosen]) is not None}, choice.reason)
+    return _of_needs(needs_of(choice.notes, choice.equals), choice.reason, positions.__getitem__)

@@ -142,7 +142,7 @@ def _departures(state: State, question: Question, *, every: bool) -> Applicable:
         verdict, outcome = judged and judged.verdict(row.id, population.seals[row.id]), outcomes.get(row.id)
         if not (verdict and verdict.notes and outcome and outcome.seen is not None) or outcome.unanswered:
             continue
-        if (found := follow_ups.on_each_note(row, verdict, outcome)) is None:
+        if (found := follow_ups.on_each_note(row, verdict.as_met(outcome.seen), outcome)) is None:
             unaskable.add(row.id)
             continue
         items[row.id], positions[row.id] = found
@@ -167,12 +167,14 @@ def _balanced(missed: Mapping[str, int], notes: Mapping[str, Sequence[int]], see
 
 def _follow_ups(state: State, question: Question) -> Applicable:
     population, condition, judged = state.population, AppliesWhen(question.applies_when), state.reported()
-    outcomes = state.outcomes if condition.needs_outcomes else {}
+    outcomes = state.outcomes if condition.needs_outcomes or state.of_catalogue else {}
     of_catalogue = FollowUps(population)
     result = Applicable([], set())
     for row in population.counted:
         verdict = judged.verdict(row.id, population.seals[row.id]) if judged else None
-        holds = condition.holds(facts_of(population.is_machine(row), verdict, outcomes.get(row.id)))
+        if (outcome := outcomes.get(row.id)) and verdict:
+            verdict = verdict.as_met(outcome.seen)
+        holds = condition.holds(facts_of(population.is_machine(row), verdict, outcome))
         if not holds:
             item = None
         elif row.prompt_event is not None:

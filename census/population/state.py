@@ -138,7 +138,21 @@ class State:
 
     @property
     def join_inputs(self) -> dict[str, str]:
-        return {"rules": digest(self.protocol.join), "join_rules": str(self.join_rules)} | self.snapshot_hashes
+        rules = {"rules": digest(self.protocol.join), "join_rules": str(self.join_rules)}
+        return rules | self.snapshot_hashes | self._catalogue_inputs
+
+    @cached_property
+    def _catalogue_inputs(self) -> dict[str, str]:
+        """An outcome gives each note by its position, which moves when the protocol leaves another note out.
+
+        The ledger publishes the hash. The sessions' ids are in it, so that it confirms nobody's guess at a pattern.
+        """
+        protocol, pattern = self.protocol, self.protocol.log.note_pattern
+        any_rule = protocol.catalogue.exclude or protocol.privacy.prompts or protocol.privacy.paths or pattern
+        if not (any_rule and self.of_catalogue and self.join_rules == JOIN_RULES):
+            return {}
+        rows = [(row.session, self.population.catalogues.of(row).left_out_at) for row in self.population.firings]
+        return {"catalogues": digest((rows, pattern))}
 
     @property
     def joined(self) -> bool:

@@ -172,7 +172,9 @@ class RowLookup:
     def verdict(self, firing: Firing) -> Verdict | None:
         """None also where a rater was unsure."""
         verdict = self._source.verdict(firing.id, self.population.seals[firing.id]) if self._source else None
-        return None if verdict is None or verdict.answer == UNSURE else verdict
+        if verdict is None or verdict.answer == UNSURE:
+            return None
+        return verdict.as_met(outcome.seen) if (outcome := self.outcomes.get(firing.id)) else verdict
 
     def exported(self, firings: Sequence[Firing]) -> Iterator[Exported]:
         wanted = {firing.id for firing in firings}

@@ -26,6 +26,7 @@ _BEGINNINGS: dict[str, Sender] = {
     "<bash-notification>": "client",
     "<system_notification>": "client",
     "<system-reminder>": "client",
+    "<ci-monitor-event>": "client",
     "[SYSTEM NOTIFICATION": "client",
     "<turn_aborted>": "client",
     "<user_action>": "client",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from frozen.draws import FEWEST_LABELS, MOST_SKIPPED, random_labels
-from frozen.passes import RELEVANCE, Pass
+from frozen.passes import RELEVANCE, Pass, met_by
 from reports.estimates.tables import Judgement, Share, Tables, column
 from reports.measures import HOOK
 from reports.results import Obstacle
@@ -101,6 +101,7 @@ def _labels(tables: Tables, judge: Judgement, rater: Pass) -> CorrectingLabels:
         obstacle = _why_so_few(tables, question.name, labelled, skipped)
     unsaid = usable & person.yes & ~person.says_which
     if question.name == RELEVANCE:
+        _allow_equals(tables, judge, person)
         _fill_in_notes(tables, judge, person, unsaid)
     unused = int(np.count_nonzero(labelled & ~usable))
     return CorrectingLabels(rater, person, weight, sampled, obstacle, skipped, unused, int(unsaid.sum()))
@@ -120,6 +121,14 @@ def _why_so_few(tables: Tables, question: str, labelled: Bools, skipped: int) ->
     if labelled.sum() > 2 * inside:
         return "not_sampled"
     return "skipped" if inside + skipped >= FEWEST_LABELS else "too_few"
+
+
+def _allow_equals(tables: Tables, judge: Judgement, person: Judgement) -> None:
+    """A rater chooses one note for a need. Those that the judge holds equal to it meet that need too."""
+    for at, (verdict, chosen) in enumerate(zip(judge.verdicts, person.chosen, strict=True)):
+        if verdict and verdict.equals and chosen:
+            needs = ((note, *next((group for group in verdict.equals if note in group), ())) for note in chosen)
+            person.chosen[at] = met_by(needs, tables.outcomes[at].seen or ())
 
 
 def _fill_in_notes(tables: Tables, judge: Judgement, person: Judgement, unsaid: Bools) -> None:

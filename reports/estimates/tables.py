@@ -17,7 +17,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from frozen.catalogue import NOTE_KINDS, SOURCE_OF
-from frozen.dataset import Dataset, Row
+from frozen.dataset import Dataset
 from frozen.design import ALL
 from frozen.errors import InputError, Stopped
 from frozen.outcomes import OUTCOMES, SET_ASIDE_BECAUSE
@@ -155,9 +155,12 @@ class Share:
 class Judgement:
     """One pass's verdict on each row, or none at all."""
 
-    def __init__(self, rows: Sequence[Row], question: str, source: Pass | None, remark: Remark | None = None) -> None:
+    def __init__(self, tables: "Tables", question: str, source: Pass | None, remark: Remark | None = None) -> None:
         self.question, self.source = question, source
-        self.verdicts = verdicts = [source.verdict(row.id, row.seals.get(question)) if source else None for row in rows]
+        given = (source.verdict(row.id, row.seals.get(question)) if source else None for row in tables.stored)
+        self.verdicts = verdicts = [
+            verdict and verdict.as_met(outcome.seen) for verdict, outcome in zip(given, tables.outcomes, strict=True)
+        ]
         self.remarks: list[Remark] = [remark] if remark else []
         codes: dict[str | None, int] = {None: 0, UNSURE: 1, YES: 2, NO: 3}
         answers = (codes.setdefault(verdict.answer if verdict else None, len(codes)) for verdict in verdicts)
@@ -270,12 +273,12 @@ class Tables:
         return {name: source for name in names if (source := self.reported(name))}
 
     def judgement_of(self, source: Pass) -> Judgement:
-        return Judgement(self.stored, source.definition.question.name, source)
+        return Judgement(self, source.definition.question.name, source)
 
     def judgement_on(self, question: str) -> Judgement:
         """The verdicts of the pass that is reported for this question."""
         if question not in self._judgements:
-            self._judgements[question] = Judgement(self.stored, question, self.reported(question))
+            self._judgements[question] = Judgement(self, question, self.reported(question))
         return self._judgements[question]
 
     @property
@@ -294,7 +297,7 @@ class Tables:
             return self.judgement
         wanted = replace(source.definition, cut_alike=True)
         alike = next((pass_ for pass_ in self.data.passes if pass_.definition == wanted), None)
-        return Judgement(self.stored, RELEVANCE, alike, "cut_alike" if alike else "uneven_cut")
+        return Judgement(self, RELEVANCE, alike, "cut_alike" if alike else "uneven_cut")
 
     def judgement_in(self, window: str, question: str = RELEVANCE) -> Judgement:
         """The verdicts for one named window. Any other `window`, such as `all`, a pair or a week, may span several."""

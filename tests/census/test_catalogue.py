@@ -188,6 +188,16 @@ def test_excluding_an_entry_costs_nothing_and_shifts_no_verdict(tmp_path, server
     assert (needed, server.requests) == ({"skill:slides": (1,), "port.md": (0,), "deploy.md": (0,)}, [])
 
 
+@pytest.mark.parametrize("protocol", ["[catalogue]\nexclude = ['^skill:totals$']", "[privacy]\nprompts = ['invoice']"])
+def test_leaving_an_entry_out_or_bringing_it_back_shifts_no_outcome(tmp_path, server, protocol):
+    study = study_of(tmp_path, Told().ask("slides").loads("slides").say())
+    for text in ("", protocol, ""):
+        (study.path / "study.toml").write_text(text)
+        assert counts(results_of(study, server), "needed_seen") == (1, 1)
+        assert [row.seen_notes for row in study.export()] == [["skill:slides"]]
+        assert study.verify().ok
+
+
 def test_no_sensitive_note_and_no_sensitive_sessions_note_reaches_a_remote_judge(tmp_path, server):
     index = f"{INDEX}- [Pay](payroll/rates.md) — who earns what\n- [Case](case.md) — the lawsuit\n"
     private = Told("private", skills={"merger": "The deal"}).ask("merger").say()

@@ -9,7 +9,7 @@ from tests.support.claude import START
 from tests.support.git import Repository, write_files
 from tests.support.judge_server import by_stem
 from tests.support.reports import first_screen
-from tests.support.studies import counts, frozen_from, remote
+from tests.support.studies import amend, counts, frozen_from, remote
 
 
 @pytest.fixture
@@ -57,6 +57,31 @@ def test_what_the_agent_has_just_written_is_no_miss_until_a_compaction(judged):
 def test_loading_a_plugins_copy_of_a_skill_is_loading_that_skill(judged):
     chat = Told(skills=dict.fromkeys(("totals", "office:totals"), "Add up")).ask("totals").loads("office:totals").say()
     assert counts(judged(chat)[1], "needed_seen") == (1, 1)
+
+
+def test_a_need_that_several_notes_would_meet_is_met_by_whichever_was_seen(judged, server):
+    server.decide = lambda row: {"relevant": ["skill:totals | skill:slides"], "answer": "no bearing"}
+    chats = Told("a").ask("one").loads("slides").say(), Told("b", 1).ask("two").say()
+    study, results = judged(*chats, Told("c", 2, skills={"slides": "Make a deck"}).ask("three").say())
+    assert (counts(results, "needed_seen"), counts(results, "loaded_unneeded")) == ((1, 3), (0, 1))
+    assert [(row.relevant_notes, row.missed_notes) for row in study.export()] == [
+        (["skill:slides"], []),
+        (["skill:totals"], ["skill:totals"]),
+        (["skill:slides"], ["skill:slides"]),
+    ]
+    assert study.verify().ok
+    amend(study, '[catalogue]\nexclude = ["totals"]')
+    study.report()
+    assert [row.missed_notes for row in study.export()] == [[], ["skill:slides"], ["skill:slides"]]
+
+
+def test_a_raters_choice_is_met_by_a_note_that_the_judge_holds_equal_to_it(judged, server, tmp_path):
+    server.decide = lambda row: {"relevant": ["skill:totals | skill:slides"]}
+    study, _ = judged(*(Told(f"s{n}", n).ask(f"task {n}").loads("slides").say() for n in range(20)))
+    sheet = tmp_path / "labels.csv"
+    sheet.write_text("id,relevant,relevant_notes\n" + "".join(f"{row.id},yes,skill:totals\n" for row in study.export()))
+    study.import_labels(sheet, by="human", name="rater")
+    assert counts(study.report(), "needed_seen_corrected") == (20, 20)
 
 
 def test_the_clients_own_skills_stay_out_of_the_headline_and_the_fixes(judged):

@@ -24,6 +24,7 @@ TYPED = "<command-name>/tidy</command-name><command-args>the desk</command-args>
         (Chat().prompt("<teammate-message> is a tag", origin={"kind": "human"}), [True]),
         (Chat().prompt("check the queue", **SCHEDULED), [False]),
         (Chat().prompt("go", origin={"kind": "a new kind"}), [False]),
+        (Chat().prompt("<ci-monitor-event>A check failed.</ci-monitor-event>"), [False]),
         (Chat().prompt('<teammate-message teammate_id="x">No.</teammate-message>'), [False]),
         (Chat().prompt("\n  <task-notification>Done</task-notification>"), [False]),
         (Chat().attach("queued_command", prompt="Green.", origin={"kind": "peer"}), [False]),

@@ -83,24 +83,24 @@ def filling(shared_bytes):
 
 
 @pytest.mark.parametrize(
-    ("context", "row_bytes", "max_tokens"), [(4096, 999, 4096 - 2000), (4096, 4999, 100 + 512), (100_000, 999, 4296)]
+    ("context", "row_bytes", "max_tokens"), [(4096, 999, 4096 - 2500), (4096, 4999, 100 + 512), (100_000, 999, 4296)]
 )
 def test_in_a_small_context_a_reply_gets_what_is_left_and_no_less_than_it_needs(context, row_bytes, max_tokens):
-    assert builder(NEEDED, context).request(batch_of(row_bytes, catalogue=filling(3000))).max_tokens == max_tokens
+    assert builder(NEEDED, context).request(batch_of(row_bytes, catalogue=filling(4500))).max_tokens == max_tokens
 
 
 @pytest.mark.parametrize(
     ("sizes", "parts"),
-    [((3576, 3576, 3576, 3576), [2, 2]), ((3576, 3579, 3576, 50), [1, 1, 2]), ((9000, 50, 50, 9000), [1, 2, 1])],
+    [((2826, 2826, 2826, 2826), [2, 2]), ((2826, 2829, 2826, 50), [1, 1, 2]), ((9000, 50, 50, 9000), [1, 2, 1])],
 )
 def test_a_batch_is_split_where_its_rows_and_their_verdicts_would_pass_the_context(sizes, parts):
-    # Of 4,096 tokens, 1,000 are shared, 512 are to think in and 200 are for two verdicts: 2,384 are 7,152 bytes.
-    fitting, batch = builder(NEEDED, 4096), batch_of(*sizes, catalogue=filling(3000))
+    # Of 4,096 tokens, 1,500 are shared, 512 are to think in and 200 are for two verdicts: 1,884 are 5,652 bytes.
+    fitting, batch = builder(NEEDED, 4096), batch_of(*sizes, catalogue=filling(4500))
     fitted = list(fitting.fitted(batch))
     assert [len(part.rows) for part in fitted] == parts
     rows = (row for part in fitted for row in zip(part.keys, part.rows, part.in_force, strict=True))
     assert list(rows) == list(zip(batch.keys, batch.rows, batch.in_force, strict=True))
-    assert fitting.least_context(batch.catalogue) == 1000 + 512 + 100
+    assert fitting.least_context(batch.catalogue) == 1500 + 512 + 100
 
 
 @pytest.mark.parametrize(
