@@ -47,6 +47,8 @@ class Ran:
     """Each pass that was due, and that waits for `JudgeOptions.new_pass`."""
     stale: Sequence[str] = ()
     """A warning for each pass that was paid for while the report, which shows another, lacks its rows."""
+    clients: Sequence[str] = ()
+    """In a catalogue study, the ids of the clients that ran its sessions."""
 
 
 def _several(given: AnyPath | Sequence[AnyPath] | None) -> Sequence[AnyPath]:
@@ -229,7 +231,9 @@ class Study:
 
         with self._writing() as (state, store):
             passes = every_pass(state, store, options)
-            return Ran(frozen, passes.judged, report(state, store), passes.held, passes.stale)
+            clients = state.population.catalogues.clients.values() if state.of_catalogue else ()
+            ids = sorted({client.id for client in clients})
+            return Ran(frozen, passes.judged, report(state, store), passes.held, passes.stale, ids)
 
     def fix(
         self,

@@ -5,7 +5,8 @@ a value of any shape that its name, a flag or the sentence calls a secret, and a
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -149,18 +150,32 @@ def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
             yield from (match.span("value") for match in matches)
 
 
-def _masked_by_scanner(text: str) -> str:
+def _may_hold_a_key(text: str) -> bool:
     """The scanner is slow to load, so it sees only texts with a long word that could be a service's key."""
-    if any(_has_a_digit(word) and not _HASH_OR_ID.fullmatch(word) for word in _LONG_WORD.findall(text)):
-        found = {finding.secret for finding in _scanner().scan(text.encode(errors="replace")) if finding.visible}
+    return any(_has_a_digit(word) and not _HASH_OR_ID.fullmatch(word) for word in _LONG_WORD.findall(text))
+
+
+def prepare_to_mask(texts: Iterable[str]) -> None:
+    """Start to load the scanner on another core, if these texts will need it."""
+    if any(map(_may_hold_a_key, texts)):
+        _scanner()
+
+
+def _masked_by_scanner(text: str) -> str:
+    if _may_hold_a_key(text):
+        findings = _scanner().result().scan(text.encode(errors="replace"))
+        found = {finding.secret for finding in findings if finding.visible}
         for secret in sorted(found, key=lambda secret: (-len(secret), secret)):
             text = text if MASK in secret else text.replace(secret, MASK)
     return text
 
 
 @cache
-def _scanner() -> "Scanner":
+def _scanner() -> Future["Scanner"]:
     """Scanning is offline. Kingfisher can also test a key against its service, which is never asked of it."""
     from kingfisher_sdk import Scanner
 
-    return Scanner(base64=False)
+    thread = ThreadPoolExecutor(1)
+    loading = thread.submit(Scanner, base64=False)
+    thread.shutdown(wait=False)
+    return loading

@@ -1,4 +1,4 @@
-"""What docs/api.md promises is exported and documented, and importing the package is quick."""
+"""What docs/reference/api.md promises is exported and documented, and importing the package is quick."""
 
 import ast
 import inspect
@@ -23,7 +23,9 @@ def test_every_record_that_the_api_takes_or_returns_is_exported_and_its_hints_re
 
 
 def test_the_page_on_the_api_names_every_method_and_what_it_returns():
-    named = set(re.findall(r"`(?:census\.)?(\w+)[`(]", (HERE.parent / "docs/api.md").read_text(encoding="utf-8")))
+    named = set(
+        re.findall(r"`(?:census\.)?(\w+)[`(]", (HERE.parent / "docs/reference/api.md").read_text(encoding="utf-8"))
+    )
     methods = offered.methods_of_study()
     returns = [get_type_hints(method).get("return") for method in methods.values()]
     returned = {kind.__name__ for kind in offered.records() if kind in returns}

@@ -40,7 +40,7 @@ WithEvidence = Annotated[
     bool | None,
     typer.Option(
         "--evidence/--no-evidence",
-        help="Also freeze the notes' text and the agent's work, for the question `applied`. It is remembered.",
+        help="Let the judge see the agent's work, to check the rules and what each miss cost. It is remembered.",
         show_default=False,
     ),
 ]
@@ -66,7 +66,12 @@ NewPass = Annotated[
     typer.Option("--new-pass", help="Start a pass that was held back, such as one that sends more text than before."),
 ]
 Question = Annotated[
-    str, typer.Option(metavar="NAME", help="relevance (or needed), applied, miss, rules, or one from the protocol.")
+    str,
+    typer.Option(
+        metavar="NAME",
+        help="relevance (or needed), applied, miss, rules, or one from the protocol. A written rule's name compares "
+        "the turns from before it was written with those from after.",
+    ),
 ]
 Project = Annotated[
     Path | None,

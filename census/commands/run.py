@@ -109,7 +109,7 @@ def _name_next_step(study: "Study", ran: "Ran") -> None:
     needed = ran.results.find("needed", "all")
     if needed and (catalogue := ran.results.catalogue) and catalogue.without_notes == catalogue.prompts:
         return then(study, "census run --notes PROJECT", "the folder that holds CLAUDE.md, AGENTS.md or .claude")
-    if needed and (needed.screening or not needed.n) and _offer_a_real_judge(study):
+    if needed and (needed.screening or not needed.n) and _offer_a_real_judge(study, ran):
         return None
     if has_older(study.path):
         tell(f"Only the newest sessions were judged. To go on: census run --older{study_flag(study.path)}")
@@ -125,20 +125,21 @@ def _cost_of(held: Sequence["Held"]) -> str:
     return f"sends {size} to {held[0].judge}{cost}, and then a sample again as a check"
 
 
-def _offer_a_real_judge(study: "Study") -> bool:
-    """Name the command, with its size. False where no judge is at hand. Nothing is sent to find out."""
-    from census.options import JudgeOptions
-    from census.steps.judge_plan import size_in_words
-    from census.steps.own_judge import other_clients
-    from census.study import Study
-    from judging.judges.registry import ready_remote_specs
+def _offer_a_real_judge(study: "Study", ran: "Ran") -> bool:
+    """Name the command, with its size. False where no judge is at hand.
 
-    if not (specs := ready_remote_specs()):
+    Its cost is left to the dry run, since planning the requests takes as long as all the rest of a first run.
+    """
+    from census.steps.own_judge import other_clients
+    from judging.judges.registry import ready_remote_specs
+    from reports.wording import count
+
+    catalogue = ran.results.catalogue
+    prompts = catalogue.prompts - catalogue.without_notes if catalogue else 0
+    if not (prompts and (specs := ready_remote_specs())):
         return False
-    plan = Study(study.path).dry_run(JudgeOptions(specs[0]))
-    if plan.rows:
-        others = other_clients(study, specs[0])
-        including = f", with the sessions of {', '.join(others)}" if others else ""
-        sends = f"sends {size_in_words(plan)}{including}, and then a sample again as a check"
-        then(study, f"census run --judge {specs[0]}", sends)
-    return bool(plan.rows)
+    others = other_clients(ran.clients, specs[0])
+    including = f", with the sessions of {', '.join(others)}" if others else ""
+    sends = f"sends up to {count(prompts, 'prompt')}{including}; add --dry-run to see the cost first"
+    then(study, f"census run --judge {specs[0]}", sends)
+    return True

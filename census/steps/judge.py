@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from census.inputs.choices import read_choices
 from census.options import JudgeOptions
 from census.population.items import applicable, draws_for, left_unfinished, record_draws, sampled, wanted_by
 from census.population.state import State
@@ -164,6 +165,8 @@ def every_pass(state: State, store: Store, options: JudgeOptions) -> Passes:
     """Each due question and its re-judge. With no judge named, now or earlier, nothing is asked."""
     named, note = options.judge or state.protocol.judge.model, state.listener.note
     budget, passes = options.budget(), Passes()
+    if not (named or state.passes or read_choices(store.root, ()).judge):
+        return passes
     try:
         for question in due_questions(state):
             if not named and _made_elsewhere(state, question):

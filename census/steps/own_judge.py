@@ -1,7 +1,7 @@
 """The user's own client, or their key, as the judge of the sessions that it ran: no text reaches a new company."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace as changed
 from math import ceil
 from pathlib import Path
@@ -95,10 +95,9 @@ def take_all(root: Path) -> None:
     replace(_choices(root), client="", since=0).save(root)
 
 
-def other_clients(study: "Study", spec: str) -> list[str]:
-    """The study's clients that are not of this judge's company."""
-    clients, kind = set(study.state().population.catalogues.clients.values()), spec.partition(":")[0]
-    return sorted(client.title for client in clients if kind not in client.judges)
+def other_clients(ids: Iterable[str], spec: str) -> list[str]:
+    """The titles of those clients that are not of this judge's company."""
+    return sorted(CLIENTS[id].title for id in ids if spec.partition(":")[0] not in CLIENTS[id].judges)
 
 
 def has_older(root: Path) -> bool:

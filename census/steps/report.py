@@ -20,7 +20,7 @@ from frozen.ledger import head
 from frozen.records import decode, digest, encode_document, encode_lines, sha256
 from frozen.store import Store
 from frozen.version import VERSION
-from judging.secrets import masked
+from judging.secrets import masked, prepare_to_mask
 from reports.document import Table
 from reports.names import Names
 from reports.notebook import ShownResults, shown
@@ -32,6 +32,8 @@ _NAMES = f"{OPERATOR}/names.json"
 
 
 def report(state: State, store: Store) -> Results:
+    if not state.joined:
+        prepare_to_mask(row.prompt for row in state.population.firings)
     ensure_outcomes(state, store)
     rows, note_names, rules = public_rows(state)
     lines, last = encode_lines(rows), store.entries[-1]

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from html import escape
-
-from reportlab.pdfgen.canvas import Canvas
+from typing import TYPE_CHECKING
 
 from frozen.plain import printable
 from reports.drawing import (
@@ -21,6 +20,9 @@ from reports.drawing import (
     font,
     settable,
 )
+
+if TYPE_CHECKING:
+    from reportlab.pdfgen.canvas import Canvas
 
 _MARGIN, _TARGET = 6, 64
 _STYLES = {"regular": "", "bold": ' font-weight="bold"', "italic": ' font-style="italic"'}
@@ -84,7 +86,7 @@ _COLUMN = 3.4 * 72
 """In points."""
 
 
-def _draw(canvas: Canvas, shape: Shape, top: float) -> None:
+def _draw(canvas: "Canvas", shape: Shape, top: float) -> None:
     """A PDF measures upward from the bottom, so each height is taken from `top`."""
     match shape:
         case Box(x, y, width, height, ink):
@@ -106,6 +108,8 @@ def _draw(canvas: Canvas, shape: Shape, top: float) -> None:
 
 
 def pdf_file(figure: Figure) -> bytes:
+    from reportlab.pdfgen.canvas import Canvas
+
     scale = _COLUMN / (WIDTH + 2)
     canvas = Canvas(
         None,

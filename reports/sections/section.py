@@ -65,6 +65,7 @@ def _sentence(written: str) -> str:
     return Sentence(*parts) if rest else first
 
 
+@cache
 def _source(name: str) -> str:
     return re.sub(r"(?m)^ *- ", _ITEM, Path(__file__).with_name(name).read_text(encoding="utf-8"))
 
@@ -105,7 +106,8 @@ class Prose:
         return _environment().get_template(f"{self._template}.jinja").make_module(self._facts)
 
     def has(self, macro: str) -> bool:
-        return hasattr(self._macros, macro)
+        """Read off the template's text, so that looking does not compile it."""
+        return f"macro {macro}(" in _source(f"{self._template}.jinja")
 
     def items(self, macro: str, *facts: object) -> list[str]:
         """Each item that the macro writes. There are none if the template lacks the macro."""

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import bdtr
 
 from reports.stats.counts import Floats, Ints, rated_rows, whole
 from reports.stats.interval import DIRICHLET, LEVEL, NO_ROWS, ONE_CLASS, SESSION_DIRICHLET, Interval, undefined
@@ -85,7 +85,7 @@ def mcnemar(table: ArrayLike) -> float | None:
     if np.any(cells != np.round(cells)):
         raise ValueError("an exact test needs whole counts, not weights")
     fewer, more = sorted((int(cells[0, 1]), int(cells[1, 0])))
-    return 1.0 if fewer == more else min(1.0, 2 * float(bdtr(fewer, fewer + more, 0.5)))
+    return 1.0 if fewer == more else min(1.0, 2 * float(scipy.special.bdtr(fewer, fewer + more, 0.5)))
 
 
 def krippendorff_alpha(ratings: Sequence[Sequence[int | None]], level: str = "nominal") -> float | None:

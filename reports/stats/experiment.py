@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import bdtr, bdtrc, chdtrc, stdtrit
+import scipy
 
 from reports.stats.contrasts import difference as rate_difference
 from reports.stats.counts import Counts, Floats
@@ -33,8 +33,10 @@ def split_p(sessions_per_arm: Sequence[int], shares: Sequence[float]) -> float |
     wanted = wanted / total(wanted)
     expected = sessions * wanted
     if len(seen) > 2 and expected.min() >= FEWEST_EXPECTED:
-        return float(chdtrc(len(seen) - 1, total((seen - expected) ** 2 / expected)))
-    tail = float(np.minimum(bdtr(seen, sessions, wanted), bdtrc(seen - 1, sessions, wanted)).min())
+        return float(scipy.special.chdtrc(len(seen) - 1, total((seen - expected) ** 2 / expected)))
+    tail = float(
+        np.minimum(scipy.special.bdtr(seen, sessions, wanted), scipy.special.bdtrc(seen - 1, sessions, wanted)).min()
+    )
     return min(1.0, 2 * tail * (1 if len(seen) == 2 else len(seen)))
 
 
@@ -83,7 +85,7 @@ def sessions_for(per_session: float, evenness: float, difference: float, level: 
 
     def enough(sessions: int) -> bool:
         degrees = 2 * max(1.0, sessions * evenness - 1)
-        reach = student(degrees, level) + float(stdtrit(degrees, power))
+        reach = student(degrees, level) + float(scipy.special.stdtrit(degrees, power))
         return reach * math.sqrt(per_session / sessions) <= difference
 
     most = 2

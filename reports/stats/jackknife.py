@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+import scipy
 
 from reports.stats.counts import Counts, Floats
 
@@ -64,11 +64,11 @@ def freedom(sizes: Floats) -> float:
 
 
 def student(degrees: float, level: float) -> float:
-    return float(stdtrit(degrees, _upper_tail(level)))
+    return float(scipy.special.stdtrit(degrees, _upper_tail(level)))
 
 
 def normal(level: float) -> float:
-    return float(ndtri(_upper_tail(level)))
+    return float(scipy.special.ndtri(_upper_tail(level)))
 
 
 def _upper_tail(level: float) -> float:

@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from scipy.special import stdtr
+import scipy
 
 from reports.stats.interval import LEVEL
 from reports.stats.jackknife import normal, student
@@ -39,4 +39,4 @@ def every_look_level(sessions: int, level: float = LEVEL) -> float:
     # for sessions of unequal size that are worth half their number.
     degrees = max(1.0, sessions / 2 - 1)
     reach = standard_errors * student(degrees, level) / normal(level)
-    return float(1 - 2 * stdtr(degrees, -reach))
+    return float(1 - 2 * scipy.special.stdtr(degrees, -reach))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from reports.stats.counts import Counts, Floats
 from reports.stats.experiment import correlation_within, joint_level, outcome_variance, session_factor, sessions_for
@@ -53,7 +53,7 @@ def planned_sessions(
     )
     whole = log_variance(pilot)
     error = math.sqrt(variance(np.array([log_variance(part) - whole for part in parts]), groups))
-    per_session, sizes = math.exp(whole + float(ndtri(ASSURANCE)) * error), _sizes(pilot)
+    per_session, sizes = math.exp(whole + float(scipy.special.ndtri(ASSURANCE)) * error), _sizes(pilot)
     return sessions_for(per_session, kish(sizes) / len(sizes), surviving, joint_level(arms - 1), POWER)
 
 
@@ -68,7 +68,9 @@ def planned_labels(rows: float, effect: float, arms: int, undecided: float, disa
     Twice the sessions halve the variance between them, and the labelling may use up the other half. `rows` are those
     of one arm at that size, and `disagreement` is the share of them on which the person differs from the judge.
     """
-    standard_error = surviving_effect(effect, undecided) / (normal(joint_level(arms - 1)) + float(ndtri(POWER)))
+    standard_error = surviving_effect(effect, undecided) / (
+        normal(joint_level(arms - 1)) + float(scipy.special.ndtri(POWER))
+    )
     given_the_verdict = min(disagreement, 0.5) * (1 - min(disagreement, 0.5))
     return math.ceil(1 / (standard_error**2 / (4 * given_the_verdict) + 1 / rows))
 

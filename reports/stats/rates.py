@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy
 
 from reports.stats.counts import Counts
 from reports.stats.interval import EFFECTIVE_WILSON, JACKKNIFE, LEVEL, NO_ROWS, Interval, undefined
@@ -45,12 +45,13 @@ def logit_variance(sums: Sums) -> float | None:
     rates = sums.left_out()
     if rates is None:
         return None
-    return variance(logit(rates) - logit(sums.value), int(np.count_nonzero(sums.n)))
+    return variance(scipy.special.logit(rates) - scipy.special.logit(sums.value), int(np.count_nonzero(sums.n)))
 
 
 def logit_limits(value: float, spread: float, degrees: float, level: float = LEVEL) -> tuple[float, float]:
     reach = student(degrees, level) * math.sqrt(spread)
-    return float(expit(logit(value) - reach)), float(expit(logit(value) + reach))
+    low, high = scipy.special.expit(scipy.special.logit(value) + np.array([-reach, reach]))
+    return float(low), float(high)
 
 
 def effective_size(sums: Sums) -> float:

@@ -83,7 +83,7 @@ def filling(shared_bytes):
 
 
 @pytest.mark.parametrize(
-    ("context", "row_bytes", "max_tokens"), [(4096, 999, 4096 - 2500), (4096, 4999, 100 + 512), (100_000, 999, 4296)]
+    ("context", "row_bytes", "max_tokens"), [(4096, 999, 4096 - 2750), (4096, 4999, 100 + 512), (100_000, 999, 4296)]
 )
 def test_in_a_small_context_a_reply_gets_what_is_left_and_no_less_than_it_needs(context, row_bytes, max_tokens):
     assert builder(NEEDED, context).request(batch_of(row_bytes, catalogue=filling(4500))).max_tokens == max_tokens
