@@ -20,9 +20,11 @@ def main() -> None:
     if program is None:
         raise SystemExit("Put Chromium or Chrome on the PATH.")
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
-        run([*CENSUS, "demo", "study"], Path(home), watch=False)
-        page = playwright.chromium.launch(executable_path=program).new_page(viewport={"width": WIDTH, "height": 1200})
-        page.goto((Path(home) / "study/reports/report.html").as_uri())
+        run([*CENSUS, "demo"], Path(home), watch=False)
+        report = Path(home) / "census-demo/reports/report.html"
+        page = playwright.chromium.launch(executable_path=program).new_page(viewport={"width": WIDTH, "height": 1600})
+        # Its commands name the study by its whole path, which here is a scratch folder's.
+        page.set_content(report.read_text(encoding="utf-8").replace(home, "~"))
         bottom = page.locator("nav").evaluate("nav => nav.getBoundingClientRect().bottom")
         page.screenshot(path=PICTURE, clip={"x": 0, "y": 0, "width": WIDTH, "height": bottom + MARGIN})
     print(f"Wrote {PICTURE}.")
