@@ -23,8 +23,8 @@ def main() -> None:
         run([*CENSUS, "demo"], Path(home), watch=False)
         report = Path(home) / "census-demo/reports/report.html"
         page = playwright.chromium.launch(executable_path=program).new_page(viewport={"width": WIDTH, "height": 1600})
-        # Its commands name the study by its whole path, which here is a scratch folder's.
-        page.set_content(report.read_text(encoding="utf-8").replace(home, "~"))
+        # Opened as a file, the page would add its scratch folder's path to each command.
+        page.set_content(report.read_text(encoding="utf-8"))
         bottom = page.locator("nav").evaluate("nav => nav.getBoundingClientRect().bottom")
         page.screenshot(path=PICTURE, clip={"x": 0, "y": 0, "width": WIDTH, "height": bottom + MARGIN})
     print(f"Wrote {PICTURE}.")

@@ -2,6 +2,7 @@
 
     python -m benchmarks.truth ask STUDY TRANSCRIPTS FOLDER    # writes one request for each session
     python -m benchmarks.truth score STUDY FOLDER              # once each request has its reply
+    python -m benchmarks.truth compare FOLDER SECOND_FOLDER    # two readings of the same requests
 
 A request holds no verdict and no outcome. Give FOLDER/NAME.request.txt to a capable model that has seen nothing else
 of the study, and save its answer as FOLDER/NAME.reply.json. The folder holds private text. Only the sessions of
@@ -105,8 +106,10 @@ def score(study: Path, folder: Path) -> None:
         needs = [need for need in every if need.answer != "excused" and need.notes.isdisjoint(built_in)]
         chosen = set(row.relevant_notes or ()) - built_in - set(row.set_aside or ())
         for note in row.missed_notes or ():
+            is_real = any(note in need.notes and need.answer == "missed" for need in every)
+            departed = any(departure.note == note for departure in row.departures or ())
             reported[note] += 1
-            tally["real"] += any(note in need.notes and need.answer == "missed" for need in every)
+            tally.update(real=is_real, departed=departed, real_departed=is_real and departed)
         true.update(note for need in needs if need.answer == "missed" for note in need.notes)
         tally.update(
             needs=len(needs),
@@ -117,12 +120,27 @@ def score(study: Path, folder: Path) -> None:
     misses, usage = reported.total(), state.reported().tally.models.values()
     print(f"Prompts: {len(rows)}")
     print(f"Reported misses that are real: {_share(tally['real'], misses)}")
+    print(f"The same, where the work departed from the note: {_share(tally['real_departed'], tally['departed'])}")
     print(f"True needs found: {_share(tally['found'], tally['needs'])}")
     print(f"Rate seen: {_share(tally['seen'], tally['seen'] + misses)}")
     print(f"Rate seen, by the reference: {_share(tally['truly_seen'], tally['needs'])}")
     print(f"Most missed: {reported.most_common(3)}\nMost missed, by the reference: {true.most_common(3)}")
     print(f"Dollars for 100 prompts: {100 * sum(model.cost or 0 for model in usage) / len(rows):.2f}")
     _score_before(state, rows)
+
+
+def compare(folder: Path, second_folder: Path) -> None:
+    """Score a second reading of the whole sessions as if it were the judge."""
+    reference, tally = read_reference(folder), Counter[str]()
+    for prompt, second in read_reference(second_folder).items():
+        for need in (need for need in second if need.answer == "missed"):
+            tally.update(
+                misses=1, real=any(one.notes & need.notes and one.answer == "missed" for one in reference[prompt])
+            )
+        for need in (need for need in reference[prompt] if need.answer != "excused"):
+            tally.update(needs=1, found=any(one.notes & need.notes for one in second))
+    print(f"Its misses that are real: {_share(tally['real'], tally['misses'])}")
+    print(f"True needs found: {_share(tally['found'], tally['needs'])}")
 
 
 def _score_before(state: State, rows: Sequence[Exported]) -> None:
@@ -139,4 +157,4 @@ def _score_before(state: State, rows: Sequence[Exported]) -> None:
 
 
 if __name__ == "__main__":
-    {"ask": ask, "score": score}[sys.argv[1]](*map(Path, sys.argv[2:]))
+    {"ask": ask, "score": score, "compare": compare}[sys.argv[1]](*map(Path, sys.argv[2:]))

@@ -1,6 +1,6 @@
 """Which rows a question is put to, and what there is to judge of each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -40,6 +40,20 @@ def needed_items(population: Population, question: Question) -> Iterator[Item]:
             yield Item(row.id, seal, row.prompt, row.notes, catalogue=catalogue, before=turn.before, acts=turn.acts)
 
 
+class _Load(NamedTuple):
+    time: int
+    """When the turn began in which the note was loaded."""
+    name: str
+    text: str
+
+
+def _last_loaded(latest_first: Iterable[_Load], row: Firing, note: Note) -> str | None:
+    for time, name, text in latest_first:
+        if time <= row.time and (name == note.name if note.kind == "skill" else matches(note.name, name)):
+            return text
+    return None
+
+
 class FollowUps:
     """The items of the questions that come after `needed`, such as `applied`. They show only the needed notes."""
 
@@ -70,7 +84,7 @@ class FollowUps:
         latest = self._population.catalogues.latest
         counted = (at for at in verdict.notes or () if not outcome.why_set_aside(at))
         own = (at for at in counted if latest[in_force[at].label].owner != "client")
-        texts = {at: text for at in own if (text := self._text(row, in_force[at]))}
+        texts = {at: text for at in own if (text := self._text(row, in_force[at], any_session=True))}
         if not (texts and evidence and (work := without_reading(evidence))):
             return None
         names = tuple(in_force[at].name for at in texts)
@@ -86,26 +100,38 @@ class FollowUps:
         kept = [at for at in range(len(row.notes) + len(left_out)) if at not in left_out]
         return population.whole_seal(row), chosen and tuple(kept[at] for at in chosen)
 
-    def _text(self, row: Firing, note: Note) -> str | None:
-        """As the session had last loaded it by the end of this turn, or else as `--notes` supplied it."""
-        for time, name, text in self._loaded.get(row.session, ()):
-            if time <= row.time and (name == note.name if note.kind == "skill" else matches(note.name, name)):
-                return text
-        return self._population.catalogues.supplied_text(row, note)
+    def _text(self, row: Firing, note: Note, *, any_session: bool = False) -> str | None:
+        """As the session had last loaded it by the end of this turn, or else as the project's files have it.
+
+        With `any_session`, failing that, as another session of the project last loaded it before this turn.
+        """
+        catalogues = self._population.catalogues
+        text = _last_loaded(self._by_session.get(row.session, ()), row, note) or catalogues.supplied_text(row, note)
+        if text or not any_session:
+            return text
+        return _last_loaded(self._by_project.get(catalogues.places[row.session].project, ()), row, note)
 
     @cached_property
-    def _loaded(self) -> dict[str, list[tuple[int, str, str]]]:
-        """For each session, the time of the turn, the name and the text of what it loaded, the latest first."""
+    def _by_session(self) -> dict[str, list[_Load]]:
         evidence, places = self._population.evidence, self._population.catalogues.places
         loading = by_session(row for row in self._population.firings if row.id in evidence and evidence[row.id].loaded)
         return {
             session: [
-                (row.time, places[session].in_project(name), text)
+                _Load(row.time, places[session].in_project(name), text)
                 for row in sorted(rows, key=lambda row: -row.time)
                 for name, text in evidence[row.id].loaded.items()
             ]
             for session, rows in loading.items()
         }
+
+    @cached_property
+    def _by_project(self) -> dict[str, list[_Load]]:
+        """A session with a sensitive row lends nothing to the others."""
+        population, loads = self._population, dict[str, list[_Load]]()
+        withheld = {row.session for row in population.firings if row.id in population.sensitive}
+        for session in self._by_session.keys() - withheld:
+            loads.setdefault(population.catalogues.places[session].project, []).extend(self._by_session[session])
+        return {project: sorted(own, reverse=True) for project, own in loads.items()}
 
 
 class Applicable(NamedTuple):

@@ -138,3 +138,14 @@ def test_the_misses_whose_work_departed_come_first_with_both_quotes(judged, serv
     )
     assert "It says: “Use blue.” The agent did: “make it”" in said
     assert [one.says for row in study.export("departed") for one in row.departures] == ["Use blue."] * 3
+
+
+@pytest.mark.parametrize(("protocol", "checked"), [("", ["totals after"]), ("[privacy]\nsessions = ['^loads$']", [])])
+def test_a_missed_notes_text_can_come_from_an_earlier_session_that_is_not_sensitive(judged, server, protocol, checked):
+    server.decide = lambda row: {"answer": "no bearing"} if "note_texts" in row else by_stem(row)
+    missing = (
+        Told(name, day).ask(f"totals {name}").shell("make it").say() for name, day in (("before", 0), ("after", 2))
+    )
+    judged(*missing, Told("loads", 1).ask("go").loads("totals").say(), evidence=True, protocol=protocol)
+    sent = {row["prompt"]: row["note_texts"] for row in server.rows if "note_texts" in row}
+    assert sent == {prompt: ["The text of totals."] for prompt in checked}
