@@ -24,6 +24,17 @@ class _Event(Record, frozen=True, tag_field="event"):
     line: int
 
 
+_WAKE_UPS = (
+    "<task-notification",
+    "<agent-notification>",
+    "<bash-notification>",
+    "<subagent_notification>",
+    "<system_notification>",
+    "[SYSTEM NOTIFICATION",
+    "Stop hook feedback:",
+)
+
+
 class Prompt(_Event, frozen=True, tag="prompt"):
     """Text that reached the main thread as a prompt. A person's is stored without what an app put around it."""
 
@@ -53,6 +64,11 @@ class Prompt(_Event, frozen=True, tag="prompt"):
     @property
     def by_person(self) -> bool:
         return not self.command and self.sender in (None, "person")
+
+    @property
+    def resumes_work(self) -> bool:
+        """It wakes the agent to go on with what it was doing, as when its task in the background has ended."""
+        return self.sender != "person" and self.text.lstrip().startswith(_WAKE_UPS)
 
 
 class Delivery(_Event, frozen=True, tag="delivery"):

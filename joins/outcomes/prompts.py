@@ -65,7 +65,7 @@ def prompt_outcomes(
     hook_firings: Sequence[Firing] = (),
     note_pattern: str | None = None,
 ) -> Iterator[Outcome]:
-    """The horizon is the turn.
+    """The horizon is the turn, which goes on when a notification wakes the agent.
 
     `absent_at` gives those of a row's notes that were not there to be read. `hook_firings` are from a hook's log.
     """
@@ -122,7 +122,9 @@ def _named(timeline: Timeline, logged: Sequence[Firing], naming: Naming) -> dict
 
 class _Turns:
     def __init__(self, timeline: Timeline, read_events: ReadEvents, catalogues: Collection[_Catalogue]) -> None:
-        self._timeline, self._read_events, self._starts = timeline, read_events, turn_starts(timeline)
+        self._timeline, self._read_events = timeline, read_events
+        wake_ups = {at for at, event in enumerate(timeline.events) if type(event) is Prompt and event.resumes_work}
+        self._starts = [at for at in turn_starts(timeline) if at not in wake_ups]
         self._prompts = {event.id: at for at, event in enumerate(timeline.events) if type(event) is Prompt}
         targets = {read.target for read in read_events.all}
         notes = {target for catalogue in catalogues for target in targets if catalogue.shown_as(target)}

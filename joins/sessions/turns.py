@@ -101,23 +101,25 @@ def turn_contexts(
 
 
 def _acts_by_prompt(timeline: Timeline, roots: Sequence[str], sensitive: set[str]) -> dict[str, tuple[Act, ...]]:
-    """A prompt that arrives in the middle of a turn shares the rest of that turn."""
+    """An act belongs to the last thing that the person typed in its turn, so that it brings about one need at most.
+
+    A notification that wakes the agent starts no turn.
+    """
     acts: dict[str, dict[Act, None]] = {}
     # For each prompt, when it came and the prompts that the agent was then working on.
     times: list[int] = []
-    working_on: list[list[str]] = [[]]
+    working_on: list[list[Prompt]] = [[]]
     for time, event in zip(timeline.clock, timeline.events, strict=True):
         if isinstance(event, Prompt):
             acts[event.id] = {}
             times.append(time)
-            working_on.append([*working_on[-1], event.id] if event.queued else [event.id])
+            working_on.append([*working_on[-1], event] if event.queued or event.resumes_work else [event])
         elif isinstance(event, Call):
             # A subagent in the background can outlast the turn that gave it its task.
             prompts = working_on[bisect_right(times, event.briefed) if event.briefed else -1]
-            done = dict.fromkeys(acts_of(event, roots))
-            for prompt in prompts:
-                if prompt in sensitive or sensitive.isdisjoint(prompts):
-                    acts[prompt] |= done
+            typed = [prompt for prompt in prompts if prompt.by_person and not prompt.resumes_work] or prompts
+            if typed and (typed[-1].id in sensitive or sensitive.isdisjoint(prompt.id for prompt in prompts)):
+                acts[typed[-1].id] |= dict.fromkeys(acts_of(event, roots))
     return {prompt: tuple(done) for prompt, done in acts.items()}
 
 

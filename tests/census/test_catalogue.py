@@ -255,7 +255,7 @@ def test_the_first_run_says_what_it_found_and_ends_with_the_command_for_a_real_j
     assert "/work: 6 prompts in 2 sessions; 2 skills, 1 memory, 1 file" in done.stdout
     assert ("--notes" in done.stderr, "Nothing here is guessed" in done.stdout) == (True, True)
     assert done.stderr.splitlines()[-1].startswith("Next: census run --judge ")
-    assert "6 rows in 1 request" in done.stderr.splitlines()[-1]
+    assert "sends up to 6 prompts" in done.stderr.splitlines()[-1]
 
 
 def test_a_study_can_keep_to_one_project(tmp_path):

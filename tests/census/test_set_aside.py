@@ -84,6 +84,11 @@ def test_a_raters_choice_is_met_by_a_note_that_the_judge_holds_equal_to_it(judge
     assert counts(study.report(), "needed_seen_corrected") == (20, 20)
 
 
+def test_a_load_after_a_background_task_has_ended_is_no_miss(judged):
+    chat = Told().ask("totals").say().prompt("<task-notification>Done</task-notification>").loads("totals").say()
+    assert counts(judged(chat)[1], "needed_seen") == (1, 1)
+
+
 def test_the_clients_own_skills_stay_out_of_the_headline_and_the_fixes(judged):
     study, results = judged(
         Told(skills={"totals": "Add up", "update-config": "Settings"}).ask("update-config totals").say()

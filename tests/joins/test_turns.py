@@ -119,9 +119,22 @@ def test_a_subagents_acts_belong_to_the_turn_that_gave_it_its_task():
     assert (found["a"].acts, found["b"].acts) == ((Act("ran", "make"),), (Act("ran", "rm"),))
 
 
-def test_a_prompt_in_the_middle_of_a_turn_shares_the_rest_of_it():
+def test_a_prompt_in_the_middle_of_a_turn_takes_the_later_acts():
     found = contexts(prompt("a"), call(command="make"), prompt("b", queued=True), call(command="rm x"))
-    assert [act_lines(found[name].acts) for name in "ab"] == [("ran make", "ran rm"), ("ran rm",)]
+    assert [act_lines(found[name].acts) for name in "ab"] == [("ran make",), ("ran rm",)]
+
+
+@pytest.mark.parametrize(
+    ("text", "sender", "acts"),
+    [
+        ("<task-notification>", "client", ("ran make",)),
+        ("<scheduled-task>", "schedule", ()),
+        ("<task-notification>", "person", ()),
+    ],
+)
+def test_work_that_a_notification_resumes_is_still_the_prompts(text, sender, acts):
+    found = contexts(prompt("a"), prompt(text, sender=sender), call(command="make"))
+    assert act_lines(found["a"].acts) == acts
 
 
 def test_before_is_the_last_three_things_that_the_person_typed():
