@@ -26,9 +26,11 @@ from tests.support.raters import answer_rows, client_of
 from tests.support.studies import census, remote
 
 ROOT = Path(__file__).parent.parent
-PAGES = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
-STARTS_JUDGED = ("commands.md", "improving.md", "labels.md", "publishing.md", "team.md")
-WITH_NO_HOOK = ("README.md", "improving.md", "rules.md")
+PATHS = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))}
+PAGES = {name: path.read_text(encoding="utf-8") for name, path in PATHS.items()}
+STARTS_JUDGED = ("bundles.md", "commands.md", "labels.md", "replay.md", "report.md", "rows.md", "team.md")
+WITH_NO_HOOK = ("catalogue.md", "daily.md", "publish.md", "replay.md", "rules.md", "run.md")
+IN_THE_DEMO = ("README.md", "fix.md", "read.md")
 
 CLAUDE = """
 import json, sys
@@ -48,6 +50,8 @@ def commands(text):
 
 
 def answer(row):
+    if "passages" in row:
+        return {"answer": "instruction" if len(row["passages"]) == 1 else "different"}
     if row["catalogue"] and "work" in row:
         return {"rules": []}
     if row["catalogue"]:
@@ -117,12 +121,16 @@ def fill_in(path):
 @pytest.mark.skipif(os.name == "nt", reason="the stand-in for `claude` is a script")
 @pytest.mark.parametrize("page", [name for name, text in PAGES.items() if commands(text)])
 def test_the_documented_commands_run(page, project, server, monkeypatch, capfd):
+    if page in IN_THE_DEMO:
+        census("demo", cwd=project)
+        monkeypatch.chdir(project / "census-demo")
     if page in WITH_NO_HOOK:
         take_the_hook_away(project)
-    if page in (*STARTS_JUDGED, "judges.md"):
+    if page in (*STARTS_JUDGED, "judges.md", "run.md"):
         Study().freeze(() if page in WITH_NO_HOOK else "firings.jsonl", "claude")
     if page in STARTS_JUDGED:
         Study().judge(remote(server))
+        Study().join()
     for words in commands(PAGES[page]):
         given = {"http://127.0.0.1:8080/v1": f"{server.url}/v1", "FOLDER": "client/projects"}
         monkeypatch.setattr(sys, "argv", [given.get(word, word) for word in words])
@@ -137,10 +145,11 @@ def test_the_documented_commands_run(page, project, server, monkeypatch, capfd):
             fill_in(words[3])
 
 
-def test_the_readme_shows_lines_that_the_demo_prints(tmp_path):
+def test_the_first_pages_show_lines_that_the_demo_prints(tmp_path):
     printed = " ".join(census("demo", cwd=tmp_path).stdout.split())
-    (shown,) = blocks(PAGES["README.md"], "text")
-    assert [line for line in shown.splitlines() if line.strip() not in printed] == []
+    shown = [line for page in IN_THE_DEMO for block in blocks(PAGES[page], "text") for line in block.splitlines()]
+    assert shown
+    assert [line for line in shown if line.strip() not in printed] == []
 
 
 def test_the_documented_python_runs(project, capsys):
@@ -175,7 +184,7 @@ def test_every_link_leads_somewhere():
         for target, _, heading in (
             link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", re.sub("`[^`\n]*`", "", text))
         ):
-            path = ROOT / ("" if name == "README.md" else "docs") / (target or name)
+            path = PATHS[name].parent / (target or name)
             assert path.exists(), f"{name}: {target}"
             titles = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE) if heading else []
             anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]

@@ -42,9 +42,7 @@ def fix(
 
     No file of yours is changed without --apply.
 
-    \b
-    Example:
-      census fix skill:golang --apply
+    Example: census fix skill:golang --apply
     """
     from census.options import JudgeOptions
 
@@ -53,6 +51,7 @@ def fix(
     opened = arguments.study_at(study)
     if undo:
         _show(opened.undo_fix(name), as_json=as_json)
+        arguments.then(opened, "census run", "renews the report")
         return
 
     def confirm(plan: Sequence[str]) -> bool:

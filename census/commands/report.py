@@ -256,7 +256,8 @@ def rules(
             line = f"  {rule.name}  {rule.line if rule.current else 'gone':>4}  {short}"
             say(json.dumps(dataclasses.asdict(rule)) if as_json else line)
     if descriptions:
-        return tell(f"{count(len(listed), 'passage')}, about {count(sum(rule.tokens for rule in listed), 'token')}.")
+        tell(f"{count(len(listed), 'passage')}, about {count(sum(rule.tokens for rule in listed), 'token')}.")
+        return then(opened, "census rules", "lists the rules; rules.include in study.toml adds a passage to them")
     if not listed:
         tell("These sessions had no written rule.")
         return then(opened, "census freeze --evidence --notes CLAUDE.md", "if the client did not store the file")
