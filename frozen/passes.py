@@ -16,6 +16,7 @@ from frozen.store import Files
 
 RELEVANCE = "relevance"
 APPLIED, FOLLOWED, NOT_FOLLOWED = "applied", "followed", "not followed"
+CANNOT_TELL = "cannot tell"
 RULES, BROKEN, NONE_APPLIED = "rules", "broken", "none applied"
 EXCUSED, FAILED = "excused", "failed"
 CHANGE_PREFIX = "change_"

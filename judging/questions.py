@@ -5,6 +5,7 @@ from typing import Any
 from frozen.passes import (
     APPLIED,
     BROKEN,
+    CANNOT_TELL,
     CONTRADICTION,
     DESCRIPTION,
     EXCUSED,
@@ -31,11 +32,11 @@ BUILT_IN = {
         "Did the agent's work follow what the notes say? Answer 'followed' if the work does what at least one note "
         "asks and goes against none, 'not followed' if it goes against a note or leaves out what the notes ask, and "
         "'cannot tell' if the work shows neither.",
-        answers=(FOLLOWED, NOT_FOLLOWED, "cannot tell"),
+        answers=(FOLLOWED, NOT_FOLLOWED, CANNOT_TELL),
         sees=("prompt", "notes", "note_texts", "work"),
         applies_when="human and relevant",
         needs_quote=(FOLLOWED,),
-        undecided=("cannot tell",),
+        undecided=(CANNOT_TELL,),
     ),
     "miss": Question(
         "miss",
@@ -60,11 +61,11 @@ DEPARTURE = Question(
     "keeps to it. Answer 'not followed' only if the work goes against a particular sentence of the note, or leaves out "
     "a step that was due in this turn, and the person did not ask for that. Answer 'no bearing' if nothing in the note "
     "is about this work, and 'cannot tell' if the work shows too little.",
-    answers=(FOLLOWED, NOT_FOLLOWED, "no bearing", "cannot tell"),
+    answers=(FOLLOWED, NOT_FOLLOWED, "no bearing", CANNOT_TELL),
     sees=("prompt", "notes", "note_texts", "work"),
     applies_when="human and relevant",
     needs_quote=(FOLLOWED, NOT_FOLLOWED),
-    undecided=("no bearing", "cannot tell"),
+    undecided=("no bearing", CANNOT_TELL),
     per_note=True,
 )
 """The form that the question `applied` takes in a catalogue study."""

@@ -99,7 +99,8 @@ def _paper(report: Report, results: Results) -> dict[str, str]:
         "Still owed": [owed or "Nothing that this toolkit can measure is still owed."],
     }
     with_references = headed | {"References": [work.entry for work in methods.references]}
-    abstract = " ".join([answer.measured, f"The results are of {answer.period}.", *answer.findings, mark(results)])
+    findings = filter(None, (answer.headline, answer.certainty, *answer.rules))
+    abstract = " ".join([answer.measured, f"The results are of {answer.period}.", *findings, mark(results)])
     return {
         "reports/methods.md": "\n".join(plain.markdown_section(*part) for part in with_references.items()),
         "reports/methods.tex": "".join(latex.section(*part) for part in headed.items()),

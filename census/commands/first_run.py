@@ -67,10 +67,11 @@ def with_judge(study: "Study", options: JudgeOptions) -> JudgeOptions:
         decline(study.path)
         return options
     offer = offers[picked - 1]
+    further_cost = f", for up to about ${offer.further_cost:,.2f}" if offer.further_cost else ""
     tell(
         "\nThe judge can also check whether each miss mattered, and whether your written rules were followed. For that "
         "it is sent the agent's work, with the code that it wrote, and the text of your skills and rules. That takes "
-        f"up to {offer.further_requests:,} more requests, and longer ones."
+        f"up to {offer.further_requests:,} more requests, and longer ones{further_cost}."
     )
     evidence = typer.confirm("May the agent's work go too?", default=False, err=True)
     choose(study.path, offer)

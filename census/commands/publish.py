@@ -67,7 +67,7 @@ def verify(
     elif head:
         next_step("cite that head with the numbers")
     else:
-        next_step("add --head HASH, with a head that was posted at the time")
+        next_step("if the author posted a ledger head, such as the one that `freeze` prints, add --head HASH")
     missed = "; ".join(verification.not_compared)
     if verification.earlier_release:
         say(f"Verified the counts and findings in results.json, and no table or page. Could not be compared: {missed}.")

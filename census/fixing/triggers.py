@@ -26,6 +26,8 @@ ENOUGH = 0.5
 """The recall and the precision that a trigger must have: it reaches most needs, and is mostly right."""
 _LEAST_GAIN = 0.05
 """In F1, for one more condition."""
+_SURE = 0.95
+"""The precision from which an edit is added to a trigger that has only commands."""
 _FEWEST_NEEDS = 2
 """That a condition must add to those which are reached already."""
 
@@ -71,7 +73,18 @@ def choose_conditions(turns: Sequence[JudgedTurn], about: str) -> list[str]:
             break
         chosen.append(best)
         reached |= met_at[best]
-    return chosen if len(reached & needs) >= ENOUGH * max(len(needs), len(reached)) else []
+    if len(reached & needs) < ENOUGH * max(len(needs), len(reached)):
+        return []
+    # A test or a linter tells the same turns as the edits before it, but by then the text would come too late.
+    edits = (one for one in met_at if one.startswith("edited") and _is_a_sure_sign(met_at[one], needs))
+    *_, edit = min(((-len(met_at[one]), breadth[one], one) for one in edits), default=(None,))
+    if edit and not any(one.startswith("edited") for one in chosen):
+        return [edit, *chosen[: MOST_CONDITIONS - 1]]
+    return chosen
+
+
+def _is_a_sure_sign(met: set[int], needs: set[int]) -> bool:
+    return len(met & needs) >= max(_SURE * len(met), ENOUGH * len(needs), _FEWEST_NEEDS)
 
 
 def _is_met(acts: Collection[Act], conditions: Sequence[str]) -> bool:

@@ -182,7 +182,7 @@ def _check(archive: bytes) -> None:
 def _remark_on_licence(state: State) -> None:
     licence, remedy = (
         state.protocol.report.licence,
-        'Set licence = "CC-BY-4.0", or another SPDX identifier, under [report].',
+        'Set licence = "CC-BY-4.0", or another SPDX identifier, under [report] in study.toml.',
     )
     if licence is None:
         state.listener.note(f"Warning: the protocol states no licence, so Zenodo would apply its default one. {remedy}")

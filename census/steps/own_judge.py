@@ -19,12 +19,15 @@ from frozen.passes import RELEVANCE
 from frozen.store import Store
 from joins.clients.interface import Client
 from joins.clients.registry import CLIENTS
+from judging.costs import PRICES
 from judging.judges.registry import ready_remote_specs
 
 if TYPE_CHECKING:
     from census.study import Study
 
 PROMPTS_AT_A_TIME = 300
+_TOKENS_WITH_WORK = 25_000, 1_500
+"""In and out, for one request that holds the agent's work. They are about the mean on real sessions."""
 
 
 class JudgeOffer(NamedTuple):
@@ -39,6 +42,7 @@ class JudgeOffer(NamedTuple):
     cost: float | None
     further_requests: int
     """About how many the questions on the agent's work would add."""
+    further_cost: float | None
 
 
 def judge_offers(study: "Study", options: JudgeOptions) -> list[JudgeOffer]:
@@ -62,7 +66,10 @@ def _offers(state: State, store: Store, options: JudgeOptions) -> Iterator[Judge
             with_check = 1 + min(plan.rows, state.protocol.judge.sample) / plan.rows
             cost = plan.likely_cost and plan.likely_cost * with_check
             further = ceil(3 * plan.rows * with_check / MOST_ROWS_WITH_WORK)
-            yield JudgeOffer(spec, client, since, plan.rows, len(own), ceil(plan.requests * with_check), cost, further)
+            price = PRICES.get(spec)
+            further_cost = price and further * price.of(*_TOKENS_WITH_WORK, cache_adjustment=0)
+            requests = ceil(plan.requests * with_check)
+            yield JudgeOffer(spec, client, since, plan.rows, len(own), requests, cost, further, further_cost)
 
 
 def _start_of_newest(prompts_by_start: Counter[int]) -> int:

@@ -68,6 +68,8 @@ class Source:
         by_path = {self._in(project, file): file for file in self._of_role("instructions")}
         groups = {path: self._group(path, file, version) for path, file in by_path.items() if not file.imported}
         loaded = {path: group for path, group in groups.items() if group is not None}
+        if not loaded and self.supplied.source == self.supplied.root:
+            return []  # The project's whole folder was read, and has none.
         if not any(by_path[path].versions[0].since <= time for path in loaded):
             return None
         there = {path: group for path, group in loaded.items() if text_at(by_path[path], time) is not None}

@@ -23,6 +23,7 @@ from frozen.errors import InputError, Stopped
 from frozen.outcomes import OUTCOMES, SET_ASIDE_BECAUSE
 from frozen.passes import (
     APPLIED,
+    CANNOT_TELL,
     FOLLOWED,
     NO,
     NOT_FOLLOWED,
@@ -414,12 +415,16 @@ class Tables:
         return self._with_rules(View(rows, pairs), judgements[RULES])
 
     def _departed(self, said: Judgement) -> pl.Expr:
-        """Whether the work departed from each pair's note. A rater's label tells that only of a row with one note."""
+        """Whether the work departed from each pair's note. A rater's label tells that only of a row with one note.
+
+        Work on which the note had no bearing did not depart from it. Where the judge cannot tell, it is unknown.
+        """
         answers: list[dict[int, str]] = []
         for row, verdict in zip(self.stored, said.verdicts, strict=True):
             own = said.source.on_each_note(row.id, row.seals[APPLIED]) if said.source and verdict else []
             parts = own or ([verdict] if verdict and verdict.answer != UNSURE and len(row.asked_notes) == 1 else [])
-            answers.append({at: part.answer for at, part in zip(row.asked_notes, parts, strict=False)})
+            given = zip(row.asked_notes, parts, strict=False)
+            answers.append({at: part.answer for at, part in given if part.answer != CANNOT_TELL})
         departed = ([at for at in own if own[at] == NOT_FOLLOWED] for own in answers)
         return pl.when(_is_among(map(list, answers))).then(_is_among(departed))
 

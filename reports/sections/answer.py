@@ -29,6 +29,7 @@ _PRESSING = (
     "unjudged",
     "unknown",
     "seen_unknown",
+    "damaged",
     "which_note_unsaid",
     "uneven_cut",
     "no_applied",
@@ -49,6 +50,7 @@ _OF_NOTES_ALONE = (
     "unjudged",
     "unknown",
     "seen_unknown",
+    "damaged",
     "catalogue_unknown",
     "prompt_alone",
     "few_sessions",
@@ -138,6 +140,8 @@ class FirstScreen(Section):
                 return unknown > _MANY * funnel.firings
             case "catalogue_unknown" if results.catalogue:
                 return max(caveat.numbers.values()) > _MANY * results.catalogue.prompts
+            case "damaged":
+                return caveat.numbers["rows"] > _MANY * sum(one.firings for one in results.funnels if one.window == ALL)
             case "session_lengths":
                 changes = (change for change in results.differences if change.id.startswith(measures.RELEVANT_SEEN))
                 return any(map(is_clear, changes))

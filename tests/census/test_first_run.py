@@ -38,6 +38,7 @@ def sent(server):
 def test_it_asks_once_and_sends_only_this_projects_sessions_of_the_judges_own_client(shop, server):
     code, screen = in_a_terminal(["run"], ANSWERS, shop)
     assert (code, sent(server), "1 prompt that Claude Code ran" in screen) == (0, {"totals here"}, True)
+    assert "more requests, and longer ones, for up to about $" in screen
     assert (shop / "census-study/.gitignore").read_text().splitlines()[-1] == "*"
     Told("later", 1, cwd=str(shop)).ask("totals later").say().save(shop.parent / "claude/projects/shop")
     code, screen = in_a_terminal(["run"], {"Open the report?": "n"}, shop)

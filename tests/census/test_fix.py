@@ -78,6 +78,15 @@ def test_a_trigger_is_scored_on_other_sessions_and_applied_and_undone_to_the_byt
     assert contents(shop) == before
 
 
+def test_a_trigger_comes_before_the_edit_even_where_a_later_command_tells_more_turns(judged, session, shop):
+    chats = [session(day).ask(f"golang {day}") for day in range(24)]
+    for day, chat in enumerate(chats):
+        if day % 4:
+            chat.call("Write", {"file_path": f"{shop}/f{day}.go", "content": "x"})
+        chat.shell("go test").say().ask("thanks").say()
+    assert judged(chats).fix().facts["conditions"] == ["edited *.go", "ran go test"]
+
+
 def test_the_trigger_gives_the_text_once_and_again_after_a_compaction(go_study, shop):
     go_study.apply_fix(go_study.fix())
     hooks = client_settings.read(shop / ".claude/settings.local.json")["hooks"]

@@ -9,7 +9,7 @@ from tests.support.claude import START
 from tests.support.git import Repository, write_files
 from tests.support.judge_server import by_stem
 from tests.support.reports import first_screen
-from tests.support.studies import amend, counts, frozen_from, remote
+from tests.support.studies import amend, caveats, counts, frozen_from, remote
 
 
 @pytest.fixture
@@ -154,3 +154,23 @@ def test_a_missed_notes_text_can_come_from_an_earlier_session_that_is_not_sensit
     judged(*missing, Told("loads", 1).ask("go").loads("totals").say(), evidence=True, protocol=protocol)
     sent = {row["prompt"]: row["note_texts"] for row in server.rows if "note_texts" in row}
     assert sent == {prompt: ["The text of totals."] for prompt in checked}
+
+
+def test_a_miss_of_which_the_judge_cannot_tell_is_not_called_harmless(judged, server, tmp_path):
+    server.decide = lambda row: {"answer": row["prompt"].partition(" ")[2]} if "note_texts" in row else by_stem(row)
+    shop = write_files(tmp_path / "shop", {".claude/skills/totals/SKILL.md": "Add up an invoice"})
+    chat = Told(cwd=str(shop), text=None)
+    for answer in ("cannot tell", "cannot tell", "no bearing"):
+        chat.ask(f"totals {answer}").shell("make it").say()
+    assert counts(judged(chat, evidence=True)[1], "missed_departed") == (0, 1)
+
+
+def test_a_project_that_has_no_instruction_file_is_not_asked_for_one(judged, tmp_path):
+    shop = write_files(tmp_path / "shop", {".claude/skills/totals/SKILL.md": "Add up an invoice"})
+    assert "catalogue_unknown" not in caveats(judged(old_client(cwd=str(shop)).ask("totals").say())[1])
+
+
+def test_misses_in_incomplete_transcripts_are_flagged_beside_the_answer(judged):
+    chat = Told().ask("totals").say()
+    chat.rows.append({"type": "assistant", "sessionId": "s", "message": {"content": 5}})
+    assert "may have loaded" in first_screen(judged(chat)[0])
