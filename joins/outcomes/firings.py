@@ -55,6 +55,9 @@ class Credits:
             for note in self._index.notes_of(series.target):
                 self._series.setdefault(note, []).append(series)
         self._vague_until: dict[str, int] = {}
+        self._bare_names: dict[str, list[str]] = {}
+        """By a path that the session gives, the notes that were logged with only its file's name."""
+        self._fuller_names = NoteIndex(())
         if globs := [series for series in every if series.target.paths and isinstance(series.target.paths[0], Glob)]:
             self._fit_bare_names([note for note in notes if spellings(note) and "/" not in normalise(note)], globs)
         named = {id(series): series for of_note in self._series.values() for series in of_note}.values()
@@ -71,9 +74,12 @@ class Credits:
             positions.setdefault(target, []).append(position)
         doubts: dict[str | None, list[list[int]]] = {}
         for target, of_target in positions.items():
-            for note in self._index.notes_of(target) if target else [None]:
+            for note in {*self._index.notes_of(target), *self._bare_notes_of(target)} if target else [None]:
                 doubts.setdefault(note, []).append(of_target)
         return doubts
+
+    def _bare_notes_of(self, target: Target) -> set[str]:
+        return {note for name in self._fuller_names.notes_of(target) for note in self._bare_names[name]}
 
     def _given_by_the_hook(self) -> Iterator[ReadEvent]:
         """The content arm, by the log: not every client stores what a hook printed."""
@@ -95,17 +101,16 @@ class Credits:
         printed: dict[str, set[str]] = {}
         for name in (name for delivery in deliveries for name in named_notes(delivery.text) if "/" in normalise(name)):
             printed.setdefault(file_key(name), set()).add(name)
-        bare_names: dict[str, list[str]] = {}
         unplaced = []
         for note in notes:
             read = {series.target.paths[0] for series in self._series.get(note, ()) if series.target.paths}
             for name in (fuller := printed.get(file_key(spellings(note)[-1]), set()) | read):
-                bare_names.setdefault(name, []).append(note)
+                self._bare_names.setdefault(name, []).append(note)
             unplaced += [] if fuller else [note]
-        index = NoteIndex(bare_names)
+        self._fuller_names = NoteIndex(self._bare_names)
         last_use: dict[str, int] = {}
         for series in globs:
-            for note in {note for name in index.notes_of(series.target) for note in bare_names[name]}:
+            for note in self._bare_notes_of(series.target):
                 self._series.setdefault(note, []).append(series)
             name = series.target.paths[0].rpartition("/")[2]
             last_use[name] = max(series.read_events[-1].position, last_use.get(name, -1))

@@ -77,10 +77,20 @@ class Anchors:
         return {delivery.id: anchor for anchor in self.all for delivery in anchor.deliveries}
 
     @cached_property
-    def _texts(self) -> tuple[set[str], set[str]]:
-        """Each prompt whole, and as a log would cut it."""
-        texts = [anchor.text for anchor in self._of_prompts]
-        return {text.strip() for text in texts if text}, {cut for text in texts for cut in _beginnings(text)}
+    def _by_text(self) -> tuple[dict[str, list[Anchor]], dict[str, list[Anchor]]]:
+        """The prompts by their whole text, and by their text as a log would cut it."""
+        whole: dict[str, list[Anchor]] = {}
+        cut: dict[str, list[Anchor]] = {}
+        for anchor in (anchor for anchor in self._of_prompts if anchor.text):
+            whole.setdefault(anchor.text.strip(), []).append(anchor)
+            for text in set(_beginnings(anchor.text)):
+                cut.setdefault(text, []).append(anchor)
+        return whole, cut
+
+    def _with_prompt_of(self, firing: Firing) -> Sequence[Anchor]:
+        """At any time."""
+        (whole, cut), text = self._by_text, firing.prompt.strip()
+        return (firing.cut and cut.get(text)) or whole.get(text) or whole.get(own_words(firing.prompt).strip(), ())
 
     def find(self, firing: Firing) -> Anchor | None:
         """The nearest prompt with the firing's text; or, as texts can be redacted, one at the very same moment."""
@@ -105,10 +115,7 @@ class Anchors:
 
     def on_the_sessions_clock(self, firing: Firing) -> Firing:
         """A firing from a log in another time zone takes the time of its prompt, if the session has that just once."""
-        if firing.rebuilt_from or not self.holds_prompt(firing):
-            return firing
-        own = [anchor for anchor in self._of_prompts if same_prompt(firing, anchor.text)]
-        if len(own) != 1:
+        if firing.rebuilt_from or len(own := self._with_prompt_of(firing)) != 1:
             return firing
         offset = round((firing.time - own[0].start) / _ZONE_STEP) * _ZONE_STEP
         fits = abs(offset) <= _WIDEST_OFFSET and own[0].distance(firing.time - offset) <= MINUTE
@@ -116,8 +123,7 @@ class Anchors:
 
     def holds_prompt(self, firing: Firing) -> bool:
         """At any time."""
-        whole, cut = self._texts
-        return firing.prompt.strip() in whole or (firing.cut and firing.prompt.strip() in cut)
+        return bool(self._with_prompt_of(firing))
 
     def _near(self, time: int) -> list[Anchor]:
         around = self._of_prompts[

@@ -97,7 +97,8 @@ class View:
 
     def __init__(self, rows: pl.DataFrame, pairs: pl.DataFrame) -> None:
         self.rows, self.pairs = rows, pairs
-        self._selected: dict[tuple[str, str], pl.DataFrame] = {}
+        self._selected: dict[tuple[str, str | None], pl.DataFrame] = {}
+        self._by_subject: dict[tuple[str, str], dict[tuple[object, ...], pl.DataFrame]] = {}
 
     def of_rows(self, condition: str) -> pl.Series:
         """For each row, whether the condition holds, or null where that is unknown."""
@@ -119,14 +120,25 @@ class View:
         """
         where, kind = selection.where, "note" if selection.rule is None else "rule"
         if (number := getattr(selection, kind)) is None:
-            return self.rows.filter(self.of_rows(where)).select("row", about=pl.lit(None, pl.Int32))
+            return self._remembered(where, None)
         if kind == "rule" and _parsed(where)[1].isdisjoint(RULE_WORDS):
             where = all_of(where, RULE_COUNTS["not_followed"])
-        # A page asks for the same few conditions of hundreds of notes.
+        lines = self._remembered(where, kind)
+        if number == EVERY_NOTE:
+            return lines
+        if (where, kind) not in self._by_subject:
+            self._by_subject[where, kind] = lines.partition_by("about", as_dict=True)
+        return self._by_subject[where, kind].get((number,), lines.clear())
+
+    def _remembered(self, where: str, kind: str | None) -> pl.DataFrame:
+        """A page asks for the same few conditions in every window, and of hundreds of notes."""
         if (where, kind) not in self._selected:
-            self._selected[where, kind] = self.pairs_where(where).select("row", about=pl.col(kind)).drop_nulls()
-        lines = self._selected[where, kind]
-        return lines if number == EVERY_NOTE else lines.filter(about=number)
+            self._selected[where, kind] = (
+                self.pairs_where(where).select("row", about=pl.col(kind)).drop_nulls()
+                if kind
+                else self.rows.filter(self.of_rows(where)).select("row", about=pl.lit(None, pl.Int32))
+            )
+        return self._selected[where, kind]
 
     def _expression(self, condition: str) -> pl.Expr:
         expression, words = _parsed(condition)

@@ -76,6 +76,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=_finalize,
+        bytecode_cache=jinja2.FileSystemBytecodeCache(),
     )
     environment.filters["capitalised"] = capitalised
     return environment.get_template("page.html")

@@ -80,7 +80,10 @@ class _Environment(jinja2.Environment):
 @cache
 def _environment() -> jinja2.Environment:
     environment = _Environment(
-        loader=jinja2.FunctionLoader(_source), undefined=jinja2.StrictUndefined, finalize=_printed
+        loader=jinja2.FunctionLoader(_source),
+        undefined=jinja2.StrictUndefined,
+        finalize=_printed,
+        bytecode_cache=jinja2.FileSystemBytecodeCache(),
     )
     environment.filters |= dict(inspect.getmembers(wording, inspect.isfunction))
     environment.filters |= {

@@ -74,6 +74,14 @@ def test_a_glob_fits_a_bare_name_only_in_the_folder_that_the_hook_printed(tmp_pa
     assert "1 firing" in caveats(study.report())["vague_glob"]
 
 
+@pytest.mark.parametrize("folder", ["", "m/"])
+def test_a_glob_with_no_room_for_all_that_it_fits_leaves_them_unknown_however_they_were_logged(tmp_path, folder):
+    names = [f"n{number}.md" for number in range(40)]
+    chat = Chat().prompt("go").logged("go", *(folder + name for name in names))
+    chat.attach("hook_success", content="\n".join(f"- m/{name}" for name in names)).shell("cat m/*.md")
+    assert [row.opened_notes for row in joined(tmp_path, chat).export()] == [None]
+
+
 @pytest.mark.parametrize(
     ("rules", "wanted"),
     [
