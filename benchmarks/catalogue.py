@@ -66,7 +66,7 @@ def main(sizes: Sequence[int]) -> None:
             judged = next(estimate["n"] for estimate in results["estimates"] if estimate["id"] == "needed")
             step = f", {cost.seconds / before:.1f} times the last" if before else ""
             print(
-                f"run, {judged:,} prompts judged on {len(results['catalogue']['notes'])} notes: {cost.seconds:.1f} s"
+                f"run, {judged:,} prompts judged on {len(results['catalogue']['uses'])} notes: {cost.seconds:.1f} s"
                 f"{step}; {cost.megabytes:.0f} MB (target under 1,000); public rows "
                 f"{(study / 'reports/rows.jsonl').stat().st_size / judged:.0f} bytes each"
             )

@@ -136,13 +136,19 @@ def is_masked_form(shown: str, original: str) -> bool:
 
 
 @cache
-def _compiled_rules() -> list[tuple[re.Pattern[str], Callable[[str], bool]]]:
-    return [(re.compile(pattern), is_secret) for pattern, is_secret in _RULES]
+def _compiled_rules() -> dict[re.Pattern[str], list[tuple[re.Pattern[str], Callable[[str], bool]]]]:
+    """By what a text must hold for them to match, so that one search spares several."""
+    rules: dict[re.Pattern[str], list[tuple[re.Pattern[str], Callable[[str], bool]]]] = {}
+    for pattern, is_secret in _RULES:
+        needs = next((words for words in (_MAY_BE_SECRET, _PASSWORD) if words in pattern), "")
+        rules.setdefault(re.compile(needs, re.IGNORECASE), []).append((re.compile(pattern), is_secret))
+    return rules
 
 
 def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
     if _HINT.search(text.lower()):
-        for pattern, is_secret in _compiled_rules():
+        possible = (rule for needs, rules in _compiled_rules().items() if needs.search(text) for rule in rules)
+        for pattern, is_secret in possible:
             yield from (match.span("value") for match in pattern.finditer(text) if is_secret(match["value"]))
     if ".env" in text:
         in_files = (_ENV_VALUE.finditer(text, *file.span("lines")) for file in _ENV_FILE.finditer(text))

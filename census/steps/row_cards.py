@@ -153,11 +153,13 @@ def rows_behind(state: State, view: "View", names: Names, selections: Sequence[S
     own_views, whole, newest = _OwnViews(state, view, names), [], []
     for selection in selections:
         lines = view.selected(selection)
-        lines = lines.filter(inside(selection.window)[lines["row"].to_numpy()])
-        places = place[lines["row"].to_numpy()]
+        numbers = lines["row"].to_numpy()
+        kept = np.flatnonzero(inside(selection.window)[numbers])
+        places = place[numbers[kept]]
         first = np.argsort(places, kind="stable")[:MOST_CARDS]
-        subjects = lines["about"].gather(first).to_list() if EVERY_NOTE in (selection.note, selection.rule) else []
-        whole.append(Behind(len(lines), [], lines["row"].n_unique(), subjects, own_views.of(selection)))
+        of_any = EVERY_NOTE in (selection.note, selection.rule)
+        subjects = lines["about"].gather(kept[first]).to_list() if of_any else []
+        whole.append(Behind(len(kept), [], len(np.unique(places)), subjects, own_views.of(selection)))
         newest.append(places[first].tolist())
     if len(firings) > MOST_CARDS:
         # The counts of single notes are many, and would crowd out the funnel's. Each kind has half of the room.
@@ -179,6 +181,7 @@ def rows_behind(state: State, view: "View", names: Names, selections: Sequence[S
 class _OwnViews:
     def __init__(self, state: State, view: "View", names: Names) -> None:
         self._state, self._view, self._names = state, view, names
+        self._weeks = view.rows["week"].to_list()
 
     def of(self, selection: Selection) -> OwnView | None:
         if not selection.own_view:
@@ -189,7 +192,7 @@ class _OwnViews:
             relevant = "needed" if self._state.of_catalogue else "human and not undelivered and relevant"
             text, conditions = self._text_of(selection), (f"{relevant} and not unknown(seen)", "seen")
         among, hits = (
-            Counter(self._view.rows["week"].gather(self._view.selected(changed(selection, where=where))["row"]))
+            Counter(self._weeks[row] for row in self._view.selected(changed(selection, where=where))["row"].to_list())
             for where in (conditions[0], all_of(*conditions))
         )
         return OwnView(_shortened(text, _LONGEST_TEXT), [(week, hits[week], among[week]) for week in sorted(among)])

@@ -4,7 +4,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from math import ceil
 
 from frozen.plain import printable
@@ -75,6 +75,7 @@ def _breakable(word: str) -> str:
     return "".join(_character(char) + (r"\allowbreak{}" if char in "/_-.@:\\" else r"\penalty500{}") for char in word)
 
 
+@lru_cache(maxsize=4096)
 def escaped(text: str) -> str:
     text = unicodedata.normalize("NFC", printable(text))
     text = re.sub(r'"([^"]*)"', r"“\1”", re.sub(r"(?<!\w)'([^']*)'(?!\w)", r"‘\1’", text))
