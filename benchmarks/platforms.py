@@ -24,7 +24,7 @@ SYSTEMS = {
 def requirements(environment: dict[str, str]) -> list[str]:
     """pip would evaluate the markers for this machine, whatever --platform says, so they are evaluated here."""
     project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    listed = map(Requirement, project["dependencies"])
+    listed = map(Requirement, project["dependencies"] + project["optional-dependencies"]["local"])
     return [f"{item.name}{item.specifier}" for item in listed if not item.marker or item.marker.evaluate(environment)]
 
 
