@@ -24,15 +24,16 @@ class _Event(Record, frozen=True, tag_field="event"):
     line: int
 
 
-_WAKE_UPS = (
+WAKE_UPS = (
     "<task-notification",
     "<agent-notification>",
     "<bash-notification>",
     "<subagent_notification>",
     "<system_notification>",
     "[SYSTEM NOTIFICATION",
-    "Stop hook feedback:",
+    "Stop hook feedback:\n",
 )
+"""How the prompts begin with which a client wakes the agent to go on with its work."""
 
 
 class Prompt(_Event, frozen=True, tag="prompt"):
@@ -68,7 +69,7 @@ class Prompt(_Event, frozen=True, tag="prompt"):
     @property
     def resumes_work(self) -> bool:
         """It wakes the agent to go on with what it was doing, as when its task in the background has ended."""
-        return self.sender != "person" and self.text.lstrip().startswith(_WAKE_UPS)
+        return self.sender != "person" and self.text.lstrip().startswith(WAKE_UPS)
 
 
 class Delivery(_Event, frozen=True, tag="delivery"):

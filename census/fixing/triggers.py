@@ -75,12 +75,12 @@ def choose_conditions(turns: Sequence[JudgedTurn], about: str) -> list[str]:
         reached |= met_at[best]
     if len(reached & needs) < ENOUGH * max(len(needs), len(reached)):
         return []
+    if any(one.startswith("edited") for one in chosen):
+        return chosen
     # A test or a linter tells the same turns as the edits before it, but by then the text would come too late.
     edits = (one for one in met_at if one.startswith("edited") and _is_a_sure_sign(met_at[one], needs))
     *_, edit = min(((-len(met_at[one]), breadth[one], one) for one in edits), default=(None,))
-    if edit and not any(one.startswith("edited") for one in chosen):
-        return [edit, *chosen[: MOST_CONDITIONS - 1]]
-    return chosen
+    return [edit, *chosen[: MOST_CONDITIONS - 1]] if edit else chosen
 
 
 def _is_a_sure_sign(met: set[int], needs: set[int]) -> bool:

@@ -6,7 +6,7 @@ One app can drive several clients, so these forms are looked for in all of them.
 
 import re
 
-from frozen.events import Sender
+from frozen.events import WAKE_UPS, Sender
 
 _WRAPPER_TAG = (
     r"system[-_](?:reminder|instructions?)|ide_\w+|browser_instruction|in-app-browser-context|environment_context"
@@ -21,20 +21,15 @@ _REQUEST = re.compile(r"^## My request(?: for \w+)?: *$", re.MULTILINE)
 _PERSONS_COMMENTS = re.compile(r"\s*# [\w ]*(?:comments|annotations):")
 
 _BEGINNINGS: dict[str, Sender] = {
-    "<task-notification": "client",
-    "<agent-notification>": "client",
-    "<bash-notification>": "client",
-    "<system_notification>": "client",
+    **dict.fromkeys(WAKE_UPS, "client"),
     "<system-reminder>": "client",
     "<ci-monitor-event>": "client",
-    "[SYSTEM NOTIFICATION": "client",
     "<turn_aborted>": "client",
     "<user_action>": "client",
     "<user_shell_command>": "client",
     "<hook_prompt": "client",
     "<goal_context>": "client",
     "<codex_internal_context": "client",
-    "Stop hook feedback:\n": "client",
     "[SUGGESTION MODE:": "client",
     "This session is being continued from a previous conversation": "client",
     # The person pressed a button or typed a command, and the words are the app's or the agent's.
