@@ -42,7 +42,10 @@ def _check_ready(state: State, store: Store, question: Question, *, writing: boo
     condition = AppliesWhen(question.applies_when)
     if any("relevant" in name for name in condition.names) and state.reported() is None:
         raise InputError(f"'{question.name}' depends on the verdicts on relevance. First run: census judge")
-    if (condition.needs_outcomes or question.per_note) and not state.joined:
+    # Which of several equal notes a turn needed depends on what it saw, so such rows must not be asked before a join.
+    judged = None if question.per_rule or question.of_passages else state.reported()
+    has_equals = judged is not None and any(verdict.equals for verdict in judged.verdicts.values())
+    if (condition.needs_outcomes or question.per_note or has_equals) and not state.joined:
         if not writing:
             raise InputError(f"'{question.name}' depends on the outcomes. First run: census join")
         from census.steps.join import ensure_outcomes
