@@ -14,12 +14,13 @@ OUTCOMES = "joins/outcomes.jsonl"
 JOIN_RULES = 3
 """The version of the rules by which events become outcomes. Outcomes that were made under another are stale."""
 
-Unknown = Literal["no_transcript", "ends_before", "unrecognised", "no_catalogue"]
+Unknown = Literal["no_transcript", "ends_before", "unrecognised", "no_subagent", "no_catalogue"]
 
 UNKNOWN_BECAUSE: dict[Unknown, str] = {
     "no_transcript": "no transcript of the session",
     "ends_before": "the transcript ends before the firing",
     "unrecognised": "the transcript's tool calls are in a form that this version cannot read",
+    "no_subagent": "the turn started a subagent, whose transcript is missing",
     "no_catalogue": "no skill, memory entry or linked file is known to have been in force; supply them with --notes",
 }
 

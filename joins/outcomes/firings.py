@@ -251,6 +251,7 @@ class _ReadLog:
 class _SessionJoin:
     def __init__(self, firings: Sequence[Firing], timeline: Timeline, rules: Rules, standing: Standing) -> None:
         self._timeline, self._rules, self._standing = timeline, rules, standing
+        self._lacks_subagents = bool(timeline.untraced_subagents)
         self._anchors = Anchors(timeline)
         self.placed = place(firings, timeline, self._anchors)
         self._credits = Credits(self.placed, timeline, ReadEvents(timeline), self._anchors) if timeline.spans else None
@@ -276,7 +277,7 @@ class _SessionJoin:
             seen=None if seen is None else tuple(seen),
             sightings=tuple(credits.sighting(placed, *pair) for pair in sorted(((seen or {}) | opened).items())),
             reads=tuple(sorted({read.position for read in opened.values()})),
-            damaged=self._standing.is_damaged(firing),
+            damaged=self._lacks_subagents or self._standing.is_damaged(firing),
             running=self._standing.running,
             off_clock=off_clock,
             vague_glob=credits.is_vague(placed),

@@ -125,6 +125,7 @@ class _Turns:
         self._timeline, self._read_events = timeline, read_events
         wake_ups = {at for at, event in enumerate(timeline.events) if type(event) is Prompt and event.resumes_work}
         self._starts = [at for at in turn_starts(timeline) if at not in wake_ups]
+        self._untraced = timeline.untraced_subagents
         self._prompts = {event.id: at for at, event in enumerate(timeline.events) if type(event) is Prompt}
         targets = {read.target for read in read_events.all}
         notes = {target for catalogue in catalogues for target in targets if catalogue.shown_as(target)}
@@ -171,6 +172,8 @@ class _Turns:
         if (unknown := why_unknown(row, self._timeline.spans)) or prompt is None:
             return Outcome(row.id, unknown or "no_transcript", named=named)
         turn_start, end = self._read_events.turn_start(position), self._starts[bisect_left(self._starts, position)]
+        if bisect_left(self._untraced, position) < bisect_left(self._untraced, end):
+            return Outcome(row.id, "no_subagent", named=named)
         in_turn = self._between(position - 1, end)
         opened = _first_of_each((read for read in in_turn if read.route in OPENING_ROUTES), catalogue)
         typed = [read for read in in_turn if read.route == "typed"]

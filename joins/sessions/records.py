@@ -170,7 +170,9 @@ def _record(
         hooks_fired=dict(Counter(event.name for event in events if isinstance(event, HookRun))),
         friction=Friction(len(corrections), samples),
         sensitive=sensitive,
-        damaged=timeline.damaged or not all(span.understood for span in timeline.spans),
+        damaged=timeline.damaged
+        or bool(timeline.untraced_subagents)
+        or not all(span.understood for span in timeline.spans),
     )
 
 

@@ -196,11 +196,19 @@ class Timeline:
     """A fork's copies of its original's events. They count only there, but the fork has seen them."""
     spans: list[Span] = field(default_factory=list)
     damaged: bool = False
-    """Some of its rows, or a subagent's file, may have been lost."""
+    """Some of its rows may have been lost."""
     ended: bool = False
     """The hook saw the session end after its last row."""
     shows_context: bool = False
     """It was read under rules that keep compactions, rewinds and attached files, so what the model had is known."""
+
+    @property
+    def untraced_subagents(self) -> list[int]:
+        """The position of each call that started a subagent, where no subagent's rows were found."""
+        if any(span.subagents for span in self.spans):
+            return []
+        calls = ((at, event) for at, event in enumerate(self.events) if type(event) is Call)
+        return [at for at, call in calls if call.ok and call.tool in SUBAGENTS]
 
 
 def timelines(transcripts: Iterable[Transcript]) -> dict[str, Timeline]:
@@ -212,10 +220,6 @@ def timelines(transcripts: Iterable[Transcript]) -> dict[str, Timeline]:
         timeline.clock = [item[0] for item in ordered]
         timeline.events = [item[4] for item in ordered]
         timeline.inherited = list(inherited.get(session, {}).values())
-        if not any(span.subagents for span in timeline.spans):
-            timeline.damaged |= any(
-                type(event) is Call and event.ok and event.tool in SUBAGENTS for event in timeline.events
-            )
     return sessions
 
 

@@ -174,3 +174,20 @@ def test_misses_in_incomplete_transcripts_are_flagged_beside_the_answer(judged):
     chat = Told().ask("totals").say()
     chat.rows.append({"type": "assistant", "sessionId": "s", "message": {"content": 5}})
     assert "may have loaded" in first_screen(judged(chat)[0])
+
+
+def test_a_turn_whose_subagent_left_no_transcript_is_unknown_and_no_miss(judged):
+    chat = Told().ask("totals one").call("Agent", {"prompt": "Add up"}).say().ask("totals two").say()
+    study, results = judged(chat)
+    assert [row.missed_notes for row in study.export()] == [None, ["skill:totals"]]
+    assert (counts(results, "needed_seen"), "damaged" in caveats(results)) == ((0, 1), False)
+
+
+def test_a_further_question_on_equal_notes_is_not_paid_for_again_after_a_join(tmp_path, server):
+    server.decide = lambda row: {"relevant": ["skill:totals | skill:slides"], "answer": "yes"}
+    protocol = '[questions.apt]\ntext = "Apt?"\nanswers = ["yes", "no"]'
+    study = frozen_from(tmp_path, Told().ask("go").loads("slides").say(), log=False, catalogue=True, protocol=protocol)
+    study.judge(remote(server))
+    study.judge(remote(server), question="apt")
+    study.join()
+    assert study.judge(remote(server), question="apt").requests == 0
