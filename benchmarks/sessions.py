@@ -4,13 +4,17 @@ Every prompt, message, tool call and compaction is kept, in the file's order. On
 """
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 _LIMITS = {"PERSON": 2_500, "AGENT": 600, "CALL": 220, "FAILED": 120, "CLIENT": 200, "TOLD": 60_000}
+_EDIT = re.compile(r"(?:\(subagent\) )?(?:Edit|MultiEdit|Write|apply_patch) ")
+_OF_NOTES = r"\b(?:skill|guides?|guidance|instructions|loaded|loading)\b"
+_LOADED_TEXT = re.compile(r'\A<skill>|\ABase directory for this skill|"invoked_skills"')
 
 
 class Line(NamedTuple):
@@ -37,6 +41,27 @@ def read_sessions(folder: Path) -> dict[str, list[Line]]:
             said = _from_codex(row) if "payload" in row else _from_claude(row)
             sessions.setdefault(session, []).extend(Line(time, *one) for one in said if one[1].strip())
     return {session: sorted(dict.fromkeys(lines), key=lambda line: line.time) for session, lines in sessions.items()}
+
+
+def without_loads(lines: Iterable[Line], notes: Sequence[str]) -> Iterator[Line]:
+    """Less each call that may read a note, the text that a load adds, and each sentence in which the agent names one.
+
+    What the person typed stays, and so does an edit of a note.
+    """
+    skills = {re.escape(note.rpartition(":")[2]) for note in notes if note.startswith("skill:")}
+    files = {re.escape(note.rpartition("/")[2]) for note in notes if not note.startswith("skill:")}
+    file, skill = "|".join(sorted({r"SKILL\.md", "/skills/", *files})), "|".join(sorted(skills)) or "(?!)"
+    load = re.compile(rf"^(?:\(subagent\) )?Skill |{file}")
+    talk = re.compile(rf"{file}|[`:$/](?:{skill})\b|(?i:\b(?:{skill})\W+(?:workflow|plugin)|{_OF_NOTES})")
+    for line in lines:
+        if line.speaker == "AGENT":
+            sentences = re.split(r"(?<=[.!?])\s+|\n", line.text)
+            if kept := " ".join(sentence for sentence in sentences if not talk.search(sentence)).strip():
+                yield line._replace(text=kept)
+            continue
+        is_load = (load.search(line.text) or _LOADED_TEXT.search(line.text)) and not _EDIT.match(line.text)
+        if line.speaker in ("PERSON", "TOLD") or not is_load:
+            yield line
 
 
 def _rows(path: Path) -> Iterator[Json]:

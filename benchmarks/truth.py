@@ -1,8 +1,9 @@
 """How many reported misses are real, against a reference that another model makes from the whole sessions.
 
-    python -m benchmarks.truth ask STUDY TRANSCRIPTS FOLDER    # writes one request for each session
-    python -m benchmarks.truth score STUDY FOLDER              # once each request has its reply
-    python -m benchmarks.truth compare FOLDER SECOND_FOLDER    # two readings of the same requests
+    python -m benchmarks.truth ask STUDY TRANSCRIPTS FOLDER          # writes one request for each session
+    python -m benchmarks.truth ask-blind STUDY TRANSCRIPTS FOLDER    # the same, with every load of a note taken out
+    python -m benchmarks.truth score STUDY FOLDER                    # once each request has its reply
+    python -m benchmarks.truth compare STUDY FOLDER SECOND_FOLDER    # two readings of the same sessions
 
 A request holds no verdict and no outcome. Give FOLDER/NAME.request.txt to a capable model that has seen nothing else
 of the study, and save its answer as FOLDER/NAME.reply.json. The folder holds private text. Only the sessions of
@@ -12,12 +13,13 @@ Claude Code and Codex are read.
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.sessions import Line, read_sessions
+from benchmarks.sessions import Line, read_sessions, without_loads
 from census import Exported, Study
 from census.population.state import State
 
@@ -32,7 +34,8 @@ or an act done, is the very thing that it gives instructions for, also when the 
 the work is likely to go wrong without it. Background on the same topic is not needed, nor is a general procedure for a
 small task. Whether the agent did load a note has no bearing on whether it was needed. Most prompts need none. Where
 any one of several notes would have met the same need, give them as one entry, with " | " between their names.
-
+"""
+WITH_LOADS = """\
 For each need, give one of:
   "seen": its text was in front of the agent or a subagent by the end of the turn. It was loaded, read or typed as a
           command, in this turn, or earlier with no compaction since.
@@ -42,9 +45,18 @@ For each need, give one of:
 Reply with one JSON object that has every prompt's number, and names copied exactly from NOTES:
   {"1": {}, "2": {"skill:example": "missed", "skill:one | skill:its-twin": "seen"}}
 """
+WITHOUT_LOADS = """\
+Every load of a note has been taken out of the session, and so has the agent's talk of them. For each need, give one of:
+  "needed": the agent's owner would agree that the agent should have had its text.
+  "excused": the agent cannot be at fault for lacking it: the prompt got no answer, or the note did not exist yet.
+
+Reply with one JSON object that has every prompt's number, and names copied exactly from NOTES:
+  {"1": {}, "2": {"skill:example": "needed", "skill:one | skill:its-twin": "needed"}}
+"""
 
 
-def ask(study: Path, transcripts: Path, folder: Path) -> None:
+def ask(study: Path, transcripts: Path, folder: Path, *, blind: bool = False) -> None:
+    """A reader who sees that a note was loaded tends to call it needed. A `blind` one is not shown that."""
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     by_session: dict[str, list[Exported]] = {}
     sessions = read_sessions(transcripts)
@@ -53,7 +65,9 @@ def ask(study: Path, transcripts: Path, folder: Path) -> None:
             by_session.setdefault(row.session, []).append(row)
     for session, rows in by_session.items():
         notes = sorted({note for row in rows for note in row.notes})
-        parts = (INSTRUCTIONS, f"NOTES: {json.dumps(notes)}", *_marked(sessions[session], rows))
+        lines = list(without_loads(sessions[session], notes)) if blind else sessions[session]
+        answers = WITHOUT_LOADS if blind else WITH_LOADS
+        parts = (INSTRUCTIONS, answers, f"NOTES: {json.dumps(notes)}", *_marked(lines, rows))
         (folder / f"{session}.request.txt").write_text("\n".join(parts), encoding="utf-8")
     times = {session: [row.time for row in rows] for session, rows in by_session.items()}
     (folder / "prompts.json").write_text(json.dumps(times), encoding="utf-8")
@@ -79,6 +93,14 @@ class Need(NamedTuple):
     """Any one of them would have met it."""
     answer: str
 
+    def settled(self, row: Exported) -> "Need":
+        """A blind reader cannot say whether a needed note was seen. The study's own reading of the transcript does."""
+        if self.answer != "needed":
+            return self
+        if not self.notes.isdisjoint(row.seen_notes or ()):
+            return self._replace(answer="seen")
+        return self._replace(answer="missed" if self.notes.isdisjoint(row.set_aside or ()) else "excused")
+
 
 def read_reference(folder: Path) -> dict[tuple[str, str], list[Need]]:
     """By each prompt's session and time."""
@@ -95,14 +117,19 @@ def _share(k: int, n: int) -> str:
     return f"{k} of {n} ({k / n:.0%})" if n else "none"
 
 
+def _scored_rows(study: Study, prompts: Container[tuple[str, str]]) -> list[Exported]:
+    known = (row for row in study.rows() if row.seen_notes is not None and not row.unanswered)
+    return [row for row in known if (row.session, row.time) in prompts]
+
+
 def score(study: Path, folder: Path) -> None:
     """As in the headline, a prompt with no answer is left out, and so is a need that a client's own skill meets."""
     opened, reference = Study(study), read_reference(folder)
     state, tally, reported, true = opened.state(), Counter[str](), Counter[str](), Counter[str]()
     built_in = {label for label, note in state.population.catalogues.latest.items() if note.owner == "client"}
-    rows = [row for row in opened.rows() if (row.session, row.time) in reference and row.seen_notes is not None]
-    for row in (row for row in rows if not row.unanswered):
-        every = reference[row.session, row.time]
+    rows = _scored_rows(opened, reference)
+    for row in rows:
+        every = [need.settled(row) for need in reference[row.session, row.time]]
         needs = [need for need in every if need.answer != "excused" and need.notes.isdisjoint(built_in)]
         chosen = set(row.relevant_notes or ()) - built_in - set(row.set_aside or ())
         for note in row.missed_notes or ():
@@ -129,15 +156,14 @@ def score(study: Path, folder: Path) -> None:
     _score_before(state, rows)
 
 
-def compare(folder: Path, second_folder: Path) -> None:
+def compare(study: Path, folder: Path, second_folder: Path) -> None:
     """Score a second reading of the whole sessions as if it were the judge."""
-    reference, tally = read_reference(folder), Counter[str]()
-    for prompt, second in read_reference(second_folder).items():
+    readings, tally = (read_reference(folder), read_reference(second_folder)), Counter[str]()
+    for row in _scored_rows(Study(study), readings[0].keys() & readings[1].keys()):
+        first, second = ([need.settled(row) for need in reading[row.session, row.time]] for reading in readings)
         for need in (need for need in second if need.answer == "missed"):
-            tally.update(
-                misses=1, real=any(one.notes & need.notes and one.answer == "missed" for one in reference[prompt])
-            )
-        for need in (need for need in reference[prompt] if need.answer != "excused"):
+            tally.update(misses=1, real=any(one.notes & need.notes and one.answer == "missed" for one in first))
+        for need in (need for need in first if need.answer != "excused"):
             tally.update(needs=1, found=any(one.notes & need.notes for one in second))
     print(f"Its misses that are real: {_share(tally['real'], tally['misses'])}")
     print(f"True needs found: {_share(tally['found'], tally['needs'])}")
@@ -157,4 +183,5 @@ def _score_before(state: State, rows: Sequence[Exported]) -> None:
 
 
 if __name__ == "__main__":
-    {"ask": ask, "score": score, "compare": compare}[sys.argv[1]](*map(Path, sys.argv[2:]))
+    commands = {"ask": ask, "ask-blind": partial(ask, blind=True), "score": score, "compare": compare}
+    commands[sys.argv[1]](*map(Path, sys.argv[2:]))
