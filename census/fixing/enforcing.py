@@ -24,8 +24,8 @@ from frozen.events import Call, Prompt
 from frozen.firings import Firing
 from frozen.hook_data import CONFIG, FOLDER
 from frozen.passes import RULES
+from joins.acts import acts_of
 from joins.rules.rulebook import WrittenRule
-from joins.sessions.turns import acts_of
 from judging.secrets import masked
 from reports.wording import count
 

@@ -14,10 +14,11 @@ from frozen.catalogue import SKILL_PREFIX, Note
 from frozen.dataset import Dataset
 from frozen.errors import InputError
 from frozen.events import Prompt
+from joins.acts import Act
 from joins.clients.interface import Client
 from joins.clients.registry import client_of
 from joins.reminders.projects import is_within
-from joins.sessions.turns import Act, turn_contexts
+from joins.sessions.turns import turn_contexts
 from reports.estimates.tables import Tables
 from reports.wording import listed
 

@@ -17,8 +17,8 @@ from census.population.state import State
 from census.scoring import ReplayRate, in_words, precision_of, recall_of
 from frozen.catalogue import CHARACTERS_PER_TOKEN
 from frozen.events import Call, Compaction, Prompt
+from joins.acts import Act, acts_of
 from joins.clients.claude import CLIENT as CLAUDE_CODE
-from joins.sessions.turns import Act, acts_of
 from reports.wording import count, listed
 
 MOST_CONDITIONS = 3
@@ -33,9 +33,9 @@ _FEWEST_NEEDS = 2
 
 
 def conditions_met_by(act: Act) -> Iterator[str]:
-    """The broadest first. The hook sees only edits and commands, and a path outside the project is private."""
+    """The best of equals first. The hook sees only edits and commands, and a path outside the project is private."""
     if act.verb == "ran":
-        yield str(act)
+        yield from dict.fromkeys((str(act), f"ran {act.subject.split()[0]}"))
     elif act.verb == "edited" and not act.outside:
         *folders, name = act.subject.split("/")
         if act.extension:
@@ -50,7 +50,8 @@ def conditions_met_by(act: Act) -> Iterator[str]:
 def choose_conditions(turns: Sequence[JudgedTurn], about: str) -> list[str]:
     """One at a time, the condition that most raises F1. Empty unless together they are good enough on these turns.
 
-    Of equals, it is one that the note's description `about` speaks of, and then the broadest.
+    Of equals, it is one that the note's description `about` speaks of, and then the broadest edit or the
+    narrowest command.
     """
     met_at: dict[str, set[int]] = defaultdict(set)
     breadth: dict[str, int] = {}

@@ -24,9 +24,14 @@ _TAIL_BYTES = 1_000_000
 
 
 def meets(act: str, condition: str) -> bool:
-    """A condition is an act, such as `ran git commit`, in which one `*` may stand for any text."""
+    """A condition is an act, such as `ran git commit`, in which one `*` may stand for any text.
+
+    A program alone stands for all of its subcommands.
+    """
     start, star, end = condition.partition("*")
-    return act.startswith(start) and act.endswith(end) if star else act == condition
+    if star:
+        return act.startswith(start) and act.endswith(end)
+    return act == condition or (act.startswith("ran ") and act.split()[:2] == condition.split())
 
 
 def main() -> None:
@@ -80,8 +85,8 @@ def _acts(payload: Payload, project: str, conditions: list[str]) -> list[str]:
     if not any(word in command or word in path for word in words):
         return []
     from frozen.events import Call
+    from joins.acts import acts_of
     from joins.paths import normalise
-    from joins.sessions.turns import acts_of
 
     call = Call("", "", 0, 0, payload.tool, path=path or None, command=command or None, cwd=payload.cwd or None)
     return [str(act) for act in acts_of(call, [normalise(project)])]

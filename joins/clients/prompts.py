@@ -31,11 +31,17 @@ def kind_of_error(message: str) -> Unanswered:
     return "usage_limit" if _USAGE_LIMIT.search(message) else "api_error"
 
 
+def _changed_something(event: Event) -> bool:
+    from joins.acts import acts_of  # It loads the shell's parsers, which a freeze seldom needs.
+
+    return type(event) is Call and bool(event.ok) and any(acts_of(event, [event.cwd or "/"]))
+
+
 class Conversation:
     """Follows a session's main thread, and fills in each prompt's `last_words` and `unanswered`.
 
-    A prompt is answered once the agent has finished a message, or one of its tool calls has succeeded. From then on it
-    has had a chance to load what it needed, so a later interruption or error changes nothing.
+    A prompt is answered once the agent has finished a message, or has changed something. By then it should have
+    loaded what it needed, so a later interruption or error changes nothing. While it only looks around, it still could.
     """
 
     def __init__(self, events: list[Event]) -> None:
@@ -71,7 +77,7 @@ class Conversation:
         self.is_stopped = True
         for prompt, start in self._open:
             amend(prompt, interrupted=reason == "interrupted")
-            if not any(type(event) is Call and event.ok for event in self._events[start:]):
+            if not any(map(_changed_something, self._events[start:])):
                 amend(prompt, unanswered=prompt.unanswered or reason)
 
     def went_on(self) -> None:

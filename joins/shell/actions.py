@@ -41,16 +41,26 @@ _LOOKING_CMDLET = re.compile(
 )
 LOOKING_WORDS = _words(
     """
-    blame browse cat checks describe diff doc docs env explain fetch find get grep head help history info inspect list
-    load log logs lookup ls ps query read recall retrieve search show status tail tree version view watch which why
+    blame browse capture cat checks describe diff display doc docs env explain fetch find get grep head help history
+    info inspect list load log logs lookup ls ps query read recall retrieve search show status tail tree version view
+    watch which why
     """
 )
 """A subcommand, or a word in a tool's name, that says that it only looks."""
-_NOT_LOOKING = {("go", "get"), ("git", "fetch"), ("docker", "load")}
+_NOT_LOOKING = {("go", "get"), ("docker", "load")}
+CHANGING_WORDS = _words(
+    """
+    add append apply approve archive assign build cancel click close comment commit create delete deploy edit execute
+    fill generate insert install merge move patch post publish push put remove rename replace reply run save send set
+    start stop submit transition trigger update upload write
+    """
+)
+"""Likewise, one that says that it changes something. Of a program that is not known, only these are shown: any other
+word may be an argument."""
 
 _CHANGING_IN_GIT = _words(
     """
-    add am apply bisect branch checkout cherry-pick clean clone commit fetch filter-repo gc init lfs merge mv pull push
+    add am apply bisect branch checkout cherry-pick clean clone commit filter-repo gc init lfs merge mv pull push
     rebase reset restore revert rm stash submodule switch tag worktree
     """
 )
@@ -175,13 +185,15 @@ def _with_subcommands(program: str, words: list[str]) -> str | None:
     leading = list(takewhile(_SUBCOMMAND.fullmatch, operands))
     grouped = program in _WITH_TWO_SUBCOMMANDS or (program, *leading[:1]) in _GROUPS
     named = leading[: 2 if grouped else 1]
-    if not LOOKING_WORDS.isdisjoint(named) and (program, *named) not in _NOT_LOOKING:
+    is_known = grouped or program in _WITH_A_SUBCOMMAND
+    verbs = named if is_known else [word.partition("-")[0] for word in named]  # As in `tmux list-windows`.
+    if not LOOKING_WORDS.isdisjoint(verbs) and (program, *named) not in _NOT_LOOKING:
         return None
     if program == "git" and not _changes_the_repository(operands):
         return None
     if program in ("bun", "deno") and (not named or named == ["eval"]):
         return _interpreted(program, words) if not named else None
-    return " ".join((program, *named)) if grouped or program in _WITH_A_SUBCOMMAND else program
+    return " ".join((program, *named)) if is_known or CHANGING_WORDS.issuperset(named) else program
 
 
 def _changes_the_repository(operands: list[str]) -> bool:

@@ -9,6 +9,7 @@ import pytest
 
 from census import InputError, Stopped, Study
 from census.hooks import client_settings
+from census.hooks.trigger import meets
 from joins.clients.claude.rerun import ClaudePrompt
 from tests.support.catalogues import Told
 from tests.support.claude import START
@@ -76,6 +77,12 @@ def test_a_trigger_is_scored_on_other_sessions_and_applied_and_undone_to_the_byt
     assert (go_study.verify().ok, Study(tmp_path / "b.zip").verify().ok) == (True, True)
     go_study.undo_fix()
     assert contents(shop) == before
+
+
+def test_a_program_stands_for_all_of_its_subcommands():
+    acts = ("ran tracker", "ran tracker create", "ran trackers")
+    assert [meets(act, "ran tracker") for act in acts] == [True, True, False]
+    assert [meets(act, "ran tracker create") for act in acts] == [False, True, False]
 
 
 def test_a_trigger_comes_before_the_edit_even_where_a_later_command_tells_more_turns(judged, session, shop):

@@ -49,7 +49,9 @@ def test_a_kept_file_holds_none_of_the_agents_words(tmp_path):
     [
         (lambda chat: chat.prompt(ESCAPE), "interrupted"),
         (lambda chat: chat.say("Let me look.").shell("ls", error=True).prompt(ESCAPE), "interrupted"),
-        (lambda chat: chat.shell("ls").prompt(ESCAPE), None),
+        (lambda chat: chat.shell("ls").shell("git fetch").prompt(ESCAPE), "interrupted"),
+        (lambda chat: chat.shell("git commit").prompt(ESCAPE), None),
+        (lambda chat: chat.shell("git commit", error=True).prompt(ESCAPE), "interrupted"),
         (
             lambda chat: chat.add("assistant", message={"content": "Yes.", "stop_reason": "end_turn"}).prompt(ESCAPE),
             None,
@@ -80,6 +82,6 @@ def test_a_prompt_that_was_taken_back_before_any_reply_is_interrupted(prompts):
 )
 def test_a_turn_that_codex_stopped_before_any_work_is_unanswered(prompts, worked, ending, unanswered):
     rollout = Rollout().add("event_msg", type="task_started").prompt("One")
-    (rollout.shell("ls") if worked else rollout).add("event_msg", **ending)
+    (rollout.shell("git commit") if worked else rollout).add("event_msg", **ending)
     rollout.add("event_msg", type="task_started").prompt("Two").say().add("event_msg", type="task_complete")
     assert [prompt.unanswered for prompt in prompts(rollout)] == [unanswered, None]

@@ -1,8 +1,9 @@
 import pytest
 
 from frozen.events import Call, Prompt, Rewind
+from joins.acts import Act, acts_of
 from joins.sessions.timelines import Timeline
-from joins.sessions.turns import Act, act_lines, acts_of, turn_contexts
+from joins.sessions.turns import act_lines, turn_contexts
 
 ROOTS = ("/work",)
 
@@ -42,6 +43,7 @@ def contexts(*events, inherited=(), **options):
         "cat docs/a.md > /tmp/a && tail /tmp/a 2>/dev/null",
         "gh api repos/o/r/contents/a.md; gh pr view 3; curl -fsSL https://example.invalid/a.md",
         "ssh host cat docs/a.md; docker exec box cat docs/a.md",
+        "git fetch origin; tmux list-windows; tmux capture-pane -p",
         "notes show deploy; deploy --help",
         "powershell -Command 'Get-Content docs/a.md'; cmd /c type docs\\\\a.md",
         "",
@@ -70,6 +72,7 @@ def test_no_tool_that_looks_is_an_act():
         ("kubectl --token abc apply", ["ran kubectl"]),
         ("gh pr create --title words; npm run lint -- src", ["ran gh pr create", "ran npm run lint"]),
         ("rm private; ssh host reboot; mytool hunter", ["ran rm", "ran ssh", "ran mytool"]),
+        ("tracker create words; tracker send-hunter", ["ran tracker create", "ran tracker"]),
         ("uv run pytest tests/a.py; python3 -m ruff check .", ["ran pytest", "ran ruff check"]),
         ("python3 tools/private.py; /home/ann/bin/release.sh now", ["ran python", "ran release.sh"]),
         (".claude/skills/pdf/fill.sh form", ["ran a script"]),
