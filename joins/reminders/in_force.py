@@ -17,6 +17,9 @@ from joins.reminders.skills import listed_notes
 from joins.reminders.supplied import FromFiles
 from joins.sessions.timelines import Timeline
 
+_ALL_LINES = 2_000
+"""Characters of all the lines that describe one linked file."""
+
 
 class OfferedNotes(NamedTuple):
     """None stands for something that the transcript does not hold."""
@@ -133,7 +136,7 @@ def in_force(setting: PromptContext, admit: Callable[[Note], Note | None]) -> In
         cut_off += (replace(note, flaws=("past_index_cut",)) for note in memory_notes(replace(index, text=dropped)))
     notes += linked_notes(stored_files, attached, follows_imports=client.follows_imports)
     added = _not_among(notes, _notes_from_files(setting))
-    admitted = {note.label: admit(note) for note in _each_once([*notes, *added])}
+    admitted = {note.label: admit(note) for note in _each_once([*notes, *added], admit)}
     notes = [note for note in admitted.values() if note is not None]
 
     files = setting.from_files.files if offered.files is None else stored_files
@@ -181,15 +184,21 @@ def _not_among(notes: Sequence[Note], others: Iterable[Note]) -> list[Note]:
     ]
 
 
-def _each_once(notes: Iterable[Note]) -> list[Note]:
-    """A note that several lines name costs them all. A link to a listed skill's own file is that skill."""
+def _each_once(notes: Iterable[Note], admit: Callable[[Note], Note | None]) -> list[Note]:
+    """A note that several lines name costs them all. A link to a listed skill's own file is that skill.
+
+    Any of the lines that name a linked file may be the one that says when to read it, so together they describe it.
+    """
     by_label: dict[str, Note] = {}
     for note in notes:
         folders = note.label.split("/")
         is_skill_file = len(folders) > 1 and folders[-1] == "SKILL.md" and SKILL_PREFIX + folders[-2] in by_label
         label = SKILL_PREFIX + folders[-2] if is_skill_file else note.label
         if (first := by_label.setdefault(label, note)) is not note:
-            by_label[label] = replace(first, characters=first.characters + note.characters)
+            about = f"{first.about}\n{note.about}"
+            says_more = first.kind == "link" and note.about not in first.about and len(about) <= _ALL_LINES
+            about = about if says_more and admit(note) else first.about
+            by_label[label] = replace(first, about=about, characters=first.characters + note.characters)
     return list({note.name: note for note in by_label.values()}.values())
 
 

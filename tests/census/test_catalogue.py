@@ -65,6 +65,14 @@ def test_needs_and_sightings_are_counted_by_pair_by_kind_and_by_note(tmp_path, s
     assert results.find("needed_named", "all") is None
 
 
+def test_every_line_that_names_a_file_describes_it_unless_that_line_is_private(tmp_path, server):
+    lines = ["The reasons are in docs/deploy.md.", "Read docs/deploy.md before a deploy.", "Ann wrote docs/deploy.md."]
+    session = Told("a", text="".join(f"- {line}\n" for line in lines)).ask("deploy it").say()
+    results_of(study_of(tmp_path, session, protocol="[privacy]\nprompts = ['Ann']\n"), server)
+    abouts = catalogue_in(server.requests[0])
+    assert abouts["deploy.md"].splitlines() == lines[:2]
+
+
 def test_a_bundle_verifies_and_holds_no_name_or_description(tmp_path, server):
     study = study_of(tmp_path, *office())
     results_of(study, server)
