@@ -122,11 +122,15 @@ def _scored_rows(study: Study, prompts: Container[tuple[str, str]]) -> list[Expo
     return [row for row in known if (row.session, row.time) in prompts]
 
 
+def _built_in(state: State) -> set[str]:
+    return {label for label, note in state.population.catalogues.latest.items() if note.owner == "client"}
+
+
 def score(study: Path, folder: Path) -> None:
     """As in the headline, a prompt with no answer is left out, and so is a need that a client's own skill meets."""
     opened, reference = Study(study), read_reference(folder)
     state, tally, reported, true = opened.state(), Counter[str](), Counter[str](), Counter[str]()
-    built_in = {label for label, note in state.population.catalogues.latest.items() if note.owner == "client"}
+    built_in = _built_in(state)
     rows = _scored_rows(opened, reference)
     for row in rows:
         every = [need.settled(row) for need in reference[row.session, row.time]]
@@ -158,9 +162,13 @@ def score(study: Path, folder: Path) -> None:
 
 def compare(study: Path, folder: Path, second_folder: Path) -> None:
     """Score a second reading of the whole sessions as if it were the judge."""
-    readings, tally = (read_reference(folder), read_reference(second_folder)), Counter[str]()
-    for row in _scored_rows(Study(study), readings[0].keys() & readings[1].keys()):
-        first, second = ([need.settled(row) for need in reading[row.session, row.time]] for reading in readings)
+    opened, readings = Study(study), (read_reference(folder), read_reference(second_folder))
+    built_in, tally = _built_in(opened.state()), Counter[str]()
+    for row in _scored_rows(opened, readings[0].keys() & readings[1].keys()):
+        first, second = (
+            [need.settled(row) for need in reading[row.session, row.time] if need.notes.isdisjoint(built_in)]
+            for reading in readings
+        )
         for need in (need for need in second if need.answer == "missed"):
             tally.update(misses=1, real=any(one.notes & need.notes and one.answer == "missed" for one in first))
         for need in (need for need in first if need.answer != "excused"):
