@@ -224,12 +224,18 @@ class Study:
             on_frozen(frozen)
         return self.finish(frozen, options)
 
-    def finish(self, frozen: census.Frozen | None, options: JudgeOptions) -> Ran:
-        """What `run` does after its freeze. It is for the commands, and is no part of the API."""
+    def finish(
+        self, frozen: census.Frozen | None, options: JudgeOptions, first: Callable[[State], None] = lambda state: None
+    ) -> Ran:
+        """What `run` does after its freeze. It is for the commands, and is no part of the API.
+
+        `first` can look at the study before anything is judged, without reading it a second time.
+        """
         from census.steps.judge import every_pass
         from census.steps.report import report
 
         with self._writing() as (state, store):
+            first(state)
             passes = every_pass(state, store, options)
             clients = state.population.catalogues.clients.values() if state.of_catalogue else ()
             ids = sorted({client.id for client in clients})

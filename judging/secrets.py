@@ -5,8 +5,7 @@ a value of any shape that its name, a flag or the sentence calls a secret, and a
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -61,8 +60,10 @@ def _has_a_digit(value: str) -> bool:
     return bool(re.search(r"[\d=]", value))
 
 
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]{0,30}KEY[A-Z ]{0,6}-----|\Z)")
+_LINE = re.compile(r"[^\n]+\n?")
+"""The rules below each match within one line. It keeps its break, so that `\\Z` is the end of the whole text."""
 _RULES: list[tuple[str, Callable[[str], bool]]] = [
-    (r"(?P<value>-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]{0,30}KEY[A-Z ]{0,6}-----|\Z))", bool),
     # A known prefix, whatever the length: a log may have cut the key short.
     (rf"(?<![\w-])(?P<value>(?:{_PREFIXES})(?:[\w.-]{{15,}}[\w-]|[\w.-]{{4,15}}\Z))", bool),
     (r"\b(?P<value>(?:hf|npm)_(?:[A-Za-z0-9]{30,}|[A-Za-z0-9]{12,30}\Z))", bool),
@@ -96,7 +97,7 @@ _HINT = re.compile(
     rf"{_PREFIXES.lower()}|sk-|hf_|npm_|://|sig|bearer|cookie|pass|pw|contraseña|secret|token|key|auth|pat\b|salt"
     r"|credential|mysql|mariadb|login|mongo|redis-cli|curl|identified by"
 )
-"""Every rule needs one of these. It is far quicker than they are, and most texts stop here."""
+"""Every rule needs one of these. It is far quicker than they are, and most lines stop here."""
 
 _ENV_FILE = re.compile(
     r"\.env(?:rc|\.[\w.]{1,30})?\b[^\n]{0,100}\n"
@@ -108,18 +109,41 @@ _ENV_APPENDED = re.compile(r"""\b\w{1,100}=(?P<value>[^\s"']{1,500})["']? *>>? *
 
 _LONG_WORD = re.compile(r"[A-Za-z0-9_-]{20,}")
 _HASH_OR_ID = re.compile(r"[0-9a-f-]+")
+_TOKEN = re.compile(r"[A-Za-z0-9_+/=.~:-]{20,}")
+_PIECE = re.compile(r"[A-Za-z0-9_-]+")
+_WORD = r"[A-Za-z0-9]{1,4}|[0-9]{1,14}|[A-Z]{1,15}|(?:[A-Z]?[a-z]{2,15}+){1,8}+[0-9]{0,4}"
+_WORDS = re.compile(rf"(?:(?:{_WORD})?(?:[_-]|\Z))++")
+"""Words and numbers, joined as in a file's or a branch's name."""
 _GAP = re.compile(r"\[secret\]|(?:\[[secrt]{0,6})?\n{1,2}\[\d+ characters cut\]\n?(?:[secrt]{0,6}\])?")
 """A mask, or a cut, which may have gone through a mask."""
 
 
 def masked(text: str) -> str:
     """The text with `[secret]` in place of each secret that is recognised."""
+    return _masked_by_scanner(_masked_by_rules(text))
+
+
+def masked_widely(text: str) -> str:
+    """For a page, where losing a random id costs nothing: every word that could be a key is masked, known or not.
+
+    So a report never waits for the scanner, whose first use takes seconds.
+    """
+
+    def in_pieces(token: re.Match[str]) -> str:
+        if all(map(_WORDS.fullmatch, _possible_keys(token[0]))):
+            return token[0]
+        return _PIECE.sub(lambda piece: piece[0] if _WORDS.fullmatch(piece[0]) else MASK, token[0])
+
+    return _TOKEN.sub(in_pieces, _masked_by_rules(text))
+
+
+def _masked_by_rules(text: str) -> str:
     pieces, end = [], 0
     for start, stop in sorted(_secret_spans(text)):
         if start >= end:
             pieces += [text[end:start], MASK]
         end = max(end, stop)
-    return _masked_by_scanner("".join([*pieces, text[end:]]))
+    return "".join([*pieces, text[end:]])
 
 
 def is_masked_form(shown: str, original: str) -> bool:
@@ -145,31 +169,31 @@ def _compiled_rules() -> dict[re.Pattern[str], list[tuple[re.Pattern[str], Calla
     return rules
 
 
+def _rules_for(line: str) -> Iterator[tuple[re.Pattern[str], Callable[[str], bool]]]:
+    return (rule for needs, rules in _compiled_rules().items() if needs.search(line) for rule in rules)
+
+
 def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
-    if _HINT.search(text.lower()):
-        possible = (rule for needs, rules in _compiled_rules().items() if needs.search(text) for rule in rules)
-        for pattern, is_secret in possible:
-            yield from (match.span("value") for match in pattern.finditer(text) if is_secret(match["value"]))
+    yield from (match.span() for match in _PRIVATE_KEY.finditer(text))
+    for line in _LINE.finditer(text) if _HINT.search(text.lower()) else ():
+        if _HINT.search(line[0].lower()):
+            for pattern, is_secret in _rules_for(line[0]):
+                found = pattern.finditer(text, *line.span())
+                yield from (match.span("value") for match in found if is_secret(match["value"]))
     if ".env" in text:
         in_files = (_ENV_VALUE.finditer(text, *file.span("lines")) for file in _ENV_FILE.finditer(text))
         for matches in (*in_files, _ENV_APPENDED.finditer(text)):
             yield from (match.span("value") for match in matches)
 
 
-def _may_hold_a_key(text: str) -> bool:
-    """The scanner is slow to load, so it sees only texts with a long word that could be a service's key."""
-    return any(_has_a_digit(word) and not _HASH_OR_ID.fullmatch(word) for word in _LONG_WORD.findall(text))
-
-
-def prepare_to_mask(texts: Iterable[str]) -> None:
-    """Start to load the scanner on another core, if these texts will need it."""
-    if any(map(_may_hold_a_key, texts)):
-        _scanner()
+def _possible_keys(text: str) -> list[str]:
+    return [word for word in _LONG_WORD.findall(text) if _has_a_digit(word) and not _HASH_OR_ID.fullmatch(word)]
 
 
 def _masked_by_scanner(text: str) -> str:
-    if _may_hold_a_key(text):
-        findings = _scanner().result().scan(text.encode(errors="replace"))
+    """The scanner is slow to load, so it sees only texts with a long word that could be a service's key."""
+    if _possible_keys(text):
+        findings = _scanner().scan(text.encode(errors="replace"))
         found = {finding.secret for finding in findings if finding.visible}
         for secret in sorted(found, key=lambda secret: (-len(secret), secret)):
             text = text if MASK in secret else text.replace(secret, MASK)
@@ -177,11 +201,8 @@ def _masked_by_scanner(text: str) -> str:
 
 
 @cache
-def _scanner() -> Future["Scanner"]:
+def _scanner() -> "Scanner":
     """Scanning is offline. Kingfisher can also test a key against its service, which is never asked of it."""
     from kingfisher_sdk import Scanner
 
-    thread = ThreadPoolExecutor(1)
-    loading = thread.submit(Scanner, base64=False)
-    thread.shutdown(wait=False)
-    return loading
+    return Scanner(base64=False)

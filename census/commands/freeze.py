@@ -8,8 +8,8 @@ from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
 
 if TYPE_CHECKING:
+    from census.population.state import State
     from census.steps.freeze import Frozen
-    from census.study import Study
 
 
 AsCatalogue = Annotated[
@@ -40,12 +40,11 @@ OnlyProject = Annotated[
 ]
 
 
-def show_frozen(study: "Study", frozen: "Frozen") -> None:
+def show_projects(state: "State") -> None:
     from census.commands.summaries import freeze as summary
+    from census.steps.listings import projects
 
-    summary.frozen(frozen)
-    if frozen.summary.catalogue:
-        summary.projects(study.catalogue())
+    summary.projects(projects(state))
 
 
 def exit_if_skipped(frozen: "Frozen | None") -> None:
@@ -77,6 +76,8 @@ def freeze(
 
     Example: census freeze firings.jsonl --transcripts claude --name before
     """
+    from census.commands.summaries import freeze as summary
+
     opened = study_at(study)
     frozen = opened.freeze(
         logs or (),
@@ -89,7 +90,9 @@ def freeze(
         project=project,
         hook=hook,
     )
-    show_frozen(opened, frozen)
+    summary.frozen(frozen)
+    if frozen.summary.catalogue:
+        show_projects(opened.state())
     then(opened, "census judge", "first settle the windows in study.toml")
     exit_if_skipped(frozen)
 

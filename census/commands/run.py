@@ -9,7 +9,7 @@ import typer
 
 from census.commands import arguments as arg
 from census.commands.arguments import study_at, then
-from census.commands.freeze import AsCatalogue, AsHook, Notes, OnlyProject, exit_if_skipped, show_frozen
+from census.commands.freeze import AsCatalogue, AsHook, Notes, OnlyProject, exit_if_skipped, show_projects
 from census.commands.judge import preview
 from census.commands.output import tell
 from census.commands.report import after_report
@@ -53,6 +53,7 @@ def run(
     Example: census run
     """
     from census.commands import first_run
+    from census.commands.summaries import freeze as freeze_summary
     from census.commands.summaries import judge as judge_summary
     from census.commands.summaries import report as report_summary
     from census.inputs.requests import Named
@@ -76,7 +77,9 @@ def run(
     is_new = not (opened.path / LEDGER).exists()
     with redirect_stdout(sys.stderr) if as_json else nullcontext():
         if frozen := opened.catch_up(first_run.with_sources(opened, named) if asks else named):
-            show_frozen(opened, frozen)
+            freeze_summary.frozen(frozen)
+            if asks or dry_run:
+                show_projects(opened.state())
         if older:
             take_older(opened)
         if all_sessions:
@@ -84,7 +87,8 @@ def run(
         if dry_run:
             preview(opened, options, "run", "relevance")
             return exit_if_skipped(frozen)
-        ran = opened.finish(frozen, first_run.with_judge(opened, options) if asks else options)
+        options = first_run.with_judge(opened, options) if asks else options
+        ran = opened.finish(frozen, options, show_projects) if frozen and not asks else opened.finish(frozen, options)
         for judged in ran.judged:
             judge_summary.judged(judged)
     report_summary.results(opened, ran.results, as_json=as_json)

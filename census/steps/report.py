@@ -20,7 +20,7 @@ from frozen.ledger import head
 from frozen.records import decode, digest, encode_document, encode_lines, sha256
 from frozen.store import Store
 from frozen.version import VERSION
-from judging.secrets import masked, prepare_to_mask
+from judging.secrets import masked_widely
 from reports.document import Table
 from reports.names import Names
 from reports.notebook import ShownResults, shown
@@ -32,8 +32,6 @@ _NAMES = f"{OPERATOR}/names.json"
 
 
 def report(state: State, store: Store) -> Results:
-    if not state.joined:
-        prepare_to_mask(row.prompt for row in state.population.firings)
     ensure_outcomes(state, store)
     rows, note_names, rules = public_rows(state)
     lines, last = encode_lines(rows), store.entries[-1]
@@ -76,7 +74,7 @@ def stored_names(root: Path) -> Names:
 
 
 def _private_names(state: State, note_names: Sequence[str]) -> Names:
-    rules = [Described(rule.name, masked(rule.about)) for rule in rule_texts(state)]
+    rules = [Described(rule.name, masked_widely(rule.about)) for rule in rule_texts(state)]
     rule_names = [rule.name for rule in state.written_rules.numbered] if rules else []
     return Names(note_names, rules, rule_names, state.groups.names)
 

@@ -17,7 +17,7 @@ from frozen.firings import Firing
 from frozen.outcomes import SET_ASIDE_BECAUSE
 from frozen.passes import RULES
 from frozen.plain import one_line, printable
-from judging.secrets import masked
+from judging.secrets import masked_widely
 from reports.document import Behind, Card, NoteLine, OwnView, Quote, RowsBehind
 from reports.names import Miss, Names
 from reports.results import Results
@@ -36,7 +36,7 @@ _MOST_NOTES = 12
 
 def _shortened(text: str, most: int) -> str:
     """With secrets masked, and every control character spelt out apart from line breaks."""
-    text = masked(text)
+    text = masked_widely(text)
     shown = "\n".join(map(printable, text[:most].replace("\r\n", "\n").expandtabs(4).split("\n")))
     return shown if len(text) <= most else f"{shown}… [{len(text) - most:,} more characters]"
 
@@ -228,7 +228,7 @@ def example_misses(state: State, results: Results, view: "View", names: Sequence
     def example(note: str, row: Exported) -> Miss:
         why = next((one for one in row.departures if one.note == note), None)
         texts = (row.prompt, why.reason, why.says, why.work) if why else (row.prompt, row.reason or "")
-        return Miss(*(one_line(masked(text), _LONGEST_EXAMPLE) for text in texts))
+        return Miss(*(one_line(masked_widely(text), _LONGEST_EXAMPLE) for text in texts))
 
     rows = RowLookup(state).exported(list(examples.values())) if examples else ()
     return {note: example(note, row) for note, row in zip(examples, rows, strict=True)}

@@ -36,6 +36,8 @@ class Shown(NamedTuple):
 
 
 _NOTHING = Shown()
+_MARKDOWN = re.compile(r"\.m(?:d[cx]?|arkdown)\b", re.IGNORECASE)
+_MAY_WRITE = re.compile(r">(?!&[12]| ?/dev/null)|\btee\b|\bsed\b.* -(?:-in-place|\w*[iI])", re.DOTALL)
 
 
 def shown_in(call: Call) -> Shown:
@@ -67,10 +69,10 @@ def shown_by(call: Call) -> Sequence[str]:
 
 
 def written_by(call: Call) -> Sequence[str]:
-    """The files that a call wrote or changed."""
+    """The files that a call wrote or changed. A command is followed only if it may write Markdown."""
     if not call.ok:
         return ()
-    if call.command is not None and ".m" in call.command:
+    if call.command is not None and _MARKDOWN.search(call.command) and _MAY_WRITE.search(call.command):
         return [action.path for action in actions(call.command, call.cwd) if not action.command]
     paths = ([call.path] if call.path else call.paths) if call.tool in EDITORS else ()
     return [normalise(path, call.cwd) for path in paths]

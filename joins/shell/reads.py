@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
@@ -165,6 +166,7 @@ class CommandReads(NamedTuple):
     """False where the command could not be followed to its end."""
 
 
+@lru_cache(maxsize=2**12)
 def command_reads(
     command: str,
     cwd: str | None,
@@ -172,7 +174,7 @@ def command_reads(
     *,
     failed: bool = False,
     powershell: bool = False,
-    errors: Sequence[str] = (),
+    errors: tuple[str, ...] = (),
 ) -> CommandReads:
     """Where `output` is not known, the command and its `errors` decide alone. No input makes this raise."""
     if not may_read(command, powershell=powershell) or (failed and output is None):

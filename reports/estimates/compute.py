@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 
 import numpy as np
-import polars as pl
 import scipy
 from msgspec.structs import replace
+from numpy.typing import ArrayLike
 
 from frozen.dataset import Dataset
 from frozen.design import ALL, SESSION_LENGTH
@@ -147,40 +147,50 @@ def _groupings(tables: Tables) -> Iterator[tuple[str, Ints]]:
     yield SESSION_LENGTH, np.searchsorted(SESSION_LENGTHS, np.maximum(lengths, 1), side="right") - 1
 
 
+class _Cells:
+    """The rows by their group, and within that by their session."""
+
+    def __init__(self, groups: Ints, sessions: Ints) -> None:
+        width = int(sessions.max()) + 1
+        cells, self._cell = np.unique(groups.astype(np.int64) * width + sessions, return_inverse=True)
+        self._groups, self._starts = np.unique(cells // width, return_index=True)
+
+    def sums(self, by_row: ArrayLike) -> dict[int, Ints]:
+        """For each group, the sum in each of its sessions."""
+        sums = np.bincount(self._cell, by_row).astype(np.int64)
+        return dict(zip(self._groups.tolist(), np.split(sums, self._starts[1:]), strict=True))
+
+
 def _groups(measurer: Measurer, measured: Sequence[Measure], numbers: Ints) -> Iterator[Group]:
     tables = measurer.tables
-    rows = pl.DataFrame({"group": numbers, "session": tables.session})
+    cells = _Cells(numbers, tables.session)
     estimates: dict[int, list[Estimate]] = {}
     for measure in measured:
         for window in tables.windows if measure.main else (ALL,):
-            for group, estimate in _rates(measurer, measure, window, rows):
+            for group, estimate in _rates(measurer, measure, window, cells):
                 estimates.setdefault(group, []).append(estimate)
                 if measure.main and measurer.corrects(measure):
                     corrected = measurer.corrected(measure, window, tables.windows[window] & (numbers == group))
                     estimates[group] += [corrected] if corrected.value is not None else []
-    sizes = rows.filter(tables.human).group_by("group").agg(pl.len(), pl.col("session").n_unique())
-    for group, size, sessions in sorted(sizes.rows(), key=lambda row: (row[0] < 0, abs(row[0]))):
-        yield Group(group=group, rows=size, sessions=sessions, estimates=estimates.get(group, []))
+    sizes = cells.sums(tables.human)
+    for group in sorted(sizes, key=lambda group: (group < 0, abs(group))):
+        if rows := int(sizes[group].sum()):
+            sessions = np.count_nonzero(sizes[group])
+            yield Group(group=group, rows=rows, sessions=int(sessions), estimates=estimates.get(group, []))
 
 
-def _rates(measurer: Measurer, measure: Measure, window: str, rows: pl.DataFrame) -> Iterator[tuple[int, Estimate]]:
+def _rates(measurer: Measurer, measure: Measure, window: str, cells: _Cells) -> Iterator[tuple[int, Estimate]]:
     """The rate in each group that it counts any row of. A session is a cluster within each group that it touches."""
     tables = measurer.tables
     judgement = measurer.judgement(measure, window)
     share = measurer.share(measure, judgement).within(tables.windows[window])
     by_row, source = share.by_row(tables.every), judgement.source if measure.question else None
-    by_session = (
-        rows.with_columns(k=by_row.k, n=by_row.n, missing=share.missing.astype(np.int64))
-        .group_by("group", "session")
-        .sum()
-        .sort("group", "session")
-    )
-    by_group = by_session.group_by("group", maintain_order=True).agg("k", "n", pl.col("missing").sum())
-    for group, hits, counted, missing in by_group.iter_rows():
-        counts = Counts(np.array(hits), np.array(counted))
+    hits, counted, missing = map(cells.sums, (by_row.k, by_row.n, share.missing))
+    for group in hits:
+        counts = Counts(hits[group], counted[group])
         if counts.total:
             estimate = described(
                 measure.id, window, rates.rate(counts), counts.hits, counts.total, source, measure.basis
             )
-            estimate = replace(estimate, missing=missing, sessions=counts.clusters)
+            estimate = replace(estimate, missing=int(missing[group].sum()), sessions=counts.clusters)
             yield group, measurer.qualified(estimate, measure, judgement)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from census import InputError
 from judging.blind import shorten
-from judging.secrets import MASK, is_masked_form, masked
+from judging.secrets import MASK, is_masked_form, masked, masked_widely
 from tests.support.claude import Chat
 from tests.support.studies import census, frozen_from, new_study, remote
 
@@ -107,6 +107,21 @@ SHAPED = [
 @pytest.mark.parametrize("key", SHAPED, ids=lambda key: key[:6])
 def test_a_services_key_is_known_by_its_shape_alone(key):
     assert masked(f"try {key} now") == f"try {MASK} now"
+    assert key[-12:] not in masked_widely(f"try {key} now")
+
+
+def test_a_page_masks_a_key_of_no_known_service_in_all_its_pieces():
+    text = f"open https://example.org/join/{invented(24)}/{invented(9)} now"
+    assert (masked(text), masked_widely(text)) == (text, f"open https://example.org/join/{MASK}/{MASK} now")
+
+
+def test_a_private_key_is_masked_over_all_its_lines():
+    lines = ["-----BEGIN EC PRIVATE KEY-----", "abc", "def", "-----END EC PRIVATE KEY-----"]
+    assert masked("\n".join(["use", *lines, "now"])) == f"use\n{MASK}\nnow"
+
+
+def test_a_key_counts_as_cut_short_only_at_the_end_of_the_text():
+    assert masked("AKIAS are\nAKIAabcde\nAKIAabcde") == f"AKIAS are\nAKIAabcde\n{MASK}"
 
 
 @pytest.mark.parametrize(
@@ -128,7 +143,7 @@ def test_a_services_key_is_known_by_its_shape_alone(key):
     ],
 )
 def test_ordinary_text_is_left_alone(text):
-    assert masked(text) == text
+    assert masked(text) == masked_widely(text) == text
 
 
 @given(st.lists(st.sampled_from([*NAMED, "plain words", "\n"]), max_size=12), st.integers(20, 400))
