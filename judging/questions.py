@@ -131,13 +131,14 @@ _WHEN_A_TURN_NEEDS_A_NOTE = (
     "the prompt asks for it and the acts show that it was not begun.\n"
     "- Work that a command hands to an agent in another session needs only a note on handing it over.\n"
     "- A general procedure, as for debugging, planning, testing first, weighing a review or writing well, is needed "
-    "only where the person asks for it, or where it is the heart of a large or hard task. A note that only offers a "
-    'step which any agent does well unaided, such as "Create a git commit", is a shortcut and is not needed. A '
-    "project's own way of working is needed for the work that it says it governs.\n"
+    "only where the person asks for it by name, or where it is the heart of a large or hard task. A note that only "
+    'offers one step which any agent does well unaided, such as "Create a git commit", is a shortcut and is not '
+    "needed. A project's own way of working is needed for the work that it says it governs.\n"
     "- A file is described by the sentences that name it, and the agent has those already. It is needed only if they "
-    "send the reader there for the turn's main work. One that they cite as a source, or list, is background.\n"
-    "- Notes that cover the same piece of work are one need, and the narrowest stands for it. A broad guide to that "
-    "work is no second need.\n"
+    "send the reader there for work that this turn does, or for a decision that it takes. One that they only cite as a "
+    "source, or list, is background.\n"
+    "- Notes whose descriptions claim the same tool or the same step of the work are one need, and the narrowest "
+    "stands for it. So a broad guide that lists that step among others is no second need.\n"
     "- Use what came before only to understand what the prompt refers to: work that was over before this prompt needs "
     "nothing now. Whether the agent had already read a note makes no difference.\n"
     "In doubt, ask whether the note's author would be sure that it was written for this turn; if not, leave it out."
@@ -173,8 +174,9 @@ _NO_BREACH = (
     "sense: running it follows the rule."
 )
 _NAMING_EQUALS = (
-    "Give one entry for each need. If other notes in the catalogue would meet that same need, so that an agent which "
-    f'had loaded one of them would lack nothing, add them to the entry, the best first: "best {OR} another"'
+    "Give one entry for each need. Then look through the catalogue for every other note that claims that same tool or "
+    "step, a broad guide included, so that an agent which had loaded it would not have been without instructions. "
+    f'Add those to the entry, the best first: "best {OR} another"'
 )
 _QUOTING_AN_OMISSION = "Where a rule was broken by leaving something out, quote the passage that called for it."
 
