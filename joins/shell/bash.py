@@ -242,13 +242,15 @@ class _Walker:
         self.shell.variables[assignment.name] = values
 
     def _arguments(self, words: tuple[syntax.Word, ...]) -> list[str]:
-        return [
-            argument
-            for word in words
-            for choice in expand_braces(self._expand_word(word), self.shell)
-            for argument in choice.split(marks.SPLIT)
-            if argument or "" in word
-        ]
+        arguments: list[str] = []
+        for word in words:
+            if len(word) == 1 and type(word[0]) is str and word[0].isprintable():  # It holds no mark.
+                arguments.append(word[0])
+                continue
+            for choice in expand_braces(self._expand_word(word), self.shell):
+                arguments += (argument for argument in choice.split(marks.SPLIT) if argument or "" in word)
+        self.shell.step(len(words) + sum(map(len, arguments)) // 200)
+        return arguments
 
     def _expand_word(self, word: syntax.Word) -> str:
         text = "".join(part if isinstance(part, str) else self._expand_part(part) for part in word)

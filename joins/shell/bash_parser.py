@@ -147,6 +147,7 @@ class Parser(Scanner):
                 assignments.append(self._assignment(assigned[1], append=bool(assigned[2])))
             elif word := self.word():
                 words.append(word)
+                words += () if words[0] in _DECLARATIONS else self.plain_words()
             else:
                 break
         if not (words or assignments or redirections) or self.at("("):

@@ -94,6 +94,8 @@ Node = Command | Redirected | Pipeline | Chain | Subshell | If | Case | For | Wh
 
 _BLANK = re.compile(r"(?:[ \t\r]++|\\\r?\n)*+(?:#[^\n]*+)?")
 _BARE = re.compile(r"""[^ \t\r\n;&|()<>'"`$\\]+""")
+_STARTS_A_BLANK = " \t\r\\#"
+_PLAIN_WORDS = re.compile(rf"(?: (?!#)(?>{_BARE.pattern})(?=[ \n;&|)]|\Z))++")
 _IN_QUOTES = re.compile(r'[^"`$\\]+')
 _SINGLE_QUOTED = re.compile(r"'([^']*+)'")
 _C_QUOTED = re.compile(r"\$'((?:[^'\\]++|\\.)*+)'", re.DOTALL)
@@ -124,7 +126,8 @@ class Scanner(ABC):
         return found
 
     def at(self, *texts: str) -> bool:
-        self.match(_BLANK)
+        if self.text[self.position : self.position + 1] in _STARTS_A_BLANK:
+            self.match(_BLANK)
         return self.text.startswith(texts, self.position)
 
     def take(self, text: str) -> bool:
@@ -153,6 +156,13 @@ class Scanner(ABC):
         """Empty where no word starts."""
         self.match(_BLANK)
         return self.adjacent_word()
+
+    def plain_words(self) -> list[Word]:
+        """Those that come next and have no quote or expansion. Most are so, and taking them at once is quicker."""
+        found = self.match(_PLAIN_WORDS)
+        words = found[0][1:].translate(marks.UNQUOTED).split(" ") if found else ()
+        self.shell.step(len(words))
+        return [(word,) for word in words]
 
     def adjacent_word(self) -> Word:
         parts: _Parts = []
