@@ -135,8 +135,7 @@ _WHEN_A_TURN_NEEDS_A_NOTE = (
     'offers one step which any agent does well unaided, such as "Create a git commit", is a shortcut and is not '
     "needed. A project's own way of working is needed for the work that it says it governs.\n"
     "- A file is described by the sentences that name it, and the agent has those already. It is needed only if they "
-    "send the reader there for work that this turn does, or for a decision that it takes. One that they only cite as a "
-    "source, or list, is background.\n"
+    "send the reader there for the turn's main work. One that they cite as a source, or list, is background.\n"
     "- Notes whose descriptions claim the same tool or the same step of the work are one need, and the narrowest "
     "stands for it. So a broad guide that lists that step among others is no second need.\n"
     "- Use what came before only to understand what the prompt refers to: work that was over before this prompt needs "
