@@ -137,10 +137,13 @@ class Funnels(Section):
         """Each is named for its window, so that adding a window never changes what a file or a label means."""
         keys = words.plain_keys(self.results.setting.order)
         for funnel in self._shown():
+            stages = self._stages(funnel)
+            if all(stage.rows is None for stage in stages[1:]):  # No link is measured, as with no judge.
+                continue
             canvas, period = Canvas(), words.period(self.results, funnel.window)
             canvas.write(words.capitalised(period), style="bold", ink="main", size=12.5)
             canvas.y += 8
-            for stage in self._stages(funnel):
+            for stage in stages:
                 _draw(canvas, stage, funnel.firings)
             yield canvas.finished(
                 f"funnel-{keys[funnel.window]}", self.say("caption", period), words.mark(self.results)
