@@ -71,6 +71,10 @@ class Prompt(_Event, frozen=True, tag="prompt"):
         """It wakes the agent to go on with what it was doing, as when its task in the background has ended."""
         return self.sender != "person" and self.text.lstrip().startswith(WAKE_UPS)
 
+    @property
+    def continues_turn(self) -> bool:
+        return self.queued or self.resumes_work
+
 
 class Delivery(_Event, frozen=True, tag="delivery"):
     """What became of the output of one hook that ran for a prompt, or at the start of a session."""

@@ -24,7 +24,7 @@ UNKNOWN_BECAUSE: dict[Unknown, str] = {
     "no_catalogue": "no skill, memory entry or linked file is known to have been in force; supply them with --notes",
 }
 
-SetAside = Literal["did_not_exist", "dead_link", "searched", "written_by_agent", "duplicate"]
+SetAside = Literal["did_not_exist", "dead_link", "searched", "written_by_agent", "as_subagent", "duplicate"]
 """Why a note that was not seen cannot have been the agent's miss."""
 
 SET_ASIDE_BECAUSE: dict[SetAside, str] = {
@@ -32,6 +32,7 @@ SET_ASIDE_BECAUSE: dict[SetAside, str] = {
     "dead_link": "the file was not there",
     "searched": "a search had printed a good part of it",
     "written_by_agent": "the agent itself had just written it",
+    "as_subagent": "the agent started the subagent of the same name",
     "duplicate": "it is a second copy of another skill, which is counted in its place",
 }
 

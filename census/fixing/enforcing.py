@@ -124,7 +124,7 @@ def _calls(state: State, row: Firing) -> Iterator[Call]:
     inside = False
     for event in state.population.sessions[row.session].events:
         if isinstance(event, Prompt):
-            inside = event.id == row.prompt_event or (inside and event.queued)
+            inside = event.id == row.prompt_event or (inside and event.continues_turn)
         elif inside and isinstance(event, Call):
             yield event
 

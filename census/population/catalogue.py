@@ -11,7 +11,7 @@ from census.population.disk import FrozenDisk
 from census.population.privacy import PrivacyRules
 from census.protocol.keys import Protocol
 from frozen.catalogue import SKILL_PREFIX, Described, Note, Owner
-from frozen.events import Attached, Call, InstructionFile, Listing, Prompt
+from frozen.events import Attached, Call, InstructionFile, Instructions, Listing, Prompt
 from frozen.firings import Firing
 from frozen.outcomes import SetAside
 from frozen.patterns import matcher
@@ -49,9 +49,12 @@ class _ProjectSessions:
         """For each skill, a description that some listing gave."""
         self.loaded_from: dict[str, tuple[str, Place]] = {}
         """For each skill, the file that a load of it named."""
+        self.holds_instructions = False
         for timeline, place in sessions:
             for event in timeline.events:
-                if type(event) is Listing:
+                if type(event) is Instructions:
+                    self.holds_instructions = True
+                elif type(event) is Listing:
                     self.abouts.update((SKILL_PREFIX + s.name, s.about) for s in event.skills if s.about)
                 elif type(event) is Call and event.tool in SKILL_LOADERS and event.path:
                     self.loaded_from[f"{SKILL_PREFIX}{event.subject}"] = event.path, place
@@ -219,6 +222,8 @@ class Catalogues:
             offered = offered._replace(files=tuple(self._roots.split(offered.files, place)))
         has_index = any(file.kind == "memory" for file in offered.files or ())
         from_files = disk.adds(start, version, offered.held, has_index=has_index)
+        if self._projects[place.project].holds_instructions:  # A link must be one note in all of its sessions.
+            from_files = from_files._replace(are_copies=False)
         return PromptContext(offered, place, client, client.stored(version), from_files)
 
     def _add(self, setting: PromptContext, disk: OnDisk) -> InForce:

@@ -133,7 +133,7 @@ class PrivacyRules:
         """
         events = (*timeline.inherited, *timeline.events) if timeline else ()
         prompts = (event for event in events if isinstance(event, Prompt))
-        earlier = (prompt.text for prompt in takewhile(lambda one: one.time <= row.time or one.queued, prompts))
+        earlier = (one.text for one in takewhile(lambda one: one.time <= row.time or one.continues_turn, prompts))
         if self.is_private_text(evidence.work or "") or any(map(self._is_private_prompt, earlier)):
             evidence = structs.replace(evidence, work=None, reading=())
         return structs.replace(

@@ -122,7 +122,7 @@ class Rulebooks:
             turn: str | None = None
             for prompt in (event for event in timeline.events if isinstance(event, Prompt)):
                 row, branch = by_prompt.get(prompt.id), prompt.branch or branch
-                turn = turn if prompt.queued else None
+                turn = turn if prompt.continues_turn else None
                 if row and turn:
                     told[turn] += (f"While the agent worked, the person added: {row.prompt}",)
                 elif row:

@@ -11,7 +11,7 @@ from frozen.firings import Evidence, Firing
 from frozen.note_index import may_be_note
 from joins.outcomes.names import mentions
 from joins.outcomes.opens import NoteIndex, SkillNames, Target, is_file, shown_by
-from joins.outcomes.placing import Anchors, place, turn_starts, why_unknown, with_own_copies
+from joins.outcomes.placing import Anchors, place, whole_turn_starts, why_unknown, with_own_copies
 from joins.paths import normalise
 from joins.sessions.timelines import Timeline
 from joins.tools import FILE_READERS, SKILL_LOADERS
@@ -96,7 +96,7 @@ def gather_turns(rows: Sequence[Firing], timeline: Timeline) -> Iterator[Evidenc
         return
     by_prompt = {row.prompt_event: row for row in rows}
     kept: dict[str, str] = {}
-    for start, end in pairwise(turn_starts(timeline)):
+    for start, end in pairwise([0, *whole_turn_starts(timeline)]):
         # A prompt that arrives in the middle of a turn shares the rest of that turn.
         for at in (at for at in range(start, end) if events[at].id in by_prompt):
             turn = events[at + 1 : end]

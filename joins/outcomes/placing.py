@@ -217,6 +217,12 @@ def turn_starts(timeline: Timeline) -> list[int]:
     return [*starts, len(timeline.events)]
 
 
+def whole_turn_starts(timeline: Timeline) -> list[int]:
+    """The same, where a turn goes on when a notification wakes the agent."""
+    starts = (at for at, event in enumerate(timeline.events) if type(event) is Prompt and not event.continues_turn)
+    return [*starts, len(timeline.events)]
+
+
 def with_own_copies(timeline: Timeline, firings: Sequence[Firing]) -> Timeline:
     """The timeline with the events that it was taken to have copied, if the log says that one of them fired here.
 

@@ -5,7 +5,7 @@ A row can have thousands of notes and few of them are ever shown, so the search 
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from unicodedata import normalize
 
 from frozen.catalogue import OWN_SKILL, SKILL_PREFIX, Note
@@ -15,12 +15,13 @@ from frozen.outcomes import OPENING_ROUTES, Outcome, SetAside
 from joins.clients.registry import client_of, stores_hook_text
 from joins.outcomes.firings import sighting
 from joins.outcomes.opens import NoteIndex, SkillNames, Target, is_file, skill_named, spellings
-from joins.outcomes.placing import Anchors, Standing, place, turn_starts, why_unknown
+from joins.outcomes.placing import Anchors, Standing, place, whole_turn_starts, why_unknown
 from joins.outcomes.read_events import ReadEvent, ReadEvents
 from joins.outcomes.rebuild import Naming, by_session, listed_skills
 from joins.paths import file_key, normalise
 from joins.reminders.projects import places
 from joins.sessions.timelines import Timeline, with_continuation
+from joins.tools import SUBAGENTS
 
 _POSITION = attrgetter("position")
 _MANY_LINES = 10
@@ -123,8 +124,7 @@ def _named(timeline: Timeline, logged: Sequence[Firing], naming: Naming) -> dict
 class _Turns:
     def __init__(self, timeline: Timeline, read_events: ReadEvents, catalogues: Collection[_Catalogue]) -> None:
         self._timeline, self._read_events = timeline, read_events
-        wake_ups = {at for at, event in enumerate(timeline.events) if type(event) is Prompt and event.resumes_work}
-        self._starts = [at for at in turn_starts(timeline) if at not in wake_ups]
+        self._starts = whole_turn_starts(timeline)
         self._untraced = timeline.untraced_subagents
         self._prompts = {event.id: at for at, event in enumerate(timeline.events) if type(event) is Prompt}
         targets = {read.target for read in read_events.all}
@@ -137,6 +137,11 @@ class _Turns:
         glimpses = read_events.glimpses()
         self._glimpses = [one for one in glimpses if any(catalogue.shown_as(one.target) for catalogue in catalogues)]
         self._glimpsed_context = read_events.context([(g.position, g) for g in self._glimpses if not g.subagent])
+        self._subagents = [
+            (at, event.subject)
+            for at, event in enumerate(timeline.events)
+            if type(event) is Call and event.tool in SUBAGENTS and event.ok and event.subject
+        ]
         self._by_people = [at for at, event in enumerate(timeline.events) if type(event) is Prompt and event.by_person]
 
     def _counts_at(self, read: ReadEvent) -> float:
@@ -182,7 +187,8 @@ class _Turns:
         seen |= _first_of_each(typed, catalogue)
         if self._in_doubt(position, end, catalogue, seen):
             return Outcome(row.id, "unrecognised", named=named)
-        aside = {**absent, **dict(self._glimpsed(prompt, position, end, catalogue)), **catalogue.copies}
+        aside: dict[int, SetAside] = dict.fromkeys(self._as_subagents(position, end, catalogue), "as_subagent")
+        aside |= {**absent, **dict(self._glimpsed(prompt, position, end, catalogue)), **catalogue.copies}
         unseen = sorted(aside.keys() - seen.keys())
         return Outcome(
             row.id,
@@ -197,6 +203,12 @@ class _Turns:
             set_aside={why: tuple(at for at in unseen if aside[at] == why) for why in {aside[at] for at in unseen}},
             unanswered=prompt.unanswered,
         )
+
+    def _as_subagents(self, start: int, end: int, catalogue: _Catalogue) -> Iterator[int]:
+        """The skills that share a name with a subagent of this turn. Such a skill mostly just starts that subagent."""
+        first, last = (bisect_left(self._subagents, edge, key=itemgetter(0)) for edge in (start, end))
+        for _, name in self._subagents[first:last]:
+            yield from catalogue.shown_as(Target((), (name,)))
 
     def _glimpsed(self, prompt: Prompt, start: int, end: int, catalogue: _Catalogue) -> Iterator[tuple[int, SetAside]]:
         """The notes that the agent wrote, or of which searches printed a good part, in this turn or still in view."""

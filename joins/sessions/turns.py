@@ -75,7 +75,7 @@ def _acts_by_prompt(timeline: Timeline, roots: Sequence[str], sensitive: set[str
         if isinstance(event, Prompt):
             acts[event.id] = {}
             times.append(time)
-            working_on.append([*working_on[-1], event] if event.queued or event.resumes_work else [event])
+            working_on.append([*working_on[-1], event] if event.continues_turn else [event])
         elif isinstance(event, Call):
             # A subagent in the background can outlast the turn that gave it its task.
             prompts = working_on[bisect_right(times, event.briefed) if event.briefed else -1]

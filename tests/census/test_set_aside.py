@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.catalogues import MEMORY, Told, old_client
-from tests.support.claude import START
+from tests.support.catalogues import CLAUDE_MD, MEMORY, Told, old_client
+from tests.support.claude import START, Chat
 from tests.support.git import Repository, write_files
 from tests.support.judge_server import by_stem
 from tests.support.reports import first_screen
@@ -54,6 +54,16 @@ def test_what_the_agent_has_just_written_is_no_miss_until_a_compaction(judged):
     assert [len(row.missed_notes) for row in judged(chat)[0].export()] == [0, 0, 1]
 
 
+def test_a_skill_is_not_missed_in_a_turn_that_started_the_subagent_of_its_name(judged):
+    chat = Told()
+    for subagent in ("totals", "reviewer"):
+        chat.ask(f"totals by {subagent}").call("Agent", {"subagent_type": subagent, "prompt": "Add"}).say()
+    helper = Chat("helper", START + timedelta(seconds=2)).prompt("Add").say()
+    helper.rows = [row | {"sessionId": "s", "isSidechain": True} for row in helper.rows]
+    study, results = judged(chat, helper)
+    assert (reasons(study), counts(results, "needed_seen")) == ([["as_subagent"], []], (0, 1))
+
+
 def test_loading_a_plugins_copy_of_a_skill_is_loading_that_skill(judged):
     chat = Told(skills=dict.fromkeys(("totals", "office:totals"), "Add up")).ask("totals").loads("office:totals").say()
     assert counts(judged(chat)[1], "needed_seen") == (1, 1)
@@ -87,6 +97,26 @@ def test_a_raters_choice_is_met_by_a_note_that_the_judge_holds_equal_to_it(judge
 def test_a_load_after_a_background_task_has_ended_is_no_miss(judged):
     chat = Told().ask("totals").say().prompt("<task-notification>Done</task-notification>").loads("totals").say()
     assert counts(judged(chat)[1], "needed_seen") == (1, 1)
+
+
+def test_the_work_of_a_turn_goes_on_after_a_background_task_has_ended(judged):
+    chat = Told().ask("totals").say().prompt("<task-notification>Done</task-notification>").shell("make ledger").say()
+    study, _ = judged(chat.ask("next").shell("make other").say(), evidence=True)
+    works = [evidence.work for evidence in study.state().population.evidence.values()]
+    assert sorted(("ledger" in work, "other" in work) for work in works) == [(False, True), (True, False)]
+
+
+def test_the_work_after_a_sensitive_prompt_in_such_a_turn_is_withheld(judged):
+    chat = Told().ask("totals").say().prompt("<task-notification>Done</task-notification>").shell("ls")
+    chat.attach("queued_command", prompt="Ann's salary is 91000").shell("echo 91000").say()
+    study, _ = judged(chat, evidence=True, protocol="[privacy]\nprompts = ['salary']\n")
+    assert [evidence.work for evidence in study.state().population.evidence.values()] == [None]
+
+
+def test_a_link_is_one_note_whether_a_transcript_or_a_clone_elsewhere_names_it(judged, tmp_path):
+    clone = write_files(tmp_path / "clone", {"CLAUDE.md": CLAUDE_MD, "docs/deploy.md": "Tag it."})
+    study, _ = judged(old_client("old").ask("deploy").say(), Told("new", 1).ask("deploy").say(), notes=[clone])
+    assert [row.missed_notes for row in study.export()] == [["/work/docs/deploy.md"]] * 2
 
 
 def test_the_clients_own_skills_stay_out_of_the_headline_and_the_fixes(judged):

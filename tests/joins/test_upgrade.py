@@ -5,6 +5,7 @@ from pathlib import Path
 
 from frozen.outcomes import JoinChange
 from joins.shell import marks
+from joins.shell.reads import command_reads
 from tests.support.claude import START, Chat
 from tests.support.forgery import unpacked
 from tests.support.studies import caveats, counts, frozen_from
@@ -18,6 +19,7 @@ def test_a_corrected_parser_reaches_stored_outcomes_and_the_report_says_what_cha
     with monkeypatch.context() as older:
         older.setattr("census.population.state.JOIN_RULES", 1)
         older.setattr("census.steps.join.JOIN_RULES", 1)
+        older.setattr("joins.outcomes.opens.command_reads", command_reads.__wrapped__)  # Nothing is remembered.
         older.setattr("joins.shell.programs._git", lambda *_: [marks.UNKNOWN])
         assert (study.join().opened, study.join().change) == (1, None)
     results = study.report()
