@@ -191,8 +191,13 @@ def met_by(needs: Iterable[Sequence[int]], seen: Collection[int]) -> tuple[int, 
 def moved_needs(
     needs: Iterable[Sequence[int]], place: Callable[[int], int | None]
 ) -> tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]:
-    """A verdict's `notes` and `equals`, with each note at its new place. A note that has no place drops out."""
-    moved = {tuple(dict.fromkeys(at for note in notes if (at := place(note)) is not None)) for notes in needs} - {()}
+    """A verdict's `notes` and `equals`, with each note at its new place. A note that has no place drops out.
+
+    So does a whole need whose best note has none. The others could have stood in for it, but nobody said that they
+    were needed.
+    """
+    kept = (notes for notes in needs if place(notes[0]) is not None)
+    moved = {tuple(dict.fromkeys(at for note in notes if (at := place(note)) is not None)) for notes in kept}
     return met_by(moved, ()), tuple(sorted(notes for notes in moved if len(notes) > 1))
 
 

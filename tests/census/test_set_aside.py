@@ -73,16 +73,16 @@ def test_a_need_that_several_notes_would_meet_is_met_by_whichever_was_seen(judge
     server.decide = lambda row: {"relevant": ["skill:totals | skill:slides"], "answer": "no bearing"}
     chats = Told("a").ask("one").loads("slides").say(), Told("b", 1).ask("two").say()
     study, results = judged(*chats, Told("c", 2, skills={"slides": "Make a deck"}).ask("three").say())
-    assert (counts(results, "needed_seen"), counts(results, "loaded_unneeded")) == ((1, 3), (0, 1))
+    assert (counts(results, "needed_seen"), counts(results, "loaded_unneeded")) == ((1, 2), (0, 1))
     assert [(row.relevant_notes, row.missed_notes) for row in study.export()] == [
         (["skill:slides"], []),
         (["skill:totals"], ["skill:totals"]),
-        (["skill:slides"], ["skill:slides"]),
+        ([], []),  # The best note was not in force, and a stand-in for it is never missed.
     ]
     assert study.verify().ok
     amend(study, '[catalogue]\nexclude = ["totals"]')
     study.report()
-    assert [row.missed_notes for row in study.export()] == [[], ["skill:slides"], ["skill:slides"]]
+    assert [row.missed_notes for row in study.export()] == [[], [], []]
 
 
 def test_a_raters_choice_is_met_by_a_note_that_the_judge_holds_equal_to_it(judged, server, tmp_path):
