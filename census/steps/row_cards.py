@@ -211,10 +211,14 @@ class _OwnViews:
 
 _EXAMPLES = 3
 _LONGEST_EXAMPLE = 240
+_TELLING_PROMPT = 20
 
 
 def example_misses(state: State, results: Results, view: "View", names: Sequence[str]) -> dict[str, Miss]:
-    """For each of the first notes to fix, its newest miss. One whose work departed from the note is preferred."""
+    """For each of the first notes to fix, its newest miss.
+
+    One whose work departed from the note is preferred, and then one whose prompt says more than "yes, go on".
+    """
     if results.catalogue is None or state.reported() is None:
         return {}
     population, misses = state.population, view.pairs_where("needed and not seen")
@@ -223,7 +227,8 @@ def example_misses(state: State, results: Results, view: "View", names: Sequence
         own = misses.filter(note=note.number).select("row", "departed").fill_null(False).rows()
         cases = ((population.counted[row], departed) for row, departed in own)
         if shown := [case for case in cases if case[0].id not in population.sensitive]:
-            examples[names[note.number]] = max(shown, key=lambda case: (case[1], case[0].time))[0]
+            best = max(shown, key=lambda case: (case[1], len(case[0].prompt) >= _TELLING_PROMPT, case[0].time))
+            examples[names[note.number]] = best[0]
 
     def example(note: str, row: Exported) -> Miss:
         why = next((one for one in row.departures if one.note == note), None)

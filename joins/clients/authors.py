@@ -20,10 +20,12 @@ _REQUEST = re.compile(r"^## My request(?: for \w+)?: *$", re.MULTILINE)
 """Codex's app and its editor extension put open files, attachments and review findings before this heading."""
 _PERSONS_COMMENTS = re.compile(r"\s*# [\w ]*(?:comments|annotations):")
 
+_MARKED_AS_A_PERSONS = "<ci-monitor-event>"
+"""Claude's desktop app sends it when a check has failed, with the same mark as a typed prompt."""
 _BEGINNINGS: dict[str, Sender] = {
     **dict.fromkeys(WAKE_UPS, "client"),
     "<system-reminder>": "client",
-    "<ci-monitor-event>": "client",
+    _MARKED_AS_A_PERSONS: "client",
     "<turn_aborted>": "client",
     "<user_action>": "client",
     "<user_shell_command>": "client",
@@ -85,3 +87,8 @@ def sender_by_text(text: str) -> Sender | None:
     if not start and text.strip():
         return "client"
     return "schedule" if _AUTOMATION.match(start) else None
+
+
+def sender_of(text: str, marked: Sender | None) -> Sender | None:
+    """The sender that the client `marked` stands, where there is one, since a person can type anything."""
+    return marked if marked and not text.startswith(_MARKED_AS_A_PERSONS) else sender_by_text(text)

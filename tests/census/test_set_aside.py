@@ -113,6 +113,11 @@ def test_the_work_after_a_sensitive_prompt_in_such_a_turn_is_withheld(judged):
     assert [evidence.work for evidence in study.state().population.evidence.values()] == [None]
 
 
+def test_the_example_of_a_miss_has_a_prompt_that_says_something(judged):
+    study, _ = judged(Told().ask("add up the totals for March").say().ask("totals").say())
+    assert "You typed: “add up the totals for March”" in first_screen(study)
+
+
 def test_a_link_is_one_note_whether_a_transcript_or_a_clone_elsewhere_names_it(judged, tmp_path):
     clone = write_files(tmp_path / "clone", {"CLAUDE.md": CLAUDE_MD, "docs/deploy.md": "Tag it."})
     study, _ = judged(old_client("old").ask("deploy").say(), Told("new", 1).ask("deploy").say(), notes=[clone])

@@ -22,6 +22,7 @@ TYPED = "<command-name>/tidy</command-name><command-args>the desk</command-args>
         (Chat().prompt("go", origin={"kind": "human"}), [True]),
         (Chat().prompt("go", promptSource="sdk"), [True]),
         (Chat().prompt("<teammate-message> is a tag", origin={"kind": "human"}), [True]),
+        (Chat().prompt("<ci-monitor-event>A check failed</ci-monitor-event>", origin={"kind": "human"}), [False]),
         (Chat().prompt("check the queue", **SCHEDULED), [False]),
         (Chat().prompt("go", origin={"kind": "a new kind"}), [False]),
         (Chat().prompt("<ci-monitor-event>A check failed.</ci-monitor-event>"), [False]),

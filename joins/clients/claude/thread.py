@@ -16,7 +16,7 @@ from frozen.events import (
     Rewind,
     Sender,
 )
-from joins.clients.authors import sender_by_text
+from joins.clients.authors import sender_of
 from joins.clients.claude import attachments
 from joins.clients.claude import text as wording
 from joins.clients.claude.calls import ClaudeCalls
@@ -100,7 +100,7 @@ class Thread:
         labelled = row.origin or row.turn_origin or row.prompt_source
         sender = _sender(row.origin, row.turn_origin, row.prompt_source) if labelled else None
         if (not row.is_meta or sender not in (None, "person")) and (typed := wording.as_prompt(text)):
-            sender = "client" if typed.own or text_of(row.plan_content) else sender or sender_by_text(text)
+            sender = "client" if typed.own or text_of(row.plan_content) else sender_of(text, sender)
             self._start_turn(
                 row, Prompt(*place_of(row, line), typed.text, row.version, False, typed.own, sender, typed.skill)
             )
@@ -206,7 +206,7 @@ class Thread:
             self._hook(attachment, place, owner)
         elif attachment.type == "queued_command":
             text = wording.typed(texts(attachment.prompt))
-            sender = _sender(attachment.origin, attachment.command_mode, None) or sender_by_text(text)
+            sender = sender_of(text, _sender(attachment.origin, attachment.command_mode, None))
             sender = sender or ("client" if attachment.is_meta or row.is_meta else None)
             self._restoring = False
             self._add_prompt(Prompt(*place, text, row.version, queued=True, sender=sender))
