@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 
@@ -120,6 +121,12 @@ def commit_unless_frozen(store: Store, writer: SnapshotWriter, summary: Summary,
     return name, True
 
 
+def _load_what_a_report_needs() -> None:
+    """Polars and numpy take about as long to load as the workers take to read a month of transcripts."""
+    for module in ("reports.estimates.compute", "reports.files"):
+        import_module(module)
+
+
 class _Freeze:
     """One freeze of logs, transcripts and notes."""
 
@@ -147,6 +154,8 @@ class _Freeze:
             rows_are_logged = bool(request.logs) and not self._catalogue and not request.choices.projects
             if rows_are_logged:
                 writer.add_rows(logged.firings)
+            if request.for_run and not self._earlier:
+                _load_what_a_report_needs()
             self._scanned = scanned = finish_scan()
         self._check_transcripts()
         summary = _summary(scanned.outlines)

@@ -144,13 +144,13 @@ _INTERPRETERS = {"bash": run_bash, "powershell": run_powershell, "cmd": run_cmd}
 # Most commands read nothing, and are let go without being parsed. `| tail -n 20` names no file.
 _WORDS = frozenset(
     {*READERS, *CONVERTERS, *ALIASES, "sed", "awk", "open", "read", "readfile", "readfilesync"}
-    | {"powershell", "pwsh", "cmd", "content", "gc", "readalltext", "readalllines", "readlines"}
+    | {"powershell", "pwsh", "content", "gc", "readalltext", "readalllines", "readlines"}
 )
 _WORD = re.compile(r"[a-z]+")
 _TRIMMING = re.compile(r"\| ?(?:head|tail)(?: -n)?(?: -?[0-9]+)? ?(?=$|[;&|)\n])")
 _OTHER_READ = re.compile(
     r"""<(?!<)|\bgit\b.{0,200}?\bshow\b|(?:grep|rg)\b.{0,80}?[ e](?:""|''|["']?[.^$][.*$]*["']?(?!\S))"""
-    r"""|\b[jy]q (?:-\w+ )*["']?\.["']? +[^\s|;&]|json\.tool +[^\s|;&]"""
+    r"""|\b[jy]q (?:-\w+ )*["']?\.["']? +[^\s|;&]|json\.tool +[^\s|;&]|\bcmd\b(?![/\\]\w\w)"""
 )
 
 
