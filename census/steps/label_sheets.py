@@ -78,7 +78,7 @@ def _rows_table(form: Form) -> Iterator[Sequence[str]]:
     question, kind = form.question, kind_of(form.question)
     columns = [name for name in question.sees if name != "catalogue" or len(form.catalogues) > 1]
     how = _HOW_TO_ANSWER.get(kind) or " / ".join((*question.answers, UNSURE))
-    asked = f"{question.text} ({how}) {criterion(question)}".rstrip()
+    asked = f"{question.text} ({how}) {criterion(question)}".rstrip().replace("\n", " ")
     yield ["id", *columns, *_ANSWER_COLUMNS[kind], "question"]
     for at, row in enumerate(form.rows):
         yield [row.row, *(_cell(form, at, name) for name in columns), *("" for _ in _ANSWER_COLUMNS[kind]), asked]

@@ -188,6 +188,7 @@ def _each_once(notes: Iterable[Note], admit: Callable[[Note], Note | None]) -> l
     """A note that several lines name costs them all. A link to a listed skill's own file is that skill.
 
     Any of the lines that name a linked file may be the one that says when to read it, so together they describe it.
+    Those of a second instruction file do not: it can come and go, which would look like an edit.
     """
     by_label: dict[str, Note] = {}
     for note in notes:
@@ -196,8 +197,8 @@ def _each_once(notes: Iterable[Note], admit: Callable[[Note], Note | None]) -> l
         label = SKILL_PREFIX + folders[-2] if is_skill_file else note.label
         if (first := by_label.setdefault(label, note)) is not note:
             about = f"{first.about}\n{note.about}"
-            says_more = first.kind == "link" and note.about not in first.about and len(about) <= _ALL_LINES
-            about = about if says_more and admit(note) else first.about
+            says_more = first.kind == "link" and note.origin == first.origin and note.about not in first.about
+            about = about if says_more and len(about) <= _ALL_LINES and admit(note) else first.about
             by_label[label] = replace(first, about=about, characters=first.characters + note.characters)
     return list({note.name: note for note in by_label.values()}.values())
 
