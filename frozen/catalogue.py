@@ -157,7 +157,7 @@ class NoteFacts(Record, frozen=True):
     current: bool = True
     """It was in force at the last prompt of some project."""
     other_loads: int = 0
-    """The turns that loaded it and are no rows, such as those of a slash command."""
+    """The turns that loaded it and are in no rate: a slash command's, or a row's whose outcome is unknown."""
     last_used: str = ""
     """The last day on which it was loaded or typed."""
     changes: tuple[NoteChange, ...] = ()

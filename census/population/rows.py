@@ -118,7 +118,9 @@ class _CatalogueNumbers(_NoteNumbers):
         population = state.population
         self._catalogues, self._zone = population.catalogues, state.protocol.zone
         self._changes = note_changes(population, read_fixes(state.files), sessions, self._zone)
-        self._latest, self._row_times = self._catalogues.latest, {row.time for row in population.firings}
+        self._latest = self._catalogues.latest
+        known = {row for row, outcome in state.outcomes.items() if not outcome.unknown}
+        self._counted_turns = {row.time for row in population.counted if row.id in known}
         self._by_notes: dict[tuple[int, ...], int] = {}
         self._by_catalogue: dict[InForce, int] = {}
 
@@ -150,6 +152,6 @@ class _CatalogueNumbers(_NoteNumbers):
             note.flaws,
             changes=self._changes.get(note.label, ()),
             current=note.label in self._catalogues.current,
-            other_loads=len(loads - self._row_times),
+            other_loads=len(loads - self._counted_turns),
             last_used="" if last is None else from_millis(last).astimezone(self._zone).date().isoformat(),
         )

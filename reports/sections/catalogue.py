@@ -261,7 +261,9 @@ class Catalogue(Subject):
             for number in commands | met
         ]
         columns = ("Skill", "Slash commands", "Needed, and seen because it had been typed")
-        return self.captioned(Table("skills-typed", columns, "prr", rows, named=True))
+        shown = 3 if self.is_judged else 2
+        rows = [row[:shown] for row in rows]
+        return self.captioned(Table("skills-typed", columns[:shown], "prr"[:shown], rows, named=True))
 
 
 def _endings(name: str) -> list[str]:
