@@ -107,13 +107,15 @@ _ENV_FILE = re.compile(
 _ENV_VALUE = re.compile(r"^[+ -]?(?:#\s?)?(?:export )?\w+ ?= ?(?P<value>[^\r\n]+)", re.MULTILINE)
 _ENV_APPENDED = re.compile(r"""\b\w{1,100}=(?P<value>[^\s"']{1,500})["']? *>>? *\S{0,200}\.env\b""")
 
-_LONG_WORD = re.compile(r"[A-Za-z0-9_-]{20,}")
-_HASH_OR_ID = re.compile(r"[0-9a-f-]+")
-_TOKEN = re.compile(r"[A-Za-z0-9_+/=.~:-]{20,}")
+_LONG_WORD = re.compile(r"[A-Za-z0-9_-]{12,}")
+_TOKEN = re.compile(r"[A-Za-z0-9_+/=.~:-]{12,}")
 _PIECE = re.compile(r"[A-Za-z0-9_-]+")
-_WORD = r"[A-Za-z0-9]{1,4}|[0-9]{1,14}|[A-Z]{1,15}|(?:[A-Z]?[a-z]{2,15}+){1,8}+[0-9]{0,4}"
+_SHORT_WORD = "As|At|By|Db|De|Id|If|In|Is|Ms|No|Of|On|Or|To|Up"
+_PART = rf"(?:[A-Z]{{2,5}}(?=[A-Z][a-z]{{3}}))?[A-Z]?[a-z]{{2,20}}+|{_SHORT_WORD}"
+_CAMEL_CASE = rf"(?:{_PART}){{1,12}}+[A-Z]{{0,5}}[0-9]{{0,4}}"
+_WORD = rf"[A-Za-z0-9]{{1,4}}|[0-9]{{1,14}}|[0-9]{{2}}T[0-9]{{2}}|[A-Z]{{1,15}}|{_CAMEL_CASE}"
 _WORDS = re.compile(rf"(?:(?:{_WORD})?(?:[_-]|\Z))++")
-"""Words and numbers, joined as in a file's or a branch's name."""
+"""Words and numbers, joined as in the name of a file, a branch or a function."""
 _GAP = re.compile(r"\[secret\]|(?:\[[secrt]{0,6})?\n{1,2}\[\d+ characters cut\]\n?(?:[secrt]{0,6}\])?")
 """A mask, or a cut, which may have gone through a mask."""
 
@@ -130,7 +132,7 @@ def masked_widely(text: str) -> str:
     """
 
     def in_pieces(token: re.Match[str]) -> str:
-        if all(map(_WORDS.fullmatch, _possible_keys(token[0]))):
+        if not _possible_keys(token[0]):
             return token[0]
         return _PIECE.sub(lambda piece: piece[0] if _WORDS.fullmatch(piece[0]) else MASK, token[0])
 
@@ -187,7 +189,8 @@ def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _possible_keys(text: str) -> list[str]:
-    return [word for word in _LONG_WORD.findall(text) if _has_a_digit(word) and not _HASH_OR_ID.fullmatch(word)]
+    """Hashes and UUIDs are among them, since many services' keys look just the same."""
+    return [word for word in _LONG_WORD.findall(text) if not _WORDS.fullmatch(word)]
 
 
 def _masked_by_scanner(text: str) -> str:

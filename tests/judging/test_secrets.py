@@ -101,6 +101,7 @@ SHAPED = [
     f"SG.{invented(22)}.{invented(43)}",
     "pypi-AgEIcHlwaS5vcmc" + invented(70),
     "gsk_" + invented(52),
+    "PMAT-" + invented(26, string.ascii_letters),
 ]
 
 
@@ -108,6 +109,11 @@ SHAPED = [
 def test_a_services_key_is_known_by_its_shape_alone(key):
     assert masked(f"try {key} now") == f"try {MASK} now"
     assert key[-12:] not in masked_widely(f"try {key} now")
+
+
+def test_a_key_that_looks_like_a_hash_is_known_by_its_services_name_and_a_commit_reaches_the_judge():
+    key, commit = f"virustotal={invented(64, HEX)}", f"Revert commit {invented(40, HEX)}"
+    assert [masked(key), masked_widely(key), masked(commit)] == [f"virustotal={MASK}", f"virustotal={MASK}", commit]
 
 
 def test_a_page_masks_a_key_of_no_known_service_in_all_its_pieces():
@@ -128,11 +134,11 @@ def test_a_key_counts_as_cut_short_only_at_the_end_of_the_text():
     "text",
     [
         "Reset the password form, since the password is wrong",
-        "Revert commit 9f2c41d7be0a4c3f8e5d6a7b1c2d3e4f5a6b7c8d",
         "Edit src/auth/TokenRefreshScheduler.ts and docs/2026-01-05-key-rotation-v2.md",
         "max_tokens=4096, SORT_KEY=name, key: user-cache-v2",
         "connect(password=password, token=os.environ['TOKEN'])",
         "password: str",
+        "getHostByName and TestSSHDockerSync failed at 2026-06-18T17:00",
         "API_KEY=$API_KEY TOKEN=${{ secrets.TOKEN }} DB_PASS=<yours>",
         "PRIVATE_KEY=~/.ssh/id_ed25519",
         "--- PASS: TestLogin (0.01s)",
