@@ -19,6 +19,7 @@ from frozen.catalogue import CHARACTERS_PER_TOKEN
 from frozen.events import Call, Compaction, Prompt
 from joins.acts import Act, acts_of
 from joins.clients.claude import CLIENT as CLAUDE_CODE
+from joins.shell.actions import A_SCRIPT
 from reports.wording import count, listed
 
 MOST_CONDITIONS = 3
@@ -35,7 +36,9 @@ _FEWEST_NEEDS = 2
 def conditions_met_by(act: Act) -> Iterator[str]:
     """The best of equals first. The hook sees only edits and commands, and a path outside the project is private."""
     if act.verb == "ran":
-        yield from dict.fromkeys((str(act), f"ran {act.subject.split()[0]}"))
+        yield str(act)
+        if " " in act.subject and act.subject != A_SCRIPT:
+            yield f"ran {act.subject.split()[0]}"
     elif act.verb == "edited" and not act.outside:
         *folders, name = act.subject.split("/")
         if act.extension:

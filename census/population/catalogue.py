@@ -79,8 +79,15 @@ class Catalogues:
         """By label, when a person ran each skill as a slash command."""
         self.loads: dict[str, set[int]] = {}
         """By label, when each turn began in which a note was loaded, whether or not that turn is a row."""
-        for event in (event for timeline in sessions.values() for event in timeline.events):
-            if type(event) is Prompt and event.skill and event.by_person and is_slash_command(event):
+        self.turn_began: dict[int, int] = {}
+        """For a prompt that came in the middle of a turn, by its time, when that turn began."""
+        began = 0
+        for event in (event for timeline in sessions.values() for event in timeline.events if type(event) is Prompt):
+            if event.queued:
+                self.turn_began[event.time] = began
+            else:
+                began = event.time
+            if event.skill and event.by_person and is_slash_command(event):
                 self.typed.setdefault(SKILL_PREFIX + event.skill, []).append(event.time)
         self.loaded_skills: dict[str, set[str]] = {}
         """By project, the names of the skills that the agent loaded by name."""

@@ -120,7 +120,8 @@ class _CatalogueNumbers(_NoteNumbers):
         self._changes = note_changes(population, read_fixes(state.files), sessions, self._zone)
         self._latest = self._catalogues.latest
         known = {row for row, outcome in state.outcomes.items() if not outcome.unknown}
-        self._counted_turns = {row.time for row in population.counted if row.id in known}
+        times = (row.time for row in population.counted if row.id in known)
+        self._counted_turns = {self._catalogues.turn_began.get(time, time) for time in times}
         self._by_notes: dict[tuple[int, ...], int] = {}
         self._by_catalogue: dict[InForce, int] = {}
 

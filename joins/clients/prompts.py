@@ -34,7 +34,8 @@ def kind_of_error(message: str) -> Unanswered:
 def _changed_something(event: Event) -> bool:
     from joins.acts import acts_of  # It loads the shell's parsers, which a freeze seldom needs.
 
-    return type(event) is Call and bool(event.ok) and any(acts_of(event, [event.cwd or "/"]))
+    acts = acts_of(event, ["/"]) if type(event) is Call and event.ok else ()
+    return any(not act.subject.startswith("tmp/") for act in acts)  # Output is often sent there to be read.
 
 
 class Conversation:

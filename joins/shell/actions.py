@@ -76,6 +76,8 @@ _WITH_A_SUBCOMMAND = _words(
     wrangler yarn
     """
 )
+_WITH_NO_SUBCOMMAND = _words("chmod cp jest ln mkdir mv pytest rm rmdir rsync scp ssh touch")
+"""Their first operand is a file or a host, even where it is a word such as `build` or `docs`."""
 _WITH_TWO_SUBCOMMANDS = _words("aws az gcloud gh glab")
 _GROUPS = {
     *((program, "run") for program in ("npm", "pnpm", "yarn", "bun", "mise")),
@@ -95,6 +97,8 @@ _RUNNERS = (
 """They run the command that follows them."""
 _ELSEWHERE = _words("ssh docker podman kubectl")
 """They can run a reader on another machine."""
+A_SCRIPT = "a script"
+"""What a skill's own script is called. Its name would show that the skill had been loaded."""
 _INLINE_CODE = "c e p E n eval print"
 _NAME = re.compile(r"\w[\w.+-]{0,39}")
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9:_-]{0,29}")
@@ -141,7 +145,7 @@ def _command_name(words: list[str]) -> str | None:
     if program in LAUNCHERS or not {"--help", "--version"}.isdisjoint(rest):
         return None  # What a launcher runs is a step of its own.
     if "/skills/" in words[0]:
-        return "a script"  # Its name would show that its skill had been loaded.
+        return A_SCRIPT
     for runner in _RUNNERS:
         if (program, *rest[: len(runner) - 1]) == runner:
             inner = _after_options(rest[len(runner) - 1 :])
@@ -152,7 +156,7 @@ def _command_name(words: list[str]) -> str | None:
         return None
     if program in (*POSIX_SHELLS, "perl") or (INTERPRETER.fullmatch(program) and program not in _WITH_A_SUBCOMMAND):
         return _interpreted(program, rest)
-    return _with_subcommands(program, rest)
+    return program if program in _WITH_NO_SUBCOMMAND else _with_subcommands(program, rest)
 
 
 def _after_options(words: list[str]) -> list[str]:
@@ -186,7 +190,7 @@ def _with_subcommands(program: str, words: list[str]) -> str | None:
     grouped = program in _WITH_TWO_SUBCOMMANDS or (program, *leading[:1]) in _GROUPS
     named = leading[: 2 if grouped else 1]
     is_known = grouped or program in _WITH_A_SUBCOMMAND
-    verbs = named if is_known else [word.partition("-")[0] for word in named]  # As in `tmux list-windows`.
+    verbs = [word.partition("-")[0] for word in named] if program == "tmux" else named  # As in `list-windows`.
     if not LOOKING_WORDS.isdisjoint(verbs) and (program, *named) not in _NOT_LOOKING:
         return None
     if program == "git" and not _changes_the_repository(operands):

@@ -8,8 +8,10 @@ from functools import partial
 import pytest
 
 from census import InputError, Stopped, Study
+from census.fixing.triggers import conditions_met_by
 from census.hooks import client_settings
 from census.hooks.trigger import meets
+from joins.acts import Act
 from joins.clients.claude.rerun import ClaudePrompt
 from tests.support.catalogues import Told
 from tests.support.claude import START
@@ -83,6 +85,8 @@ def test_a_program_stands_for_all_of_its_subcommands():
     acts = ("ran tracker", "ran tracker create", "ran trackers")
     assert [meets(act, "ran tracker") for act in acts] == [True, True, False]
     assert [meets(act, "ran tracker create") for act in acts] == [False, True, False]
+    conditions = [list(conditions_met_by(Act("ran", subject))) for subject in ("tracker create", "a script")]
+    assert conditions == [["ran tracker create", "ran tracker"], ["ran a script"]]
 
 
 def test_a_trigger_comes_before_the_edit_even_where_a_later_command_tells_more_turns(judged, session, shop):

@@ -51,6 +51,8 @@ def test_a_kept_file_holds_none_of_the_agents_words(tmp_path):
         (lambda chat: chat.say("Let me look.").shell("ls", error=True).prompt(ESCAPE), "interrupted"),
         (lambda chat: chat.shell("ls").shell("git fetch").prompt(ESCAPE), "interrupted"),
         (lambda chat: chat.shell("git commit").prompt(ESCAPE), None),
+        (lambda chat: chat.shell("sed -i s/a/b/ ../a.txt").prompt(ESCAPE), None),
+        (lambda chat: chat.shell("cat a.md > /tmp/a").prompt(ESCAPE), "interrupted"),
         (lambda chat: chat.shell("git commit", error=True).prompt(ESCAPE), "interrupted"),
         (
             lambda chat: chat.add("assistant", message={"content": "Yes.", "stop_reason": "end_turn"}).prompt(ESCAPE),

@@ -73,6 +73,7 @@ def test_no_tool_that_looks_is_an_act():
         ("gh pr create --title words; npm run lint -- src", ["ran gh pr create", "ran npm run lint"]),
         ("rm private; ssh host reboot; mytool hunter", ["ran rm", "ran ssh", "ran mytool"]),
         ("tracker create words; tracker send-hunter", ["ran tracker create", "ran tracker"]),
+        ("rm build; mkdir docs; ./deploy.sh docs-site", ["ran rm", "ran mkdir", "ran deploy.sh"]),
         ("uv run pytest tests/a.py; python3 -m ruff check .", ["ran pytest", "ran ruff check"]),
         ("python3 tools/private.py; /home/ann/bin/release.sh now", ["ran python", "ran release.sh"]),
         (".claude/skills/pdf/fill.sh form", ["ran a script"]),
