@@ -157,7 +157,9 @@ class NoteFacts(Record, frozen=True):
     current: bool = True
     """It was in force at the last prompt of some project."""
     other_loads: int = 0
-    """The turns that loaded it and are in no rate: a slash command's, or a row's whose outcome is unknown."""
+    """The turns that loaded it where no row shows that, as a slash command's, or one whose outcome is unknown."""
+    typed_in_prompts: int = 0
+    """How often a person named this skill inside a prompt, and the client loaded it."""
     last_used: str = ""
     """The last day on which it was loaded or typed."""
     changes: tuple[NoteChange, ...] = ()

@@ -34,7 +34,7 @@ def repair(history: NoteHistory, used: set[str]) -> Remedy | None:
         return None
     advice, edit = _MENDERS[flaw](history, used)
     edit = None if history.note.owner == "plugin" else edit
-    why = f"It was never properly offered: {FLAW_MEANS[flaw]}."
+    why = f"It is not offered as it should be: {FLAW_MEANS[flaw]}."
     return Remedy(history.note.label, "repair", why, advice, "none needed", edit, facts={"flaw": flaw})
 
 

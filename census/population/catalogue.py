@@ -79,16 +79,12 @@ class Catalogues:
         """By label, when a person ran each skill as a slash command."""
         self.loads: dict[str, set[int]] = {}
         """By label, when each turn began in which a note was loaded, whether or not that turn is a row."""
+        self.typed_in_prompts: dict[str, list[int]] = {}
+        """By label, when a person named each skill inside a prompt, as with Codex's `$name`, and so loaded it."""
         self.turn_began: dict[int, int] = {}
         """For a prompt that came in the middle of a turn, by its time, when that turn began."""
-        began = 0
-        for event in (event for timeline in sessions.values() for event in timeline.events if type(event) is Prompt):
-            if event.queued:
-                self.turn_began[event.time] = began
-            else:
-                began = event.time
-            if event.skill and event.by_person and is_slash_command(event):
-                self.typed.setdefault(SKILL_PREFIX + event.skill, []).append(event.time)
+        for timeline in sessions.values():
+            self._take_prompts(timeline)
         self.loaded_skills: dict[str, set[str]] = {}
         """By project, the names of the skills that the agent loaded by name."""
         by_project: dict[str, list[tuple[Timeline, Place]]] = {}
@@ -113,6 +109,18 @@ class Catalogues:
         self.lasted: dict[str, tuple[int, int]] = {}
         """The times of each session's first and last row."""
         self._last_used: dict[InForce, tuple[int, str]] = {}
+
+    def _take_prompts(self, timeline: Timeline) -> None:
+        began, is_command = 0, False
+        for event in timeline.events:
+            if type(event) is Prompt:
+                began, is_command = began if event.queued else event.time, is_slash_command(event)
+                if event.queued:
+                    self.turn_began[event.time] = began
+                if is_command and event.by_person:
+                    self.typed.setdefault(f"{SKILL_PREFIX}{event.skill}", []).append(event.time)
+            elif type(event) is Attached and event.typed and event.skill and not (is_command or event.subagent):
+                self.typed_in_prompts.setdefault(SKILL_PREFIX + event.skill, []).append(event.time)
 
     def fill(self, rows: Iterable[Firing]) -> list[Firing]:
         """The rows with their notes. A fork's copy of a prompt is dropped once its original is frozen too."""

@@ -119,9 +119,13 @@ class _CatalogueNumbers(_NoteNumbers):
         self._catalogues, self._zone = population.catalogues, state.protocol.zone
         self._changes = note_changes(population, read_fixes(state.files), sessions, self._zone)
         self._latest = self._catalogues.latest
-        known = {row for row, outcome in state.outcomes.items() if not outcome.unknown}
-        times = (row.time for row in population.counted if row.id in known)
-        self._counted_turns = {self._catalogues.turn_began.get(time, time) for time in times}
+        self._opened_in: dict[str, set[int]] = {}
+        """By label, when each turn began whose row has the note as opened."""
+        outcomes = state.outcomes
+        for row in (row for row in population.counted if row.id in outcomes):
+            began, notes = self._catalogues.turn_began.get(row.time, row.time), self._catalogues.of(row).notes
+            for at in outcomes[row.id].opened:
+                self._opened_in.setdefault(notes[at].label, set()).add(began)
         self._by_notes: dict[tuple[int, ...], int] = {}
         self._by_catalogue: dict[InForce, int] = {}
 
@@ -144,7 +148,8 @@ class _CatalogueNumbers(_NoteNumbers):
 
     def _facts(self, note: Note) -> NoteFacts:
         typed, loads = self._catalogues.typed.get(note.label, []), self._catalogues.loads.get(note.label, set())
-        last = max([*typed, *loads], default=None)
+        in_prompts = self._catalogues.typed_in_prompts.get(note.label, [])
+        last = max([*typed, *in_prompts, *loads], default=None)
         return NoteFacts(
             note.kind,
             ceil(note.characters / CHARACTERS_PER_TOKEN),
@@ -153,6 +158,7 @@ class _CatalogueNumbers(_NoteNumbers):
             note.flaws,
             changes=self._changes.get(note.label, ()),
             current=note.label in self._catalogues.current,
-            other_loads=len(loads - self._counted_turns),
+            other_loads=len(loads - self._opened_in.get(note.label, set())),
+            typed_in_prompts=len(in_prompts),
             last_used="" if last is None else from_millis(last).astimezone(self._zone).date().isoformat(),
         )

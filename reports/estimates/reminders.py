@@ -141,7 +141,7 @@ def _uses(tables: Tables) -> Iterator[NoteUse]:
         for at in chosen or ()
     }
     for number, facts in enumerate(tables.data.notes):
-        used = bool(counts[number] or facts.typed or facts.other_loads)
+        used = bool(counts[number] or facts.typed or facts.typed_in_prompts or facts.other_loads)
         is_idle = not (used or number in wanted or facts.flaws) and observed[number] >= SESSIONS_TO_CALL_UNUSED
         can_remove = facts.current and facts.owner in ("project", "user")
         yield NoteUse(
@@ -153,7 +153,7 @@ def _uses(tables: Tables) -> Iterator[NoteUse]:
             sessions=listed[number],
             loaded=counts[number].get("loaded", 0),
             other_loads=facts.other_loads,
-            typed=facts.typed,
+            typed=facts.typed + facts.typed_in_prompts,
             last_used=facts.last_used,
             used=used,
             removed=facts.offered and not facts.current,

@@ -32,7 +32,7 @@ class NoteUse(Part, frozen=True, kw_only=True):
     other_loads: int
     """The other turns that loaded it, such as those of a slash command."""
     typed: int
-    """How often a person ran it as a slash command."""
+    """How often a person ran it as a slash command, or named it in a prompt as with Codex's `$name`."""
     last_used: str
     """The last day on which it was loaded or typed. Empty where that is not known."""
     used: bool

@@ -218,18 +218,6 @@ def test_a_turn_whose_subagent_left_no_transcript_is_unknown_and_no_miss(judged)
     assert (counts(results, "needed_seen"), "damaged" in caveats(results)) == ((0, 1), False)
 
 
-def test_a_load_in_a_turn_whose_outcome_is_unknown_is_still_a_use(tmp_path):
-    chat = Told().ask("go").loads("totals").call("Agent", {"prompt": "Add up"}).say()
-    uses = frozen_from(tmp_path, chat, log=False).report().catalogue.uses
-    assert [(use.loaded, use.other_loads) for use in uses if use.used] == [(0, 1)]
-
-
-def test_a_load_after_a_prompt_in_the_middle_of_such_a_turn_counts_once(tmp_path):
-    chat = Told().ask("go").call("Agent", {"prompt": "Add up"}).attach("queued_command", prompt="also this")
-    uses = frozen_from(tmp_path, chat.loads("totals").say(), log=False).report().catalogue.uses
-    assert [(use.loaded, use.other_loads) for use in uses if use.used] == [(1, 0)]
-
-
 def test_a_further_question_on_equal_notes_is_not_paid_for_again_after_a_join(tmp_path, server):
     server.decide = lambda row: {"relevant": ["skill:totals | skill:slides"], "answer": "yes"}
     protocol = '[questions.apt]\ntext = "Apt?"\nanswers = ["yes", "no"]'

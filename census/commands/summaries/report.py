@@ -72,7 +72,7 @@ def answer(results: Results, names: Names | None = None, flag: str = "") -> None
     for sentence in filter(None, (told.headline, told.certainty, *told.details)):
         _line(sentence)
     if counted and counted.rows:
-        tables([replace(counted, rows=counted.rows[:_MOST_USES], notes=(), caption="The most used:")])
+        tables([replace(counted, rows=counted.rows[:_MOST_USES], notes=(), caption="By use:")])
     for title, lines in (("Could not be read as meant:", told.flaws), ("Not measured:", told.unmeasured)):
         if lines:
             say(f"\n{title}")
