@@ -25,7 +25,7 @@ from reports.sections.rows import sighting
 from reports.selection import EVERY_NOTE, Selection, all_of
 
 if TYPE_CHECKING:
-    from reports.estimates.tables import View
+    from reports.estimates.view import View
 
 _LONGEST_PROMPT = 1_200
 _LONGEST_REASON = 600

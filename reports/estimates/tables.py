@@ -5,12 +5,10 @@ anything is known: a catalogue's hundreds of notes have a line only where one wa
 columns are the words of `reports.selection`, and a fact that is not known is null.
 """
 
-import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, reduce
+from functools import cached_property
 from itertools import chain, combinations
-from operator import and_, or_
 
 import numpy as np
 import polars as pl
@@ -19,7 +17,7 @@ from msgspec.structs import replace
 from frozen.catalogue import NOTE_KINDS, SOURCE_OF
 from frozen.dataset import Dataset
 from frozen.design import ALL
-from frozen.errors import InputError, Stopped
+from frozen.errors import Stopped
 from frozen.outcomes import OUTCOMES, SET_ASIDE_BECAUSE
 from frozen.passes import (
     APPLIED,
@@ -36,9 +34,11 @@ from frozen.passes import (
     reported_pass,
 )
 from frozen.rules import RuleTurn
-from reports.measures import CATALOGUE, HOOK, NOT_READ_BEFORE, RULE_COUNTS, SAME_TURN, Measure, Requirement
+from reports.estimates.view import View
+from reports.estimates.words import with_needs_that_count, with_pair_words, with_words_from_pairs
+from reports.measures import CATALOGUE, HOOK, NOT_READ_BEFORE, SAME_TURN, Measure, Requirement
 from reports.results import Remark
-from reports.selection import EVERY_NOTE, RULE_WORDS, WORDS, Condition, Selection, all_of
+from reports.selection import all_of
 from reports.stats.counts import Bools, Counts, Ints
 
 UNEVEN_CUT = 0.05
@@ -46,7 +46,6 @@ UNEVEN_CUT = 0.05
 _MOST_UNSAID = 0.1
 _MOST_NOTES = 2**24
 """A pair's key is its row's number times this, plus the note's position in that row."""
-_RULE_WORDS = (*RULE_WORDS, "rules_sampled", "rules_absent")
 
 Positions = Iterable[Sequence[int] | None]
 """For each row, some of its notes by position, or None where they are not known."""
@@ -66,85 +65,6 @@ def _keys(positions: Positions) -> Ints:
 
 def _is_among(positions: Positions) -> pl.Expr:
     return pl.col("key").is_in(pl.Series(_keys(positions)).implode())
-
-
-@cache
-def _parsed(condition: str) -> tuple[pl.Expr, set[str]]:
-    """A condition as an expression, with the columns that it uses. Polars' and, or and not keep what is unknown."""
-
-    def translated(node: ast.expr) -> pl.Expr:
-        match node:
-            case ast.BoolOp(op=operator, values=parts):
-                return reduce(or_ if isinstance(operator, ast.Or) else and_, map(translated, parts))
-            case ast.UnaryOp(operand=part):
-                return ~translated(part)
-            case ast.Call(func=ast.Name(id="unknown"), args=[part]):
-                return translated(part).is_null()
-            case ast.Call(func=ast.Name(id="arm" | "experiment" as name), args=[ast.Constant(value=str(value))]):
-                return pl.col(name).eq_missing(value)
-            case ast.Call(args=[ast.Constant(value=str(question))]):
-                return pl.col(f"asked {question}")
-            case ast.Call(args=[ast.Constant(value=str(question)), ast.Constant(value=str(answer))]):
-                return pl.col(f"answer {question}") == answer
-        return pl.col(ast.unparse(node))
-
-    expression = translated(Condition(condition, (*WORDS, *_RULE_WORDS)).tree)
-    return expression, set(expression.meta.root_names())
-
-
-class View:
-    """The two tables under one set of verdicts."""
-
-    def __init__(self, rows: pl.DataFrame, pairs: pl.DataFrame) -> None:
-        self.rows, self.pairs = rows, pairs
-        self._selected: dict[tuple[str, str | None], pl.DataFrame] = {}
-        self._by_subject: dict[tuple[str, str], dict[tuple[object, ...], pl.DataFrame]] = {}
-
-    def of_rows(self, condition: str) -> pl.Series:
-        """For each row, whether the condition holds, or null where that is unknown."""
-        return self.rows.select(self._expression(condition)).to_series()
-
-    def of_pairs(self, condition: str) -> pl.Series:
-        """The same for each pair. A word that says nothing of one note, such as `human`, is said of its row."""
-        expression, of_the_row = self._expression(condition), _parsed(condition)[1].difference(self.pairs.columns)
-        borrowed = (self.rows[word].gather(self.pairs["row"]) for word in of_the_row)
-        return self.pairs.with_columns(*borrowed).select(expression).to_series()
-
-    def pairs_where(self, condition: str) -> pl.DataFrame:
-        return self.pairs.filter(self.of_pairs(condition))
-
-    def selected(self, selection: Selection) -> pl.DataFrame:
-        """What a selection names, in whichever window: each `row`, with the note or rule that it is `about`, if any.
-
-        A row has a line for each of its notes or rules that meets the condition.
-        """
-        where, kind = selection.where, "note" if selection.rule is None else "rule"
-        if (number := getattr(selection, kind)) is None:
-            return self._remembered(where, None)
-        if kind == "rule" and _parsed(where)[1].isdisjoint(RULE_WORDS):
-            where = all_of(where, RULE_COUNTS["not_followed"])
-        lines = self._remembered(where, kind)
-        if number == EVERY_NOTE:
-            return lines
-        if (where, kind) not in self._by_subject:
-            self._by_subject[where, kind] = lines.partition_by("about", as_dict=True)
-        return self._by_subject[where, kind].get((number,), lines.clear())
-
-    def _remembered(self, where: str, kind: str | None) -> pl.DataFrame:
-        """A page asks for the same few conditions in every window, and of hundreds of notes."""
-        if (where, kind) not in self._selected:
-            self._selected[where, kind] = (
-                self.pairs_where(where).select("row", about=pl.col(kind)).drop_nulls()
-                if kind
-                else self.rows.filter(self.of_rows(where)).select("row", about=pl.lit(None, pl.Int32))
-            )
-        return self._selected[where, kind]
-
-    def _expression(self, condition: str) -> pl.Expr:
-        expression, words = _parsed(condition)
-        if lacking := words.difference(self.rows.columns, self.pairs.columns):
-            raise InputError(f"No judge has answered a question called '{min(lacking).partition(' ')[2][:100]}'.")
-        return expression
 
 
 @dataclass(frozen=True, eq=False)
@@ -419,11 +339,11 @@ class Tables:
             chosen=_is_among(said.chosen), departed=self._departed(judgements[APPLIED])
         )
         if self.kind is CATALOGUE:
-            rows = _with_needs_that_count(rows, pairs)
+            rows = with_needs_that_count(rows, pairs)
         if variant:
             rows, pairs = self._varied(rows, pairs, variant)
-        pairs = _with_pair_words(rows, pairs)
-        rows = _with_words_from_pairs(rows, pairs, of_needs=self.kind is CATALOGUE)
+        pairs = with_pair_words(rows, pairs)
+        rows = with_words_from_pairs(rows, pairs, of_needs=self.kind is CATALOGUE)
         return self._with_rules(View(rows, pairs), judgements[RULES])
 
     def _departed(self, said: Judgement) -> pl.Expr:
@@ -502,10 +422,6 @@ class Tables:
         return View(rows, pl.concat([view.pairs, rules], how="diagonal"))
 
 
-_COUNTS = pl.col("chosen") & ~pl.any_horizontal("built_in", *SET_ASIDE_BECAUSE)
-"""The judge chose the note, and the agent could have missed it."""
-
-
 def _marks(verdict: Verdict, turn: RuleTurn, offered: Sequence[int | None]) -> Iterator[tuple[int | bool | None, ...]]:
     """One for each behaviour, however many rules ask for it: its number, and the columns that follow `rule`."""
     applied, broken, excused, failed = (
@@ -515,72 +431,3 @@ def _marks(verdict: Verdict, turn: RuleTurn, offered: Sequence[int | None]) -> I
     yield from ((rule, rule not in turn.absent, rule not in broken, False, False) for rule in sorted(applied))
     for rule in sorted((excused | failed).difference(applied, turn.absent)):
         yield rule, None, None, rule in excused, rule in failed
-
-
-def _with_needs_that_count(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
-    """A prompt that got no answer has no verdict, and one whose needs are all set aside needed nothing."""
-    answered, has_need = ~pl.col("unanswered"), pl.col("row").is_in(pairs.filter(_COUNTS)["row"].implode())
-    relevant = pl.when(answered).then(pl.col("relevant") & (has_need | ~pl.col("relevant_known")))
-    known = (pl.col(word) & answered for word in ("judged", "relevant_known", "needed_known"))
-    return rows.with_columns(*known, relevant=relevant, irrelevant=~relevant)
-
-
-def _with_pair_words(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
-    """A fact of a pair is null where its row does not show that kind of fact."""
-
-    def known(word: str, fact: pl.Expr) -> pl.Expr:
-        return pl.when(rows[f"{word}_known"].gather(pairs["row"])).then(fact)
-
-    chosen, built_in = pl.col("chosen"), pl.col("built_in")
-    reasons = {why: known("needed", chosen & pl.col(why) & ~built_in) for why in SET_ASIDE_BECAUSE}
-    relevant, opened, seen = (
-        known("relevant", _COUNTS),
-        known("opened", pl.col("opened")),
-        known("seen", pl.col("seen")),
-    )
-    return pairs.with_columns(
-        relevant=relevant,
-        irrelevant=~relevant,
-        needed=known("needed", _COUNTS),
-        unneeded=known("needed", ~chosen),
-        built_in_needed=known("needed", chosen & built_in),
-        set_aside=reduce(or_, reasons.values()),
-        **reasons,
-        opened=opened,
-        seen=seen,
-        named=known("named", pl.col("named")),
-        typed=pl.col("typed") & seen.fill_null(False),
-        relevant_opened=known("opened", known("relevant", _COUNTS & opened)),
-        relevant_seen=known("seen", known("relevant", _COUNTS & seen)),
-    ).drop("key", "chosen")
-
-
-def _with_words_from_pairs(rows: pl.DataFrame, pairs: pl.DataFrame, *, of_needs: bool) -> pl.DataFrame:
-    """With `of_needs`, `opened`, `seen` and `named` hold for a row if they hold for every note that it needed.
-
-    In a row that needed none, and in a hook's firing, they hold if they do for any note.
-    """
-
-    def some(fact: pl.Expr | str, *known: str) -> pl.Expr:
-        """Some pair of the row has this fact. It is null unless the row shows each kind of fact in `known`."""
-        holds = pl.col("row").is_in(pairs.filter(fact)["row"].implode())
-        return pl.when(*(f"{word}_known" for word in known)).then(holds) if known else holds
-
-    relevant, needed = pl.col("relevant"), pl.col("needed")
-    words = {
-        "relevant_opened": some("relevant_opened", "relevant", "opened"),
-        "relevant_seen": some("relevant_seen", "relevant", "seen"),
-        "needed": some(needed, "needed"),
-        "unneeded": ~some(relevant, "needed"),
-        "typed": some("typed"),
-        "shared": some("shared"),
-        "built_in": some("built_in"),
-        "departed": pl.when(some(pl.col("departed").is_not_null())).then(some("departed")),
-    }
-    words |= {word: some(word, "needed") for word in ("built_in_needed", "set_aside", *SET_ASIDE_BECAUSE)}
-    words |= {kind: some(needed & pl.col(kind), "needed", kind) for kind in NOTE_KINDS}
-    needs_any = some(relevant) & of_needs
-    for word in ("opened", "seen", "named"):
-        words[f"any_{word}"] = some(word, word)
-        words[word] = pl.when(needs_any).then(~some(relevant & ~pl.col(word), word)).otherwise(words[f"any_{word}"])
-    return rows.with_columns(**words)
