@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from frozen.events import Call, Event
-from joins.paths import WORKTREES_FOLDER, normalise
+from joins.paths import IN_A_WORKTREE, normalise
 from joins.shell.actions import CHANGING_WORDS, LOOKING_WORDS, actions
 from joins.tools import EDITORS, SUBAGENTS, words_in_name
 
-_IN_A_WORKTREE = re.compile(rf"{WORKTREES_FOLDER}/[^/]+(?=/)")
 _ABSOLUTE = re.compile(r"/|~|[A-Za-z]:/|\.\./")
 _EXTENSION = re.compile(r"(?<=[^/])\.[A-Za-z0-9]{1,10}\Z")
 
@@ -65,7 +64,7 @@ def _edits(call: Call, roots: Sequence[str]) -> Iterator[Act]:
 
 def _edited(path: str, roots: Sequence[str]) -> Act:
     """A worktree's copy of a file is the project's own."""
-    for spelling in (_IN_A_WORKTREE.sub("", path), path):
+    for spelling in (IN_A_WORKTREE.sub("", path), path):
         for root in roots:
             if spelling.startswith(folder := root.rstrip("/") + "/"):
                 return Act("edited", spelling.removeprefix(folder))

@@ -11,6 +11,8 @@ from urllib.parse import unquote
 
 WORKTREES_FOLDER = r"(?:/\.claude/worktrees|/\.worktrees|(?<=\w)(?:\.|__)worktrees)"
 """A pattern for what follows a project's folder in the path of the folder that holds its worktrees."""
+IN_A_WORKTREE = re.compile(rf"{WORKTREES_FOLDER}/[^/]+(?=/)")
+"""Without this part, the path of a worktree's file is that of the project's own copy."""
 _CACHED = 2**18
 _DRIVE = re.compile(r"[A-Za-z]:(?:/|\Z)")
 _FILE_URL = re.compile(r"file:(?://([^/]*))?(/.*)?", re.IGNORECASE | re.DOTALL)

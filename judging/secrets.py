@@ -132,7 +132,7 @@ def masked_widely(text: str) -> str:
     """
 
     def in_pieces(token: re.Match[str]) -> str:
-        if not _possible_keys(token[0]):
+        if not _may_hold_a_key(token[0]):
             return token[0]
         return _PIECE.sub(lambda piece: piece[0] if _WORDS.fullmatch(piece[0]) else MASK, token[0])
 
@@ -188,14 +188,14 @@ def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
             yield from (match.span("value") for match in matches)
 
 
-def _possible_keys(text: str) -> list[str]:
-    """Hashes and UUIDs are among them, since many services' keys look just the same."""
-    return [word for word in _LONG_WORD.findall(text) if not _WORDS.fullmatch(word)]
+def _may_hold_a_key(text: str) -> bool:
+    """A hash or a UUID may be one, since many services' keys look just the same."""
+    return not all(map(_WORDS.fullmatch, _LONG_WORD.findall(text)))
 
 
 def _masked_by_scanner(text: str) -> str:
     """The scanner is slow to load, so it sees only texts with a long word that could be a service's key."""
-    if _possible_keys(text):
+    if _may_hold_a_key(text):
         findings = _scanner().scan(text.encode(errors="replace"))
         found = {finding.secret for finding in findings if finding.visible}
         for secret in sorted(found, key=lambda secret: (-len(secret), secret)):

@@ -14,7 +14,7 @@ from frozen.outcomes import Route
 from joins.clients.claude.calls import shows_no_text, skill_called
 from joins.clients.lines import string
 from joins.clients.registry import CLIENTS_WORKTREE, SKILL_FOLDERS
-from joins.paths import WORKTREES_FOLDER, Glob, file_key, matches, normalise
+from joins.paths import IN_A_WORKTREE, Glob, file_key, matches, normalise
 from joins.shell.actions import actions
 from joins.shell.output import summarise
 from joins.shell.reads import command_reads
@@ -87,7 +87,6 @@ def _by_command(call: Call, command: str) -> Shown:
 
 
 _SKILL_FILE = re.compile(r"(?:^|/)([^/]+)/skill\.md$", re.IGNORECASE)
-_WORKTREE = re.compile(rf"{WORKTREES_FOLDER}/[^/]+(?=/)")
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -132,8 +131,8 @@ def is_file(note: str, path: str, *, ignore_case: bool = False) -> bool:
         if matches(name, path, ignore_case=ignore_case):
             return True
         if "worktrees/" in path or "worktrees" in name:
-            in_main = type(path)(_WORKTREE.sub("", path))
-            if matches(_WORKTREE.sub("", normalise(name)), in_main):
+            in_main = type(path)(IN_A_WORKTREE.sub("", path))
+            if matches(IN_A_WORKTREE.sub("", normalise(name)), in_main):
                 return True
             if (apart := CLIENTS_WORKTREE.match(path)) and matches(path[apart.start("name") :], normalise(name)):
                 return True

@@ -21,7 +21,6 @@ from joins.outcomes.rebuild import Naming, by_session, listed_skills
 from joins.paths import file_key, normalise
 from joins.reminders.projects import places
 from joins.sessions.timelines import Timeline, with_continuation
-from joins.tools import SUBAGENTS
 
 _POSITION = attrgetter("position")
 _MANY_LINES = 10
@@ -137,11 +136,7 @@ class _Turns:
         glimpses = read_events.glimpses()
         self._glimpses = [one for one in glimpses if any(catalogue.shown_as(one.target) for catalogue in catalogues)]
         self._glimpsed_context = read_events.context([(g.position, g) for g in self._glimpses if not g.subagent])
-        self._subagents = [
-            (at, event.subject)
-            for at, event in enumerate(timeline.events)
-            if type(event) is Call and event.tool in SUBAGENTS and event.ok and event.subject
-        ]
+        self._subagents = [(at, call.subject) for at, call in timeline.subagent_calls.items() if call.subject]
         self._by_people = [at for at, event in enumerate(timeline.events) if type(event) is Prompt and event.by_person]
 
     def _counts_at(self, read: ReadEvent) -> float:

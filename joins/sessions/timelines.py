@@ -203,12 +203,15 @@ class Timeline:
     """It was read under rules that keep compactions, rewinds and attached files, so what the model had is known."""
 
     @property
+    def subagent_calls(self) -> dict[int, Call]:
+        """By position, the calls that started a subagent."""
+        calls = ((at, event) for at, event in enumerate(self.events) if type(event) is Call)
+        return {at: call for at, call in calls if call.ok and call.tool in SUBAGENTS}
+
+    @property
     def untraced_subagents(self) -> list[int]:
         """The position of each call that started a subagent, where no subagent's rows were found."""
-        if any(span.subagents for span in self.spans):
-            return []
-        calls = ((at, event) for at, event in enumerate(self.events) if type(event) is Call)
-        return [at for at, call in calls if call.ok and call.tool in SUBAGENTS]
+        return [] if any(span.subagents for span in self.spans) else list(self.subagent_calls)
 
 
 def timelines(transcripts: Iterable[Transcript]) -> dict[str, Timeline]:
