@@ -1,9 +1,10 @@
 """Each session's events in order, from any number of files, with every copy counted once."""
 
+from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import merge
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from operator import itemgetter
 
 from msgspec.structs import astuple, replace
@@ -210,8 +211,18 @@ class Timeline:
 
     @property
     def untraced_subagents(self) -> list[int]:
-        """The position of each call that started a subagent, where no subagent's rows were found."""
-        return [] if any(span.subagents for span in self.spans) else list(self.subagent_calls)
+        """The position of each call that started a subagent, where no subagent's rows span any of the turn's rest."""
+        if not (calls := self.subagent_calls):
+            return []
+        spans = sorted((span.first, span.last) for span in self.spans if span.subagents)
+        latest_end = list(accumulate((last for _, last in spans), max, initial=-1))
+        untraced, begun = [], len(spans)
+        for at, event in reversed(list(enumerate(self.events))):
+            if type(event) is Prompt and not event.continues_turn:
+                begun = bisect_right(spans, event.time, key=itemgetter(0))
+            elif at in calls and latest_end[begun] < event.time:
+                untraced.append(at)
+        return untraced[::-1]
 
 
 def timelines(transcripts: Iterable[Transcript]) -> dict[str, Timeline]:

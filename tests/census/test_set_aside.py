@@ -58,7 +58,7 @@ def test_a_skill_is_not_missed_in_a_turn_that_started_the_subagent_of_its_name(j
     chat = Told()
     for subagent in ("totals", "reviewer"):
         chat.ask(f"totals by {subagent}").call("Agent", {"subagent_type": subagent, "prompt": "Add"}).say()
-    helper = Chat("helper", START + timedelta(seconds=2)).prompt("Add").say()
+    helper = Chat("helper", START + timedelta(seconds=2)).prompt("Add").wait(seconds=60).say()
     helper.rows = [row | {"sessionId": "s", "isSidechain": True} for row in helper.rows]
     study, results = judged(chat, helper)
     assert (reasons(study), counts(results, "needed_seen")) == ([["as_subagent"], []], (0, 1))
@@ -216,6 +216,15 @@ def test_a_turn_whose_subagent_left_no_transcript_is_unknown_and_no_miss(judged)
     study, results = judged(chat)
     assert [row.missed_notes for row in study.export()] == [None, ["skill:totals"]]
     assert (counts(results, "needed_seen"), "damaged" in caveats(results)) == ((0, 1), False)
+
+
+def test_such_a_turn_is_unknown_too_where_another_turns_subagent_left_one(judged):
+    chat = Told()
+    for number in ("one", "two"):
+        chat.ask(f"totals {number}").call("Agent", {"prompt": "Add up"}).say().wait(seconds=60)
+    helper = Chat("helper", START + timedelta(seconds=5)).prompt("Add up").say()
+    helper.rows = [row | {"sessionId": "s", "isSidechain": True} for row in helper.rows]
+    assert [row.missed_notes for row in judged(chat, helper)[0].export()] == [["skill:totals"], None]
 
 
 def test_a_further_question_on_equal_notes_is_not_paid_for_again_after_a_join(tmp_path, server):
