@@ -28,6 +28,8 @@ class JudgedPrompt(NamedTuple):
     """The labels of the notes in force at this prompt. Whether it needed any other note is not known."""
     needed: frozenset[str]
     sensitive: bool = False
+    equals: tuple[tuple[str, ...], ...] = ()
+    """Each need that any one of several notes would meet. The first of them stands for it in `needed`."""
 
 
 class Replayed(NamedTuple):

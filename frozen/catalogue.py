@@ -65,6 +65,8 @@ class Note(Record, frozen=True):
     """For a `duplicate`, the name of the skill that stands for both copies."""
     length: int = 0
     """The number of lines in `file`."""
+    in_passing: bool = False
+    """The instructions only mention this file, as an example perhaps, and nowhere send the reader to it."""
 
 
 class FileVersion(Record, frozen=True):
@@ -163,6 +165,7 @@ class NoteFacts(Record, frozen=True):
     last_used: str = ""
     """The last day on which it was loaded or typed."""
     changes: tuple[NoteChange, ...] = ()
+    in_passing: bool = False
 
 
 CataloguePart = Literal["skills", "instructions"]

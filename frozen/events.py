@@ -150,6 +150,8 @@ class Call(_Event, frozen=True, tag="call"):
     """Each Markdown file of which a search printed several lines, with their number."""
     not_there: bool = False
     """A Read failed because there was no such file."""
+    half_lost: bool = False
+    """A damaged line of its turn may be its missing result, or the missing call of this result."""
 
 
 class Mention(_Event, frozen=True, tag="mention"):

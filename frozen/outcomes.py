@@ -14,25 +14,30 @@ OUTCOMES = "joins/outcomes.jsonl"
 JOIN_RULES = 3
 """The version of the rules by which events become outcomes. Outcomes that were made under another are stale."""
 
-Unknown = Literal["no_transcript", "ends_before", "unrecognised", "no_subagent", "no_catalogue"]
+Unknown = Literal["no_transcript", "ends_before", "unrecognised", "no_subagent", "unlisted_skill", "no_catalogue"]
 
 UNKNOWN_BECAUSE: dict[Unknown, str] = {
     "no_transcript": "no transcript of the session",
     "ends_before": "the transcript ends before the firing",
-    "unrecognised": "the transcript's tool calls are in a form that this version cannot read",
+    "unrecognised": "a tool call that may have shown a note is damaged, or in a form that this version cannot read",
     "no_subagent": "the turn started a subagent, whose transcript is missing",
+    "unlisted_skill": "the agent had a skill that no known file holds, and that may have met the need",
     "no_catalogue": "no skill, memory entry or linked file is known to have been in force; supply them with --notes",
 }
 
-SetAside = Literal["did_not_exist", "dead_link", "searched", "written_by_agent", "as_subagent", "duplicate"]
-"""Why a note that was not seen cannot have been the agent's miss."""
+SetAside = Literal["did_not_exist", "dead_link", "searched", "written_by_agent", "automatic", "namesake", "duplicate"]
+"""Why a note cannot have been the agent's miss."""
+
+EVEN_IF_SEEN: frozenset[SetAside] = frozenset({"automatic", "namesake"})
+"""Such notes are never missed. Were they counted when they were seen, they would raise the rate."""
 
 SET_ASIDE_BECAUSE: dict[SetAside, str] = {
     "did_not_exist": "it had not been written yet",
     "dead_link": "the file was not there",
     "searched": "a search had printed a good part of it",
     "written_by_agent": "the agent itself had just written it",
-    "as_subagent": "the agent started the subagent of the same name",
+    "automatic": "the client loads it by itself, along with the files that it is for",
+    "namesake": "that session had the client's own skill of that name, and not yours",
     "duplicate": "it is a second copy of another skill, which is counted in its place",
 }
 
@@ -50,7 +55,7 @@ def horizon_name(horizon: Horizon) -> str:
     return horizon if isinstance(horizon, str) else f"{horizon:g}_minutes"
 
 
-Route = Literal["read", "shell", "skill", "mcp", "content", "mention", "typed", "attached"]
+Route = Literal["read", "shell", "skill", "mcp", "content", "mention", "typed", "attached", "subagent"]
 """How a note's text came before the model. The first four are calls of the agent's own, and so are opens."""
 
 OPENING_ROUTES: frozenset[Route] = frozenset({"read", "shell", "skill", "mcp"})
@@ -95,8 +100,10 @@ class Outcome(Record, frozen=True):
     """Those of `seen` that came only after the row's own turn."""
     shared: tuple[int, ...] = ()
     """In a catalogue study, those of `opened` that were loaded after more than one of a person's prompts in a turn."""
+    edited: tuple[int, ...] = ()
+    """In a catalogue study, those of `opened` that were read as files and changed in that same turn."""
     set_aside: dict[SetAside, tuple[int, ...]] = {}
-    """In a catalogue study, the notes that were not seen and cannot have been missed, needed or not."""
+    """In a catalogue study, the notes that cannot have been missed, needed or not."""
     unanswered: Literal["interrupted", "usage_limit", "api_error"] | None = None
     """In a catalogue study, why the prompt got no answer. Such a prompt can miss nothing, and is in no rate."""
 

@@ -230,6 +230,8 @@ HOOK = Kind(
 NEEDED, NEEDED_SEEN, NEEDED_NAMED, LOADED_UNNEEDED = "needed", "needed_seen", "needed_named", "loaded_unneeded"
 SEEN_UNTYPED, SEEN_IF_NAMED, SEEN_IF_UNNAMED = "needed_seen.untyped", "needed_seen.named", "needed_seen.unnamed"
 NAMING_DIFFERENCE, BUILT_IN_SEEN = "named_seen_difference", "built_in_seen"
+LOADED_TO_USE = "opened and not edited"
+"""An agent must read a file before it can change it, and that is no use of the note."""
 _KIND_LABELS: dict[NoteKind, str] = {"skill": "skills", "memory": "memory entries", "link": "linked files"}
 
 
@@ -260,8 +262,8 @@ CATALOGUE = Kind(
             replace(_seen(NEEDED_SEEN, "Needs that the agent saw", "needed"), weekly=True, main=True),
             Measure(
                 LOADED_UNNEEDED,
-                "Loads that were not needed",
-                "human and opened and not built_in",
+                "Loads for which the judge saw no need",
+                f"human and {LOADED_TO_USE} and not built_in",
                 "unneeded",
                 known="not shared",
                 of_pairs=True,
@@ -308,7 +310,7 @@ CATALOGUE = Kind(
         "named": "needed and named",
         "unnamed": "needed and not named",
         "loaded": "opened and not unknown(needed)",
-        "loaded_unneeded": "opened and unneeded and not shared",
+        "loaded_unneeded": f"{LOADED_TO_USE} and unneeded and not shared",
         "loaded_shared": "opened and shared and not unknown(needed)",
     },
 )

@@ -29,6 +29,7 @@ WORDS_FROM_OUTCOMES = (
     "relevant_seen",
     "typed",
     "shared",
+    "edited",
     "logged_read",
     "unanswered",
     "set_aside",

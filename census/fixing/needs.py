@@ -24,7 +24,10 @@ from reports.wording import listed
 
 
 class JudgedTurn(NamedTuple):
-    """One prompt with a verdict, at which the note was in force and could have been missed."""
+    """One prompt with a verdict, at which the note was in force and could have been missed.
+
+    A turn in which it would only have done as well as another note shows nothing for or against a remedy.
+    """
 
     prompt: JudgedPrompt
     event: Prompt
@@ -120,7 +123,7 @@ def _judged_turns(state: State, label: str) -> list[JudgedTurn]:
     number = labels.index(label)
     tables = Tables(Dataset.of(state.files, rows, state.outcomes, state.passes), every_pair_of=number)
     view = tables.view()
-    own = view.pairs_where("not unknown(needed) and not unknown(seen) and not set_aside").filter(note=number)
+    own = view.pairs_where("(needed or unneeded) and not unknown(seen)").filter(note=number)
     needs = dict(view.pairs_where("needed").drop_nulls("note").group_by("row").agg("note").iter_rows())
     population = state.population
     by_id = {row.id: row for row in population.firings}
@@ -147,7 +150,8 @@ def _judged_turns(state: State, label: str) -> list[JudgedTurn]:
         )
         outcome = tables.outcomes[at]
         had_it = any(
-            way.note == position and (way.seconds < 0 or position not in outcome.opened) for way in outcome.sightings
+            way.note == position and way.route != "subagent" and (way.seconds < 0 or position not in outcome.opened)
+            for way in outcome.sightings
         )
         acts = contexts[row.session][event.id].acts
         turns.append(JudgedTurn(prompt, event, acts, catalogue.notes[position], needed, seen, had_it))

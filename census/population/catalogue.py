@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from census.population.disk import FrozenDisk
 from census.population.privacy import PrivacyRules
 from census.protocol.keys import Protocol
-from frozen.catalogue import SKILL_PREFIX, Described, Note, Owner
-from frozen.events import Attached, Call, InstructionFile, Instructions, Listing, Prompt
+from frozen.catalogue import OWN_SKILL, SKILL_PREFIX, Described, Note, Owner
+from frozen.events import Attached, Call, InstructionFile, Instructions, ListedSkill, Listing, Prompt
 from frozen.firings import Firing
 from frozen.outcomes import SetAside
 from frozen.patterns import matcher
@@ -23,7 +23,7 @@ from joins.outcomes.rebuild import by_session
 from joins.reminders.existence import ALWAYS_LATER, Existence, Spell, absent_at
 from joins.reminders.in_force import InForce, OfferedNotes, PromptContext, RootInstructions, in_force, in_project, turns
 from joins.reminders.projects import UNKNOWN_PROJECT, Place, places
-from joins.reminders.skills import owner_by_path, with_copies_marked
+from joins.reminders.skills import owner_by_path, skill_note, with_copies_marked
 from joins.reminders.supplied import OnDisk
 from joins.sessions.timelines import Timeline
 from joins.tools import SKILL_LOADERS
@@ -85,15 +85,16 @@ class Catalogues:
         """For a prompt that came in the middle of a turn, by its time, when that turn began."""
         for timeline in sessions.values():
             self._take_prompts(timeline)
-        self.loaded_skills: dict[str, set[str]] = {}
-        """By project, the names of the skills that the agent loaded by name."""
+        self._loaded_skills: dict[str, set[str]] = {}
+        """By project, the names of the skills that the agent loaded by name, or that a person typed."""
         by_project: dict[str, list[tuple[Timeline, Place]]] = {}
         for session, timeline in sessions.items():
             place = self.places[session]
             by_project.setdefault(place.project, []).append((timeline, place))
             calls = (event for event in timeline.events if isinstance(event, Call) and event.tool in SKILL_LOADERS)
-            skills = self.loaded_skills.setdefault(place.project, set())
+            skills = self._loaded_skills.setdefault(place.project, set())
             skills.update(call.subject for call in calls if call.ok and call.subject)
+            skills.update(one.skill for one in timeline.events if type(one) is Attached and one.typed and one.skill)
         self._projects = {project: _ProjectSessions(own) for project, own in by_project.items()}
         self._is_excluded = matcher(protocol.catalogue.exclude, "catalogue.exclude")
         self._privacy = PrivacyRules(protocol.privacy)
@@ -141,7 +142,57 @@ class Catalogues:
 
     def absent(self, row: Firing) -> dict[int, SetAside]:
         """By their positions, the notes that were not there to be read when the prompt was typed."""
-        return {at: why for at, spells in self._absences[self.of(row)] if (why := absent_at(spells, row.time))}
+        catalogue = self.of(row)
+        absent = {at: why for at, spells in self._absences[catalogue] if (why := absent_at(spells, row.time))}
+        return absent | self._namesakes[catalogue]
+
+    def _is_built_in(self, note: Note) -> bool:
+        """A listing's order does not always tell, but then the description is one that the client is known to use."""
+        return note.owner == "client" or (note.label, note.about) in self._built_in_abouts
+
+    @cached_property
+    def _built_in_abouts(self) -> set[tuple[str, str]]:
+        notes = (note for catalogue in self._last_used for note in catalogue.notes)
+        return {(note.label, note.about) for note in notes if note.owner == "client" and note.about}
+
+    @cached_property
+    def _namesakes(self) -> dict[InForce, dict[int, SetAside]]:
+        """Where a skill of the client's stood under a name that is the user's in other sessions."""
+        return {
+            catalogue: {
+                at: "namesake"
+                for at, note in enumerate(catalogue.notes)
+                if self._is_built_in(note) and self.latest[note.label].owner != "client"
+            }
+            for catalogue in self._last_used
+        }
+
+    def unlisted_skills(self, row: Firing) -> frozenset[str]:
+        """Where files stand in for a listing: the project's loaded or typed skills that no file holds."""
+        catalogue = self.of(row)
+        return self._unlisted[catalogue.project] if "skills" in catalogue.supplied else frozenset()
+
+    @cached_property
+    def _unlisted(self) -> dict[str, frozenset[str]]:
+        """A supplied folder does not say which plugin it is, so `name` stands for a loaded `plugin:name` too."""
+        known: dict[str, set[str]] = {}
+        for catalogue in self._last_used:
+            labels = (*(note.label for note in catalogue.notes), *catalogue.left_out)
+            names = known.setdefault(catalogue.project, {OWN_SKILL})
+            names.update(label.removeprefix(SKILL_PREFIX) for label in labels)
+            client = self.clients[catalogue]
+            names.update(client.notes.built_in(()))
+            # A skill that only a person may run has a file, and is in no catalogue.
+            disk, others = self._disk.today(catalogue.project, client), self._loaded_skills.get(catalogue.project, ())
+            names.update(name for name in others if disk.file_of(skill_note(ListedSkill(name, ""))))
+        return {
+            project: frozenset(
+                skill
+                for skill in self._loaded_skills.get(project, ())
+                if names.isdisjoint((skill, skill.rpartition(":")[2]))
+            )
+            for project, names in known.items()
+        }
 
     def supplied_text(self, row: Firing, note: Note) -> str | None:
         """The note's text from the disk or from git, as it stood when the row's session began."""
@@ -175,10 +226,16 @@ class Catalogues:
     def latest(self) -> dict[str, Note]:
         """By label, each note as it was last in force, with what the last freeze found of its file.
 
+        A name that is the user's in some sessions and the client's in others stands for the user's skill.
         The notes that a flaw has always kept from the agent are here too, though no row holds them.
         """
         used = sorted(self._last_used, key=self._last_used.__getitem__)
-        last = {note.label: (catalogue, at) for catalogue in used for at, note in enumerate(catalogue.notes)}
+        last: dict[str, tuple[InForce, int]] = {}
+        for catalogue in used:
+            for at, note in enumerate(catalogue.notes):
+                held, place = last.setdefault(note.label, (catalogue, at))
+                if not self._is_built_in(note) or self._is_built_in(held.notes[place]):
+                    last[note.label] = catalogue, at
         notes = {label: self._today(catalogue, at) for label, (catalogue, at) in last.items()}
         for earlier in (note for catalogue in reversed(used) for note in catalogue.notes):
             if not (note := notes[earlier.label]).about and earlier.about:
@@ -206,6 +263,10 @@ class Catalogues:
         if disk.file_of(note):
             of_the_listing = tuple(flaw for flaw in note.flaws if flaw in ("name_only", "duplicate"))
             return self._with_file(replace(note, flaws=of_the_listing), disk)
+        if self._is_built_in(note):
+            return replace(note, owner="client")
+        if note.in_passing:
+            return note
         spells = next((spells for at, spells in self._absences[catalogue] if at == position), None)
         is_dead = spells and spells[-1].absent == absent_at(spells, self._last_used[catalogue][0]) == "dead_link"
         return replace(note, flaws=(*note.flaws, "dead_link")) if is_dead and "dead_link" not in note.flaws else note

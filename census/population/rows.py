@@ -156,6 +156,7 @@ class _CatalogueNumbers(_NoteNumbers):
             len(typed),
             note.owner,
             note.flaws,
+            in_passing=note.in_passing,
             changes=self._changes.get(note.label, ()),
             current=note.label in self._catalogues.current,
             other_loads=len(loads - self._opened_in.get(note.label, set())),

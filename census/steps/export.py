@@ -128,6 +128,8 @@ class Exported(Struct, frozen=True, gc=False):
     """In a catalogue study, why the prompt got no answer, if it got none."""
     departures: list[Departure] = []
     """In a catalogue study with evidence, the needed notes that a judge found the work to depart from."""
+    equal_notes: list[str] = []
+    """In a catalogue study, the other notes that would have met one of its needs."""
 
 
 class RowLookup:
@@ -216,6 +218,7 @@ class RowLookup:
             SeenNote(notes[sighting.note], sighting.route, sighting.seconds, sighting.subagent)
             for sighting in (traced.sightings if traced else ())
         ]
+        equals = {at for group in verdict.equals for at in group}.difference(verdict.notes or ()) if verdict else ()
         missed, aside = None, None
         if firing.prompt_event and verdict and traced and traced.seen is not None and verdict.notes is not None:
             aside = {notes[at]: why for at in verdict.notes if (why := traced.why_set_aside(at))}
@@ -254,6 +257,7 @@ class RowLookup:
             set_aside=aside,
             unanswered=outcome.unanswered if outcome else None,
             departures=departures,
+            equal_notes=[notes[at] for at in sorted(equals)],
         )
 
 

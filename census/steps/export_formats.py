@@ -53,7 +53,15 @@ def frame(rows: Iterable[Exported]) -> "pl.DataFrame":
     import polars as pl
 
     every = list(rows)
-    lists = ("relevant_notes", "opened_notes", "read_before", "seen_notes", "named_notes", "missed_notes")
+    lists = (
+        "relevant_notes",
+        "opened_notes",
+        "read_before",
+        "seen_notes",
+        "named_notes",
+        "missed_notes",
+        "equal_notes",
+    )
     flags = ("machine", "delivered", "relevant", "prompt_cut", "screening", "sensitive")
     sighting = pl.Struct({"note": pl.String, "route": pl.String, "seconds": pl.Int64, "subagent": pl.Boolean})
     types: dict[str, pl.DataType] = {

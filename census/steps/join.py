@@ -53,7 +53,13 @@ def _outcomes(state: State) -> Iterator[Outcome]:
     if state.of_catalogue:
         catalogues, hook = population.catalogues, (population.hook_firings, protocol.log.note_pattern)
         return prompt_outcomes(
-            rows, sessions, frozen_at, lambda row: catalogues.of(row).notes, catalogues.absent, *hook
+            rows,
+            sessions,
+            frozen_at,
+            lambda row: catalogues.of(row).notes,
+            catalogues.absent,
+            *hook,
+            catalogues.unlisted_skills,
         )
     return outcomes(
         rows, sessions, Rules(protocol.join.horizon, protocol.join.credit), frozen_at, population.logged_reads

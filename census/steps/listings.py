@@ -1,12 +1,12 @@
 """List what a study's agent was told of: each project's notes, and the written rules with the turns that broke them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from census.population.catalogue import Catalogues
 from census.population.state import State
-from frozen.catalogue import NOTE_KINDS, SKILL_PREFIX, CataloguePart, Described, NoteKind
+from frozen.catalogue import NOTE_KINDS, CataloguePart, Described, NoteKind
 from frozen.firings import Firing
 from frozen.passes import RULES, Pass
 from reports.names import Breach
@@ -33,7 +33,7 @@ class ProjectCatalogue:
     left_out: list[str]
     """The notes that `catalogue.exclude` or the protocol's `[privacy]` table keeps out of the catalogue."""
     unlisted_skills: list[str]
-    """Where `--notes` gave the skills: those that the agent loaded and that it lacks, such as a plugin's."""
+    """Where `--notes` gave the skills: those that were loaded or typed and that it lacks, such as a plugin's."""
 
 
 def projects(state: State) -> list[ProjectCatalogue]:
@@ -54,7 +54,6 @@ def _describe(project: str, rows: Sequence[Firing], catalogues: Catalogues) -> P
     left_out = sorted({label for catalogue in distinct for label in catalogue.left_out})
     unknown = Counter(source for row in rows for source in catalogues.of(row).unknown)
     supplied = Counter(source for row in rows for source in catalogues.of(row).supplied)
-    loaded = catalogues.loaded_skills.get(project, set()) if supplied["skills"] else set()
     return ProjectCatalogue(
         project=project,
         sessions=len({row.session for row in rows}),
@@ -64,14 +63,8 @@ def _describe(project: str, rows: Sequence[Firing], catalogues: Catalogues) -> P
         unknown=dict(unknown),
         supplied=dict(supplied),
         left_out=left_out,
-        unlisted_skills=_not_listed(loaded, [*kinds, *left_out]),
+        unlisted_skills=sorted(frozenset().union(*set(map(catalogues.unlisted_skills, rows)))),
     )
-
-
-def _not_listed(skills: Iterable[str], labels: Iterable[str]) -> list[str]:
-    """A supplied folder does not say which plugin it is, so `name` stands for a loaded `plugin:name` too."""
-    listed = {label.removeprefix(SKILL_PREFIX) for label in labels if label.startswith(SKILL_PREFIX)}
-    return sorted(skill for skill in skills if listed.isdisjoint((skill, skill.rpartition(":")[2])))
 
 
 @dataclass(frozen=True)

@@ -106,6 +106,7 @@ def card(row: Exported, zone: tzinfo, *, catalogue: bool) -> Card:
 
     def line(note: str) -> NoteLine:
         verdict = "" if row.relevant_notes is None else relevant if note in chosen else f"not {relevant}"
+        verdict = "would do as well" if note in row.equal_notes else verdict
         fate = ("named by the hook; " if note in named else "") + _fate(row, note)
         departed = next((one for one in row.departures if one.note == note), None)
         quotes = (_shortened(text, _LONGEST_REASON) for text in ((departed.says, departed.work) if departed else ()))

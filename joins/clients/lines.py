@@ -3,11 +3,12 @@
 import json
 import re
 import zlib
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from io import BufferedIOBase, BytesIO
 from itertools import chain, filterfalse
+from math import inf
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -16,7 +17,7 @@ from msgspec import Raw
 from msgspec.structs import force_setattr
 
 from frozen.errors import InputError
-from frozen.events import Call, Event
+from frozen.events import Call, Event, Prompt
 
 R = TypeVar("R")
 
@@ -31,6 +32,7 @@ _ROW_START = re.compile(r'\{\s*"(?:parentUuid|type|timestamp)"')
 _CALL = re.compile(
     '"(?:tool_use|tool.execution_start|function_call|custom_tool_call|local_shell_call|CommandExecution)"'
 )
+_LOSSES = ("torn line", "NUL run", "misshapen row")
 _UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _LENIENT = json.JSONDecoder(strict=False)
 
@@ -43,6 +45,8 @@ class Lines:
         self.damage: Counter[str] = Counter()
         self.lost_calls: list[int] = []
         """The lines that hold a tool call and could not be decoded."""
+        self.torn: list[int] = []
+        """The lines where some of the file is lost."""
         self.digest = blake3()
         self._file = file
 
@@ -59,6 +63,7 @@ class Lines:
             rest = self._file.readline(MAX_LINE + 1) if chunk and not chunk.endswith(b"\n") else b""
         except (EOFError, zlib.error):
             self.damage["torn line"] += 1
+            self.torn.append(before + 1)
             return []
         self.digest.update(chunk)
         self.digest.update(rest)
@@ -107,6 +112,7 @@ class RowDecoder(Generic[R]):
 
     def _salvage(self, line: bytes, number: int, lines: Lines) -> Iterator[R]:
         damage = lines.damage
+        losses = [damage[kind] for kind in _LOSSES]
         if b"\0" in line:
             damage["NUL run"] += 1
             line = line.replace(b"\0", b"")
@@ -123,6 +129,8 @@ class RowDecoder(Generic[R]):
                 f"{lines.name}, line {number}, is nested past the limit of {MAX_NESTING} levels. "
                 "Move that file out of the transcripts."
             ) from None
+        if losses != [damage[kind] for kind in _LOSSES]:
+            lines.torn.append(number)
         yield from (row for row in rows if row is not None)
 
     def _fit(self, value: dict[str, Any], text: str, number: int, lines: Lines) -> R | None:
@@ -144,12 +152,25 @@ class RowDecoder(Generic[R]):
 
 def with_lost_calls(events: list[Event], lines: Lines) -> list[Event]:
     """A call in a row that could not be decoded takes its session and time from the event before it."""
+    if lines.torn:
+        _mark_half_lost_calls(events, lines.torn)
     for line in lines.lost_calls if events else ():
         at = bisect_left(events, line, key=lambda event: event.line)
         before = events[max(at - 1, 0)]
         name = f"{before.id.partition('/lost/')[0]}/lost/{line}"
         events.insert(at, Call(name, before.session, before.time, line, "", unreadable=True))
     return events
+
+
+def _mark_half_lost_calls(events: list[Event], torn: list[int]) -> None:
+    starts = [event.line for event in events if type(event) is Prompt and not event.queued]
+    for call in events:
+        if type(call) is Call and (call.ok is None or call.unreadable):
+            turn = bisect_right(starts, call.line)
+            start, end = starts[turn - 1] if turn else 0, starts[turn] if turn < len(starts) else inf
+            first, last = (call.line, end) if call.ok is None else (start, call.line)
+            if bisect_left(torn, first) < bisect_right(torn, last):
+                amend(call, half_lost=True)
 
 
 def _objects(text: str, damage: Counter[str]) -> list[dict[str, Any]]:

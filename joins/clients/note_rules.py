@@ -82,6 +82,10 @@ class NoteRules:
         """For a file in `rules_folder`."""
         return True
 
+    def attaches(self, path: str, version: str) -> bool:
+        """Whether it is up to the client to load this file, which lies in the project or in the user's home."""
+        return False
+
     def settings(self, folder: Path) -> Settings:
         """From a project's `folder`, or from the client's home."""
         return Settings()

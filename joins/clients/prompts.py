@@ -81,6 +81,12 @@ class Conversation:
             if not any(map(_changed_something, self._events[start:])):
                 amend(prompt, unanswered=prompt.unanswered or reason)
 
+    def passed_over(self, prompts: Iterable[Prompt]) -> None:
+        """A new turn begins before the model has replied to these. Whatever the agent then does counts for that."""
+        for prompt in prompts:
+            if not prompt.command:
+                amend(prompt, unanswered=prompt.unanswered or "interrupted")
+
     def went_on(self) -> None:
         """The agent replied after all, as when the client tried again after an error."""
         self.is_stopped = False

@@ -4,23 +4,26 @@ A row can have thousands of notes and few of them are ever shown, so the search 
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter, itemgetter
+from typing import TypeVar
 from unicodedata import normalize
 
 from frozen.catalogue import OWN_SKILL, SKILL_PREFIX, Note
 from frozen.events import Call, Prompt
 from frozen.firings import Firing, identify
-from frozen.outcomes import OPENING_ROUTES, Outcome, SetAside
+from frozen.outcomes import EVEN_IF_SEEN, OPENING_ROUTES, Outcome, SetAside
 from joins.clients.registry import client_of, stores_hook_text
 from joins.outcomes.firings import sighting
 from joins.outcomes.opens import NoteIndex, SkillNames, Target, is_file, skill_named, spellings
 from joins.outcomes.placing import Anchors, Standing, place, whole_turn_starts, why_unknown
-from joins.outcomes.read_events import ReadEvent, ReadEvents
+from joins.outcomes.read_events import Glimpse, ReadEvent, ReadEvents
 from joins.outcomes.rebuild import Naming, by_session, listed_skills
 from joins.paths import file_key, normalise
-from joins.reminders.projects import places
+from joins.reminders.projects import is_within, places
 from joins.sessions.timelines import Timeline, with_continuation
+
+Positioned = TypeVar("Positioned", ReadEvent, Glimpse, tuple[int, Target | None])
 
 _POSITION = attrgetter("position")
 _MANY_LINES = 10
@@ -38,9 +41,23 @@ class _Catalogue:
         self._places = {note.name: own[note.copy_of or note.name] for note in in_force}
         self._index = NoteIndex(notes)
         self._skills = SkillNames({n.removeprefix(SKILL_PREFIX): None for n in notes if n.startswith(SKILL_PREFIX)})
+        self._links = {at: note for at, note in enumerate(in_force) if note.kind == "link"}
+        self._automatic: dict[str, dict[int, SetAside]] = {}
         self._by_file: dict[str, list[int]] = {}
         for at, note in enumerate(notes):
             self._by_file.setdefault(file_key(note), []).append(at)
+
+    def automatic(self, version: str, project: str) -> dict[int, SetAside]:
+        """The linked files that this version of a client loads by itself. A name may leave out the file's folder."""
+        if version not in self._automatic:
+            rules = client_of(version).notes
+            self._automatic[version] = {
+                at: "automatic"
+                for at, note in self._links.items()
+                if is_within(normalise(note.name, project), project) or note.name.startswith("~/")
+                if rules.attaches(note.name, version) or rules.attaches(normalise(note.file), version)
+            }
+        return self._automatic[version]
 
     def shown_as(self, target: Target) -> list[int]:
         return [self._places[note] for note in self._index.notes_of(target)]
@@ -64,10 +81,12 @@ def prompt_outcomes(
     absent_at: Callable[[Firing], Mapping[int, SetAside]],
     hook_firings: Sequence[Firing] = (),
     note_pattern: str | None = None,
+    unlisted_at: Callable[[Firing], Collection[str]] = lambda row: (),
 ) -> Iterator[Outcome]:
     """The horizon is the turn, which goes on when a notification wakes the agent.
 
     `absent_at` gives those of a row's notes that were not there to be read. `hook_firings` are from a hook's log.
+    `unlisted_at` gives the skills that the agent is known to have had, and that the row's catalogue lacks.
     """
     projects, logged, naming = places(sessions), by_session(hook_firings), Naming(note_pattern)
     grouped = by_session(rows)
@@ -98,7 +117,8 @@ def prompt_outcomes(
             hook_ran = any(start is not None and start <= row.time for start in since)
             names = named[session].get(row.prompt_event or "", ())
             by_hook = tuple(sorted({at for name in names for at in catalogue.named_as(name)})) if hook_ran else None
-            yield turns.outcome(row, catalogue, by_hook, standing, absent_at(row))
+            absent = {**catalogue.automatic(prompt.version if prompt else "", project.project), **absent_at(row)}
+            yield turns.outcome(row, catalogue, by_hook, standing, absent, unlisted_at(row))
 
 
 def _client(timeline: Timeline) -> str:
@@ -136,7 +156,12 @@ class _Turns:
         glimpses = read_events.glimpses()
         self._glimpses = [one for one in glimpses if any(catalogue.shown_as(one.target) for catalogue in catalogues)]
         self._glimpsed_context = read_events.context([(g.position, g) for g in self._glimpses if not g.subagent])
-        self._subagents = [(at, call.subject) for at, call in timeline.subagent_calls.items() if call.subject]
+        self._lost_context = read_events.context(read_events.lost_loads)
+        self._skill_loads = [read for read in read_events.all if read.route in ("skill", "typed")]
+        self._skills_context = read_events.context([(r.position, r.target) for r in self._skill_loads if r.stays])
+        # A skill that shares its name with a subagent mostly just starts it, so starting that does as well.
+        started = ((at, call.subject) for at, call in timeline.subagent_calls.items() if call.subject)
+        self._subagents = [ReadEvent(at, Target((), (name,)), "subagent") for at, name in started]
         self._by_people = [at for at, event in enumerate(timeline.events) if type(event) is Prompt and event.by_person]
 
     def _counts_at(self, read: ReadEvent) -> float:
@@ -164,6 +189,7 @@ class _Turns:
         named: tuple[int, ...] | None,
         standing: Standing,
         absent: Mapping[int, SetAside],
+        unlisted: Collection[str],
     ) -> Outcome:
         """To be called in the order of the prompts."""
         position, prompt = self.position(row), self.prompt(row)
@@ -174,17 +200,21 @@ class _Turns:
         turn_start, end = self._read_events.turn_start(position), self._starts[bisect_left(self._starts, position)]
         if bisect_left(self._untraced, position) < bisect_left(self._untraced, end):
             return Outcome(row.id, "no_subagent", named=named)
+        if unlisted and any(skill in unlisted for skill in self._skills_held(prompt, position, end)):
+            return Outcome(row.id, "unlisted_skill", named=named)
         in_turn = self._between(position - 1, end)
         opened = _first_of_each((read for read in in_turn if read.route in OPENING_ROUTES), catalogue)
         typed = [read for read in in_turn if read.route == "typed"]
         # A skill that the person typed met the need by itself, even if the agent then read its file too.
-        seen = _first_of_each([*self._already(prompt, position), *in_turn], catalogue) | opened
+        ways = [*self._already(prompt, position), *in_turn, *_within(self._subagents, position, end)]
+        seen = _first_of_each(ways, catalogue) | opened
         seen |= _first_of_each(typed, catalogue)
-        if self._in_doubt(position, end, catalogue, seen):
+        if self._in_doubt(prompt, position, end, catalogue, seen):
             return Outcome(row.id, "unrecognised", named=named)
-        aside: dict[int, SetAside] = dict.fromkeys(self._as_subagents(position, end, catalogue), "as_subagent")
-        aside |= {**absent, **dict(self._glimpsed(prompt, position, end, catalogue)), **catalogue.copies}
-        unseen = sorted(aside.keys() - seen.keys())
+        aside = {**absent, **dict(self._glimpsed(prompt, position, end, catalogue)), **catalogue.copies}
+        aside |= {at: why for at, why in absent.items() if why in EVEN_IF_SEEN}
+        aside = {at: why for at, why in aside.items() if at not in seen or why in EVEN_IF_SEEN}
+        as_files = {note for note, read in opened.items() if read.route != "skill"}
         return Outcome(
             row.id,
             opened=tuple(sorted(opened)),
@@ -195,26 +225,30 @@ class _Turns:
             damaged=standing.is_damaged(row),
             running=standing.running,
             shared=tuple(note for note in sorted(opened) if self._is_shared(opened[note], turn_start)),
-            set_aside={why: tuple(at for at in unseen if aside[at] == why) for why in {aside[at] for at in unseen}},
+            edited=tuple(sorted(self._written(position, end, catalogue) & as_files)),
+            set_aside={why: tuple(at for at in sorted(aside) if aside[at] == why) for why in set(aside.values())},
             unanswered=prompt.unanswered,
         )
 
-    def _as_subagents(self, start: int, end: int, catalogue: _Catalogue) -> Iterator[int]:
-        """The skills that share a name with a subagent of this turn. Such a skill mostly just starts that subagent."""
-        first, last = (bisect_left(self._subagents, edge, key=itemgetter(0)) for edge in (start, end))
-        for _, name in self._subagents[first:last]:
-            yield from catalogue.shown_as(Target((), (name,)))
+    def _skills_held(self, prompt: Prompt, start: int, end: int) -> Iterator[str]:
+        """Those that were loaded or typed by name, in this turn or still in view, whether or not they are notes."""
+        held = self._skills_context.before(self._read_events.answered_from(prompt, start))
+        for target in (*held, *(read.target for read in _within(self._skill_loads, start, end))):
+            yield from target.skills
 
     def _glimpsed(self, prompt: Prompt, start: int, end: int, catalogue: _Catalogue) -> Iterator[tuple[int, SetAside]]:
         """The notes that the agent wrote, or of which searches printed a good part, in this turn or still in view."""
         held = self._glimpsed_context.before(self._read_events.answered_from(prompt, start))
-        first, last = (bisect_left(self._glimpses, edge, key=_POSITION) for edge in (start, end))
-        for glimpse in (*held, *self._glimpses[first:last]):
+        for glimpse in (*held, *_within(self._glimpses, start, end)):
             for note in catalogue.shown_as(glimpse.target):
                 if glimpse.lines is None:
                     yield note, "written_by_agent"
                 elif glimpse.lines >= min(catalogue.lengths[note] / 2 or _MANY_LINES, 5 * _MANY_LINES):
                     yield note, "searched"
+
+    def _written(self, start: int, end: int, catalogue: _Catalogue) -> set[int]:
+        written = (glimpse for glimpse in _within(self._glimpses, start, end) if glimpse.lines is None)
+        return {note for glimpse in written for note in catalogue.shown_as(glimpse.target)}
 
     def _between(self, start: int, end: int) -> list[ReadEvent]:
         """The reads that count strictly between the events at these two positions."""
@@ -231,13 +265,19 @@ class _Turns:
         read_events = [self._by_entry[at, target] for target, at in held.items()]
         return [*sorted(read_events, key=_POSITION, reverse=True), *(read for read in earlier if read.subagent)]
 
-    def _in_doubt(self, start: int, end: int, catalogue: _Catalogue, seen: Mapping[int, ReadEvent]) -> bool:
-        doubts = self._read_events.doubts
-        first, last = (bisect_left(doubts, edge, key=lambda doubt: doubt[0]) for edge in (start, end))
+    def _in_doubt(self, prompt: Prompt, start: int, end: int, catalogue: _Catalogue, seen: Container[int]) -> bool:
+        doubts = _within(self._read_events.doubts, start, end)
+        earlier = self._lost_context.before(self._read_events.answered_from(prompt, start))
         return any(
             target is None or any(note not in seen for note in catalogue.shown_as(target))
-            for _, target in doubts[first:last]
+            for target in (*earlier, *(target for _, target in doubts))
         )
+
+
+def _within(items: Sequence[Positioned], start: int, end: int) -> Sequence[Positioned]:
+    """Those from position `start` up to `end`."""
+    first, last = (bisect_left(items, edge, key=itemgetter(0)) for edge in (start, end))
+    return items[first:last]
 
 
 def _first_of_each(read_events: Iterable[ReadEvent], catalogue: _Catalogue) -> dict[int, ReadEvent]:

@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from frozen.events import (
     Attached,
     Call,
@@ -135,6 +137,8 @@ class ReadEvents:
         self.all: list[ReadEvent] = []
         self.doubts: list[tuple[int, Target | None]] = []
         """Calls that may have shown a target, or, for None, anything."""
+        self.lost_loads: list[tuple[int, Target | None]] = []
+        """Those of them that lost a line. What they showed would have stayed in the main conversation."""
         self._turn_starts: list[int] = []
         self._changes: list[tuple[int, ContextChange]] = []
         self._compacted_at: dict[str, int] = {}
@@ -175,7 +179,7 @@ class ReadEvents:
 
     def _take(self, position: int, event: Event) -> None:
         if isinstance(event, Call):
-            self._call(position, event)
+            (self._half_lost_call if event.half_lost else self._call)(position, event)
         elif isinstance(event, Prompt):
             if not event.queued:
                 self._turn_starts.append(position)
@@ -215,6 +219,14 @@ class ReadEvents:
         self.doubts += ((position, self._target([path])) for path in shown.perhaps)
         if shown.anything:
             self.doubts.append((position, None))
+
+    def _half_lost_call(self, position: int, call: Call) -> None:
+        shown = shown_in(replace(call, ok=call.ok is not False))
+        targets: list[Target | None] = [None] if shown.anything else []
+        targets += (self._target([path]) for path in (*shown.paths, *shown.perhaps))
+        targets += [self._target((), shown.skill)] if shown.skill else []
+        self.doubts += ((position, target) for target in targets)
+        self.lost_loads += ((position, target) for target in targets if not call.subagent)
 
     def _searched_apart(self, pattern: Glob) -> str | None:
         """The folder that a pattern searches at any depth, unless that holds the session's own folder."""

@@ -7,6 +7,8 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+
 from frozen.catalogue import Note, Owner
 from frozen.events import InstructionFile
 from frozen.note_index import listed_notes
@@ -28,6 +30,21 @@ _PLACEHOLDER = re.compile(
     r"|%[Ymd]|\.\.\.|…|\[[^/]*\][^/]*\Z|(?:^|/)path/to/"
 )
 """What marks the pattern of a name, as in `logs/YYYY-MM-DD.md`, `adr/NNNN-title.md` or `specs/[feature].md`."""
+_NO_POINTER = re.compile(
+    r"\b(?:e\.g|ex\.|for (?:example|instance)|examples?:|such as|(?:file|name|doc)s? (?:like|named|called)"
+    r"|the \S+ repo(?:sitory)?\b|ignores|excludes"
+    r"|(?:creates?|generates?|touch|(?:writ|sav|output)\w* (?:\S+ ){0,5}(?:to|into|as))\W*\Z)",
+    re.IGNORECASE,
+)
+"""Before a path, these make it an example, a file of another project or one that is yet to be made."""
+_MADE_UP = re.compile(r"\[.*\]|(?:^|/)(?:my|your|foo)[-_./]")
+_SENDS_THE_READER = re.compile(
+    r"\b(?:read|see|check|follow|consult|review|load|open|use|refer to|look (?:at|in)|(?:is|are)(?: \w+ed)? in)\b",
+    re.IGNORECASE,
+)
+_IF_IT_EXISTS = re.compile(r"\b(?:if|when|where)(?: \S+){0,2} (?:exists?|present|available)\b", re.IGNORECASE)
+_END_OF_SENTENCE = re.compile(r"(?<!\be\.g)(?<!\bex)[.!?]\s|[。！？]| \| ")
+_LONGEST_SENTENCE = 300
 _URL = re.compile(r"[a-z][a-z0-9+.-]+:|//|www\.", re.IGNORECASE)
 
 
@@ -43,6 +60,30 @@ class Pointer(NamedTuple):
     """Its share of that line, which may hold other pointers."""
     source: str
     """The line of the file that holds the path, exactly as it is written."""
+    in_passing: bool
+    """Its sentence mentions the file, and does not send the reader there."""
+
+
+def _is_in_passing(path: str, line: str) -> bool:
+    """The last telling word before the path decides.
+
+    With none, a path with a folder points to a file, and so does a bare name that opens its sentence.
+    """
+    if not (found := re.search(rf"(?<![\w/.-]){re.escape(path)}", line)):
+        return False
+    at = found.start()
+    before = _END_OF_SENTENCE.split(line[max(at - _LONGEST_SENTENCE, 0) : at])[-1]
+    rest = _END_OF_SENTENCE.split(line[at : at + _LONGEST_SENTENCE], maxsplit=1)[0]
+    if _IF_IT_EXISTS.search(before + rest) or _MADE_UP.search(path):
+        return True
+    against, towards = _end_of_last(_NO_POINTER, before), _end_of_last(_SENDS_THE_READER, before)
+    if against or towards:
+        return against > towards
+    return not re.search(r"[/\\]", path) and any(map(str.isalpha, before))
+
+
+def _end_of_last(words: re.Pattern[str], text: str) -> int:
+    return max((word.end() for word in words.finditer(text)), default=0)
 
 
 class References(NamedTuple):
@@ -78,8 +119,8 @@ def references(text: str, *, follows_imports: bool = True) -> References:
             elif _IS_MARKDOWN.fullmatch(target) and not _URL.match(target) and not _PLACEHOLDER.search(target):
                 targets.setdefault(target, how != "prose")
         for path, link in targets.items():
-            source = _source(path, inlines, sources)
-            pointers.append(Pointer(path, link, line, heading, len(line) // len(targets), source))
+            source, in_passing = _source(path, inlines, sources), not link and _is_in_passing(path, line)
+            pointers.append(Pointer(path, link, line, heading, len(line) // len(targets), source, in_passing))
     return References(tuple(pointers), tuple(dict.fromkeys(imports)))
 
 
@@ -195,7 +236,9 @@ def linked_notes(
             if label not in loaded and label != normalise(file.path) and not is_kind:
                 about = f"{pointer.heading}: {pointer.line}" if pointer.heading else pointer.line
                 about = _around(about, pointer.target)
-                yield Note(name, "link", about, pointer.characters, label, file.path, owner, line=pointer.source)
+                note = Note(name, "link", about, pointer.characters, label, file.path, owner, line=pointer.source)
+                is_optional = label.startswith("~/") and file_key(label) in _KINDS_OF_FILE
+                yield replace(note, in_passing=pointer.in_passing or is_optional)
 
 
 def _names(pointer: Pointer, file: InstructionFile) -> tuple[str, str]:

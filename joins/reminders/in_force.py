@@ -199,7 +199,8 @@ def _each_once(notes: Iterable[Note], admit: Callable[[Note], Note | None]) -> l
             about = f"{first.about}\n{note.about}"
             says_more = first.kind == "link" and note.origin == first.origin and note.about not in first.about
             about = about if says_more and len(about) <= _ALL_LINES and admit(note) else first.about
-            by_label[label] = replace(first, about=about, characters=first.characters + note.characters)
+            characters, in_passing = first.characters + note.characters, first.in_passing and note.in_passing
+            by_label[label] = replace(first, about=about, characters=characters, in_passing=in_passing)
     return list({note.name: note for note in by_label.values()}.values())
 
 

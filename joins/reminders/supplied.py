@@ -310,7 +310,9 @@ class OnDisk:
         is_there = file.versions[-1].text is not None
         note = replace(note, file=source.on_disk(file) if is_there else "", length=file.length)
         if note.kind != "skill":
-            return replace(note, flaws=(*note.flaws, "dead_link")) if file.dead else note
+            was_deleted = file.versions[-1].since > 0
+            is_dead = file.dead and (was_deleted or not note.in_passing)
+            return replace(note, flaws=(*note.flaws, "dead_link")) if is_dead else note
         entry = source.entry(self._client, file, last_text(file))
         return replace(
             note,

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -129,7 +130,8 @@ def catalogue_results(tables: Tables) -> CatalogueResults:
 
 
 def _uses(tables: Tables) -> Iterator[NoteUse]:
-    counts, judge = counts_of_each(tables, {"loaded": "opened", "seen": "seen"}, ALL), tables.judgement.source
+    ways = {"loaded": measures.LOADED_TO_USE, "edited": "edited", "seen": "seen"}
+    counts, judge = counts_of_each(tables, ways, ALL), tables.judgement.source
     listed = _in_force(tables, tables.human)[1]
     # A session shows that a note went unused only if it was judged, and its transcript shows what was loaded.
     observed = _in_force(tables, tables.where(f"{_JUDGED} and not unknown(any_seen)"))[1]
@@ -137,12 +139,15 @@ def _uses(tables: Tables) -> Iterator[NoteUse]:
         row.notes[at]
         for source in tables.data.passes
         if source.definition.question.name == RELEVANCE and not source.definition.screening
-        for row, chosen in zip(tables.stored, tables.judgement_of(source).chosen, strict=True)
-        for at in chosen or ()
+        for row, verdict in zip(tables.stored, tables.judgement_of(source).verdicts, strict=True)
+        for at in (chain(verdict.notes or (), *verdict.equals) if verdict else ())
     }
     for number, facts in enumerate(tables.data.notes):
         used = bool(counts[number] or facts.typed or facts.typed_in_prompts or facts.other_loads)
-        is_idle = not (used or number in wanted or facts.flaws) and observed[number] >= SESSIONS_TO_CALL_UNUSED
+        matters = used or number in wanted or bool(facts.flaws)
+        if facts.in_passing and not matters:
+            continue
+        is_idle = not matters and observed[number] >= SESSIONS_TO_CALL_UNUSED
         can_remove = facts.current and facts.owner in ("project", "user")
         yield NoteUse(
             note=number,
@@ -152,7 +157,7 @@ def _uses(tables: Tables) -> Iterator[NoteUse]:
             tokens=facts.tokens,
             sessions=listed[number],
             loaded=counts[number].get("loaded", 0),
-            other_loads=facts.other_loads,
+            other_loads=facts.other_loads + counts[number].get("edited", 0),
             typed=facts.typed + facts.typed_in_prompts,
             last_used=facts.last_used,
             used=used,

@@ -109,6 +109,10 @@ class Judgement:
         """An imported label can say yes without saying which note."""
         return column(notes is not None for notes in self.chosen)
 
+    def equals(self) -> Iterator[Sequence[Sequence[int]]]:
+        """For each row, the groups of notes of which any one would have met a need."""
+        return (verdict.equals if verdict else () for verdict in self.verdicts)
+
 
 class Tables:
     """The rows that a report counts. A row's number is its place in `stored`, and in every array and table here."""
@@ -314,6 +318,7 @@ class Tables:
             seen=_is_among(outcome.seen for outcome in outcomes),
             named=_is_among(outcome.named for outcome in outcomes),
             shared=_is_among(outcome.shared for outcome in outcomes),
+            edited=_is_among(outcome.edited for outcome in outcomes),
             typed=_is_among([way.note for way in outcome.sightings if way.route == "typed"] for outcome in outcomes),
             built_in=pl.col("note").is_in([number for number, facts in numbered if facts.owner == "client"]),
             **{why: _is_among(each.set_aside.get(why) for each in outcomes) for why in SET_ASIDE_BECAUSE},
@@ -335,8 +340,12 @@ class Tables:
     def _view(self, judgements: dict[str, Judgement], variant: str) -> View:
         said = judgements[RELEVANCE]
         rows = self._rows.with_columns(**self._verdict_words(said), **self._answers(judgements))
+        chosen = _is_among(said.chosen)
         pairs = self._note_pairs.with_columns(
-            chosen=_is_among(said.chosen), departed=self._departed(judgements[APPLIED])
+            chosen=chosen,
+            would_do=_is_among(list(chain(*groups)) for groups in said.equals()),
+            named=pl.col("named") | (chosen & _is_among(self._named_by_an_equal(said))),
+            departed=self._departed(judgements[APPLIED]),
         )
         if self.kind is CATALOGUE:
             rows = with_needs_that_count(rows, pairs)
@@ -345,6 +354,11 @@ class Tables:
         pairs = with_pair_words(rows, pairs)
         rows = with_words_from_pairs(rows, pairs, of_needs=self.kind is CATALOGUE)
         return self._with_rules(View(rows, pairs), judgements[RULES])
+
+    def _named_by_an_equal(self, said: Judgement) -> Positions:
+        """A hook that names any of the notes which would meet a need has named that need."""
+        for groups, outcome in zip(said.equals(), self.outcomes, strict=True):
+            yield [at for group in groups if not set(group).isdisjoint(outcome.named or ()) for at in group]
 
     def _departed(self, said: Judgement) -> pl.Expr:
         """Whether the work departed from each pair's note. A rater's label tells that only of a row with one note.

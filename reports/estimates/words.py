@@ -37,7 +37,7 @@ def with_pair_words(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
         relevant=relevant,
         irrelevant=~relevant,
         needed=known("needed", _COUNTS),
-        unneeded=known("needed", ~chosen),
+        unneeded=known("needed", ~chosen & ~pl.col("would_do")),
         built_in_needed=known("needed", chosen & built_in),
         set_aside=reduce(or_, reasons.values()),
         **reasons,
@@ -47,7 +47,7 @@ def with_pair_words(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
         typed=pl.col("typed") & seen.fill_null(False),
         relevant_opened=known("opened", known("relevant", _COUNTS & opened)),
         relevant_seen=known("seen", known("relevant", _COUNTS & seen)),
-    ).drop("key", "chosen")
+    ).drop("key", "chosen", "would_do")
 
 
 def with_words_from_pairs(rows: pl.DataFrame, pairs: pl.DataFrame, *, of_needs: bool) -> pl.DataFrame:
@@ -69,6 +69,7 @@ def with_words_from_pairs(rows: pl.DataFrame, pairs: pl.DataFrame, *, of_needs: 
         "unneeded": ~some(relevant, "needed"),
         "typed": some("typed"),
         "shared": some("shared"),
+        "edited": some("edited"),
         "built_in": some("built_in"),
         "departed": pl.when(some(pl.col("departed").is_not_null())).then(some("departed")),
     }

@@ -87,7 +87,7 @@ class CatalogueResults(Part, frozen=True, kw_only=True):
     typed: list[TypedSkill]
     """The listed skills that a person ran as slash commands, the most often typed first."""
     uses: list[NoteUse] = []
-    """Every note, the most used first."""
+    """Every note, the most used first. A file that is only mentioned in passing, and was of no use, is left out."""
     unanswered: dict[str, int] = {}
     """The prompts that got no answer, by the reason. They can miss nothing, and are in no rate."""
     set_aside: dict[SetAside, int] = {}

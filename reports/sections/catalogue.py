@@ -91,9 +91,10 @@ class Catalogue(Subject):
         assert self.results.catalogue is not None
         return [self.say("followed", change) for change in self.results.catalogue.follow_ups if change.note == number]
 
-    def some_names(self, uses: Sequence[NoteUse]) -> str:
+    def some_names(self, uses: Sequence[NoteUse], before_a_file: str = "") -> str:
         more = [f"{len(uses) - _MOST_NAMED:,} more"] * (len(uses) > _MOST_NAMED)
-        return words.listed([*(self.short_name(use.note) for use in uses[:_MOST_NAMED]), *more])
+        names = (before_a_file * (use.kind == "link") + self.short_name(use.note) for use in uses[:_MOST_NAMED])
+        return words.listed([*names, *more])
 
     def fixes(self) -> list[Fix]:
         """Each missed note, and then each dead link that some prompt needed."""
@@ -216,7 +217,7 @@ class Catalogue(Subject):
                 self._name(use.note, self.short_name(use.note)),
                 words.KINDS[use.kind][0],
                 _OWNERS[use.owner],
-                linked_count(use.loaded, Selection("opened", note=use.note)),
+                linked_count(use.loaded, Selection(measures.LOADED_TO_USE, note=use.note)),
                 f"{use.other_loads:,}",
                 f"{use.typed:,}",
                 use.last_used or words.NONE,

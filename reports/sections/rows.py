@@ -32,6 +32,7 @@ _TERMS = {
     "not unneeded": "needed",
     "not irrelevant": "relevant",
     "not shared": "the only prompt of its turn",
+    "not edited": "not just to edit it",
     "any_opened": "something was opened",
     "any_seen": "something was seen",
     "in_force": "the rule was in force",
@@ -101,6 +102,7 @@ _ROUTES: dict[Route, str] = {
     "mention": "@-mentioned by the person",
     "typed": "typed as a skill by the person",
     "attached": "attached by the client",
+    "subagent": "run as the subagent of that name",
 }
 
 

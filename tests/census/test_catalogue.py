@@ -278,7 +278,7 @@ def test_nothing_from_a_supplied_folder_with_a_sensitive_path_enters_the_catalog
 
 
 def test_a_loaded_skill_that_the_supplied_notes_lack_is_reported(tmp_path, clone):
-    chat = old_client().ask("go").loads("office:totals").loads("office:slides").say()
+    chat = old_client().ask("go").loads("office:totals").say().ask("more").loads("office:slides").say()
     study = study_of(tmp_path, chat, notes=[clone])
     study.join()
     assert (study.catalogue()[0].unlisted_skills, study.export()[0].seen_notes) == (["office:slides"], ["skill:totals"])
@@ -317,6 +317,13 @@ def test_a_hook_that_suggests_a_skill_gets_its_recall_from_the_transcripts_alone
     chat = Told().ask("totals please").attach("hook_additional_context", content=["Use the totals skill."]).say()
     study = study_of(tmp_path, chat.ask("slides now").say(), catalogue=True)
     assert counts(results_of(study, server), "needed_named.skill") == (1, 2)
+
+
+def test_a_hook_that_names_an_equal_of_the_best_note_has_named_the_need(tmp_path, server):
+    server.decide = lambda row: {"relevant": ["skill:slides | skill:totals"]}
+    chat = Told().ask("go").attach("hook_additional_context", content=["Use the totals skill."]).say()
+    results = results_of(study_of(tmp_path, chat, catalogue=True), server)
+    assert (counts(results, "needed_named"), counts(results, "needed_seen.named")) == ((1, 1), (0, 1))
 
 
 def test_labels_on_every_row_replace_a_judge_that_missed_needs(tmp_path, server):

@@ -2,6 +2,7 @@
 
 from tests.support.catalogues import Told
 from tests.support.codex import Rollout
+from tests.support.reports import first_screen
 from tests.support.studies import frozen_from
 
 
@@ -9,6 +10,13 @@ def test_a_load_in_a_turn_whose_outcome_is_unknown_is_still_a_use(tmp_path):
     chat = Told().ask("go").loads("totals").call("Agent", {"prompt": "Add up"}).say()
     uses = frozen_from(tmp_path, chat, log=False).report().catalogue.uses
     assert [(use.loaded, use.other_loads) for use in uses if use.used] == [(0, 1)]
+
+
+def test_a_study_with_only_the_clients_own_skills_says_so(tmp_path):
+    chat = Told(skills={"code-review": "Review a diff."}, index=None, text=None).ask("go").say()
+    study = frozen_from(tmp_path, chat, log=False)
+    study.report()
+    assert "told of no skill, memory or file of yours" in first_screen(study)
 
 
 def test_a_load_after_a_prompt_in_the_middle_of_such_a_turn_counts_once(tmp_path):

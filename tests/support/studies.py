@@ -83,3 +83,8 @@ def contents(folder):
 def census(*arguments, cwd=None, **options):
     command = [sys.executable, "-m", "census", *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", timeout=300, check=False, **options)
+
+
+def reasons(study):
+    """For each row, why its needs were set aside."""
+    return [list((row.set_aside or {}).values()) for row in study.export()]

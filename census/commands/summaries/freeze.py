@@ -131,8 +131,9 @@ def _say_what_is_unknown(found: Sequence[ProjectCatalogue]) -> None:
     if unlisted := sorted({skill for project in found for skill in project.unlisted_skills}):
         names = ", ".join(unlisted[:_MOST_SKILLS_NAMED]) + " and others" * (len(unlisted) > _MOST_SKILLS_NAMED)
         warn(
-            f"the agent loaded {count(len(unlisted), 'skill')} that no known file holds, so no rate has: {names}. "
-            "Add your own and your plugins' skills with --notes ~/.claude --notes PLUGIN/skills"
+            f"the agent had {count(len(unlisted), 'skill')} that no known file holds: {names}. "
+            "Those turns count as neither seen nor missed. Add your own and your plugins' skills with "
+            "--notes ~/.claude --notes PLUGIN/skills"
         )
     if not unknown and all(project.without_notes == project.prompts for project in found):
         warn(

@@ -200,7 +200,8 @@ def judged_prompts(state: State, project: HookProject, indexes: Sequence[Sequenc
         verdict = reported.verdict(row.id, population.seals[row.id])
         if verdict and verdict.answer != UNSURE and verdict.notes is not None:
             needed = frozenset(catalogue.notes[position].label for position in verdict.notes)
-            known_of_it = offered(catalogue), needed, row.id in population.sensitive
+            equals = tuple(tuple(catalogue.notes[position].label for position in group) for group in verdict.equals)
+            known_of_it = offered(catalogue), needed, row.id in population.sensitive, equals
             prompts.append(JudgedPrompt(row.id, row.session, catalogue.project, row.prompt, *known_of_it))
     if not prompts:
         raise NotJudged(f"No prompt of {', '.join(sorted(chosen))} has a verdict yet. Run: census judge")

@@ -68,7 +68,13 @@ def replay(setting: HookSetting, judged: JudgedPrompts, prompts: Iterable[Judged
     for prompt in prompts:
         named = setting.named(prompt.text)
         labels = [label if (label := links[prompt.project].get(path)) in prompt.offered else None for path in named]
-        replayed.append(Replayed(prompt, named, labels, prompt.needed & held[prompt.project]))
+        wanted = prompt.needed & held[prompt.project]
+        for equals in (equals for equals in prompt.equals if not held[prompt.project].isdisjoint(equals)):
+            # The first of them that is named meets the need, and so changes places with the one that stands for it.
+            first = next((label for label in labels if label and label in equals), equals[0])
+            labels = [equals[0] if label == first else first if label == equals[0] else label for label in labels]
+            wanted |= {equals[0]}
+        replayed.append(Replayed(prompt, named, labels, wanted))
     return replayed
 
 

@@ -14,7 +14,7 @@ from joins.reminders.projects import folder_name
 
 _LONGEST_ENTRY, _LONGEST_FIRST_LINE = 1_536, 100
 _INDEX_LINES, _INDEX_BYTES = 200, 25_000
-_FIRST_WITH_AGENTS_MD = (2, 1, 277)
+_FIRST_TO_RECORD_ATTACHED_FILES, _FIRST_WITH_AGENTS_MD = (2, 1, 100), (2, 1, 277)
 _CUT_NOTICE = re.compile(r'^> WARNING: \S+ is (?:.*?\("(.*)"\))?.*\Z', re.MULTILINE)
 """What the client puts after an index that it cut. It quotes the first line that was dropped."""
 _FIRST_DASHES = re.compile(r"\A(---\s*\n.*?)---", re.DOTALL)
@@ -74,6 +74,11 @@ class ClaudeNotes(NoteRules):
     def always_loads(self, text: str) -> bool:
         """With `paths`, a rule or a skill waits until the agent touches such a file, and the transcript shows that."""
         return set(top_of(text).fields.get("paths", "").replace(",", " ").split()) <= {"**"}
+
+    def attaches(self, path: str, version: str) -> bool:
+        """A subfolder's CLAUDE.md comes with the first read beneath it, which older versions did not record."""
+        unrecorded = version_numbers(version) < _FIRST_TO_RECORD_ATTACHED_FILES and path.endswith("/CLAUDE.md")
+        return unrecorded or path == f"~/{self.folder}/CLAUDE.md" or f"/{self.rules_folder}/" in f"/{path}"
 
     def settings(self, folder: Path) -> Settings:
         files = [_json(folder / name) for name in ("settings.json", "settings.local.json")]

@@ -7,7 +7,7 @@ from joins.clients.authors import own_words
 
 HOOK_OPENS, HOOK_CLOSES = "<user-prompt-submit-hook>", "</user-prompt-submit-hook>"
 BLOCKED = "UserPromptSubmit operation blocked by hook"
-INTERRUPTED = "[Request interrupted by user"
+INTERRUPTED = ("[Request interrupted by user", "Operation stopped by hook")
 API_ERRORS = ("API Error", "Claude AI usage limit reached", "Credit balance is too low", "Prompt is too long")
 OWN_ANSWER = ("<local-command-stdout>", "<local-command-stderr>")
 """The client answered the command before this itself."""
@@ -19,7 +19,7 @@ _NOT_PROMPTS = (
     "<local-command-caveat>",
     "<bash-stdout>",
     "<bash-stderr>",
-    INTERRUPTED,
+    *INTERRUPTED,
     "Unknown slash command: ",
     "Unknown skill: ",
     "Unknown command: /",

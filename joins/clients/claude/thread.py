@@ -149,6 +149,8 @@ class Thread:
             last = (self._events[at] for at in reversed(range(held)))
             to = next((event.id for event in last if _in_main_thread(event)), None)
             self._events.append(Rewind(f"{prompt.id}/rewind", prompt.session, prompt.time, prompt.line, to))
+        elif not (prompt.command or prompt.resumes_work):
+            self.conversation.passed_over(self.unanswered)
         amend(prompt, branch=text_of(row.git_branch))
         self._turn_starts_at = len(self._events)
         self._calls.new_turn()

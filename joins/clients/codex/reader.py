@@ -172,6 +172,7 @@ class _Reader:
             return
         if not queued:
             self._turns.append(len(self.events))
+            self._conversation.passed_over(filter(None, [self._unanswered]))
         version = CLIENT.version(self.meta.cli_version)
         # The threads that Codex starts for a review or an approval may name no parent, but no person prompts them.
         is_helper = isinstance(self.meta.source, dict) and "subagent" in self.meta.source

@@ -55,6 +55,17 @@ def test_the_present_setting_is_scored_on_its_own_projects_prompts(project, stud
     assert (len(server.requests), contents(project.folder)) == (asked, before)
 
 
+def test_naming_a_note_that_does_as_well_as_the_best_one_meets_the_need(project, server, tmp_path):
+    memory = {"path": "/u/projects/-work/memory/MEMORY.md", "type": "AutoMem", "content": INDEX}
+    prompt = next(prompt for prompt, needs in NEEDS.items() if needs == ["invoices.md"])
+    server.decide = lambda row: {"relevant": ["travel.md | invoices.md"]}
+    chat = Chat().prompt(prompt).attach("instructions", files=[memory]).say()
+    study = frozen_from(tmp_path, chat, log=False, catalogue=True)
+    study.judge(remote(server))
+    got = project.command("replay", "--study", study.path, "--json")
+    assert (fraction(got["precision"]), fraction(got["recall"]), got["missed"]) == ((1, 1), (1, 1), {})
+
+
 def test_a_reworded_copy_of_the_index_shows_the_prompts_gained_and_lost(project, study, tmp_path):
     draft = tmp_path / "draft.md"
     draft.write_text("- [Travel tickets](travel.md): trains, planes\n- [Okapi](new.md)\n- [Wages](private/payroll.md)")

@@ -90,3 +90,49 @@ def test_codex_imports_nothing_so_a_path_after_an_at_sign_is_a_link():
 def test_a_path_in_the_users_own_file_is_matched_anywhere_and_shown_as_beside_that_file():
     (note,) = linked("Read docs/a.md", "/home/u/.claude/CLAUDE.md", "user")
     assert (note.name, note.label) == ("docs/a.md", "/home/u/.claude/docs/a.md")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Before a deploy, read docs/a.md.",
+        "Before you write or create tests, see `a.md`.",
+        "Name plans well, e.g. by date. The steps are listed in a.md",
+        "For example, [the guide](a.md).",
+        "- `a.md`: how to deploy",
+        "| Saving a file | `a.md` |\n|---|---|",
+        "In this repository, the conventions live at docs/a.md.",
+        "Write tests as described in docs/a.md.",
+        "Guide to writing tests: docs/a.md",
+        "- Creating a release: `docs/a.md`",
+        "Repository layout: docs/a.md",
+        "Output format is specified by docs/a.md",
+        "Antes de desplegar, lee docs/a.md.",
+    ],
+)
+def test_a_sentence_that_sends_the_reader_to_a_file(text):
+    assert [note.in_passing for note in linked(text)] == [False]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use one file for each plan (e.g. docs/a.md).",
+        "Details move to topic files such as `notes/a.md`.",
+        "Read the issue, and write the plan to docs/a.md.",
+        "Read docs/a.md first, if it exists.",
+        "If present, follow docs/a.md.",
+        "The method is in the benchmarks repo, `runs/a.md`.",
+        "Then comes ~/.claude/CLAUDE.md.",
+        "Create `.claude/commands/a.md`:",
+        "**Flat file**: `posts/my-post.mdx`",
+        "Series live in `series/[slug]/index.mdx`.",
+        "Each interview ends as a.md",
+    ],
+)
+def test_a_sentence_that_mentions_a_file_in_passing(text):
+    assert [note.in_passing for note in linked(text)] == [True]
+
+
+def test_a_name_inside_a_longer_one_is_not_taken_for_it():
+    assert [note.in_passing for note in linked("Skip old-plan.md. Read plan.md first.")] == [True, False]
