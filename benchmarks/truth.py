@@ -13,15 +13,17 @@ Claude Code and Codex are read.
 import json
 import sys
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.sessions import Line, read_sessions, without_loads
 from census import Exported, Study
 from census.population.state import State
+from frozen.outcomes import Outcome
 
 INSTRUCTIONS = """\
 Below is one whole session of a person with a coding agent. TOLD is what the agent was told of: its skills, each with a
@@ -59,18 +61,30 @@ def ask(study: Path, transcripts: Path, folder: Path, *, blind: bool = False) ->
     """A reader who sees that a note was loaded tends to call it needed. A `blind` one is not shown that."""
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     by_session: dict[str, list[Exported]] = {}
-    sessions = read_sessions(transcripts)
-    for row in sorted(Study(study).rows(), key=lambda row: row.time):
+    sessions, opened = read_sessions(transcripts), Study(study)
+    from_files = _described_by_files(opened.state())
+    for row in sorted(opened.rows(), key=lambda row: row.time):
         if row.notes and row.session in sessions:
             by_session.setdefault(row.session, []).append(row)
     for session, rows in by_session.items():
         notes = sorted({note for row in rows for note in row.notes})
         lines = list(without_loads(sessions[session], notes)) if blind else sessions[session]
         answers = WITHOUT_LOADS if blind else WITH_LOADS
-        parts = (INSTRUCTIONS, answers, f"NOTES: {json.dumps(notes)}", *_marked(lines, rows))
+        told = (f"TOLD: {label}: {about}" for label, about in from_files.get(session, {}).items())
+        parts = (INSTRUCTIONS, answers, f"NOTES: {json.dumps(notes)}", *told, *_marked(lines, rows))
         (folder / f"{session}.request.txt").write_text("\n".join(parts), encoding="utf-8")
     times = {session: [row.time for row in rows] for session, rows in by_session.items()}
     (folder / "prompts.json").write_text(json.dumps(times), encoding="utf-8")
+
+
+def _described_by_files(state: State) -> dict[str, dict[str, str]]:
+    """By session, the descriptions that its agent was given and that its transcript does not hold."""
+    described: dict[str, dict[str, str]] = {}
+    for row in state.population.firings:
+        catalogue = state.population.catalogues.of(row)
+        abouts = {note.label: note.about for note in catalogue.notes if note.label in catalogue.from_files}
+        described.setdefault(row.session, {}).update(abouts)
+    return described
 
 
 def _marked(lines: Sequence[Line], rows: Sequence[Exported]) -> Iterator[str]:
@@ -126,14 +140,21 @@ def _built_in(state: State) -> set[str]:
     return {label for label, note in state.population.catalogues.latest.items() if note.owner == "client"}
 
 
+def _needs_that_count(outcome: Outcome, row: Exported, needs: Iterable[Need]) -> list[Need]:
+    """A session does not show which notes were written later, or are the client's to load. The project's files do."""
+    aside = outcome.set_aside
+    out_of_reach = {row.notes[at] for why in ("did_not_exist", "dead_link", "automatic") for at in aside.get(why, ())}
+    return [need.settled(row) for need in needs if not need.notes <= out_of_reach]
+
+
 def score(study: Path, folder: Path) -> None:
     """As in the headline, a prompt with no answer is left out, and so is a need that a client's own skill meets."""
     opened, reference = Study(study), read_reference(folder)
     state, tally, reported, true = opened.state(), Counter[str](), Counter[str](), Counter[str]()
-    built_in = _built_in(state)
+    built_in, outcomes = _built_in(state), state.outcomes
     rows = _scored_rows(opened, reference)
     for row in rows:
-        every = [need.settled(row) for need in reference[row.session, row.time]]
+        every = _needs_that_count(outcomes[row.id], row, reference[row.session, row.time])
         needs = [need for need in every if need.answer != "excused" and need.notes.isdisjoint(built_in)]
         chosen = set(row.relevant_notes or ()) - built_in - set(row.set_aside or ())
         for note in row.missed_notes or ():
@@ -157,24 +178,38 @@ def score(study: Path, folder: Path) -> None:
     print(f"Rate seen, by the reference: {_share(tally['truly_seen'], tally['needs'])}")
     print(f"Most missed: {reported.most_common(3)}\nMost missed, by the reference: {true.most_common(3)}")
     print(f"Dollars for 100 prompts: {100 * sum(model.cost or 0 for model in usage) / len(rows):.2f}")
+    _score_loads(state, rows, reference)
     _score_before(state, rows)
 
 
 def compare(study: Path, folder: Path, second_folder: Path) -> None:
     """Score a second reading of the whole sessions as if it were the judge."""
     opened, readings = Study(study), (read_reference(folder), read_reference(second_folder))
-    built_in, tally = _built_in(opened.state()), Counter[str]()
+    state, tally = opened.state(), Counter[str]()
+    built_in, outcomes = _built_in(state), state.outcomes
     for row in _scored_rows(opened, readings[0].keys() & readings[1].keys()):
-        first, second = (
-            [need.settled(row) for need in reading[row.session, row.time] if need.notes.isdisjoint(built_in)]
-            for reading in readings
-        )
+        both = (_needs_that_count(outcomes[row.id], row, reading[row.session, row.time]) for reading in readings)
+        first, second = ([need for need in needs if need.notes.isdisjoint(built_in)] for needs in both)
         for need in (need for need in second if need.answer == "missed"):
             tally.update(misses=1, real=any(one.notes & need.notes and one.answer == "missed" for one in first))
         for need in (need for need in first if need.answer != "excused"):
             tally.update(needs=1, found=any(one.notes & need.notes for one in second))
     print(f"Its misses that are real: {_share(tally['real'], tally['misses'])}")
     print(f"True needs found: {_share(tally['found'], tally['needs'])}")
+
+
+def _score_loads(state: State, rows: Sequence[Exported], reference: Mapping[tuple[str, str], list[Need]]) -> None:
+    judged, tally = state.reported(), Counter[str]()
+    built_in, outcomes = _built_in(state), state.outcomes
+    for row in rows:
+        verdict = judged.verdict(row.id, state.population.seals[row.id])
+        if verdict is None:
+            continue
+        outcome = outcomes[row.id]
+        allowed = [*outcome.shared, *outcome.edited, *chain(*verdict.needs)]
+        for note in set(row.opened_notes or ()) - built_in - {row.notes[at] for at in allowed}:
+            tally.update(loads=1, real=not any(note in need.notes for need in reference[row.session, row.time]))
+    print(f"Loads with no reported need that the reference finds needless too: {_share(tally['real'], tally['loads'])}")
 
 
 def _score_before(state: State, rows: Sequence[Exported]) -> None:
