@@ -82,7 +82,8 @@ class SuppliedFile(Record, frozen=True):
     path: str
     """From the root of its project; absolute for a file outside one."""
     versions: tuple[FileVersion, ...]
-    """Oldest first. Without `Supplied.whole`, a skill has only its opening, and a `note` has empty texts."""
+    """Oldest first. Without `Supplied.whole`, a `note` has empty texts, and a skill has only its opening and its
+    embedded commands."""
     imported: bool = False
     """It is in force only while a file in force imports it, or where a transcript says so."""
     role: Literal["instructions", "index", "skill", "note"] = "instructions"

@@ -144,6 +144,8 @@ class Call(_Event, frozen=True, tag="call"):
     """`text` is a diff, and not a whole file."""
     briefed: int = 0
     """For a subagent's call: when that subagent was last given a task. Zero where its rows do not say."""
+    agent: str = ""
+    """For a subagent's call: which subagent made it, where its rows say."""
     found: tuple[str, ...] = ()
     """The files that a search's output names, as it spells them."""
     searched: tuple[tuple[str, int], ...] = ()
@@ -161,14 +163,16 @@ class Mention(_Event, frozen=True, tag="mention"):
 
 
 class Attached(_Event, frozen=True, tag="attached"):
-    """A file or a skill whose text the client put in the main conversation. It is no open."""
+    """A file or a skill whose text the client put before the model. It is no open."""
 
     path: str | None = None
     skill: str | None = None
     typed: bool = False
     """The person asked for this skill by name."""
     subagent: bool = False
-    """A trigger's hook gave it to a subagent, and not to the main conversation."""
+    """It went to a subagent, and not to the main conversation. The next two are then as in a `Call`."""
+    briefed: int = 0
+    agent: str = ""
 
 
 class Compaction(_Event, frozen=True, tag="compaction"):

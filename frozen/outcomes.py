@@ -20,7 +20,7 @@ UNKNOWN_BECAUSE: dict[Unknown, str] = {
     "no_transcript": "no transcript of the session",
     "ends_before": "the transcript ends before the firing",
     "unrecognised": "a tool call that may have shown a note is damaged, or in a form that this version cannot read",
-    "no_subagent": "the turn started a subagent, whose transcript is missing",
+    "no_subagent": "the turn set a subagent to work, and its transcript is missing",
     "unlisted_skill": "the agent had a skill that no known file holds, and that may have met the need",
     "no_catalogue": "no skill, memory entry or linked file is known to have been in force; supply them with --notes",
 }

@@ -7,6 +7,8 @@ from typing import Literal
 
 SHELLS = frozenset({"Bash", "PowerShell"})
 SUBAGENTS = frozenset({"Task", "Agent", "spawn_agent"})
+RESUMERS = frozenset({"SendMessage", "send_input", "followup_task"})
+"""They give another task to a subagent that was started earlier."""
 EDITORS = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit", "apply_patch"})
 FILE_READERS = frozenset({"Read", "NotebookRead"})
 SKILL_LOADERS = frozenset({"Skill", "SlashCommand"})

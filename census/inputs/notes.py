@@ -156,10 +156,11 @@ def _is_index(text: str) -> bool:
 
 
 def _opening(skill: str) -> str:
-    """Its front matter and its first line, which are all that a client lists it by."""
+    """Its front matter and its first line, which a client lists it by; and its commands that may print a note."""
     top = re.match(r"\W*---.*?\n---[^\n]*\n", skill, re.DOTALL)
     end = top.end() if top else 0
-    return skill[:end] + skill[end:].strip().partition("\n")[0][:300]
+    commands = (part for client in CLIENTS.values() for part in client.notes.embedded_commands(skill) if ".md" in part)
+    return "\n".join((skill[:end] + skill[end:].strip().partition("\n")[0][:300], *commands))
 
 
 class _Reader:

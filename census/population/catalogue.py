@@ -86,7 +86,7 @@ class Catalogues:
         for timeline in sessions.values():
             self._take_prompts(timeline)
         self._loaded_skills: dict[str, set[str]] = {}
-        """By project, the names of the skills that the agent loaded by name, or that a person typed."""
+        """By project, the names of the skills that were loaded by name, typed or given to a subagent."""
         by_project: dict[str, list[tuple[Timeline, Place]]] = {}
         for session, timeline in sessions.items():
             place = self.places[session]
@@ -94,7 +94,8 @@ class Catalogues:
             calls = (event for event in timeline.events if isinstance(event, Call) and event.tool in SKILL_LOADERS)
             skills = self._loaded_skills.setdefault(place.project, set())
             skills.update(call.subject for call in calls if call.ok and call.subject)
-            skills.update(one.skill for one in timeline.events if type(one) is Attached and one.typed and one.skill)
+            given = (event for event in timeline.events if type(event) is Attached and (event.typed or event.subagent))
+            skills.update(event.skill for event in given if event.skill)
         self._projects = {project: _ProjectSessions(own) for project, own in by_project.items()}
         self._is_excluded = matcher(protocol.catalogue.exclude, "catalogue.exclude")
         self._privacy = PrivacyRules(protocol.privacy)
@@ -192,6 +193,15 @@ class Catalogues:
                 if names.isdisjoint((skill, skill.rpartition(":")[2]))
             )
             for project, names in known.items()
+        }
+
+    def printed_by_skills(self, row: Firing) -> dict[str, list[str]]:
+        """By the name of each skill that its project loaded, the files that a load printed in the row's session."""
+        catalogue, start = self.of(row), self.lasted[row.session][0]
+        disk = self._disk.at(row, catalogue.project, self.clients[catalogue])
+        return {
+            name: list(disk.printed_by(skill_note(ListedSkill(name, "")), start, catalogue.project))
+            for name in self._loaded_skills.get(catalogue.project, ())
         }
 
     def supplied_text(self, row: Firing, note: Note) -> str | None:

@@ -87,6 +87,7 @@ def _by_command(call: Call, command: str) -> Shown:
 
 
 _SKILL_FILE = re.compile(r"(?:^|/)([^/]+)/skill\.md$", re.IGNORECASE)
+_COMMAND_FILE = re.compile(r"(?:^|/)\.claude/commands/(.+)\.md$")
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -112,9 +113,10 @@ def spellings(note: str) -> tuple[str, ...]:
 
 
 def skill_in(path: str) -> str | None:
-    """The name of the skill whose file this is, which is the name of its folder."""
-    match = _SKILL_FILE.search(path) if path[-8:].lower() == "skill.md" else None
-    return match[1] if match else None
+    """The name of the skill whose file this is: that of its folder, or `git:push` for the command `git/push.md`."""
+    file = _SKILL_FILE if path[-8:].lower() == "skill.md" else _COMMAND_FILE if "/commands/" in path else None
+    match = file.search(path) if file else None
+    return match[1].replace("/", ":") if match else None
 
 
 def skill_named(note: str) -> str | None:
@@ -186,11 +188,15 @@ class SkillNames:
         return tuple(name for name, path in self._listed.items() if _may_reach(pattern, name, path))
 
     def of_file(self, path: str) -> tuple[str, ...]:
-        if isinstance(path, Glob) or (folder := skill_in(path)) is None:
+        """A plugin's skill or command is known by a folder above it that has the plugin's name."""
+        own = skill_in(path)
+        if isinstance(path, Glob) or not (own or "/commands/" in path):
             return ()
-        folders = path.split("/")
-        in_plugin = (name for name in self._of_plugins.get(folder, ()) if name.partition(":")[0] in folders)
-        return self.of_call(self._by_path.get(path) or next(in_plugin, folder))
+        *folders, file = path.split("/")
+        namesakes = self._of_plugins.get(own or file.removesuffix(".md"), ())
+        in_plugin = (name for name in namesakes if name.partition(":")[0] in folders)
+        name = self._by_path.get(path) or next(in_plugin, own)
+        return self.of_call(name) if name else ()
 
 
 class NoteIndex:

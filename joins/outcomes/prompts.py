@@ -10,7 +10,7 @@ from typing import TypeVar
 from unicodedata import normalize
 
 from frozen.catalogue import OWN_SKILL, SKILL_PREFIX, Note
-from frozen.events import Call, Prompt
+from frozen.events import Attached, Call, Prompt
 from frozen.firings import Firing, identify
 from frozen.outcomes import EVEN_IF_SEEN, OPENING_ROUTES, Outcome, SetAside
 from joins.clients.registry import client_of, stores_hook_text
@@ -23,7 +23,7 @@ from joins.paths import file_key, normalise
 from joins.reminders.projects import is_within, places
 from joins.sessions.timelines import Timeline, with_continuation
 
-Positioned = TypeVar("Positioned", ReadEvent, Glimpse, tuple[int, Target | None])
+Positioned = TypeVar("Positioned", ReadEvent, Glimpse, tuple[int, Target | None], tuple[int, str])
 
 _POSITION = attrgetter("position")
 _MANY_LINES = 10
@@ -82,11 +82,13 @@ def prompt_outcomes(
     hook_firings: Sequence[Firing] = (),
     note_pattern: str | None = None,
     unlisted_at: Callable[[Firing], Collection[str]] = lambda row: (),
+    printed_at: Callable[[Firing], Mapping[str, Sequence[str]]] = lambda row: {},
 ) -> Iterator[Outcome]:
     """The horizon is the turn, which goes on when a notification wakes the agent.
 
     `absent_at` gives those of a row's notes that were not there to be read. `hook_firings` are from a hook's log.
     `unlisted_at` gives the skills that the agent is known to have had, and that the row's catalogue lacks.
+    `printed_at` gives the files that each skill's own commands print into its text.
     """
     projects, logged, naming = places(sessions), by_session(hook_firings), Naming(note_pattern)
     grouped = by_session(rows)
@@ -108,7 +110,8 @@ def prompt_outcomes(
                 catalogues[id(row.notes)] = _Catalogue(notes_of(row))
         timeline, project = with_continuation(session, sessions), projects[session]
         in_project = project.in_project if project.checkout != project.project else None
-        turns = _Turns(timeline, ReadEvents(timeline, in_project), {catalogues[id(row.notes)] for row in group})
+        read_events = ReadEvents(timeline, in_project, printed_at(group[0]))
+        turns = _Turns(timeline, read_events, {catalogues[id(row.notes)] for row in group})
         standing = Standing(timeline, frozen_at.get(session, 0))
         for row in sorted(group, key=turns.position):
             catalogue, prompt = catalogues[id(row.notes)], turns.prompt(row)
@@ -157,17 +160,24 @@ class _Turns:
         self._glimpses = [one for one in glimpses if any(catalogue.shown_as(one.target) for catalogue in catalogues)]
         self._glimpsed_context = read_events.context([(g.position, g) for g in self._glimpses if not g.subagent])
         self._lost_context = read_events.context(read_events.lost_loads)
-        self._skill_loads = [read for read in read_events.all if read.route in ("skill", "typed")]
+        self._skill_loads = [read for read in read_events.all if _is_load_by_name(read)]
         self._skills_context = read_events.context([(r.position, r.target) for r in self._skill_loads if r.stays])
         # A skill that shares its name with a subagent mostly just starts it, so starting that does as well.
         started = ((at, call.subject) for at, call in timeline.subagent_calls.items() if call.subject)
         self._subagents = [ReadEvent(at, Target((), (name,)), "subagent") for at, name in started]
         self._by_people = [at for at, event in enumerate(timeline.events) if type(event) is Prompt and event.by_person]
+        self._by_agent: dict[str, list[ReadEvent]] = {}
+        for read in self._of_notes:
+            if isinstance(event := read_events.event_at(read.position), Call | Attached) and event.agent:
+                self._by_agent.setdefault(event.agent, []).append(read)
+        tasks = {(e.briefed, e.agent) for e in timeline.events if type(e) is Call and e.agent in self._by_agent}
+        self._tasks = sorted((bisect_right(timeline.clock, time) - 1, agent) for time, agent in tasks)
+        """For each task of a subagent that has had a note, the position of the last event before it."""
 
     def _counts_at(self, read: ReadEvent) -> float:
         """A subagent in the background can outlast its turn. Its reads count at the end of the turn that briefed it."""
         call = self._read_events.event_at(read.position)
-        if read.position < 0 or type(call) is not Call or not call.briefed:
+        if read.position < 0 or not isinstance(call, Call | Attached) or not call.briefed:
             return read.position
         briefed = bisect_right(self._timeline.clock, call.briefed)
         next_turn = self._starts[bisect_left(self._starts, briefed)]
@@ -206,7 +216,7 @@ class _Turns:
         opened = _first_of_each((read for read in in_turn if read.route in OPENING_ROUTES), catalogue)
         typed = [read for read in in_turn if read.route == "typed"]
         # A skill that the person typed met the need by itself, even if the agent then read its file too.
-        ways = [*self._already(prompt, position), *in_turn, *_within(self._subagents, position, end)]
+        ways = [*self._already(prompt, position), *in_turn, *self._through_subagents(position, end)]
         seen = _first_of_each(ways, catalogue) | opened
         seen |= _first_of_each(typed, catalogue)
         if self._in_doubt(prompt, position, end, catalogue, seen):
@@ -265,6 +275,12 @@ class _Turns:
         read_events = [self._by_entry[at, target] for target, at in held.items()]
         return [*sorted(read_events, key=_POSITION, reverse=True), *(read for read in earlier if read.subagent)]
 
+    def _through_subagents(self, start: int, end: int) -> Iterator[ReadEvent]:
+        """What the subagents that were resumed in this turn still held, and the skills named like new ones."""
+        for _, agent in _within(self._tasks, start - 1, end):
+            yield from (read for read in self._by_agent[agent] if self._counts_at(read) < start)
+        yield from _within(self._subagents, start, end)
+
     def _in_doubt(self, prompt: Prompt, start: int, end: int, catalogue: _Catalogue, seen: Container[int]) -> bool:
         doubts = _within(self._read_events.doubts, start, end)
         earlier = self._lost_context.before(self._read_events.answered_from(prompt, start))
@@ -272,6 +288,10 @@ class _Turns:
             target is None or any(note not in seen for note in catalogue.shown_as(target))
             for target in (*earlier, *(target for _, target in doubts))
         )
+
+
+def _is_load_by_name(read: ReadEvent) -> bool:
+    return read.route in ("skill", "typed") or (read.route == "attached" and read.subagent)
 
 
 def _within(items: Sequence[Positioned], start: int, end: int) -> Sequence[Positioned]:

@@ -121,9 +121,14 @@ def _room_in(output: Output | None) -> int | None:
 
 
 class ReadEvents:
-    def __init__(self, timeline: Timeline, in_project: Callable[[str], str] | None = None) -> None:
+    def __init__(
+        self,
+        timeline: Timeline,
+        in_project: Callable[[str], str] | None = None,
+        printed_by_skills: Mapping[str, Sequence[str]] = {},
+    ) -> None:
         """`in_project` turns a worktree's path into the main checkout's, where more is known than the session says."""
-        self._timeline, self._in_project = timeline, in_project
+        self._timeline, self._in_project, self._printed_by_skills = timeline, in_project, printed_by_skills
         self._cwd = next((span.cwd for span in timeline.spans if span.cwd), None)
         self._worktrees = {
             f"{normalise(tree)}/": f"{normalise(main)}/"
@@ -193,6 +198,7 @@ class ReadEvents:
         elif isinstance(event, Attached):
             target = self._target([normalise(event.path, self._cwd)] if event.path else [], event.skill)
             self.all.append(ReadEvent(position, target, "typed" if event.typed else "attached", event.subagent))
+            self._add_printed(position, event.skill, event.subagent)
         elif isinstance(event, ContextChange):
             self._changes.append((position, event))
             if isinstance(event, Compaction) and event.prompt:
@@ -201,10 +207,15 @@ class ReadEvents:
     def _add(self, position: int, paths: Iterable[str], route: Route) -> None:
         self.all += (ReadEvent(position, self._target([normalise(path, self._cwd)]), route) for path in paths)
 
+    def _add_printed(self, position: int, skill: str | None, subagent: bool) -> None:
+        for path in self._printed_by_skills.get(skill or "", ()):
+            self.all.append(ReadEvent(position, self._target([path]), "attached", subagent))
+
     def _call(self, position: int, call: Call) -> None:
         shown = shown_in(call)
         if shown.skill:
             self.all.append(ReadEvent(position, self._target(shown.paths, shown.skill), "skill", call.subagent))
+            self._add_printed(position, shown.skill, call.subagent)
             return
         for path in shown.paths:
             target = self._target([path])

@@ -61,8 +61,8 @@ class Existence:
                     self._failures.setdefault(place.in_project(path), []).append(_Trace(turn, end, event, place))
 
     def loads(self, note: Note) -> set[int]:
-        """When each turn began in which the agent loaded the note, or a person attached it."""
-        names = [_key(note), "skill.md"] if note.kind == "skill" else [_key(note)]
+        """When each turn began in which the agent loaded the note, a person attached it or a subagent was given it."""
+        names = [_key(note), *(map(file_key, _files(note)) if note.kind == "skill" else ())]
         return {trace.turn for name in names for trace in self._traces.get(name, ()) if _loads(trace, note)}
 
     def spells(self, note: Note, file: SuppliedFile | None, *, in_transcript: bool) -> tuple[Spell, ...]:
@@ -130,9 +130,24 @@ def _loads(trace: _Trace, note: Note) -> bool:
     event = trace.event
     if isinstance(event, Call) and event.tool in SKILL_LOADERS:
         return bool(event.ok)
-    paths = shown_by(event) if isinstance(event, Call) else [normalise(event.path)] if type(event) is Mention else []
-    name = f"{note.name.rpartition(':')[2]}/SKILL.md" if note.kind == "skill" else note.name
-    return any(not isinstance(path, Glob) and matches(name, trace.place.in_project(path)) for path in paths)
+    if isinstance(event, Call):
+        paths = shown_by(event)
+    elif isinstance(event, Mention) or (isinstance(event, Attached) and event.subagent):
+        if isinstance(event, Attached) and event.skill:
+            return True
+        paths = [normalise(event.path or "")]
+    else:
+        return False
+    shown = (trace.place.in_project(path) for path in paths if not isinstance(path, Glob))
+    return any(matches(file, path) for path in shown for file in _files(note))
+
+
+def _files(note: Note) -> tuple[str, ...]:
+    """How the path of its file ends. A skill may be a custom command, and the first part of its name a plugin's."""
+    if note.kind != "skill":
+        return (note.name,)
+    parts = note.name.split(":")[1:]
+    return f"{parts[-1]}/SKILL.md", *(f"commands/{'/'.join(parts[start:])}.md" for start in range(len(parts[:2])))
 
 
 def _shows_it_there(trace: _Trace, note: Note) -> bool:

@@ -17,6 +17,7 @@ from joins.paths import file_key, matches, normalise
 from joins.reminders.entries import LONGEST_DESCRIPTION, folder_of, memory_notes, project_folder_of, references
 from joins.reminders.projects import folder_name, is_within
 from joins.reminders.skills import skill_note
+from joins.shell.reads import command_reads
 
 
 def text_at(file: SuppliedFile, time: int) -> str | None:
@@ -324,6 +325,12 @@ class OnDisk:
 
     def never_offered(self) -> Iterator[Note]:
         return (note for source in self._known for note in source.never_offered(self._client))
+
+    def printed_by(self, skill: Note, time: int, folder: str) -> Iterator[str]:
+        """The files that the skill's own commands printed into its text, when it was loaded in this folder."""
+        found = self.file_of(skill)
+        for part in self._client.notes.embedded_commands(text_from(found[1], time) or "") if found else ():
+            yield from command_reads(part.strip("`!"), folder).shown if ".md" in part else ()
 
     def text_of(self, note: Note, time: int) -> str | None:
         """Its whole text as it stood then."""

@@ -9,9 +9,9 @@ from operator import itemgetter
 
 from msgspec.structs import astuple, replace
 
-from frozen.events import Call, Delivery, Event, Prompt, Reply, Rewind, Span, Transcript
+from frozen.events import Attached, Call, Delivery, Event, Prompt, Reply, Rewind, Span, Transcript
 from joins.clients.registry import CLIENTS
-from joins.tools import SUBAGENTS
+from joins.tools import RESUMERS, SUBAGENTS
 
 _KNOWN_BY_LINES = frozenset(name for name, client in CLIENTS.items() if client.ids_are_lines)
 _NEVER_REPLAY = frozenset(name for name, client in CLIENTS.items() if not client.replays_under_new_ids)
@@ -211,9 +211,11 @@ class Timeline:
 
     @property
     def untraced_subagents(self) -> list[int]:
-        """The position of each call that started a subagent, where no subagent's rows span any of the turn's rest."""
+        """The position of each call that set a subagent to work, where no subagent's rows span the turn's rest."""
         if not (calls := self.subagent_calls):
             return []
+        later = list(enumerate(self.events))[min(calls) :]
+        calls |= {at: call for at, call in later if type(call) is Call and call.ok and call.tool in RESUMERS}
         spans = sorted((span.first, span.last) for span in self.spans if span.subagents)
         latest_end = list(accumulate((last for _, last in spans), max, initial=-1))
         untraced, begun = [], len(spans)
@@ -290,8 +292,8 @@ def _sorted_out(files: Sequence[Transcript]) -> tuple[dict[str, list[_Ordered]],
                 if file.spans[0].main:
                     inherited.setdefault(event.session, {})[event.id] = event
             elif original is event:
-                # A kept file lists the subagents' calls after the main thread's, each with its own true time.
-                if file.client == "kept" and type(event) is Call and event.subagent:
+                # A kept file lists the subagents' events after the main thread's, each with its own true time.
+                if file.client == "kept" and isinstance(event, Call | Attached) and event.subagent:
                     clock = event.time
                 else:
                     clock = clocks[event.session] = max(event.time, clocks.get(event.session, event.time))

@@ -61,8 +61,8 @@ class ClaudeCalls:
     def __init__(self, events: list[Event], damage: Counter[str], detail: bool) -> None:
         self._events, self._damage, self._detail = events, damage, detail
         self.by_tool_id: dict[str, Call] = {}
-        self.briefed = 0
-        """When the subagent whose rows these are was last given a task."""
+        self.briefed: dict[str, int] = {}
+        """When each subagent was last given a task."""
         self._partial_reads: set[str] = set()
         self._early: dict[str, tuple[ClaudeRow, Block, int]] = {}
         self._loading: dict[bool, Call] = {}
@@ -90,7 +90,7 @@ class ClaudeCalls:
             api_id=f"{reply_id}/{block.id}" if reply_id and block.id else "",
         )
         if call.subagent:
-            force_setattr(call, "briefed", self.briefed)
+            amend(call, agent=row.agent, briefed=self.briefed.get(row.agent, 0))
         if tool != "Read" or call.path is None:
             self._describe(call, given, block)
         elif given.offset or given.limit:
@@ -152,7 +152,7 @@ class ClaudeCalls:
         if given := _GIVEN.search(reason):
             skill = given[1].removeprefix(SKILL_PREFIX) if given[1].startswith(SKILL_PREFIX) else None
             place = f"{call.id}/given", call.session, call.time, line
-            self._events.append(Attached(*place, given[2], skill, subagent=call.subagent))
+            self._events.append(Attached(*place, given[2], skill, False, call.subagent, call.briefed, call.agent))
 
     def _searched(self, call: Call, output: str, block: Block) -> None:
         lines: dict[str, int] = {}

@@ -12,11 +12,11 @@ from msgspec.structs import astuple
 
 from frozen.events import READER_RULES, Event, Reply, Span, Tokens, Transcript
 from frozen.times import to_millis
-from joins.clients.authors import sender_by_text
 from joins.clients.claude import CLIENT
 from joins.clients.claude import text as wording
 from joins.clients.claude.calls import ClaudeCalls
 from joins.clients.claude.rows import Block, ClaudeRow, Message, Progress, place_of
+from joins.clients.claude.subagents import Subagents
 from joins.clients.claude.thread import RowIndex, Thread
 from joins.clients.lines import EventPlace, Lines, RowDecoder, amend, string, text_of, value_of, with_lost_calls
 from joins.clients.prompts import unmarked_machine_prompts
@@ -91,6 +91,7 @@ class _Reader:
         self.worktrees: dict[str, str] = {}
         self.continued_in: dict[str | None, str | None] = {}
         self._calls = ClaudeCalls(self.events, lines.damage, detail)
+        self._subagents = Subagents(self.events, self._calls)
         self._replies = Replies(self.events)
         self._index = RowIndex()
 
@@ -127,8 +128,7 @@ class _Reader:
                 session.main = True
 
             if message is None or not has_message:
-                if not row.is_sidechain:
-                    session.thread.aside(row, line)
+                (self._subagents if row.is_sidechain else session.thread).aside(row, line)
             elif kind == "assistant":
                 self._assistant(row, message, line, session)
             elif type(blocks := message.content) is list and len(blocks) == 1 and blocks[0].type == "tool_result":
@@ -177,7 +177,7 @@ class _Reader:
         if row.type in ("user", "assistant"):
             row.session_id, row.version, row.is_sidechain = outer.session_id, outer.version, True
             row.cwd, row.timestamp = row.cwd or outer.cwd, row.timestamp or outer.timestamp
-            row.uuid = row.uuid or outer.uuid
+            row.uuid, row.agent_id = row.uuid or outer.uuid, progress.agent_id
             self._take([(line, row)])
 
     def _assistant(self, row: ClaudeRow, message: Message, line: int, session: _Session) -> None:
@@ -218,10 +218,8 @@ class _Reader:
                     self._other_block(row, block, line, position)
             text = None if results else wording.typed(parts)
         if row.is_sidechain:
-            if text and row.is_meta:
-                self._calls.take_skill_text(row, text)
-            elif text and not row.is_compact_summary and not sender_by_text(text):
-                self._calls.briefed = place_of(row, line)[2]
+            if text:
+                self._subagents.user_text(row, text, line)
         elif text is None or row.is_compact_summary:
             thread.chained(row)
         else:

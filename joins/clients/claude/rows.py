@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from frozen.times import to_millis
-from joins.clients.lines import ABSENT, EventPlace
+from joins.clients.lines import ABSENT, EventPlace, string
 
 
 class Block(Struct, gc=False):
@@ -51,8 +51,9 @@ class Attachment(Struct, gc=False, rename="camel"):
     prompt: Raw = ABSENT
 
 
-class Progress(Struct, gc=False):
+class Progress(Struct, gc=False, rename="camel"):
     type: Any = None
+    agent_id: Any = None
     message: Raw = ABSENT
     """For `agent_progress`, one of the subagent's own rows."""
 
@@ -71,6 +72,7 @@ class ClaudeRow(Struct, gc=False, rename="camel"):
     git_branch: Raw = ABSENT
     entrypoint: Raw = ABSENT
     is_sidechain: bool | None = None
+    agent_id: Any = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
@@ -90,6 +92,11 @@ class ClaudeRow(Struct, gc=False, rename="camel"):
     microcompact_metadata: Raw = ABSENT
     worktree_session: Raw = ABSENT
     continued_in_session_id: Any = None
+
+    @property
+    def agent(self) -> str:
+        """The subagent whose row this is. Empty in versions that do not say."""
+        return string(self.agent_id) or ""
 
 
 def place_of(row: ClaudeRow, line: int) -> EventPlace:

@@ -30,6 +30,8 @@ _OWN_COMMANDS = frozenset({"/clear", "/compact", "/exit", "/model", "/resume", "
 _SKILL_FOLDER = re.compile(r"Base directory for this skill: (.+)\n*")
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<]*)</command-name>")
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
+_BARE_COMMAND = re.compile(r"/([\w:.-]+)(?:\s|$)")
+_PRELOADED = "</skill-format>"
 _TRUNCATED = re.compile(r"\[output truncated - exceeded \d+ characters\]\s*$")
 _PREVIEW = re.compile(r"\nPreview \([^)\n]*\):\n")
 
@@ -74,3 +76,19 @@ def skill_text(text: str) -> tuple[str | None, str]:
     """The path of a skill's file, where its text names a folder, and the skill's body."""
     folder = _SKILL_FOLDER.match(text)
     return (f"{folder[1].strip()}/SKILL.md", text[folder.end() :]) if folder else (None, text)
+
+
+def skill_given(text: str) -> tuple[str | None, str | None]:
+    """The file and the name of the skill that a subagent starts with, as far as a message tells either.
+
+    A skill that the subagent's definition lists comes after tags that name it. One with `context: fork` has no tags.
+    """
+    tags, _, body = text.partition(_PRELOADED) if text.startswith("<command-") else ("", "", text)
+    name = _COMMAND_NAME.search(tags)
+    return skill_text(body.lstrip())[0], name[1] if name else None
+
+
+def bare_command(text: str) -> str | None:
+    """The name in a slash command that is stored as it was typed, with no tags."""
+    typed = _BARE_COMMAND.match(text)
+    return typed[1] if typed and f"/{typed[1]}" not in _OWN_COMMANDS else None

@@ -197,6 +197,8 @@ class Thread:
         if self._to_expand:
             amend(self._to_expand, command=True, sender="client", skill=None)
             self._to_expand = None
+        elif self._waiting() and (skill := wording.bare_command(self.unanswered[-1].text)):
+            amend(self.unanswered[-1], skill=skill)  # It has `context: fork`, so a subagent ran it.
 
     def _expansion(self, place: EventPlace, text: str) -> None:
         if self._to_expand and not text.startswith(wording.NO_EXPANSION):
@@ -254,7 +256,7 @@ class Thread:
 
 def _in_main_thread(event: Event) -> bool:
     """Whether a plain scan has this event too, outside any subagent."""
-    return not (isinstance(event, Reply | HookRun) or (isinstance(event, Call) and event.subagent))
+    return not (isinstance(event, Reply | HookRun) or (isinstance(event, Call | Attached) and event.subagent))
 
 
 def _sender(origin: object, turn_origin: object, source: object) -> Sender | None:

@@ -39,8 +39,9 @@ class _Script(NamedTuple):
 
 
 class CodexCalls:
-    def __init__(self, events: list[Event], *, subagent: bool, detail: bool) -> None:
-        self._events, self._subagent, self._detail = events, subagent, detail
+    def __init__(self, events: list[Event], *, agent: str, detail: bool) -> None:
+        """`agent` is the thread's id if it is a subagent's, and otherwise empty."""
+        self._events, self._agent, self._detail = events, agent, detail
         self.briefed = 0
         """In a subagent's rollout: when it was last given a task."""
         self._by_id: dict[str, Call] = {}
@@ -59,11 +60,15 @@ class CodexCalls:
         """The latest script's commands that it does not spell out. They stand until an item says what they were."""
         self._explained: set[str] = set()
 
+    def _call(self, place: EventPlace, tool: str, ok: bool | None, cwd: str | None, api_id: str) -> Call:
+        agent = self._agent
+        return Call(*place, tool, ok, cwd=cwd, subagent=bool(agent), api_id=api_id, briefed=self.briefed, agent=agent)
+
     def requested(self, payload: CodexPayload, place: EventPlace, cwd: str | None) -> None:
         name = "local_shell" if payload.type == "local_shell_call" else string(payload.name) or ""
         given = _arguments(payload)
         call_id = str(payload.call_id or payload.id)
-        call = Call(*place, name, None, cwd=cwd, subagent=self._subagent, api_id=call_id, briefed=self.briefed)
+        call = self._call(place, name, None, cwd, call_id)
         if payload.type == "custom_tool_call" and name == "exec":
             self._scripts[call_id] = self._script(call, string(given) or "")
             self._by_id[call_id] = replace(call, tool="")  # The script itself is no event.
@@ -171,7 +176,7 @@ class CodexCalls:
 
     def completed(self, item: CodexItem, place: EventPlace, cwd: str | None) -> None:
         ok = item.status != "failed"
-        call = Call(*place, _PATCH, ok, cwd=cwd, subagent=self._subagent, api_id=item.id, briefed=self.briefed)
+        call = self._call(place, _PATCH, ok, cwd, item.id)
         if item.type == "CommandExecution":
             _set_command(call, item.command, item.cwd or cwd)
             amend(call, ok=None)

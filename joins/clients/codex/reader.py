@@ -46,7 +46,7 @@ class _Reader:
         self.subagent = self.session != self.thread
         self.forked_from = string(meta.forked_from_id)
         self.events: list[Event] = []
-        self.calls = CodexCalls(self.events, subagent=self.subagent, detail=detail)
+        self.calls = CodexCalls(self.events, agent=self.thread if self.subagent else "", detail=detail)
         self._conversation = Conversation(self.events)
         self.copied_until = 0
         self.replayed_lines = 0
@@ -183,12 +183,16 @@ class _Reader:
     def _context(self, blocks: list[str], place: EventPlace, *, from_developer: bool = False) -> None:
         prompt = self._unanswered
         owner = prompt.id if prompt else None
-        for number, text in enumerate(() if self.subagent else blocks):
+        for number, text in enumerate(blocks):
             block_place = (f"{place[0]}/{number}", *place[1:])
             for event in context_events(text, block_place, self._cwd, owner, from_developer=from_developer):
-                self.events.append(event)
-                if prompt and isinstance(event, Attached) and not prompt.skill:
-                    amend(prompt, skill=event.skill)
+                if not self.subagent:
+                    self.events.append(event)
+                    if prompt and isinstance(event, Attached) and not prompt.skill:
+                        amend(prompt, skill=event.skill)
+                elif isinstance(event, Attached):  # Its task named a skill.
+                    amend(event, typed=False, subagent=True, briefed=self.calls.briefed, agent=self.thread)
+                    self.events.append(event)
 
     def _compacted(self, payload: CodexPayload, place: EventPlace) -> None:
         self.events.append(Compaction(*place, prompt=self._unanswered.id if self._unanswered else None))

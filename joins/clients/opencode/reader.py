@@ -162,19 +162,20 @@ class _Reader:
         used = Tokens(count_in(tokens, "input"), written, count_in(cache, "read"), count_in(cache, "write"))
         session.reply(place, string(data.get("modelID")) or "", message.text(), used, subagent=subagent)
         for at, part in enumerate(message.of_type("tool")):
-            self._call(part, (f"{place[0]}/{at}", *place[1:]), self._briefed.get(message.session, 0))
+            self._call(part, (f"{place[0]}/{at}", *place[1:]), message.session)
         if error and not subagent:
             aborted = error.get("name") == "MessageAbortedError"
             session.stopped("interrupted" if aborted else kind_of_error(json.dumps(error)))
         elif data.get("finish") == "stop" and not subagent:
             session.conversation.finished()
 
-    def _call(self, part: dict[str, Any], place: EventPlace, briefed: int) -> None:
+    def _call(self, part: dict[str, Any], place: EventPlace, thread: str) -> None:
         session, name, state = self._session, string(part.get("tool")) or "", fields_of(part.get("state"))
         # An MCP server's tool is called `server_tool`.
         tool = _TOOLS.get(name) or (f"mcp__{name.replace('_', '__', 1)}" if "_" in name else name)
+        briefed = self._briefed.get(thread, 0)
         call = session.call(place, tool, state.get("input"), subagent=bool(briefed), briefed=briefed)
-        amend(call, api_id=string(part.get("callID")) or "")
+        amend(call, api_id=string(part.get("callID")) or "", agent=thread if briefed else "")
         if state.get("status") == "error":
             session.failed(call, string(state.get("error")) or "")
         elif state.get("status") == "completed":

@@ -1,0 +1,153 @@
+"""The model can have a note's text though it never loaded it by name in that turn. That is no miss, and it is a use."""
+
+from datetime import timedelta
+
+import pytest
+
+from tests.support.catalogues import SKILLS, Told, old_client
+from tests.support.claude import Chat
+from tests.support.codex import Rollout
+from tests.support.git import write_files
+from tests.support.studies import frozen_from
+
+FOLDER = "Base directory for this skill: /work/.claude/skills/totals\n\nAdd up."
+PRELOADED = [
+    {"type": "text", "text": "<command-name>totals</command-name>\n<skill-format>true</skill-format>"},
+    {"type": "text", "text": "Add up."},
+]
+
+
+class Subagent(Chat):
+    def __init__(self, parent, name="helper"):
+        super().__init__(name, parent.now, cwd=parent.cwd)
+        self._parent = parent
+
+    def add(self, kind, **fields):
+        """The parent waits for it."""
+        self.now = self._parent.now
+        self._parent.now += timedelta(seconds=1)
+        return super().add(kind, **fields, sessionId=self._parent.session, isSidechain=True, agentId=self.session)
+
+    def resumed(self):
+        return self.prompt("The coordinator sent a message", isMeta=True, origin={"kind": "coordinator"})
+
+
+def missed(study):
+    return [row.missed_notes for row in study.export()]
+
+
+def used(tmp_path, *sessions):
+    return [use.kind for use in frozen_from(tmp_path, *sessions, log=False).report().catalogue.uses if use.used]
+
+
+@pytest.mark.parametrize(
+    ("listed", "path", "is_seen"),
+    [
+        ("totals", "/work/.claude/commands/totals.md", True),
+        ("totals", "/home/u/.claude/commands/totals.md", True),
+        ("books:totals", "/work/.claude/commands/books/totals.md", True),
+        ("books:totals", "/home/u/.claude/plugins/cache/shop/books/1.0/commands/totals.md", True),
+        ("books:totals", "/home/u/.claude/plugins/cache/shop/other/1.0/commands/totals.md", False),
+        ("totals", "/work/docs/commands/totals.md", False),
+    ],
+)
+def test_a_custom_commands_file_is_that_skill(tmp_path, listed, path, is_seen):
+    read = Told("a", skills={listed: "Add up"}).ask("go").read(path).say()
+    mentioned = Told("b", 1, skills={listed: "Add up"}).ask("go").attach("file", filename=path).say()
+    study = frozen_from(tmp_path, read, mentioned, log=False)
+    study.report()
+    assert [row.seen_notes for row in study.export()] == [[f"skill:{listed}"] * is_seen] * 2
+
+
+def test_reading_a_commands_file_is_a_use_also_in_a_turn_that_is_no_row(tmp_path):
+    chat = Told(skills={"totals": "Add up"}).types("ship").read("/work/.claude/commands/totals.md").say()
+    assert used(tmp_path, chat, Told("b", 1, skills={"totals": "Add up"}).ask("go").say()) == ["skill"]
+
+
+@pytest.mark.parametrize("text", [PRELOADED, FOLDER], ids=["listed in its definition", "context: fork"])
+def test_a_skill_that_a_subagent_starts_with_is_seen_in_that_turn_alone(judged, text):
+    chat = Told().ask("totals one").call("Agent", {"prompt": "Go"})
+    helper = Subagent(chat).prompt("Go").prompt(text, isMeta=True).say()
+    assert missed(judged(chat.say().ask("totals two").say(), helper)[0]) == [[], ["skill:totals"]]
+
+
+@pytest.mark.parametrize("text", [PRELOADED, FOLDER], ids=["listed in its definition", "context: fork"])
+def test_it_is_a_use_also_in_a_turn_that_is_no_row(tmp_path, text):
+    chat = Told().types("ship").call("Agent", {"prompt": "Go"})
+    helper = Subagent(chat).prompt("Go").prompt(text, isMeta=True).say()
+    assert used(tmp_path, chat.say().ask("go").say(), helper) == ["skill"]
+
+
+def test_a_turn_is_unknown_if_its_subagent_starts_with_a_skill_that_no_known_file_holds(judged, tmp_path):
+    project = write_files(tmp_path / "shop", {".claude/skills/slides/SKILL.md": "Make a deck."})
+    chat = old_client(cwd=str(project)).ask("slides one").call("Agent", {"prompt": "Go"})
+    helper = Subagent(chat).prompt("Go").prompt(PRELOADED, isMeta=True).say()
+    assert missed(judged(chat.say().ask("slides two").say(), helper)[0]) == [None, ["skill:slides"]]
+
+
+@pytest.mark.parametrize(
+    "attachment",
+    [
+        {"type": "file", "filename": "/work/docs/deploy.md"},
+        {"type": "nested_memory", "path": "/work/docs/deploy.md", "content": "Deploy."},
+    ],
+)
+def test_a_file_that_the_client_attaches_for_a_subagent_is_seen_in_that_turn_alone(judged, attachment):
+    chat = Told().ask("deploy one").call("Agent", {"prompt": "Go"})
+    helper = Subagent(chat).prompt("Go").add("attachment", attachment=attachment).say()
+    assert missed(judged(chat.say().ask("deploy two").say(), helper)[0]) == [[], ["/work/docs/deploy.md"]]
+
+
+def test_a_resumed_subagent_still_has_its_notes_and_its_acts_are_the_new_turns(judged):
+    chat = Told().ask("totals one").call("Agent", {"prompt": "Go"})
+    helper = Subagent(chat).prompt("Go").call("Skill", {"skill": "totals"}).say()
+    other = Subagent(chat, "other").prompt("Go").say()
+    chat.say().ask("totals two").call("SendMessage", {"to": "helper"})
+    helper.resumed().shell("git commit").say()
+    chat.say().ask("totals three").call("SendMessage", {"to": "other"})
+    other.resumed().shell("git push").say()
+    study, _ = judged(chat.say(), helper, other)
+    assert missed(study) == [[], [], ["skill:totals"]]
+    turns = study.state().population.turns
+    acts = [turns[row.id].acts for row in study.export()]
+    assert acts == [("started a subagent",), ("ran git commit",), ("ran git push",)]
+
+
+def test_a_turn_that_resumes_a_subagent_with_no_transcript_is_unknown(judged):
+    chat = Told().ask("totals zero").call("SendMessage", {"to": "a colleague"}).say()
+    chat.ask("totals one").call("Agent", {"prompt": "Go"}).say()
+    chat.ask("totals two").call("SendMessage", {"to": "helper"}).say()
+    assert missed(judged(chat)[0]) == [["skill:totals"], None, None]
+
+
+def test_a_codex_subagent_keeps_the_skill_that_its_first_task_named(judged):
+    file = "/work/.agents/skills/totals/SKILL.md"
+    listing = f"<skills_instructions>\n### Available skills\n- totals: Add up (file: {file})\n</skills_instructions>"
+    main = Rollout().told(listing, "developer").prompt("totals one").call("spawn_agent", {}, "{}")
+    helper = Rollout("helper", main.now, session_id="c").prompt("Use $totals")
+    main.now = helper.told(f"<skill>\n<name>totals</name>\n<path>{file}</path>\nAdd up.\n</skill>").say().now
+    helper.now = main.say().prompt("totals two").call("send_input", {}, "{}").now
+    main.now = helper.prompt("Go on").shell("git commit").say().now
+    study, results = judged(main.say().prompt("totals three").say(), helper)
+    assert missed(study) == [[], [], ["skill:totals"]]
+    assert [use.typed for use in results.catalogue.uses] == [0]
+
+
+def test_a_typed_skill_that_runs_in_a_subagent_is_typed_and_no_row(tmp_path):
+    chat = Told().ask("go").say().ask("/totals now")
+    chat.add("system", subtype="local_command", content="<local-command-stdout>Done.</local-command-stdout>")
+    study = frozen_from(tmp_path, chat.ask("/tmp is full").say(), log=False)
+    assert [use.typed for use in study.report().catalogue.uses if use.used] == [1]
+    assert [row.prompt for row in study.export()] == ["go", "/tmp is full"]
+
+
+@pytest.mark.parametrize("evidence", [False, True])
+@pytest.mark.parametrize("command", ["!`cat docs/deploy.md 2>/dev/null || true`", "```!\ncat docs/deploy.md\n```"])
+def test_a_file_that_a_skill_prints_is_seen_once_the_skill_is_loaded(tmp_path, command, evidence):
+    skill = f"---\ndescription: {SKILLS['totals']}\n---\nAdd up.\n\n{command}\n"
+    project = write_files(tmp_path / "shop", {".claude/skills/totals/SKILL.md": skill, "docs/deploy.md": "Deploy."})
+    chat = Told(cwd=str(project)).ask("deploy one").read(f"{project}/.claude/skills/totals/SKILL.md").say()
+    chat.ask("deploy two").loads("totals").say().ask("deploy three").say()
+    study = frozen_from(tmp_path, chat, log=False, evidence=evidence)
+    study.report()
+    assert [f"{project}/docs/deploy.md" in row.seen_notes for row in study.export()] == [False, True, True]

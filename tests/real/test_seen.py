@@ -1,0 +1,83 @@
+"""Each way in which Claude Code puts a note before the model. Seen must be just what the model was sent."""
+
+import re
+
+import pytest
+
+from tests.support.git import write_files
+
+pytestmark = pytest.mark.real
+
+
+def skill(name, top="", body=""):
+    return {
+        f".claude/skills/{name}/SKILL.md": f"---\ndescription: About {name}\n{top}\n---\nTEXT OF skill:{name}\n{body}\n"
+    }
+
+
+FILES = {
+    "CLAUDE.md": "Read docs/tone.md before writing, docs/deploy.md before a deploy, and api/CLAUDE.md for the API.\n",
+    "api/CLAUDE.md": "TEXT OF api/CLAUDE.md\n",
+    "api/a.py": "pass\n",
+    "docs/tone.md": "TEXT OF docs/tone.md\n",
+    "docs/deploy.md": "TEXT OF docs/deploy.md\n",
+    ".claude/commands/plan.md": "---\ndescription: Plans\n---\nTEXT OF skill:plan\n",
+    ".claude/commands/git/push.md": "---\ndescription: Pushes\n---\nTEXT OF skill:git:push\n",
+    ".claude/agents/expert.md": "---\nname: expert\ndescription: Knows Go\nskills: golang, plan\n---\nWrite Go.\n",
+    **skill("golang"),
+    **skill("with-mention", body="Keep to @docs/tone.md"),
+    **skill("with-command", top="allowed-tools: Bash(cat:*)", body="!`cat docs/deploy.md`"),
+    **skill("with-block", top="allowed-tools: Bash(cat:*)", body="```!\ncat docs/deploy.md\n```"),
+    **skill("apart", top="context: fork"),
+    **skill("apart-expert", top="context: fork\nagent: expert"),
+}
+WORK = ("Bash", {"command": "touch made", "description": "Make"})
+
+
+def start(kind):
+    return "Agent", {"subagent_type": kind, "description": "Work", "prompt": "Do it.", "run_in_background": False}
+
+
+def load(name):
+    return "Skill", {"skill": name}
+
+
+RESUME = ("SendMessage", {"to": "AGENT", "message": "Go on.", "summary": "Go on"})
+AGAIN = ("again", [WORK])
+SESSIONS = {
+    "a command's file is mentioned": [("follow @.claude/commands/plan.md", [])],
+    "a skill's file is mentioned": [("follow @.claude/skills/golang/SKILL.md", [])],
+    "a folder is mentioned": [("follow @docs/", [])],
+    "a command's file is printed": [("go", [("Bash", {"command": "cat .claude/commands/git/push.md"})])],
+    "a skill mentions a file": [("go", [load("with-mention")]), AGAIN],
+    "a skill prints a file": [("go", [load("with-command")]), AGAIN],
+    "a skill prints a file from a block": [("go", [load("with-block")]), AGAIN],
+    "a skill that prints is only read": [("go", [("Read", {"file_path": ".claude/skills/with-command/SKILL.md"})])],
+    "a typed skill mentions a file": [("/with-mention", []), AGAIN],
+    "a typed skill prints a file": [("/with-command", []), AGAIN],
+    "two skills are typed": [("/plan /golang now", []), AGAIN],
+    "a skill runs in a subagent": [("go", [load("apart")]), AGAIN],
+    "a typed skill runs in a subagent": [("/apart", []), AGAIN],
+    "a subagent starts with skills": [("go", [start("expert"), WORK]), AGAIN],
+    "a skill runs in such a subagent": [("go", [load("apart-expert")]), AGAIN],
+    "a subagent's skill mentions a file": [("go", [start("general-purpose"), load("with-mention")]), AGAIN],
+    "a subagent gets a folder's file": [("go", [start("general-purpose"), ("Read", {"file_path": "api/a.py"})]), AGAIN],
+    "a subagent is resumed": [("go", [start("general-purpose"), load("golang")]), ("on", [RESUME, WORK, WORK]), AGAIN],
+    "a compaction": [("go", [load("golang"), ("Read", {"file_path": "docs/tone.md"})]), ("/compact", []), AGAIN],
+}
+
+
+@pytest.mark.parametrize("name", SESSIONS)
+def test_seen_is_what_the_model_was_sent(office, server, name):
+    write_files(office.project, FILES)
+    office.run("git", "init")
+    sent = {}
+    for prompt, steps in SESSIONS[name]:
+        agent = re.search(r"agentId: (\w+)", server.sent())
+        server.steps = [(tool, given | {"to": agent[1]} if "to" in given else given) for tool, given in steps]
+        server.requests.clear()
+        office.claude(prompt, *(["--continue"] if sent else []), "--allowedTools", "Skill,Agent,SendMessage")
+        sent[prompt] = set(re.findall(r"TEXT OF (\S+)", server.sent()))
+    office.census("run", "--transcripts", "claude")
+    seen = {row["prompt"]: {n.rpartition("office/")[2] for n in row["seen_notes"]} for row in office.exported()}
+    assert seen == {prompt: notes for prompt, notes in sent.items() if prompt[0] != "/"}
