@@ -62,11 +62,20 @@ class Note(Record, frozen=True):
     line: str = ""
     """For a memory entry or a link, the text in `origin` that names it."""
     copy_of: str = ""
-    """For a `duplicate`, the name of the skill that stands for both copies."""
+    """For a `duplicate`, the name of the note that stands for both copies."""
     length: int = 0
     """The number of lines in `file`."""
     in_passing: bool = False
     """The instructions only mention this file, as an example perhaps, and nowhere send the reader to it."""
+    other_name: str = ""
+    """A path in a subfolder's file need not start in that folder. It is as written, or where the file was found."""
+    fingerprint: tuple[int, ...] = ()
+    """That of `file`, by which its text is known in a hook's output."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """A read that matches any of these shows it."""
+        return (self.name, self.other_name) if self.other_name else (self.name,)
 
 
 class FileVersion(Record, frozen=True):
@@ -98,6 +107,8 @@ class SuppliedFile(Record, frozen=True):
     """Its number of lines today."""
     dead: bool = False
     """It is not there, and an index or an instruction file names it today."""
+    fingerprint: tuple[int, ...] = ()
+    """The hashes of its longest lines today."""
 
 
 class Supplied(Record, frozen=True):

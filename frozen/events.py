@@ -173,6 +173,8 @@ class Attached(_Event, frozen=True, tag="attached"):
     """It went to a subagent, and not to the main conversation. The next two are then as in a `Call`."""
     briefed: int = 0
     agent: str = ""
+    lines: tuple[int, ...] = ()
+    """For what a hook added in the middle of a turn, which has no name: the hashes of its lines."""
 
 
 class Compaction(_Event, frozen=True, tag="compaction"):

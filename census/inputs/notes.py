@@ -19,6 +19,7 @@ from frozen.files import read_input
 from frozen.note_index import describe_note, listed_notes, may_be_note
 from joins.clients.interface import Client
 from joins.clients.registry import CLIENTS
+from joins.fingerprints import fingerprint
 from joins.markup import FRONT_MATTER
 from joins.paths import file_key, normalise
 from joins.reminders.entries import LONGEST_DESCRIPTION, linked_notes, memory_notes, project_folder_of, references
@@ -301,18 +302,21 @@ class _Reader:
             for version in (version for version in versions if version.text):
                 self._add_instructions(sorted(_imports(path, version.text or "")), imported=True)
                 file = InstructionFile(normalise(str(path)), "project" if self._root else "user", version.text or "")
-                for note in linked_notes([file], follows_imports=False):
+                for note in linked_notes([file], follows_imports=False, project=self._supplied.root or ""):
                     self._add_link(note, today=version is versions[-1])
 
     def _add_link(self, note: Note, *, today: bool) -> None:
         """A sentence may leave out a file's folders. Such a link is dead only if no file in the repository fits it."""
         path = Path(note.label).expanduser()
-        written = note.label.removeprefix(f"{project_folder_of(note.origin)}/")
+        if note.other_name and self._root and not os.path.exists(path) and os.path.exists(self._root / note.other_name):
+            path = self._root / note.other_name
+        written = note.other_name or note.label.removeprefix(f"{project_folder_of(note.origin)}/")
         fitting = [] if os.path.exists(path) else self._namesakes(written)
-        if note.name != note.label:
+        if note.name != note.label or note.other_name:
             for other in fitting[:_MOST_NAMESAKES]:
                 self._name(other, today=today)
-        is_whole_path = note.name == note.label or (self._root is not None and self._history.root is not None)
+        is_in_git = self._root is not None and self._history.root is not None
+        is_whole_path = note.name == note.label or bool(note.other_name) or is_in_git
         if os.path.exists(path) or (is_whole_path and not fitting):
             self._name(path, today=today)
 
@@ -376,7 +380,8 @@ class _Reader:
                 for version in in_git.get(path) or (FileVersion(0, None), *dated)
             )
             versions = tuple(next(alike) for _, alike in groupby(parts, key=lambda version: version.text))
-            yield replace(file, versions=versions, by_date=by_date, length=len((today[path] or "").splitlines()))
+            length, hashes = len((today[path] or "").splitlines()), fingerprint(today[path] or "")
+            yield replace(file, versions=versions, by_date=by_date, length=length, fingerprint=hashes)
 
 
 def _looking_in(place: str) -> list[Client]:

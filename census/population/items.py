@@ -49,7 +49,8 @@ class _Load(NamedTuple):
 
 def _last_loaded(latest_first: Iterable[_Load], row: Firing, note: Note) -> str | None:
     for time, name, text in latest_first:
-        if time <= row.time and (name == note.name if note.kind == "skill" else matches(note.name, name)):
+        is_it = name == note.name if note.kind == "skill" else any(matches(own, name) for own in note.names)
+        if time <= row.time and is_it:
             return text
     return None
 

@@ -9,18 +9,18 @@ from operator import attrgetter, itemgetter
 from typing import TypeVar
 from unicodedata import normalize
 
-from frozen.catalogue import OWN_SKILL, SKILL_PREFIX, Note
+from frozen.catalogue import OWN_SKILL, Note
 from frozen.events import Attached, Call, Prompt
 from frozen.firings import Firing, identify
 from frozen.outcomes import EVEN_IF_SEEN, OPENING_ROUTES, Outcome, SetAside
 from joins.clients.registry import client_of, stores_hook_text
+from joins.outcomes.catalogue import CatalogueIndex
 from joins.outcomes.firings import sighting
-from joins.outcomes.opens import NoteIndex, SkillNames, Target, is_file, skill_named, spellings
+from joins.outcomes.opens import Target
 from joins.outcomes.placing import Anchors, Standing, place, whole_turn_starts, why_unknown
-from joins.outcomes.read_events import Glimpse, ReadEvent, ReadEvents
+from joins.outcomes.read_events import Glimpse, KnownFromFiles, ReadEvent, ReadEvents
 from joins.outcomes.rebuild import Naming, by_session, listed_skills
-from joins.paths import file_key, normalise
-from joins.reminders.projects import is_within, places
+from joins.reminders.projects import places
 from joins.sessions.timelines import Timeline, with_continuation
 
 Positioned = TypeVar("Positioned", ReadEvent, Glimpse, tuple[int, Target | None], tuple[int, str])
@@ -28,49 +28,6 @@ Positioned = TypeVar("Positioned", ReadEvent, Glimpse, tuple[int, Target | None]
 _POSITION = attrgetter("position")
 _MANY_LINES = 10
 """A good part of a note is half of its lines, or five times this. Where its length is not known, it is this many."""
-
-
-class _Catalogue:
-    """The notes in force, by their places in the rows that share them. Loading a copy of a skill loads that skill."""
-
-    def __init__(self, in_force: Sequence[Note]) -> None:
-        self._notes = notes = [note.name for note in in_force]
-        self.lengths = [note.length for note in in_force]
-        self.copies: dict[int, SetAside] = {at: "duplicate" for at, note in enumerate(in_force) if note.copy_of}
-        own = {note: at for at, note in enumerate(notes)}
-        self._places = {note.name: own[note.copy_of or note.name] for note in in_force}
-        self._index = NoteIndex(notes)
-        self._skills = SkillNames({n.removeprefix(SKILL_PREFIX): None for n in notes if n.startswith(SKILL_PREFIX)})
-        self._links = {at: note for at, note in enumerate(in_force) if note.kind == "link"}
-        self._automatic: dict[str, dict[int, SetAside]] = {}
-        self._by_file: dict[str, list[int]] = {}
-        for at, note in enumerate(notes):
-            self._by_file.setdefault(file_key(note), []).append(at)
-
-    def automatic(self, version: str, project: str) -> dict[int, SetAside]:
-        """The linked files that this version of a client loads by itself. A name may leave out the file's folder."""
-        if version not in self._automatic:
-            rules = client_of(version).notes
-            self._automatic[version] = {
-                at: "automatic"
-                for at, note in self._links.items()
-                if is_within(normalise(note.name, project), project) or note.name.startswith("~/")
-                if rules.attaches(note.name, version) or rules.attaches(normalise(note.file), version)
-            }
-        return self._automatic[version]
-
-    def shown_as(self, target: Target) -> list[int]:
-        return [self._places[note] for note in self._index.notes_of(target)]
-
-    def named_as(self, name: str) -> list[int]:
-        """A hook's name and a catalogue's can each be the longer one."""
-        skill = skill_named(name)
-        files = tuple(normalise(spelling) for spelling in spellings(name))
-        fuller = (at for file in files for at in self._by_file.get(file_key(file), ()))
-        return [
-            *self.shown_as(Target(files, self._skills.of_call(skill) if skill else ())),
-            *(at for at in fuller if is_file(name, normalise(self._notes[at]))),
-        ]
 
 
 def prompt_outcomes(
@@ -100,18 +57,19 @@ def prompt_outcomes(
     latest_first = sorted(named, key=starts.__getitem__, reverse=True)
     log_since = {settings[name]: starts[name] for name in latest_first if name in logged}
     text_since = {settings[name]: starts[name] for name in latest_first if named[name]}
-    catalogues: dict[int, _Catalogue] = {}
+    catalogues: dict[int, CatalogueIndex] = {}
     for session, group in grouped.items():
         if session not in sessions:
             yield from (Outcome(row.id, "no_transcript") for row in group)
             continue
         for row in group:
             if id(row.notes) not in catalogues:
-                catalogues[id(row.notes)] = _Catalogue(notes_of(row))
+                catalogues[id(row.notes)] = CatalogueIndex(notes_of(row))
         timeline, project = with_continuation(session, sessions), projects[session]
         in_project = project.in_project if project.checkout != project.project else None
-        read_events = ReadEvents(timeline, in_project, printed_at(group[0]))
-        turns = _Turns(timeline, read_events, {catalogues[id(row.notes)] for row in group})
+        in_session = {catalogues[id(row.notes)] for row in group}
+        known = KnownFromFiles(printed_at(group[0]), [catalogue.fingerprints for catalogue in in_session])
+        turns = _Turns(timeline, ReadEvents(timeline, in_project, known), in_session)
         standing = Standing(timeline, frozen_at.get(session, 0))
         for row in sorted(group, key=turns.position):
             catalogue, prompt = catalogues[id(row.notes)], turns.prompt(row)
@@ -144,7 +102,7 @@ def _named(timeline: Timeline, logged: Sequence[Firing], naming: Naming) -> dict
 
 
 class _Turns:
-    def __init__(self, timeline: Timeline, read_events: ReadEvents, catalogues: Collection[_Catalogue]) -> None:
+    def __init__(self, timeline: Timeline, read_events: ReadEvents, catalogues: Collection[CatalogueIndex]) -> None:
         self._timeline, self._read_events = timeline, read_events
         self._starts = whole_turn_starts(timeline)
         self._untraced = timeline.untraced_subagents
@@ -195,7 +153,7 @@ class _Turns:
     def outcome(
         self,
         row: Firing,
-        catalogue: _Catalogue,
+        catalogue: CatalogueIndex,
         named: tuple[int, ...] | None,
         standing: Standing,
         absent: Mapping[int, SetAside],
@@ -246,7 +204,9 @@ class _Turns:
         for target in (*held, *(read.target for read in _within(self._skill_loads, start, end))):
             yield from target.skills
 
-    def _glimpsed(self, prompt: Prompt, start: int, end: int, catalogue: _Catalogue) -> Iterator[tuple[int, SetAside]]:
+    def _glimpsed(
+        self, prompt: Prompt, start: int, end: int, catalogue: CatalogueIndex
+    ) -> Iterator[tuple[int, SetAside]]:
         """The notes that the agent wrote, or of which searches printed a good part, in this turn or still in view."""
         held = self._glimpsed_context.before(self._read_events.answered_from(prompt, start))
         for glimpse in (*held, *_within(self._glimpses, start, end)):
@@ -256,7 +216,7 @@ class _Turns:
                 elif glimpse.lines >= min(catalogue.lengths[note] / 2 or _MANY_LINES, 5 * _MANY_LINES):
                     yield note, "searched"
 
-    def _written(self, start: int, end: int, catalogue: _Catalogue) -> set[int]:
+    def _written(self, start: int, end: int, catalogue: CatalogueIndex) -> set[int]:
         written = (glimpse for glimpse in _within(self._glimpses, start, end) if glimpse.lines is None)
         return {note for glimpse in written for note in catalogue.shown_as(glimpse.target)}
 
@@ -281,7 +241,7 @@ class _Turns:
             yield from (read for read in self._by_agent[agent] if self._counts_at(read) < start)
         yield from _within(self._subagents, start, end)
 
-    def _in_doubt(self, prompt: Prompt, start: int, end: int, catalogue: _Catalogue, seen: Container[int]) -> bool:
+    def _in_doubt(self, prompt: Prompt, start: int, end: int, catalogue: CatalogueIndex, seen: Container[int]) -> bool:
         doubts = _within(self._read_events.doubts, start, end)
         earlier = self._lost_context.before(self._read_events.answered_from(prompt, start))
         return any(
@@ -300,7 +260,7 @@ def _within(items: Sequence[Positioned], start: int, end: int) -> Sequence[Posit
     return items[first:last]
 
 
-def _first_of_each(read_events: Iterable[ReadEvent], catalogue: _Catalogue) -> dict[int, ReadEvent]:
+def _first_of_each(read_events: Iterable[ReadEvent], catalogue: CatalogueIndex) -> dict[int, ReadEvent]:
     first: dict[int, ReadEvent] = {}
     for read in read_events:
         for note in catalogue.shown_as(read.target):

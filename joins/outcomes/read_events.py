@@ -1,13 +1,14 @@
 """Every time that a file's or a skill's text came before the model in one session."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from frozen.catalogue import SKILL_PREFIX
 from frozen.events import (
     Attached,
     Call,
@@ -25,6 +26,7 @@ from frozen.events import (
 from frozen.note_index import may_be_note
 from frozen.outcomes import Route
 from joins.clients.registry import client_of
+from joins.fingerprints import Fingerprints, line_hashes
 from joins.outcomes.names import notes_with_text
 from joins.outcomes.opens import SkillNames, Target, shown_in, written_by
 from joins.paths import Glob, normalise
@@ -112,6 +114,17 @@ class Glimpse(NamedTuple):
     subagent: bool
 
 
+class KnownFromFiles(NamedTuple):
+    """A transcript does not name a note whose text came inside a skill's, or inside a hook's output."""
+
+    printed_by_skills: Mapping[str, Sequence[str]] = {}
+    """By each skill's name, the files that its own commands print."""
+    fingerprints: Sequence[Fingerprints] = ()
+
+
+_NOTHING_KNOWN = KnownFromFiles()
+
+
 def _room_in(output: Output | None) -> int | None:
     """How many files can have been shown. Each takes a line at least."""
     if output is None:
@@ -125,10 +138,10 @@ class ReadEvents:
         self,
         timeline: Timeline,
         in_project: Callable[[str], str] | None = None,
-        printed_by_skills: Mapping[str, Sequence[str]] = {},
+        known: KnownFromFiles = _NOTHING_KNOWN,
     ) -> None:
         """`in_project` turns a worktree's path into the main checkout's, where more is known than the session says."""
-        self._timeline, self._in_project, self._printed_by_skills = timeline, in_project, printed_by_skills
+        self._timeline, self._in_project, self._known = timeline, in_project, known
         self._cwd = next((span.cwd for span in timeline.spans if span.cwd), None)
         self._worktrees = {
             f"{normalise(tree)}/": f"{normalise(main)}/"
@@ -191,10 +204,13 @@ class ReadEvents:
             self._add(position, client_of(event.version).mentioned_in(event), "mention")
         elif isinstance(event, Delivery):
             self._add(position, notes_with_text(event.text), "content")
+            self._add_recognised(position, line_hashes(event.text) if self._known.fingerprints else (), False)
         elif isinstance(event, Mention):
             self._add(position, [event.path], "mention")
         elif isinstance(event, Instructions):
             self._add(position, (file.path for file in event.files), "attached")
+        elif isinstance(event, Attached) and event.lines:
+            self._add_recognised(position, event.lines, event.subagent)
         elif isinstance(event, Attached):
             target = self._target([normalise(event.path, self._cwd)] if event.path else [], event.skill)
             self.all.append(ReadEvent(position, target, "typed" if event.typed else "attached", event.subagent))
@@ -208,8 +224,14 @@ class ReadEvents:
         self.all += (ReadEvent(position, self._target([normalise(path, self._cwd)]), route) for path in paths)
 
     def _add_printed(self, position: int, skill: str | None, subagent: bool) -> None:
-        for path in self._printed_by_skills.get(skill or "", ()):
+        for path in self._known.printed_by_skills.get(skill or "", ()):
             self.all.append(ReadEvent(position, self._target([path]), "attached", subagent))
+
+    def _add_recognised(self, position: int, lines: Collection[int], subagent: bool) -> None:
+        for name in sorted({name for notes in self._known.fingerprints for name in notes.found_in(lines)}):
+            skill = name.removeprefix(SKILL_PREFIX)
+            target = Target((name,)) if skill == name else Target((), (skill,))
+            self.all.append(ReadEvent(position, target, "content", subagent))
 
     def _call(self, position: int, call: Call) -> None:
         shown = shown_in(call)

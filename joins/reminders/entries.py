@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
@@ -218,8 +218,12 @@ def memory_notes(index: InstructionFile, *, as_written: bool = False) -> Iterato
 
 
 def linked_notes(
-    files: Sequence[InstructionFile], attached: Sequence[InstructionFile] = (), *, follows_imports: bool = True
-) -> Iterator[Note]:
+    files: Sequence[InstructionFile],
+    attached: Sequence[InstructionFile] = (),
+    *,
+    follows_imports: bool = True,
+    project: str = "",
+) -> list[Note]:
     """The files that these point to, apart from those that the client loads at the start of every session.
 
     A link to a file that the client has `attached` since stays an entry, or only its misses would ever be counted.
@@ -228,6 +232,7 @@ def linked_notes(
     instructions = [file for file in (*files, *attached) if file.kind != "memory"]
     named = [(file, references(file.text, follows_imports=follows_imports)) for file in instructions]
     loaded.update(normalise(path, folder_of(file.path)) for file, found in named for path in found.imports)
+    notes = []
     for file, found in named:
         owner: Owner = "user" if file.kind == "user" else "project"
         for pointer in found.pointers:
@@ -238,7 +243,28 @@ def linked_notes(
                 about = _around(about, pointer.target)
                 note = Note(name, "link", about, pointer.characters, label, file.path, owner, line=pointer.source)
                 is_optional = label.startswith("~/") and file_key(label) in _KINDS_OF_FILE
-                yield replace(note, in_passing=pointer.in_passing or is_optional)
+                other_name = _from_another_folder(pointer, file, project)
+                notes.append(replace(note, in_passing=pointer.in_passing or is_optional, other_name=other_name))
+    names = {note.label: note.name for note in notes}
+    return [_from_the_root(note, project, names) for note in notes]
+
+
+def _from_another_folder(pointer: Pointer, file: InstructionFile, project: str) -> str:
+    """The path as it is written, if the file that holds it is in a subfolder and does not say where it starts."""
+    written, folder = normalise(pointer.target), folder_of(file.path)
+    starts_at = folder if pointer.is_link else project_folder_of(file.path)
+    is_open = "/" in written and not pointer.target.startswith(("./", "../")) and normalise(written, folder) != written
+    return written if is_open and project and file.kind == "project" and starts_at.startswith(f"{project}/") else ""
+
+
+def _from_the_root(note: Note, project: str, names: Mapping[str, str]) -> Note:
+    """`docs/a.md`, in a file in `docs`, is not `docs/docs/a.md`. `names` are those of all the links, by label."""
+    whole = normalise(note.other_name, project) if note.other_name else ""
+    if not whole.startswith(f"{folder_of(note.origin)}/"):
+        return note
+    if whole in names:
+        return replace(note, copy_of=names[whole], in_passing=True)
+    return replace(note, label=whole)
 
 
 def _names(pointer: Pointer, file: InstructionFile) -> tuple[str, str]:

@@ -74,7 +74,7 @@ class Existence:
             return ()
         versions = file.versions[in_transcript and file.by_date :] if file else ()
         signs = [(version.since, version.text is not None) for version in versions]
-        failures = self._failures.get(note.name, ())
+        failures = self._failures.get(note.label if note.other_name else note.name, ())
         if not failures and all(is_there for _, is_there in signs):
             return ()
         seen_there = [trace.turn for trace in self._traces.get(_key(note), ()) if _shows_it_there(trace, note)]
@@ -138,14 +138,18 @@ def _loads(trace: _Trace, note: Note) -> bool:
         paths = [normalise(event.path or "")]
     else:
         return False
-    shown = (trace.place.in_project(path) for path in paths if not isinstance(path, Glob))
+    return _is_among(note, paths, trace.place)
+
+
+def _is_among(note: Note, paths: Iterable[str], place: Place) -> bool:
+    shown = (place.in_project(path) for path in paths if not isinstance(path, Glob))
     return any(matches(file, path) for path in shown for file in _files(note))
 
 
 def _files(note: Note) -> tuple[str, ...]:
     """How the path of its file ends. A skill may be a custom command, and the first part of its name a plugin's."""
     if note.kind != "skill":
-        return (note.name,)
+        return note.names
     parts = note.name.split(":")[1:]
     return f"{parts[-1]}/SKILL.md", *(f"commands/{'/'.join(parts[start:])}.md" for start in range(len(parts[:2])))
 
@@ -158,4 +162,4 @@ def _shows_it_there(trace: _Trace, note: Note) -> bool:
         paths = [*shown_by(event), *written_by(event)]
     else:
         paths = [normalise(event.path or "")] if isinstance(event, Attached | Mention) else []
-    return any(not isinstance(path, Glob) and matches(note.name, trace.place.in_project(path)) for path in paths)
+    return _is_among(note, paths, trace.place)

@@ -134,7 +134,7 @@ def in_force(setting: PromptContext, admit: Callable[[Note], Note | None]) -> In
         shown, dropped = client.notes.split_stored_index(index.text)
         notes += memory_notes(replace(index, text=shown))
         cut_off += (replace(note, flaws=("past_index_cut",)) for note in memory_notes(replace(index, text=dropped)))
-    notes += linked_notes(stored_files, attached, follows_imports=client.follows_imports)
+    notes += linked_notes(stored_files, attached, follows_imports=client.follows_imports, project=place.project)
     added = _not_among(notes, _notes_from_files(setting))
     admitted = {note.label: admit(note) for note in _each_once([*notes, *added], admit)}
     notes = [note for note in admitted.values() if note is not None]
@@ -166,7 +166,7 @@ def _notes_from_files(setting: PromptContext) -> Iterator[Note]:
     from_files, project = setting.from_files, setting.place.project
     yield from from_files.notes
     # One supplied file may stand for many checkouts, so its links are counted under their paths inside the project.
-    for note in linked_notes(from_files.files or (), follows_imports=setting.client.follows_imports):
+    for note in linked_notes(from_files.files or (), follows_imports=setting.client.follows_imports, project=project):
         yield replace(note, label=note.label.removeprefix(f"{project}/")) if from_files.are_copies else note
 
 

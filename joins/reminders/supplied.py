@@ -156,8 +156,12 @@ class Source:
             by_key = self._skills_by_path if note.origin else self._named_skills(client)
             file = by_key.get(note.origin or note.name) or by_key.get(_after(project, note.origin))
             return [file] if file else []
-        fitting = [file for file in self._by_name.get(file_key(note.name), ()) if self._is(note, project, file)]
-        return sorted(fitting, key=lambda file: (file.versions[-1].text is None, -len(file.path)))
+        namesakes = sorted(self._by_name.get(file_key(note.name), ()), key=lambda file: -len(file.path))
+        fitting = [file for file in namesakes if self._is(note, project, file)]
+        # Only for a link whose instruction file was read is it known that the likeliest place holds no such file.
+        if note.other_name and self.index_of(note, project):
+            fitting += (file for file in reversed(namesakes) if matches(note.other_name, file.path))
+        return sorted(fitting, key=lambda file: file.versions[-1].text is None)
 
     def _is(self, note: Note, project: str, file: SuppliedFile) -> bool:
         if matches(note.name, self._in(project, file)) or matches(note.name, self.on_disk(file)):
@@ -172,7 +176,8 @@ class Source:
     def index_of(self, note: Note, project: str) -> str | None:
         """The path on this machine of the index or the instruction file that names this note."""
         files = self._by_name.get(file_key(note.origin), ())
-        return next((self.on_disk(file) for file in files if self._in(project, file) == note.origin), None)
+        own = (file for file in files if note.origin in (self._in(project, file), self.on_disk(file)))
+        return next(map(self.on_disk, own), None)
 
     def _of_role(self, role: str) -> Iterator[SuppliedFile]:
         return (file for file in self.supplied.files if file.role == role)
@@ -310,6 +315,9 @@ class OnDisk:
         source, file = found
         is_there = file.versions[-1].text is not None
         note = replace(note, file=source.on_disk(file) if is_there else "", length=file.length)
+        note = replace(note, fingerprint=file.fingerprint)
+        if note.other_name and is_there:
+            note = replace(note, other_name=normalise(file.path, self._project))
         if note.kind != "skill":
             was_deleted = file.versions[-1].since > 0
             is_dead = file.dead and (was_deleted or not note.in_passing)

@@ -77,7 +77,7 @@ def _text_free(event: Event, skills: Collection[str]) -> Iterator[Event]:
         yield from (Attached(f"{event.id}/file/{at}", *place, file.path) for at, file in enumerate(event.files))
     elif isinstance(event, Call):
         yield from _text_free_call(event)
-    elif not isinstance(event, Reply | HookRun | Listing):
+    elif not (isinstance(event, Reply | HookRun | Listing) or (isinstance(event, Attached) and event.lines)):
         yield event
 
 

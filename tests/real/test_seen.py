@@ -1,5 +1,6 @@
 """Each way in which Claude Code puts a note before the model. Seen must be just what the model was sent."""
 
+import json
 import re
 
 import pytest
@@ -67,17 +68,32 @@ SESSIONS = {
 }
 
 
-@pytest.mark.parametrize("name", SESSIONS)
-def test_seen_is_what_the_model_was_sent(office, server, name):
+def check(office, server, turns):
     write_files(office.project, FILES)
     office.run("git", "init")
     sent = {}
-    for prompt, steps in SESSIONS[name]:
+    for prompt, steps in turns:
         agent = re.search(r"agentId: (\w+)", server.sent())
         server.steps = [(tool, given | {"to": agent[1]} if "to" in given else given) for tool, given in steps]
         server.requests.clear()
         office.claude(prompt, *(["--continue"] if sent else []), "--allowedTools", "Skill,Agent,SendMessage")
         sent[prompt] = set(re.findall(r"TEXT OF (\S+)", server.sent()))
-    office.census("run", "--transcripts", "claude")
+    office.census("run", "--transcripts", "claude", "--catalogue")
     seen = {row["prompt"]: {n.rpartition("office/")[2] for n in row["seen_notes"]} for row in office.exported()}
     assert seen == {prompt: notes for prompt, notes in sent.items() if prompt[0] != "/"}
+    return seen
+
+
+@pytest.mark.parametrize("name", SESSIONS)
+def test_seen_is_what_the_model_was_sent(office, server, name):
+    check(office, server, SESSIONS[name])
+
+
+@pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart"])
+def test_a_note_that_a_hook_prints_is_seen(office, server, event):
+    said = {"hookEventName": event, "additionalContext": FILES["docs/tone.md"] + skill("golang").popitem()[1]}
+    hooks = {event: [{"hooks": [{"type": "command", "command": "cat said.json"}]}]}
+    files = {"said.json": {"hookSpecificOutput": said}, ".claude/settings.json": {"hooks": hooks}}
+    write_files(office.project, {name: json.dumps(value) for name, value in files.items()})
+    seen = check(office, server, [("go", [start("general-purpose"), WORK]), ("again", [])])
+    assert seen["go"] == {"docs/tone.md", "skill:golang"}

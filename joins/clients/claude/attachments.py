@@ -10,6 +10,7 @@ from joins.clients.claude import text as wording
 from joins.clients.claude.rows import Attachment
 from joins.clients.lines import ABSENT, EventPlace, string, text_of, texts, value_of
 from joins.clients.texts import listed_skills
+from joins.fingerprints import line_hashes
 
 _FAILURES: dict[str, Literal["failed", "timed_out"]] = {
     "hook_non_blocking_error": "failed",
@@ -47,6 +48,10 @@ def context_events(attachment: Attachment, place: EventPlace, prompt: str | None
         case "relevant_memories":
             for number, memory in enumerate(_objects(attachment.memories)):
                 yield Attached(*_numbered(place, number), string(memory.get("path")))
+        case "hook_additional_context":
+            said = "\n".join(wording.part_shown(text) or text for text in texts(attachment.content))
+            if lines := line_hashes(said):
+                yield Attached(*place, lines=lines)
 
 
 def deliveries(attachment: Attachment, place: EventPlace, prompt: str | None) -> Iterator[Delivery]:

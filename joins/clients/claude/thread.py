@@ -229,6 +229,8 @@ class Thread:
                 amend(delivery, at_start=True)
                 self._events.append(delivery)
                 self.start_hooks.append(delivery)
+        else:
+            self._events += attachments.context_events(attachment, place, None)
 
     def _preserved(self, row: ClaudeRow) -> tuple[str, ...]:
         through = self._index.events_through

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.catalogues import SKILLS, Told, old_client
+from tests.support.catalogues import CLAUDE_MD, SKILLS, Told, old_client
 from tests.support.claude import Chat
 from tests.support.codex import Rollout
 from tests.support.git import write_files
@@ -151,3 +151,31 @@ def test_a_file_that_a_skill_prints_is_seen_once_the_skill_is_loaded(tmp_path, c
     study = frozen_from(tmp_path, chat, log=False, evidence=evidence)
     study.report()
     assert [f"{project}/docs/deploy.md" in row.seen_notes for row in study.export()] == [False, True, True]
+
+
+STEPS = [f"Step {number} of a deploy is to be done with care." for number in range(1, 7)]
+
+
+@pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "PreToolUse"])
+@pytest.mark.parametrize(
+    ("said", "is_seen"),
+    [(STEPS, True), (["Mind this:", *STEPS[:4], "An older fifth step."], True), (STEPS[:1], False)],
+    ids=["whole", "edited since", "one line"],
+)
+def test_a_note_is_known_by_its_text_in_a_hooks_output(tmp_path, event, said, is_seen):
+    project = write_files(tmp_path / "shop", {"CLAUDE.md": CLAUDE_MD, "docs/deploy.md": "\n".join(STEPS)})
+    chat = Told(cwd=str(project)).ask("one").say().ask("two")
+    chat.attach("hook_additional_context", hookEvent=event, content=["\n".join(said)]).say().ask("three").say()
+    study = frozen_from(tmp_path, chat, log=False, catalogue=True)
+    study.report()
+    assert [bool(row.seen_notes) for row in study.export()] == [False, is_seen, is_seen]
+
+
+def test_a_hook_that_prints_a_skills_description_has_not_given_the_skill(tmp_path):
+    top = "description: Add up an invoice, or any other list of sums"
+    project = write_files(tmp_path / "shop", {".claude/skills/totals/SKILL.md": f"---\n{top}\n---\n{STEPS[0]}\n"})
+    chat = Told(cwd=str(project)).ask("one").attach("hook_success", content=top).say()
+    chat.ask("two").attach("hook_success", content=STEPS[0]).say()
+    study = frozen_from(tmp_path, chat, log=False, catalogue=True)
+    study.report()
+    assert [row.seen_notes for row in study.export()] == [[], ["skill:totals"]]
