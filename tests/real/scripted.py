@@ -41,6 +41,8 @@ class Scripted(ThreadingHTTPServer):
         """To any route."""
         self.steps = []
         """The (tool, input) calls that the agent will make, one to a reply."""
+        self.subagent_steps = []
+        """Those of a subagent of Codex, which runs beside its parent."""
         self.error = None
         """A (status, type, message, headers) to answer with instead."""
         self.numbers = count(1)
@@ -54,6 +56,10 @@ class Scripted(ThreadingHTTPServer):
         blocks = [b for m in self.requests[-1]["messages"] if isinstance(m["content"], list) for b in m["content"]]
         return [(bool(b.get("is_error")), "\n".join(texts(b["content"]))) for b in blocks if b["type"] == "tool_result"]
 
+    def _steps_for(self, request):
+        about = request.get("client_metadata", {})
+        return self.steps if about.get("thread_id") == about.get("session_id") else self.subagent_steps
+
     def block(self, request):
         tools = [tool.get("name") for tool in request.get("tools", [])]
         answered = "tool_result" in texts(request.get("messages"))
@@ -62,8 +68,8 @@ class Scripted(ThreadingHTTPServer):
             if "StructuredOutput" not in tools:
                 return {"type": "text", "text": json.dumps({"verdicts": verdicts})}
             name, given = "StructuredOutput", {"verdicts": verdicts}
-        elif self.steps and tools:
-            name, given = self.steps.pop(0)
+        elif (steps := self._steps_for(request)) and (tools or "input" in request):
+            name, given = steps.pop(0)
         else:
             return {"type": "text", "text": "Done."}
         return {"type": "tool_use", "id": f"toolu_{next(self.numbers):04}", "name": name, "input": given}
@@ -71,6 +77,11 @@ class Scripted(ThreadingHTTPServer):
 
 def _openai(block):
     item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": block.get("text")}]}
+    if block["type"] == "tool_use":
+        namespace, name = block["name"].split(".")
+        item = {"type": "function_call", "arguments": json.dumps(block["input"])}
+        item = {"type": "custom_tool_call", "input": block["input"]} if name == "exec" else item
+        item |= {"namespace": namespace, "name": name, "call_id": block["id"]}
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": "resp", "usage": usage}}

@@ -1,10 +1,11 @@
-"""Each way in which Claude Code puts a note before the model. Seen must be just what the model was sent."""
+"""Each way in which Claude Code or Codex gives the model a note. Seen must be just what the model was sent."""
 
 import json
 import re
 
 import pytest
 
+from tests.real.test_first_run import with_codex
 from tests.support.git import write_files
 
 pytestmark = pytest.mark.real
@@ -68,6 +69,11 @@ SESSIONS = {
 }
 
 
+def seen_notes(desk, client):
+    desk.census("run", "--transcripts", client, "--catalogue")
+    return {row["prompt"]: {note.rpartition("office/")[2] for note in row["seen_notes"]} for row in desk.exported()}
+
+
 def check(office, server, turns):
     write_files(office.project, FILES)
     office.run("git", "init")
@@ -78,8 +84,7 @@ def check(office, server, turns):
         server.requests.clear()
         office.claude(prompt, *(["--continue"] if sent else []), "--allowedTools", "Skill,Agent,SendMessage")
         sent[prompt] = set(re.findall(r"TEXT OF (\S+)", server.sent()))
-    office.census("run", "--transcripts", "claude", "--catalogue")
-    seen = {row["prompt"]: {n.rpartition("office/")[2] for n in row["seen_notes"]} for row in office.exported()}
+    seen = seen_notes(office, "claude")
     assert seen == {prompt: notes for prompt, notes in sent.items() if prompt[0] != "/"}
     return seen
 
@@ -97,3 +102,19 @@ def test_a_note_that_a_hook_prints_is_seen(office, server, event):
     write_files(office.project, {name: json.dumps(value) for name, value in files.items()})
     seen = check(office, server, [("go", [start("general-purpose"), WORK]), ("again", [])])
     assert seen["go"] == {"docs/tone.md", "skill:golang"}
+
+
+def test_a_subagent_of_codex_has_its_notes_in_the_turns_in_which_it_works(install, server):
+    desk, file = with_codex(install, server), ".agents/skills/golang/SKILL.md"
+    write_files(desk.project, {file: "---\nname: golang\ndescription: Go\n---\nTEXT OF skill:golang\n"})
+    desk.run("git", "init")
+    spawn = "collaboration.spawn_agent", {"task_name": "helper", "message": "Do it.", "fork_turns": "none"}
+    resume = "collaboration.followup_task", {"target": "helper", "message": "Go on."}
+    sent = {}
+    for prompt, step, command in (("go", spawn, f"cat {file}"), ("on", resume, "touch made"), ("again", None, "")):
+        server.steps = [step, ("collaboration.wait_agent", {"timeout_ms": 15_000})] if step else []
+        server.subagent_steps = [("functions.exec", f'text(await tools.exec_command({{cmd: "{command}"}}))')]
+        server.requests.clear()
+        desk.run("codex", "exec", "-s", "danger-full-access", *(["resume", "--last"] if sent else []), prompt)
+        sent[prompt] = set(re.findall(r"TEXT OF ([\w:]+)", server.sent()))
+    assert seen_notes(desk, "codex") == sent == {"go": {"skill:golang"}, "on": {"skill:golang"}, "again": set()}

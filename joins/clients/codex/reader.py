@@ -127,6 +127,7 @@ class _Reader:
                 self.calls.mcp_ended(payload)
             case "task_started" | "turn_started":
                 self._in_task, self._mid_turn, self._unanswered = True, False, None
+                self.calls.briefed = place[2] if self.subagent else 0  # Newer versions give it no prompt.
             case "error":
                 self._conversation.stopped(
                     kind_of_error(f"{value_of(payload.codex_error_info)} {text_of(payload.message)}")
@@ -183,16 +184,12 @@ class _Reader:
     def _context(self, blocks: list[str], place: EventPlace, *, from_developer: bool = False) -> None:
         prompt = self._unanswered
         owner = prompt.id if prompt else None
-        for number, text in enumerate(blocks):
+        for number, text in enumerate(() if self.subagent else blocks):
             block_place = (f"{place[0]}/{number}", *place[1:])
             for event in context_events(text, block_place, self._cwd, owner, from_developer=from_developer):
-                if not self.subagent:
-                    self.events.append(event)
-                    if prompt and isinstance(event, Attached) and not prompt.skill:
-                        amend(prompt, skill=event.skill)
-                elif isinstance(event, Attached):  # Its task named a skill.
-                    amend(event, typed=False, subagent=True, briefed=self.calls.briefed, agent=self.thread)
-                    self.events.append(event)
+                self.events.append(event)
+                if prompt and isinstance(event, Attached) and not prompt.skill:
+                    amend(prompt, skill=event.skill)
 
     def _compacted(self, payload: CodexPayload, place: EventPlace) -> None:
         self.events.append(Compaction(*place, prompt=self._unanswered.id if self._unanswered else None))

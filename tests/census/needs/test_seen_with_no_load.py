@@ -120,17 +120,15 @@ def test_a_turn_that_resumes_a_subagent_with_no_transcript_is_unknown(judged):
     assert missed(judged(chat)[0]) == [["skill:totals"], None, None]
 
 
-def test_a_codex_subagent_keeps_the_skill_that_its_first_task_named(judged):
+def test_a_resumed_subagent_of_codex_still_has_its_notes(judged):
     file = "/work/.agents/skills/totals/SKILL.md"
     listing = f"<skills_instructions>\n### Available skills\n- totals: Add up (file: {file})\n</skills_instructions>"
     main = Rollout().told(listing, "developer").prompt("totals one").call("spawn_agent", {}, "{}")
-    helper = Rollout("helper", main.now, session_id="c").prompt("Use $totals")
-    main.now = helper.told(f"<skill>\n<name>totals</name>\n<path>{file}</path>\nAdd up.\n</skill>").say().now
-    helper.now = main.say().prompt("totals two").call("send_input", {}, "{}").now
-    main.now = helper.prompt("Go on").shell("git commit").say().now
-    study, results = judged(main.say().prompt("totals three").say(), helper)
-    assert missed(study) == [[], [], ["skill:totals"]]
-    assert [use.typed for use in results.catalogue.uses] == [0]
+    helper = Rollout("helper", main.now, session_id="c").add("event_msg", type="task_started")
+    main.now = helper.shell(f"cat {file}").say().now
+    helper.now = main.say().prompt("totals two").call("followup_task", {}, "{}").now
+    main.now = helper.add("event_msg", type="task_started").shell("git commit").say().now
+    assert missed(judged(main.say().prompt("totals three").say(), helper)[0]) == [[], [], ["skill:totals"]]
 
 
 def test_a_typed_skill_that_runs_in_a_subagent_is_typed_and_no_row(tmp_path):
