@@ -169,7 +169,9 @@ def score(study: Path, folder: Path) -> None:
             truly_seen=sum(need.answer == "seen" for need in needs),
             seen=len(chosen.intersection(row.seen_notes or ())),
         )
-    misses, usage = reported.total(), state.reported().tally.models.values()
+    misses, judged = reported.total(), state.reported()
+    verdicts = sum(judged.verdict(row, seal) is not None for row, seal in state.population.seals.items())
+    cost = sum(model.cost or 0 for model in judged.tally.models.values())
     print(f"Prompts: {len(rows)}")
     print(f"Reported misses that are real: {_share(tally['real'], misses)}")
     print(f"The same, where the work departed from the note: {_share(tally['real_departed'], tally['departed'])}")
@@ -177,7 +179,7 @@ def score(study: Path, folder: Path) -> None:
     print(f"Rate seen: {_share(tally['seen'], tally['seen'] + misses)}")
     print(f"Rate seen, by the reference: {_share(tally['truly_seen'], tally['needs'])}")
     print(f"Most missed: {reported.most_common(3)}\nMost missed, by the reference: {true.most_common(3)}")
-    print(f"Dollars for 100 prompts: {100 * sum(model.cost or 0 for model in usage) / len(rows):.2f}")
+    print(f"Dollars for 100 prompts: {100 * cost / verdicts:.2f}")
     _score_loads(state, rows, reference)
     _score_before(state, rows)
 
