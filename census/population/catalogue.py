@@ -259,14 +259,23 @@ class Catalogues:
 
     @cached_property
     def current(self) -> set[str]:
-        """The labels of the notes that were in force at the last prompt of some project and client.
+        """The labels of the notes that were in force at the last prompt of some project and client, and still are.
 
         A note that the client attaches only for some work counts for as long as its file is there.
         """
         used = sorted(self._last_used, key=self._last_used.__getitem__)
         last = {(catalogue.project, self.clients[catalogue]): catalogue for catalogue in used}
         on_disk = {label for label, note in self.latest.items() if note.file and note.kind != "memory"}
-        return on_disk | {note.label for catalogue in last.values() for note in catalogue.notes}
+        return on_disk | {label for catalogue in last.values() for label in self._still_there(catalogue)}
+
+    def _still_there(self, catalogue: InForce) -> Iterator[str]:
+        """A skill is gone if its file has been deleted since, or if the client's own of that name has its place."""
+        disk, last_used = self._disk.today(catalogue.project, self.clients[catalogue]), self._last_used[catalogue][0]
+        for at, note in enumerate(catalogue.notes):
+            found = disk.file_of(note) if note.kind == "skill" else None
+            is_deleted = found and found[1].versions[-1].text is None and found[1].versions[-1].since > last_used
+            if not is_deleted and at not in self._namesakes[catalogue]:
+                yield note.label
 
     def _today(self, catalogue: InForce, position: int) -> Note:
         note, disk = catalogue.notes[position], self._disk.today(catalogue.project, self.clients[catalogue])

@@ -10,7 +10,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from frozen.design import ALL
-from frozen.outcomes import SET_ASIDE_BECAUSE
+from frozen.outcomes import SET_ASIDE_BECAUSE, SetAside
 from frozen.passes import RELEVANCE
 from reports import measures
 from reports.estimates.estimator import described
@@ -110,6 +110,7 @@ def _priorities(tables: Tables, window: str, faulty: str, among: str) -> dict[in
 
 _JUDGED = "not unknown(needed)"
 """The prompts whose verdict says which notes they needed."""
+_NOT_THERE: tuple[SetAside, ...] = ("did_not_exist", "namesake")
 
 
 def catalogue_results(tables: Tables) -> CatalogueResults:
@@ -132,9 +133,9 @@ def catalogue_results(tables: Tables) -> CatalogueResults:
 def _uses(tables: Tables) -> Iterator[NoteUse]:
     ways = {"loaded": measures.LOADED_TO_USE, "edited": "edited", "seen": "seen"}
     counts, judge = counts_of_each(tables, ways, ALL), tables.judgement.source
-    listed = _in_force(tables, tables.human)[1]
+    listed = _sessions_that_had(tables, tables.human)
     # A session shows that a note went unused only if it was judged, and its transcript shows what was loaded.
-    observed = _in_force(tables, tables.where(f"{_JUDGED} and not unknown(any_seen)"))[1]
+    observed = _sessions_that_had(tables, tables.where(f"{_JUDGED} and not unknown(any_seen)"))
     wanted = {
         row.notes[at]
         for source in tables.data.passes
@@ -164,6 +165,17 @@ def _uses(tables: Tables) -> Iterator[NoteUse]:
             removed=facts.offered and not facts.current,
             deletable=is_idle and can_remove and judge is not None and not judge.definition.screening,
         )
+
+
+def _sessions_that_had(tables: Tables, among: Bools) -> list[int]:
+    """For each note. A row can hold one that was written later, or only the client's own skill of its name."""
+    sessions, lacking = _in_force(tables, among)[1], defaultdict[int, set[int]](set)
+    for at in np.flatnonzero(among):
+        row, aside = tables.stored[at], tables.outcomes[at].set_aside
+        lacking[row.session].update(row.notes[place] for why in _NOT_THERE for place in aside.get(why, ()))
+    for note in chain(*lacking.values()):
+        sessions[note] -= 1
+    return sessions
 
 
 def _follow_ups(tables: Tables) -> Iterator[FollowUp]:

@@ -38,7 +38,7 @@ class NoteUse(Part, frozen=True, kw_only=True):
     used: bool
     """It was loaded or typed, or its text came before the model in some other way."""
     removed: bool
-    """It is no longer offered, and its file is not known to be there."""
+    """Its file has been deleted; or it is no longer offered, and its file is not known to be there."""
     deletable: bool
     """It is the user's to remove, nothing used it, and no judge or rater found it needed, over enough sessions."""
 

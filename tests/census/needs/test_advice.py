@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.catalogues import Told, old_client
-from tests.support.git import write_files
+from tests.support.claude import START
+from tests.support.git import Repository, write_files
 from tests.support.judge_server import by_stem
 from tests.support.reports import first_screen
 from tests.support.studies import caveats, counts
@@ -43,6 +44,44 @@ def test_only_a_skill_that_nothing_used_over_enough_sessions_is_advised_to_be_de
     chats = [Told(f"s{day}", day, **options).ask(f"job {day}").say() for day in range(sessions)]
     chats[0].loads("loaded").say().types("typed").say()
     assert ("You could delete skill:idle: " in first_screen(judged(*chats)[0])) == advised
+
+
+def noon(day):
+    return START.timestamp() + day * 86_400 + 10_000
+
+
+@pytest.mark.parametrize(("deleted", "advised"), [(None, True), (40, False)])
+def test_a_skill_that_has_been_deleted_since_is_not_advised_to_be_deleted(judged, tmp_path, deleted, advised):
+    shop, file = Repository(tmp_path / "shop"), ".claude/skills/idle/SKILL.md"
+    shop.commit(noon(-1), {file: "Rest"})
+    if deleted:
+        shop.commit(noon(deleted), {file: None})
+    options = {"skills": {"idle": "Rest"}, "index": None, "text": None, "cwd": str(shop.folder)}
+    study, _ = judged(*(Told(f"s{day}", day, **options).ask(f"job {day}").say() for day in range(30)))
+    assert ("You could delete skill:idle" in first_screen(study)) == advised
+
+
+@pytest.mark.parametrize(("written", "advised"), [(-1, True), (25, False)])
+def test_sessions_from_before_a_skill_was_written_do_not_show_that_it_is_unused(judged, tmp_path, written, advised):
+    shop = Repository(tmp_path / "shop")
+    shop.commit(noon(-2), {".claude/skills/totals/SKILL.md": "Add up"})
+    shop.commit(noon(written), {".claude/skills/idle/SKILL.md": "Rest"})
+    chats = (old_client(f"s{day}", day, cwd=str(shop.folder)).ask(f"totals {day}").say() for day in range(30))
+    assert ("You could delete skill:idle" in first_screen(judged(*chats)[0])) == advised
+
+
+@pytest.mark.parametrize(("yours", "advised"), [(range(32), True), (range(30, 32), False), (range(31), False)])
+def test_nor_do_sessions_that_had_the_clients_own_skill_of_its_name(judged, tmp_path, yours, advised):
+    options = {"index": None, "text": None, "cwd": str(write_files(tmp_path / "shop", {"README": ""}))}
+    if 31 in yours:
+        write_files(tmp_path / "shop", {".claude/commands/review.md": "Our review"})
+    own, built_in = (
+        {"review": "Our review", "update-config": "Settings"},
+        {"update-config": "Settings", "review": "A PR"},
+    )
+    chats = (Told(f"s{day}", day, own if day in yours else built_in, **options) for day in range(32))
+    study, _ = judged(*(chat.ask(f"job {chat.session}").say() for chat in chats))
+    assert ("You could delete skill:review" in first_screen(study)) == advised
 
 
 def test_of_a_linked_file_only_the_link_is_advised_to_be_deleted(judged, tmp_path):
