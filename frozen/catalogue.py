@@ -62,15 +62,15 @@ class Note(Record, frozen=True):
     line: str = ""
     """For a memory entry or a link, the text in `origin` that names it."""
     copy_of: str = ""
-    """For a `duplicate`, the name of the note that stands for both copies."""
+    """For a `duplicate`, the name of the skill that stands for both copies."""
     length: int = 0
     """The number of lines in `file`."""
     in_passing: bool = False
     """The instructions only mention this file, as an example perhaps, and nowhere send the reader to it."""
     other_name: str = ""
-    """A path in a subfolder's file need not start in that folder. It is as written, or where the file was found."""
+    """A path in a subfolder's file need not start in that folder. This is from the root, or where it was found."""
     fingerprint: tuple[int, ...] = ()
-    """That of `file`, by which its text is known in a hook's output."""
+    """That of `file`, by which its text is known in a hook's output or inside a skill's."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -91,8 +91,7 @@ class SuppliedFile(Record, frozen=True):
     path: str
     """From the root of its project; absolute for a file outside one."""
     versions: tuple[FileVersion, ...]
-    """Oldest first. Without `Supplied.whole`, a `note` has empty texts, and a skill has only its opening and its
-    embedded commands."""
+    """Oldest first. Without `Supplied.whole`, a skill has only its opening, and a `note` has empty texts."""
     imported: bool = False
     """It is in force only while a file in force imports it, or where a transcript says so."""
     role: Literal["instructions", "index", "skill", "note"] = "instructions"

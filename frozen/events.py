@@ -146,6 +146,8 @@ class Call(_Event, frozen=True, tag="call"):
     """For a subagent's call: when that subagent was last given a task. Zero where its rows do not say."""
     agent: str = ""
     """For a subagent's call: which subagent made it, where its rows say."""
+    lines: tuple[int, ...] = ()
+    """The hashes of the lines of the skill that it loaded, among which may be a file's."""
     found: tuple[str, ...] = ()
     """The files that a search's output names, as it spells them."""
     searched: tuple[tuple[str, int], ...] = ()
@@ -174,7 +176,7 @@ class Attached(_Event, frozen=True, tag="attached"):
     briefed: int = 0
     agent: str = ""
     lines: tuple[int, ...] = ()
-    """For what a hook added in the middle of a turn, which has no name: the hashes of its lines."""
+    """The hashes of a skill's lines. With no `path` or `skill`, those of what a hook said or of a subagent's task."""
 
 
 class Compaction(_Event, frozen=True, tag="compaction"):

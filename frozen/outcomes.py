@@ -38,7 +38,7 @@ SET_ASIDE_BECAUSE: dict[SetAside, str] = {
     "written_by_agent": "the agent itself had just written it",
     "automatic": "the client loads it by itself, along with the files that it is for",
     "namesake": "that session had the client's own skill of that name, and not yours",
-    "duplicate": "it is a second copy of another note, which is counted in its place",
+    "duplicate": "it is a second copy of another skill, which is counted in its place",
 }
 
 ONE_CREDIT = "one_credit"

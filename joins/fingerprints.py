@@ -1,8 +1,9 @@
-"""Knowing a note by its text, where a hook gave that to the model and did not say which file it was."""
+"""Knowing a note by its text, where a hook or a skill printed it and no call says which file it was."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from heapq import nlargest
+from itertools import chain
 from zlib import crc32
 
 from joins.markup import FRONT_MATTER
@@ -30,10 +31,12 @@ def fingerprint(note: str) -> tuple[int, ...]:
 
 
 class Fingerprints:
-    def __init__(self, by_note: Mapping[str, Sequence[int]]) -> None:
-        self._by_note = by_note
+    def __init__(self, by_note: Mapping[str, tuple[int, ...]]) -> None:
+        """Lines that several notes share, as from a template, count only for a note that has no others."""
+        uses = Counter(chain(*set(by_note.values())))
+        self._by_note = {note: [line for line in own if uses[line] == 1] or own for note, own in by_note.items()}
         self._by_line: dict[int, list[str]] = {}
-        for note, lines in by_note.items():
+        for note, lines in self._by_note.items():
             for line in lines:
                 self._by_line.setdefault(line, []).append(note)
 

@@ -157,11 +157,10 @@ def _is_index(text: str) -> bool:
 
 
 def _opening(skill: str) -> str:
-    """Its front matter and its first line, which a client lists it by; and its commands that may print a note."""
+    """Its front matter and its first line, which are all that a client lists it by."""
     top = re.match(r"\W*---.*?\n---[^\n]*\n", skill, re.DOTALL)
     end = top.end() if top else 0
-    commands = (part for client in CLIENTS.values() for part in client.notes.embedded_commands(skill) if ".md" in part)
-    return "\n".join((skill[:end] + skill[end:].strip().partition("\n")[0][:300], *commands))
+    return skill[:end] + skill[end:].strip().partition("\n")[0][:300]
 
 
 class _Reader:
@@ -308,17 +307,24 @@ class _Reader:
     def _add_link(self, note: Note, *, today: bool) -> None:
         """A sentence may leave out a file's folders. Such a link is dead only if no file in the repository fits it."""
         path = Path(note.label).expanduser()
-        if note.other_name and self._root and not os.path.exists(path) and os.path.exists(self._root / note.other_name):
-            path = self._root / note.other_name
-        written = note.other_name or note.label.removeprefix(f"{project_folder_of(note.origin)}/")
+        if note.other_name and not os.path.exists(path) and (others := self._elsewhere(note)):
+            self._name(others[0], today=today)
+            return
+        written = note.label.removeprefix(f"{project_folder_of(note.origin)}/")
         fitting = [] if os.path.exists(path) else self._namesakes(written)
-        if note.name != note.label or note.other_name:
+        if note.name != note.label:
             for other in fitting[:_MOST_NAMESAKES]:
                 self._name(other, today=today)
-        is_in_git = self._root is not None and self._history.root is not None
-        is_whole_path = note.name == note.label or bool(note.other_name) or is_in_git
+        is_whole_path = note.name == note.label or (self._root is not None and self._history.root is not None)
         if os.path.exists(path) or (is_whole_path and not fitting):
             self._name(path, today=today)
+
+    def _elsewhere(self, note: Note) -> list[Path]:
+        """The files that a path in a subfolder's file may mean: the one from the root, or one further down."""
+        if os.path.exists(note.other_name):
+            return [Path(note.other_name)]
+        written = note.other_name.removeprefix(f"{self._supplied.root}/")
+        return [path for path in self._namesakes(written) if path.is_relative_to(Path(note.origin).parent)]
 
     def _namesakes(self, ending: str) -> list[Path]:
         """The repository's files whose paths end so."""

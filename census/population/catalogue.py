@@ -20,6 +20,7 @@ from joins.clients.interface import Client
 from joins.clients.registry import client_of
 from joins.outcomes.prompts import is_slash_command
 from joins.outcomes.rebuild import by_session
+from joins.reminders.entries import with_found_labels
 from joins.reminders.existence import ALWAYS_LATER, Existence, Spell, absent_at
 from joins.reminders.in_force import InForce, OfferedNotes, PromptContext, RootInstructions, in_force, in_project, turns
 from joins.reminders.projects import UNKNOWN_PROJECT, Place, places
@@ -132,6 +133,10 @@ class Catalogues:
         listed = {(one.project, note.label): note for one in self._distinct.values() for note in one.notes}
         for (project, label), note in listed.items():
             self.loads.setdefault(label, set()).update(self._projects[project].existence.loads(note))
+        for project, own in self._projects.items():
+            notes = (note for (where, _), note in listed.items() if where == project)
+            for label, times in own.existence.given_inside(notes):
+                self.loads[label].update(times)
         self._sessions, self._projects, self._distinct, self._completed, self._spells = {}, {}, {}, {}, {}
         return filled
 
@@ -193,15 +198,6 @@ class Catalogues:
                 if names.isdisjoint((skill, skill.rpartition(":")[2]))
             )
             for project, names in known.items()
-        }
-
-    def printed_by_skills(self, row: Firing) -> dict[str, list[str]]:
-        """By the name of each skill that its project loaded, the files that a load printed in the row's session."""
-        catalogue, start = self.of(row), self.lasted[row.session][0]
-        disk = self._disk.at(row, catalogue.project, self.clients[catalogue])
-        return {
-            name: list(disk.printed_by(skill_note(ListedSkill(name, "")), start, catalogue.project))
-            for name in self._loaded_skills.get(catalogue.project, ())
         }
 
     def supplied_text(self, row: Firing, note: Note) -> str | None:
@@ -333,7 +329,7 @@ class Catalogues:
                 self._spells[key] = project.existence.spells(note, found[1] if found else None, in_transcript=key[2])
             if spells := ALWAYS_LATER if note.label in setting.from_files.later else self._spells[key]:
                 absences.append((at, spells))
-        notes = [self._completed[note, disk] for note in catalogue.notes]
+        notes = list(with_found_labels([self._completed[note, disk] for note in catalogue.notes], catalogue.project))
         notes = with_copies_marked(notes, lambda note: note.about or project.abouts.get(note.name, ""))
         self._distinct[setting, disk] = catalogue = dataclasses.replace(catalogue, notes=tuple(notes))
         self.clients[catalogue], self._absences[catalogue] = setting.client, absences

@@ -60,7 +60,6 @@ def _outcomes(state: State) -> Iterator[Outcome]:
             catalogues.absent,
             *hook,
             catalogues.unlisted_skills,
-            catalogues.printed_by_skills,
         )
     return outcomes(
         rows, sessions, Rules(protocol.join.horizon, protocol.join.credit), frozen_at, population.logged_reads

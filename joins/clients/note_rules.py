@@ -67,10 +67,6 @@ class NoteRules:
         *above, name = path.split("/")
         return above[-1] if above and name == "SKILL.md" and not any(part[0] == "." for part in above) else None
 
-    def embedded_commands(self, skill: str) -> list[str]:
-        """The parts of a skill that the client runs as it loads it, and replaces with their output."""
-        return []
-
     def skill(self, name: str, text: str, plugin: str | None = None) -> SkillEntry:
         """A skill with no description is not listed."""
         fields = top_of(text).fields

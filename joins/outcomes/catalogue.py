@@ -22,7 +22,7 @@ class CatalogueIndex:
         self._places: dict[str, list[int]] = {}
         for at, note in enumerate(in_force):
             for name in note.names:
-                self._places.setdefault(name, []).append(own.get(note.copy_of, at))
+                self._places.setdefault(name, []).append(own[note.copy_of] if note.copy_of else at)
         self._index = NoteIndex(self._places)
         self.fingerprints = Fingerprints({note.name: note.fingerprint for note in in_force})
         self._skills = SkillNames({n.removeprefix(SKILL_PREFIX): None for n in notes if n.startswith(SKILL_PREFIX)})

@@ -18,7 +18,7 @@ from joins.outcomes.catalogue import CatalogueIndex
 from joins.outcomes.firings import sighting
 from joins.outcomes.opens import Target
 from joins.outcomes.placing import Anchors, Standing, place, whole_turn_starts, why_unknown
-from joins.outcomes.read_events import Glimpse, KnownFromFiles, ReadEvent, ReadEvents
+from joins.outcomes.read_events import Glimpse, ReadEvent, ReadEvents
 from joins.outcomes.rebuild import Naming, by_session, listed_skills
 from joins.reminders.projects import places
 from joins.sessions.timelines import Timeline, with_continuation
@@ -39,13 +39,11 @@ def prompt_outcomes(
     hook_firings: Sequence[Firing] = (),
     note_pattern: str | None = None,
     unlisted_at: Callable[[Firing], Collection[str]] = lambda row: (),
-    printed_at: Callable[[Firing], Mapping[str, Sequence[str]]] = lambda row: {},
 ) -> Iterator[Outcome]:
     """The horizon is the turn, which goes on when a notification wakes the agent.
 
     `absent_at` gives those of a row's notes that were not there to be read. `hook_firings` are from a hook's log.
     `unlisted_at` gives the skills that the agent is known to have had, and that the row's catalogue lacks.
-    `printed_at` gives the files that each skill's own commands print into its text.
     """
     projects, logged, naming = places(sessions), by_session(hook_firings), Naming(note_pattern)
     grouped = by_session(rows)
@@ -68,8 +66,8 @@ def prompt_outcomes(
         timeline, project = with_continuation(session, sessions), projects[session]
         in_project = project.in_project if project.checkout != project.project else None
         in_session = {catalogues[id(row.notes)] for row in group}
-        known = KnownFromFiles(printed_at(group[0]), [catalogue.fingerprints for catalogue in in_session])
-        turns = _Turns(timeline, ReadEvents(timeline, in_project, known), in_session)
+        read_events = ReadEvents(timeline, in_project, [catalogue.fingerprints for catalogue in in_session])
+        turns = _Turns(timeline, read_events, in_session)
         standing = Standing(timeline, frozen_at.get(session, 0))
         for row in sorted(group, key=turns.position):
             catalogue, prompt = catalogues[id(row.notes)], turns.prompt(row)
@@ -128,9 +126,9 @@ class _Turns:
         for read in self._of_notes:
             if isinstance(event := read_events.event_at(read.position), Call | Attached) and event.agent:
                 self._by_agent.setdefault(event.agent, []).append(read)
-        tasks = {(e.briefed, e.agent) for e in timeline.events if type(e) is Call and e.agent in self._by_agent}
+        tasks = {(e.briefed, e.agent) for e in timeline.events if isinstance(e, Call | Attached) and e.agent}
         self._tasks = sorted((bisect_right(timeline.clock, time) - 1, agent) for time, agent in tasks)
-        """For each task of a subagent that has had a note, the position of the last event before it."""
+        """For each task of a subagent, the position of the last event before it."""
 
     def _counts_at(self, read: ReadEvent) -> float:
         """A subagent in the background can outlast its turn. Its reads count at the end of the turn that briefed it."""
@@ -238,7 +236,7 @@ class _Turns:
     def _through_subagents(self, start: int, end: int) -> Iterator[ReadEvent]:
         """What the subagents that were resumed in this turn still held, and the skills named like new ones."""
         for _, agent in _within(self._tasks, start - 1, end):
-            yield from (read for read in self._by_agent[agent] if self._counts_at(read) < start)
+            yield from (read for read in self._by_agent.get(agent, ()) if self._counts_at(read) < start)
         yield from _within(self._subagents, start, end)
 
     def _in_doubt(self, prompt: Prompt, start: int, end: int, catalogue: CatalogueIndex, seen: Container[int]) -> bool:

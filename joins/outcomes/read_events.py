@@ -114,17 +114,6 @@ class Glimpse(NamedTuple):
     subagent: bool
 
 
-class KnownFromFiles(NamedTuple):
-    """A transcript does not name a note whose text came inside a skill's, or inside a hook's output."""
-
-    printed_by_skills: Mapping[str, Sequence[str]] = {}
-    """By each skill's name, the files that its own commands print."""
-    fingerprints: Sequence[Fingerprints] = ()
-
-
-_NOTHING_KNOWN = KnownFromFiles()
-
-
 def _room_in(output: Output | None) -> int | None:
     """How many files can have been shown. Each takes a line at least."""
     if output is None:
@@ -138,10 +127,10 @@ class ReadEvents:
         self,
         timeline: Timeline,
         in_project: Callable[[str], str] | None = None,
-        known: KnownFromFiles = _NOTHING_KNOWN,
+        fingerprints: Sequence[Fingerprints] = (),
     ) -> None:
         """`in_project` turns a worktree's path into the main checkout's, where more is known than the session says."""
-        self._timeline, self._in_project, self._known = timeline, in_project, known
+        self._timeline, self._in_project, self._fingerprints = timeline, in_project, fingerprints
         self._cwd = next((span.cwd for span in timeline.spans if span.cwd), None)
         self._worktrees = {
             f"{normalise(tree)}/": f"{normalise(main)}/"
@@ -204,17 +193,18 @@ class ReadEvents:
             self._add(position, client_of(event.version).mentioned_in(event), "mention")
         elif isinstance(event, Delivery):
             self._add(position, notes_with_text(event.text), "content")
-            self._add_recognised(position, line_hashes(event.text) if self._known.fingerprints else (), False)
+            if self._fingerprints:
+                self._add_recognised(position, line_hashes(event.text), "content", subagent=False)
         elif isinstance(event, Mention):
             self._add(position, [event.path], "mention")
         elif isinstance(event, Instructions):
             self._add(position, (file.path for file in event.files), "attached")
-        elif isinstance(event, Attached) and event.lines:
-            self._add_recognised(position, event.lines, event.subagent)
+        elif isinstance(event, Attached) and not (event.path or event.skill):
+            self._add_recognised(position, event.lines, "content", subagent=event.subagent)
         elif isinstance(event, Attached):
             target = self._target([normalise(event.path, self._cwd)] if event.path else [], event.skill)
             self.all.append(ReadEvent(position, target, "typed" if event.typed else "attached", event.subagent))
-            self._add_printed(position, event.skill, event.subagent)
+            self._add_recognised(position, event.lines, "attached", subagent=event.subagent)
         elif isinstance(event, ContextChange):
             self._changes.append((position, event))
             if isinstance(event, Compaction) and event.prompt:
@@ -223,21 +213,19 @@ class ReadEvents:
     def _add(self, position: int, paths: Iterable[str], route: Route) -> None:
         self.all += (ReadEvent(position, self._target([normalise(path, self._cwd)]), route) for path in paths)
 
-    def _add_printed(self, position: int, skill: str | None, subagent: bool) -> None:
-        for path in self._known.printed_by_skills.get(skill or "", ()):
-            self.all.append(ReadEvent(position, self._target([path]), "attached", subagent))
-
-    def _add_recognised(self, position: int, lines: Collection[int], subagent: bool) -> None:
-        for name in sorted({name for notes in self._known.fingerprints for name in notes.found_in(lines)}):
-            skill = name.removeprefix(SKILL_PREFIX)
-            target = Target((name,)) if skill == name else Target((), (skill,))
-            self.all.append(ReadEvent(position, target, "content", subagent))
+    def _add_recognised(self, position: int, lines: Collection[int], route: Route, *, subagent: bool) -> None:
+        """The notes that a hook printed; or the files that a skill printed, whose own lines are there too."""
+        for name in sorted({name for notes in self._fingerprints for name in notes.found_in(lines)}) if lines else ():
+            if not name.startswith(SKILL_PREFIX):
+                self.all.append(ReadEvent(position, Target((name,)), route, subagent))
+            elif route == "content":
+                self.all.append(ReadEvent(position, Target((), (name.removeprefix(SKILL_PREFIX),)), route, subagent))
 
     def _call(self, position: int, call: Call) -> None:
         shown = shown_in(call)
         if shown.skill:
             self.all.append(ReadEvent(position, self._target(shown.paths, shown.skill), "skill", call.subagent))
-            self._add_printed(position, shown.skill, call.subagent)
+            self._add_recognised(position, call.lines, "attached", subagent=call.subagent)
             return
         for path in shown.paths:
             target = self._target([path])

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
@@ -223,7 +223,7 @@ def linked_notes(
     *,
     follows_imports: bool = True,
     project: str = "",
-) -> list[Note]:
+) -> Iterator[Note]:
     """The files that these point to, apart from those that the client loads at the start of every session.
 
     A link to a file that the client has `attached` since stays an entry, or only its misses would ever be counted.
@@ -232,7 +232,6 @@ def linked_notes(
     instructions = [file for file in (*files, *attached) if file.kind != "memory"]
     named = [(file, references(file.text, follows_imports=follows_imports)) for file in instructions]
     loaded.update(normalise(path, folder_of(file.path)) for file, found in named for path in found.imports)
-    notes = []
     for file, found in named:
         owner: Owner = "user" if file.kind == "user" else "project"
         for pointer in found.pointers:
@@ -243,28 +242,27 @@ def linked_notes(
                 about = _around(about, pointer.target)
                 note = Note(name, "link", about, pointer.characters, label, file.path, owner, line=pointer.source)
                 is_optional = label.startswith("~/") and file_key(label) in _KINDS_OF_FILE
-                other_name = _from_another_folder(pointer, file, project)
-                notes.append(replace(note, in_passing=pointer.in_passing or is_optional, other_name=other_name))
-    names = {note.label: note.name for note in notes}
-    return [_from_the_root(note, project, names) for note in notes]
+                other_name = _from_the_root(pointer, file, project)
+                yield replace(note, in_passing=pointer.in_passing or is_optional, other_name=other_name)
 
 
-def _from_another_folder(pointer: Pointer, file: InstructionFile, project: str) -> str:
-    """The path as it is written, if the file that holds it is in a subfolder and does not say where it starts."""
+def _from_the_root(pointer: Pointer, file: InstructionFile, project: str) -> str:
+    """The path from the project's root, if it stands in a subfolder's file and does not say where it starts."""
     written, folder = normalise(pointer.target), folder_of(file.path)
     starts_at = folder if pointer.is_link else project_folder_of(file.path)
     is_open = "/" in written and not pointer.target.startswith(("./", "../")) and normalise(written, folder) != written
-    return written if is_open and project and file.kind == "project" and starts_at.startswith(f"{project}/") else ""
+    in_subfolder = project and file.kind == "project" and starts_at.startswith(f"{project}/")
+    return normalise(written, project) if is_open and in_subfolder else ""
 
 
-def _from_the_root(note: Note, project: str, names: Mapping[str, str]) -> Note:
-    """`docs/a.md`, in a file in `docs`, is not `docs/docs/a.md`. `names` are those of all the links, by label."""
-    whole = normalise(note.other_name, project) if note.other_name else ""
-    if not whole.startswith(f"{folder_of(note.origin)}/"):
-        return note
-    if whole in names:
-        return replace(note, copy_of=names[whole], in_passing=True)
-    return replace(note, label=whole)
+def with_found_labels(notes: Sequence[Note], project: str) -> Iterator[Note]:
+    """A link whose file was found in another folder is called by that path, unless a second note has it."""
+    taken = {note.label for note in notes}
+    for note in notes:
+        label = note.other_name if note.label == note.name else note.other_name.removeprefix(f"{project}/")
+        is_moved = bool(note.other_name and note.file) and label not in taken
+        taken.update([label] if is_moved else ())
+        yield replace(note, label=label) if is_moved else note
 
 
 def _names(pointer: Pointer, file: InstructionFile) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from frozen.catalogue import SKILL_PREFIX, Note, SuppliedFile
 from frozen.events import Attached, Call, Event, Listing, Mention, Prompt
 from frozen.outcomes import SetAside
+from joins.fingerprints import Fingerprints
 from joins.outcomes.opens import shown_by, written_by
 from joins.paths import Glob, file_key, matches, normalise
 from joins.reminders.projects import Place
@@ -50,6 +51,8 @@ class Existence:
     def __init__(self, sessions: Iterable[tuple[Timeline, Place]]) -> None:
         self._traces: dict[str, list[_Trace]] = {}
         self._failures: dict[str, list[_Trace]] = {}
+        self._texts: dict[tuple[int, ...], set[int]] = {}
+        """For the lines of each skill that was loaded, and of what a hook said in a turn, when those turns began."""
         for timeline, place in sessions:
             turn, end = 0, last_time(timeline.spans)
             for event in timeline.events:
@@ -57,6 +60,8 @@ class Existence:
                     turn = event.time
                 for name in _names_in(event):
                     self._traces.setdefault(name, []).append(_Trace(turn or event.time, end, event, place))
+                if isinstance(event, Call | Attached) and event.lines:
+                    self._texts.setdefault(event.lines, set()).add(turn or event.time)
                 for path in _not_found_by(event):
                     self._failures.setdefault(place.in_project(path), []).append(_Trace(turn, end, event, place))
 
@@ -64,6 +69,11 @@ class Existence:
         """When each turn began in which the agent loaded the note, a person attached it or a subagent was given it."""
         names = [_key(note), *(map(file_key, _files(note)) if note.kind == "skill" else ())]
         return {trace.turn for name in names for trace in self._traces.get(name, ()) if _loads(trace, note)}
+
+    def given_inside(self, notes: Iterable[Note]) -> Iterator[tuple[str, set[int]]]:
+        """By label, when each turn began in which a skill or a hook printed one of these files."""
+        files = Fingerprints({note.label: note.fingerprint for note in notes if note.kind != "skill"})
+        return ((label, turns) for lines, turns in self._texts.items() for label in files.found_in(lines))
 
     def spells(self, note: Note, file: SuppliedFile | None, *, in_transcript: bool) -> tuple[Spell, ...]:
         """Empty for a note that was always there, as far as is known.
@@ -74,7 +84,7 @@ class Existence:
             return ()
         versions = file.versions[in_transcript and file.by_date :] if file else ()
         signs = [(version.since, version.text is not None) for version in versions]
-        failures = self._failures.get(note.label if note.other_name else note.name, ())
+        failures = self._failures.get(note.name, ())
         if not failures and all(is_there for _, is_there in signs):
             return ()
         seen_there = [trace.turn for trace in self._traces.get(_key(note), ()) if _shows_it_there(trace, note)]

@@ -17,7 +17,6 @@ from joins.paths import file_key, matches, normalise
 from joins.reminders.entries import LONGEST_DESCRIPTION, folder_of, memory_notes, project_folder_of, references
 from joins.reminders.projects import folder_name, is_within
 from joins.reminders.skills import skill_note
-from joins.shell.reads import command_reads
 
 
 def text_at(file: SuppliedFile, time: int) -> str | None:
@@ -156,12 +155,12 @@ class Source:
             by_key = self._skills_by_path if note.origin else self._named_skills(client)
             file = by_key.get(note.origin or note.name) or by_key.get(_after(project, note.origin))
             return [file] if file else []
-        namesakes = sorted(self._by_name.get(file_key(note.name), ()), key=lambda file: -len(file.path))
+        namesakes = self._by_name.get(file_key(note.name), ())
         fitting = [file for file in namesakes if self._is(note, project, file)]
         # Only for a link whose instruction file was read is it known that the likeliest place holds no such file.
-        if note.other_name and self.index_of(note, project):
-            fitting += (file for file in reversed(namesakes) if matches(note.other_name, file.path))
-        return sorted(fitting, key=lambda file: file.versions[-1].text is None)
+        if not fitting and note.other_name and self.index_of(note, project):
+            fitting = [file for file in namesakes if _is_elsewhere(note, project, normalise(file.path, project))]
+        return sorted(fitting, key=lambda file: (file.versions[-1].text is None, -len(file.path)))
 
     def _is(self, note: Note, project: str, file: SuppliedFile) -> bool:
         if matches(note.name, self._in(project, file)) or matches(note.name, self.on_disk(file)):
@@ -207,6 +206,12 @@ class Source:
 
 def _after(folder: str, path: str) -> str:
     return path.removeprefix(f"{folder}/")
+
+
+def _is_elsewhere(note: Note, project: str, path: str) -> bool:
+    """Whether it is the link's path from the root, or further down in the folder of the file that holds the link."""
+    written = _after(project, note.other_name)
+    return path == note.other_name or (path.startswith(note.name.removesuffix(written)) and matches(written, path))
 
 
 def _text_in_format_2(texts: Mapping[str, str], note: Note) -> str | None:
@@ -316,7 +321,7 @@ class OnDisk:
         is_there = file.versions[-1].text is not None
         note = replace(note, file=source.on_disk(file) if is_there else "", length=file.length)
         note = replace(note, fingerprint=file.fingerprint)
-        if note.other_name and is_there:
+        if note.other_name and any(version.text is not None for version in file.versions):
             note = replace(note, other_name=normalise(file.path, self._project))
         if note.kind != "skill":
             was_deleted = file.versions[-1].since > 0
@@ -333,12 +338,6 @@ class OnDisk:
 
     def never_offered(self) -> Iterator[Note]:
         return (note for source in self._known for note in source.never_offered(self._client))
-
-    def printed_by(self, skill: Note, time: int, folder: str) -> Iterator[str]:
-        """The files that the skill's own commands printed into its text, when it was loaded in this folder."""
-        found = self.file_of(skill)
-        for part in self._client.notes.embedded_commands(text_from(found[1], time) or "") if found else ():
-            yield from command_reads(part.strip("`!"), folder).shown if ".md" in part else ()
 
     def text_of(self, note: Note, time: int) -> str | None:
         """Its whole text as it stood then."""

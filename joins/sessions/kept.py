@@ -77,7 +77,9 @@ def _text_free(event: Event, skills: Collection[str]) -> Iterator[Event]:
         yield from (Attached(f"{event.id}/file/{at}", *place, file.path) for at, file in enumerate(event.files))
     elif isinstance(event, Call):
         yield from _text_free_call(event)
-    elif not (isinstance(event, Reply | HookRun | Listing) or (isinstance(event, Attached) and event.lines)):
+    elif isinstance(event, Attached):
+        yield from [replace(event, lines=())] if event.path or event.skill else ()
+    elif not isinstance(event, Reply | HookRun | Listing):
         yield event
 
 
@@ -85,7 +87,7 @@ def _text_free_call(call: Call) -> Iterator[Call]:
     shown = shown_in(call)
     if not (shown.paths or shown.skill or shown.perhaps or shown.anything or call.path):
         return
-    call = replace(call, text=None, subject=shown.skill, paths=call.paths if shown.route == "mcp" else ())
+    call = replace(call, text=None, lines=(), subject=shown.skill, paths=call.paths if shown.route == "mcp" else ())
     if call.command is None:
         yield call
         return

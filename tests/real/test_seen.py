@@ -118,3 +118,11 @@ def test_a_subagent_of_codex_has_its_notes_in_the_turns_in_which_it_works(instal
         desk.run("codex", "exec", "-s", "danger-full-access", *(["resume", "--last"] if sent else []), prompt)
         sent[prompt] = set(re.findall(r"TEXT OF ([\w:]+)", server.sent()))
     assert seen_notes(desk, "codex") == sent == {"go": {"skill:golang"}, "on": {"skill:golang"}, "again": set()}
+
+
+@pytest.mark.parametrize("event", ["PreToolUse", "PostToolUse", "Stop"])
+def test_a_note_that_a_hook_gives_as_its_objection_is_seen(office, server, event):
+    command = "test -e once || { touch once; cat docs/tone.md >&2; exit 2; }"
+    hooks = {event: [{"hooks": [{"type": "command", "command": command}]}]}
+    write_files(office.project, {".claude/settings.json": json.dumps({"hooks": hooks})})
+    assert check(office, server, [("go", [WORK]), AGAIN]) == {"go": {"docs/tone.md"}, "again": {"docs/tone.md"}}

@@ -43,8 +43,8 @@ def context_events(attachment: Attachment, place: EventPlace, prompt: str | None
                 yield Instructions(*place, (file,), True, prompt)
         case "invoked_skills":
             for number, skill in enumerate(_objects(attachment.skills)):
-                path, _ = wording.skill_text(string(skill.get("content")) or "")
-                yield Attached(*_numbered(place, number), path, string(skill.get("name")))
+                path, body = wording.skill_text(string(skill.get("content")) or "")
+                yield Attached(*_numbered(place, number), path, string(skill.get("name")), lines=line_hashes(body))
         case "relevant_memories":
             for number, memory in enumerate(_objects(attachment.memories)):
                 yield Attached(*_numbered(place, number), string(memory.get("path")))
@@ -52,6 +52,9 @@ def context_events(attachment: Attachment, place: EventPlace, prompt: str | None
             said = "\n".join(wording.part_shown(text) or text for text in texts(attachment.content))
             if lines := line_hashes(said):
                 yield Attached(*place, lines=lines)
+        case "hook_blocking_error" if isinstance(attachment.blocking_error, dict):
+            said = string(attachment.blocking_error.get("blockingError")) or ""
+            yield Attached(*place, lines=line_hashes(wording.hook_objection(said) or said))
 
 
 def deliveries(attachment: Attachment, place: EventPlace, prompt: str | None) -> Iterator[Delivery]:

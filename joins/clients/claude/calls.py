@@ -13,9 +13,10 @@ from frozen.events import Attached, Call, Event, Output
 from frozen.hook_data import TRIGGER_OPENING
 from frozen.note_index import may_be_note
 from joins.clients.claude.rows import Block, ClaudeRow, place_of
-from joins.clients.claude.text import skill_text
+from joins.clients.claude.text import hook_objection, skill_text
 from joins.clients.lines import amend, string, text_of, value_of
 from joins.clients.texts import diff
+from joins.fingerprints import line_hashes
 from joins.shell.output import summarise
 from joins.shell.reads import may_read
 from joins.shell.searches import files_found, finds_files, searched_by_command, searched_by_tool
@@ -31,6 +32,7 @@ _NOTICE = re.compile(rb'\[|"(?:File unchanged|(?: |\\[nrt])*(?:<|\\u003c)system-
 _UNCHANGED, _DETAILS_START = re.compile(rb'"file_unchanged"'), 200
 _NOT_THERE = re.compile(rb"File does not exist|ENOENT")
 _TRIGGER = re.compile(re.escape(TRIGGER_OPENING[:40].encode()))
+_FROM_A_HOOK = re.compile(rb" hook (?:error|feedback):")
 _GIVEN = re.compile(rf"{re.escape(TRIGGER_OPENING)}\nName: (.+)\nFile: (.+)")
 _NO_TEXT = re.compile(r"\s*<system-reminder>\s*Warning: the file exists but")
 
@@ -130,6 +132,8 @@ class ClaudeCalls:
         force_setattr(call, "ok", not block.is_error)
         if block.is_error and _TRIGGER.search(block.content, 0, _LONGEST_NOTICE):
             self._given_by_a_trigger(call, text_of(block.content), line)
+        elif block.is_error and _FROM_A_HOOK.search(block.content, 0, _DETAILS_START):
+            self._given(call, line, lines=line_hashes(hook_objection(text_of(block.content))))
         if call.tool in ("Grep", "Glob") or (call.command and finds_files(call.command)):
             self._searched(call, text_of(block.content), block)
         if call.command is not None:
@@ -151,8 +155,13 @@ class ClaudeCalls:
         """The hook that `census fix` installs refuses a call, with a note's text as the reason."""
         if given := _GIVEN.search(reason):
             skill = given[1].removeprefix(SKILL_PREFIX) if given[1].startswith(SKILL_PREFIX) else None
-            place = f"{call.id}/given", call.session, call.time, line
-            self._events.append(Attached(*place, given[2], skill, False, call.subagent, call.briefed, call.agent))
+            self._given(call, line, given[2], skill)
+
+    def _given(
+        self, call: Call, line: int, path: str | None = None, skill: str | None = None, lines: tuple[int, ...] = ()
+    ) -> None:
+        place = f"{call.id}/given", call.session, call.time, line
+        self._events.append(Attached(*place, path, skill, False, call.subagent, call.briefed, call.agent, lines))
 
     def _searched(self, call: Call, output: str, block: Block) -> None:
         lines: dict[str, int] = {}
@@ -180,7 +189,7 @@ class ClaudeCalls:
         result = result if isinstance(result, dict) else {}
         amend(call, subject=string(result.get("commandName")) or call.subject)
         if result.get("status") == "forked":  # The skill's text went to a subagent of its own.
-            amend(call, subagent=True)
+            amend(call, subagent=True, agent="")
         else:
             self._loading[call.subagent] = call
 
@@ -192,7 +201,7 @@ class ClaudeCalls:
             return False
         path, body = skill_text(text)
         if call.path is None and call.text is None:
-            amend(call, path=path, text=body if self._detail else None)
+            amend(call, path=path, text=body if self._detail else None, lines=line_hashes(body))
         return True
 
     def new_turn(self) -> None:

@@ -18,7 +18,6 @@ _FIRST_TO_RECORD_ATTACHED_FILES, _FIRST_WITH_AGENTS_MD = (2, 1, 100), (2, 1, 277
 _CUT_NOTICE = re.compile(r'^> WARNING: \S+ is (?:.*?\("(.*)"\))?.*\Z', re.MULTILINE)
 """What the client puts after an index that it cut. It quotes the first line that was dropped."""
 _FIRST_DASHES = re.compile(r"\A(---\s*\n.*?)---", re.DOTALL)
-_EMBEDDED_COMMAND = re.compile(r"```!.*?```|(?<!\S)!`[^`]+`", re.DOTALL)
 
 _ONLY_BUILT_IN = """artifact-capabilities artifact-design claude-api claude-developer-platform claude-in-chrome dataviz
 deep-research fewer-permission-prompts keybindings-help less-permission-prompts plugin-authoring team-onboarding
@@ -59,9 +58,6 @@ class ClaudeNotes(NoteRules):
             not by_hand and self.always_loads(text) and bool(description or when or not plugin),
             readable and "description" not in lists,
         )
-
-    def embedded_commands(self, skill: str) -> list[str]:
-        return _EMBEDDED_COMMAND.findall(skill) if "!`" in skill or "```!" in skill else []
 
     def built_in(self, listed: Sequence[ListedSkill]) -> Collection[str]:
         """A skill of the user's takes the place of a built-in one of its name, and is listed among the user's.

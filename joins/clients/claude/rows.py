@@ -48,6 +48,7 @@ class Attachment(Struct, gc=False, rename="camel"):
     memories: Raw = ABSENT
     content: Raw = ABSENT
     stdout: Raw = ABSENT
+    blocking_error: Any = None
     prompt: Raw = ABSENT
 
 

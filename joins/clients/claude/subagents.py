@@ -7,6 +7,7 @@ from joins.clients.claude import text as wording
 from joins.clients.claude.calls import ClaudeCalls
 from joins.clients.claude.rows import ClaudeRow, place_of
 from joins.clients.lines import amend, string
+from joins.fingerprints import line_hashes
 
 
 class Subagents:
@@ -20,8 +21,9 @@ class Subagents:
                 self._briefed(row, line)
         elif isinstance(row.origin, dict) and row.origin.get("kind") == "coordinator":
             self._briefed(row, line)
+            self._add(row, Attached(*place_of(row, line), lines=line_hashes(text)))
         elif not self._calls.take_skill_text(row, text) and any(skill := wording.skill_given(text)):
-            self._add(row, Attached(*place_of(row, line), *skill))
+            self._add(row, Attached(*place_of(row, line), *skill, lines=line_hashes(text)))
 
     def aside(self, row: ClaudeRow, line: int) -> None:
         """A `system` or `attachment` row."""

@@ -8,6 +8,7 @@ from joins.clients.authors import own_words
 HOOK_OPENS, HOOK_CLOSES = "<user-prompt-submit-hook>", "</user-prompt-submit-hook>"
 BLOCKED = "UserPromptSubmit operation blocked by hook"
 INTERRUPTED = ("[Request interrupted by user", "Operation stopped by hook")
+STOP_HOOK = "Stop hook feedback:"
 API_ERRORS = ("API Error", "Claude AI usage limit reached", "Credit balance is too low", "Prompt is too long")
 OWN_ANSWER = ("<local-command-stdout>", "<local-command-stderr>")
 """The client answered the command before this itself."""
@@ -31,6 +32,7 @@ _SKILL_FOLDER = re.compile(r"Base directory for this skill: (.+)\n*")
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<]*)</command-name>")
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 _BARE_COMMAND = re.compile(r"/([\w:.-]+)(?:\s|$)")
+_OBJECTION = re.compile(r"[\w:|-]+ hook (?:error|feedback):\s*(?:\[.*?\]: )?|\[.*?\]: ")
 _PRELOADED = "</skill-format>"
 _TRUNCATED = re.compile(r"\[output truncated - exceeded \d+ characters\]\s*$")
 _PREVIEW = re.compile(r"\nPreview \([^)\n]*\):\n")
@@ -92,3 +94,9 @@ def bare_command(text: str) -> str | None:
     """The name in a slash command that is stored as it was typed, with no tags."""
     typed = _BARE_COMMAND.match(text)
     return typed[1] if typed and f"/{typed[1]}" not in _OWN_COMMANDS else None
+
+
+def hook_objection(text: str) -> str:
+    """What a hook said as it refused a call or a stop, without the client's words before it. Empty for other texts."""
+    opening = _OBJECTION.match(text)
+    return text[opening.end() :] if opening else ""

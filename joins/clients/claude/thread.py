@@ -23,6 +23,7 @@ from joins.clients.claude.calls import ClaudeCalls
 from joins.clients.claude.rows import Attachment, ClaudeRow, Message, place_of
 from joins.clients.lines import EventPlace, amend, string, text_of, texts, value_of
 from joins.clients.prompts import Conversation, kind_of_error
+from joins.fingerprints import line_hashes
 
 _SENDERS: dict[str, Sender] = {
     "human": "person",
@@ -110,6 +111,8 @@ class Thread:
             self._answered_by_client()
         elif text.startswith(wording.INTERRUPTED):
             self.conversation.stopped("interrupted")
+        elif text.startswith(wording.STOP_HOOK):
+            self._events.append(Attached(*place_of(row, line), lines=line_hashes(wording.hook_objection(text))))
         elif row.is_meta and not self._calls.take_skill_text(row, text):
             self._expansion(place_of(row, line), text)
         self._owner(row)
@@ -202,7 +205,8 @@ class Thread:
 
     def _expansion(self, place: EventPlace, text: str) -> None:
         if self._to_expand and not text.startswith(wording.NO_EXPANSION):
-            self._events.append(Attached(*place, wording.skill_text(text)[0], self._to_expand.skill, typed=True))
+            path, body = wording.skill_text(text)
+            self._events.append(Attached(*place, path, self._to_expand.skill, typed=True, lines=line_hashes(body)))
             self._to_expand = None
 
     def _attachment(self, row: ClaudeRow, attachment: Attachment, place: EventPlace, owner: str | None) -> None:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.catalogues import CLAUDE_MD, SKILLS, Told, old_client
+from tests.support.catalogues import CLAUDE_MD, Told, old_client
 from tests.support.claude import Chat
 from tests.support.codex import Rollout
 from tests.support.git import write_files
@@ -106,11 +106,13 @@ def test_a_resumed_subagent_still_has_its_notes_and_its_acts_are_the_new_turns(j
     helper.resumed().shell("git commit").say()
     chat.say().ask("totals three").call("SendMessage", {"to": "other"})
     other.resumed().shell("git push").say()
+    chat.say().ask("totals four").call("SendMessage", {"to": "helper"})
+    helper.resumed().say("It takes no call to answer that.")
     study, _ = judged(chat.say(), helper, other)
-    assert missed(study) == [[], [], ["skill:totals"]]
+    assert missed(study) == [[], [], ["skill:totals"], []]
     turns = study.state().population.turns
     acts = [turns[row.id].acts for row in study.export()]
-    assert acts == [("started a subagent",), ("ran git commit",), ("ran git push",)]
+    assert acts == [("started a subagent",), ("ran git commit",), ("ran git push",), ()]
 
 
 def test_a_turn_that_resumes_a_subagent_with_no_transcript_is_unknown(judged):
@@ -139,18 +141,6 @@ def test_a_typed_skill_that_runs_in_a_subagent_is_typed_and_no_row(tmp_path):
     assert [row.prompt for row in study.export()] == ["go", "/tmp is full"]
 
 
-@pytest.mark.parametrize("evidence", [False, True])
-@pytest.mark.parametrize("command", ["!`cat docs/deploy.md 2>/dev/null || true`", "```!\ncat docs/deploy.md\n```"])
-def test_a_file_that_a_skill_prints_is_seen_once_the_skill_is_loaded(tmp_path, command, evidence):
-    skill = f"---\ndescription: {SKILLS['totals']}\n---\nAdd up.\n\n{command}\n"
-    project = write_files(tmp_path / "shop", {".claude/skills/totals/SKILL.md": skill, "docs/deploy.md": "Deploy."})
-    chat = Told(cwd=str(project)).ask("deploy one").read(f"{project}/.claude/skills/totals/SKILL.md").say()
-    chat.ask("deploy two").loads("totals").say().ask("deploy three").say()
-    study = frozen_from(tmp_path, chat, log=False, evidence=evidence)
-    study.report()
-    assert [f"{project}/docs/deploy.md" in row.seen_notes for row in study.export()] == [False, True, True]
-
-
 STEPS = [f"Step {number} of a deploy is to be done with care." for number in range(1, 7)]
 
 
@@ -177,3 +167,45 @@ def test_a_hook_that_prints_a_skills_description_has_not_given_the_skill(tmp_pat
     study = frozen_from(tmp_path, chat, log=False, catalogue=True)
     study.report()
     assert [row.seen_notes for row in study.export()] == [[], ["skill:totals"]]
+
+
+@pytest.fixture
+def shop(tmp_path):
+    """A session in a project with two notes that were written from one template."""
+    notes = {
+        f"docs/{name}.md": "\n".join([*STEPS, f"The last word on a {name} is this."]) for name in ("deploy", "tag")
+    }
+    text = "Read docs/deploy.md before a deploy.\n\nRead docs/tag.md before a tag."
+    return Told(cwd=str(write_files(tmp_path / "shop", notes | {"CLAUDE.md": text})), text=text), notes[
+        "docs/deploy.md"
+    ]
+
+
+def seen_files(tmp_path, chat):
+    study = frozen_from(tmp_path, chat, log=False)
+    study.report()
+    return [[note.rpartition("/")[2] for note in row.seen_notes if note.endswith(".md")] for row in study.export()]
+
+
+def test_a_file_that_a_skill_prints_is_seen_and_one_from_the_same_template_is_not(tmp_path, shop):
+    chat, note = shop
+    chat.ask("one").say().ask("two").call("Skill", {"skill": "totals"}).prompt(f"{FOLDER}\n{note}", isMeta=True)
+    assert seen_files(tmp_path, chat.say().ask("three").say()) == [[], ["deploy.md"], ["deploy.md"]]
+
+
+def test_a_file_that_a_typed_skill_prints_is_used_though_no_row_follows(tmp_path, shop):
+    chat, note = shop
+    chat.ask("one").say().ask("<command-name>/ship</command-name>").prompt(f"Ship it.\n{note}", isMeta=True)
+    assert used(tmp_path, chat.say()) == ["link"]
+
+
+@pytest.mark.parametrize("event", ["PreToolUse", "PostToolUse", "Stop"])
+def test_a_note_that_a_hook_gives_as_its_objection_is_seen(tmp_path, shop, event):
+    chat, said = shop[0].ask("one").say().ask("two"), f"[./check.sh]: {shop[1].splitlines()[-1]}"
+    if event == "PreToolUse":
+        chat.shell("make", output=f"PreToolUse:Bash hook error: {said}", error=True)
+    elif event == "PostToolUse":
+        chat.shell("make").attach("hook_blocking_error", hookEvent=event, blockingError={"blockingError": said})
+    else:
+        chat.say().prompt(f"Stop hook feedback:\n{said}", isMeta=True)
+    assert seen_files(tmp_path, chat.say()) == [[], ["deploy.md"]]
