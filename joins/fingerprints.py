@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from heapq import nlargest
 from itertools import chain
 from zlib import crc32
@@ -32,15 +33,22 @@ def fingerprint(note: str) -> tuple[int, ...]:
 
 class Fingerprints:
     def __init__(self, by_note: Mapping[str, tuple[int, ...]]) -> None:
-        """Lines that several notes share, as from a template, count only for a note that has no others."""
-        uses = Counter(chain(*set(by_note.values())))
-        self._by_note = {note: [line for line in own if uses[line] == 1] or own for note, own in by_note.items()}
-        self._by_line: dict[int, list[str]] = {}
+        self._by_note = by_note
+
+    @cached_property
+    def _by_line(self) -> dict[int, list[tuple[str, int]]]:
+        """Each note that a line counts for, with how many lines do.
+
+        Lines that several notes share, as from a template, count only for a note that has no others.
+        """
+        uses, by_line = Counter(chain(*set(self._by_note.values()))), dict[int, list[tuple[str, int]]]()
         for note, lines in self._by_note.items():
-            for line in lines:
-                self._by_line.setdefault(line, []).append(note)
+            own = [line for line in lines if uses[line] == 1] or lines
+            for line in own:
+                by_line.setdefault(line, []).append((note, len(own)))
+        return by_line
 
     def found_in(self, lines: Collection[int]) -> list[str]:
         """The notes with more than half of their fingerprint among these lines. The rest may have been edited since."""
         found = Counter(note for line in lines for note in self._by_line.get(line, ()))
-        return [note for note, count in found.items() if 2 * count > len(self._by_note[note])]
+        return [note for (note, total), count in found.items() if 2 * count > total]

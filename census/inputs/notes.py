@@ -22,7 +22,14 @@ from joins.clients.registry import CLIENTS
 from joins.fingerprints import fingerprint
 from joins.markup import FRONT_MATTER
 from joins.paths import file_key, normalise
-from joins.reminders.entries import LONGEST_DESCRIPTION, linked_notes, memory_notes, project_folder_of, references
+from joins.reminders.entries import (
+    LONGEST_DESCRIPTION,
+    linked_notes,
+    may_mean,
+    memory_notes,
+    project_folder_of,
+    references,
+)
 from joins.reminders.projects import folder_name
 
 MAX_FILE_BYTES = 1_000_000
@@ -323,8 +330,8 @@ class _Reader:
         """The files that a path in a subfolder's file may mean: the one from the root, or one further down."""
         if os.path.exists(note.other_name):
             return [Path(note.other_name)]
-        written = note.other_name.removeprefix(f"{self._supplied.root}/")
-        return [path for path in self._namesakes(written) if path.is_relative_to(Path(note.origin).parent)]
+        namesakes = self._namesakes(file_key(note.name))
+        return [path for path in namesakes if may_mean(note, self._supplied.root or "", normalise(str(path)))]
 
     def _namesakes(self, ending: str) -> list[Path]:
         """The repository's files whose paths end so."""

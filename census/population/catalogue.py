@@ -130,13 +130,12 @@ class Catalogues:
         grouped = by_session(rows)
         self._disk.place((self.places.get(name, _NOWHERE).project, own) for name, own in grouped.items())
         filled = [row for session, own in grouped.items() for row in self._fill_session(session, own)]
-        listed = {(one.project, note.label): note for one in self._distinct.values() for note in one.notes}
-        for (project, label), note in listed.items():
-            self.loads.setdefault(label, set()).update(self._projects[project].existence.loads(note))
-        for project, own in self._projects.items():
-            notes = (note for (where, _), note in listed.items() if where == project)
-            for label, times in own.existence.given_inside(notes):
-                self.loads[label].update(times)
+        listed: dict[str, dict[str, Note]] = {}
+        for catalogue in self._distinct.values():
+            listed.setdefault(catalogue.project, {}).update((note.label, note) for note in catalogue.notes)
+        for project, notes in listed.items():
+            for label, turns_began in self._projects[project].existence.loads(notes.values()).items():
+                self.loads.setdefault(label, set()).update(turns_began)
         self._sessions, self._projects, self._distinct, self._completed, self._spells = {}, {}, {}, {}, {}
         return filled
 

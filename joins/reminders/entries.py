@@ -13,7 +13,7 @@ from frozen.catalogue import Note, Owner
 from frozen.events import InstructionFile
 from frozen.note_index import listed_notes
 from joins.markup import COMMENT, FRONT_MATTER, LONE_TAG
-from joins.paths import file_key, normalise
+from joins.paths import file_key, matches, normalise
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -253,6 +253,12 @@ def _from_the_root(pointer: Pointer, file: InstructionFile, project: str) -> str
     is_open = "/" in written and not pointer.target.startswith(("./", "../")) and normalise(written, folder) != written
     in_subfolder = project and file.kind == "project" and starts_at.startswith(f"{project}/")
     return normalise(written, project) if is_open and in_subfolder else ""
+
+
+def may_mean(link: Note, project: str, path: str) -> bool:
+    """Whether this is the link's path from the root, or one further down in the folder of the file that holds it."""
+    written = link.other_name.removeprefix(f"{project}/")
+    return path == link.other_name or (path.startswith(link.name.removesuffix(written)) and matches(written, path))
 
 
 def with_found_labels(notes: Sequence[Note], project: str) -> Iterator[Note]:

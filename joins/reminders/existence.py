@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from frozen.catalogue import SKILL_PREFIX, Note, SuppliedFile
@@ -65,15 +65,17 @@ class Existence:
                 for path in _not_found_by(event):
                     self._failures.setdefault(place.in_project(path), []).append(_Trace(turn, end, event, place))
 
-    def loads(self, note: Note) -> set[int]:
-        """When each turn began in which the agent loaded the note, a person attached it or a subagent was given it."""
-        names = [_key(note), *(map(file_key, _files(note)) if note.kind == "skill" else ())]
-        return {trace.turn for name in names for trace in self._traces.get(name, ()) if _loads(trace, note)}
-
-    def given_inside(self, notes: Iterable[Note]) -> Iterator[tuple[str, set[int]]]:
-        """By label, when each turn began in which a skill or a hook printed one of these files."""
+    def loads(self, notes: Collection[Note]) -> dict[str, set[int]]:
+        """By label, when each turn began in which a note was loaded, mentioned, printed or given to a subagent."""
+        turns: dict[str, set[int]] = {}
+        for note in notes:
+            names = [_key(note), *(map(file_key, _files(note)) if note.kind == "skill" else ())]
+            turns[note.label] = {one.turn for name in names for one in self._traces.get(name, ()) if _loads(one, note)}
         files = Fingerprints({note.label: note.fingerprint for note in notes if note.kind != "skill"})
-        return ((label, turns) for lines, turns in self._texts.items() for label in files.found_in(lines))
+        for lines, began in self._texts.items():
+            for label in files.found_in(lines):
+                turns[label] |= began
+        return turns
 
     def spells(self, note: Note, file: SuppliedFile | None, *, in_transcript: bool) -> tuple[Spell, ...]:
         """Empty for a note that was always there, as far as is known.
@@ -138,17 +140,11 @@ def _not_found_by(event: Event) -> list[str]:
 
 def _loads(trace: _Trace, note: Note) -> bool:
     event = trace.event
-    if isinstance(event, Call) and event.tool in SKILL_LOADERS:
-        return bool(event.ok)
     if isinstance(event, Call):
-        paths = shown_by(event)
-    elif isinstance(event, Mention) or (isinstance(event, Attached) and event.subagent):
-        if isinstance(event, Attached) and event.skill:
-            return True
-        paths = [normalise(event.path or "")]
-    else:
-        return False
-    return _is_among(note, paths, trace.place)
+        return bool(event.ok) if event.tool in SKILL_LOADERS else _is_among(note, shown_by(event), trace.place)
+    if isinstance(event, Attached) and event.subagent:
+        return bool(event.skill) or _is_among(note, [normalise(event.path or "")], trace.place)
+    return isinstance(event, Mention) and _is_among(note, [normalise(event.path)], trace.place)
 
 
 def _is_among(note: Note, paths: Iterable[str], place: Place) -> bool:

@@ -14,7 +14,14 @@ from joins.clients.interface import Client
 from joins.clients.note_rules import SkillEntry
 from joins.clients.registry import CLIENTS, client_of
 from joins.paths import file_key, matches, normalise
-from joins.reminders.entries import LONGEST_DESCRIPTION, folder_of, memory_notes, project_folder_of, references
+from joins.reminders.entries import (
+    LONGEST_DESCRIPTION,
+    folder_of,
+    may_mean,
+    memory_notes,
+    project_folder_of,
+    references,
+)
 from joins.reminders.projects import folder_name, is_within
 from joins.reminders.skills import skill_note
 
@@ -159,7 +166,7 @@ class Source:
         fitting = [file for file in namesakes if self._is(note, project, file)]
         # Only for a link whose instruction file was read is it known that the likeliest place holds no such file.
         if not fitting and note.other_name and self.index_of(note, project):
-            fitting = [file for file in namesakes if _is_elsewhere(note, project, normalise(file.path, project))]
+            fitting = [file for file in namesakes if may_mean(note, project, normalise(file.path, project))]
         return sorted(fitting, key=lambda file: (file.versions[-1].text is None, -len(file.path)))
 
     def _is(self, note: Note, project: str, file: SuppliedFile) -> bool:
@@ -206,12 +213,6 @@ class Source:
 
 def _after(folder: str, path: str) -> str:
     return path.removeprefix(f"{folder}/")
-
-
-def _is_elsewhere(note: Note, project: str, path: str) -> bool:
-    """Whether it is the link's path from the root, or further down in the folder of the file that holds the link."""
-    written = _after(project, note.other_name)
-    return path == note.other_name or (path.startswith(note.name.removesuffix(written)) and matches(written, path))
 
 
 def _text_in_format_2(texts: Mapping[str, str], note: Note) -> str | None:
@@ -319,8 +320,8 @@ class OnDisk:
             return note
         source, file = found
         is_there = file.versions[-1].text is not None
-        note = replace(note, file=source.on_disk(file) if is_there else "", length=file.length)
-        note = replace(note, fingerprint=file.fingerprint)
+        path = source.on_disk(file) if is_there else ""
+        note = replace(note, file=path, length=file.length, fingerprint=file.fingerprint)
         if note.other_name and any(version.text is not None for version in file.versions):
             note = replace(note, other_name=normalise(file.path, self._project))
         if note.kind != "skill":

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import merge
-from itertools import accumulate, takewhile
+from itertools import accumulate, islice, takewhile
 from operator import itemgetter
 
 from msgspec.structs import astuple, replace
@@ -214,7 +214,7 @@ class Timeline:
         """The position of each call that set a subagent to work, where no subagent's rows span the turn's rest."""
         if not (calls := self.subagent_calls):
             return []
-        later = list(enumerate(self.events))[min(calls) :]
+        later = islice(enumerate(self.events), min(calls), None)
         calls |= {at: call for at, call in later if type(call) is Call and call.ok and call.tool in RESUMERS}
         spans = sorted((span.first, span.last) for span in self.spans if span.subagents)
         latest_end = list(accumulate((last for _, last in spans), max, initial=-1))

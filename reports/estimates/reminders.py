@@ -141,7 +141,7 @@ def _uses(tables: Tables) -> Iterator[NoteUse]:
         for source in tables.data.passes
         if source.definition.question.name == RELEVANCE and not source.definition.screening
         for row, verdict in zip(tables.stored, tables.judgement_of(source).verdicts, strict=True)
-        for at in (chain(verdict.notes or (), *verdict.equals) if verdict else ())
+        for at in (chain(*verdict.needs) if verdict else ())
     }
     for number, facts in enumerate(tables.data.notes):
         used = bool(counts[number] or facts.typed or facts.typed_in_prompts or facts.other_loads)
