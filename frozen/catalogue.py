@@ -70,7 +70,9 @@ class Note(Record, frozen=True):
     other_name: str = ""
     """A path in a subfolder's file need not start in that folder. This is from the root, or where it was found."""
     fingerprint: tuple[int, ...] = ()
-    """That of `file`, by which its text is known in a hook's output or inside a skill's."""
+    """That of `file`, by which its text is known inside another text."""
+    real_file: str = ""
+    """Where its path leads through a symbolic link, the file at the end of that."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -108,6 +110,8 @@ class SuppliedFile(Record, frozen=True):
     """It is not there, and an index or an instruction file names it today."""
     fingerprint: tuple[int, ...] = ()
     """The hashes of its longest lines today."""
+    real_path: str = ""
+    """Where `path` leads through a symbolic link, the file at the end of that, in the same form."""
 
 
 class Supplied(Record, frozen=True):

@@ -176,7 +176,8 @@ class Attached(_Event, frozen=True, tag="attached"):
     briefed: int = 0
     agent: str = ""
     lines: tuple[int, ...] = ()
-    """The hashes of a skill's lines. With no `path` or `skill`, those of what a hook said or of a subagent's task."""
+    """The hashes of a skill's lines. With no `path` or `skill`, those of a hook's words, a task or a system prompt."""
+    by_hook: bool = False
 
 
 class Compaction(_Event, frozen=True, tag="compaction"):

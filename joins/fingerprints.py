@@ -1,4 +1,4 @@
-"""Knowing a note by its text, where a hook or a skill printed it and no call says which file it was."""
+"""Knowing a note by its text, where it came inside another text and no call says which file it was."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping

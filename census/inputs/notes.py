@@ -394,7 +394,14 @@ class _Reader:
             )
             versions = tuple(next(alike) for _, alike in groupby(parts, key=lambda version: version.text))
             length, hashes = len((today[path] or "").splitlines()), fingerprint(today[path] or "")
-            yield replace(file, versions=versions, by_date=by_date, length=length, fingerprint=hashes)
+            real = self._real_name_of(path)
+            yield replace(file, versions=versions, by_date=by_date, length=length, fingerprint=hashes, real_path=real)
+
+    def _real_name_of(self, path: Path) -> str:
+        """Empty unless a link leads elsewhere. The whole project may lie behind one, which changes no name in it."""
+        real, root = Path(os.path.realpath(path)), Path(os.path.realpath(self._root or path.anchor))
+        name = self._name_of(self._root / real.relative_to(root) if self._root and real.is_relative_to(root) else real)
+        return "" if name == self._name_of(path) else name
 
 
 def _looking_in(place: str) -> list[Client]:

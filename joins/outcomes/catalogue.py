@@ -20,9 +20,13 @@ class CatalogueIndex:
         self.copies: dict[int, SetAside] = {at: "duplicate" for at, note in enumerate(in_force) if note.copy_of}
         own = {note: at for at, note in enumerate(notes)}
         self._places: dict[str, list[int]] = {}
+        self._by_real_file: dict[str, list[int]] = {}
         for at, note in enumerate(in_force):
+            place = own[note.copy_of] if note.copy_of else at
             for name in note.names:
-                self._places.setdefault(name, []).append(own[note.copy_of] if note.copy_of else at)
+                self._places.setdefault(name, []).append(place)
+            if note.real_file:
+                self._by_real_file.setdefault(note.real_file, []).append(place)
         self._index = NoteIndex(self._places)
         self.fingerprints = Fingerprints({note.name: note.fingerprint for note in in_force})
         self._skills = SkillNames({n.removeprefix(SKILL_PREFIX): None for n in notes if n.startswith(SKILL_PREFIX)})
@@ -45,7 +49,8 @@ class CatalogueIndex:
         return self._automatic[version]
 
     def shown_as(self, target: Target) -> list[int]:
-        return [at for name in self._index.notes_of(target) for at in self._places[name]]
+        by_name = [at for name in self._index.notes_of(target) for at in self._places[name]]
+        return by_name + [at for path in target.paths for at in self._by_real_file.get(path, ())]
 
     def named_as(self, name: str) -> list[int]:
         """A hook's name and a catalogue's can each be the longer one."""

@@ -191,20 +191,20 @@ class ReadEvents:
             if not event.queued:
                 self._turn_starts.append(position)
             self._add(position, client_of(event.version).mentioned_in(event), "mention")
+            self._add_quoted(position, event.text, "mention" if event.by_person else "attached")
         elif isinstance(event, Delivery):
             self._add(position, notes_with_text(event.text), "content")
-            if self._fingerprints:
-                self._add_recognised(position, line_hashes(event.text), "content", subagent=False)
+            self._add_quoted(position, event.text, "content")
         elif isinstance(event, Mention):
             self._add(position, [event.path], "mention")
         elif isinstance(event, Instructions):
             self._add(position, (file.path for file in event.files), "attached")
         elif isinstance(event, Attached) and not (event.path or event.skill):
-            self._add_recognised(position, event.lines, "content", subagent=event.subagent)
+            self._add_recognised(position, event.lines, "content" if event.by_hook else "attached", event.subagent)
         elif isinstance(event, Attached):
             target = self._target([normalise(event.path, self._cwd)] if event.path else [], event.skill)
             self.all.append(ReadEvent(position, target, "typed" if event.typed else "attached", event.subagent))
-            self._add_recognised(position, event.lines, "attached", subagent=event.subagent)
+            self._add_recognised(position, event.lines, "attached", event.subagent, in_a_skill=True)
         elif isinstance(event, ContextChange):
             self._changes.append((position, event))
             if isinstance(event, Compaction) and event.prompt:
@@ -213,19 +213,25 @@ class ReadEvents:
     def _add(self, position: int, paths: Iterable[str], route: Route) -> None:
         self.all += (ReadEvent(position, self._target([normalise(path, self._cwd)]), route) for path in paths)
 
-    def _add_recognised(self, position: int, lines: Collection[int], route: Route, *, subagent: bool) -> None:
-        """The notes that a hook printed; or the files that a skill printed, whose own lines are there too."""
+    def _add_quoted(self, position: int, text: str, route: Route) -> None:
+        if self._fingerprints:
+            self._add_recognised(position, line_hashes(text), route, False)
+
+    def _add_recognised(
+        self, position: int, lines: Collection[int], route: Route, subagent: bool, *, in_a_skill: bool = False
+    ) -> None:
+        """The notes whose text is among these lines. In a skill only files are looked for: its own lines are there."""
         for name in sorted({name for notes in self._fingerprints for name in notes.found_in(lines)}) if lines else ():
             if not name.startswith(SKILL_PREFIX):
                 self.all.append(ReadEvent(position, Target((name,)), route, subagent))
-            elif route == "content":
+            elif not in_a_skill:
                 self.all.append(ReadEvent(position, Target((), (name.removeprefix(SKILL_PREFIX),)), route, subagent))
 
     def _call(self, position: int, call: Call) -> None:
         shown = shown_in(call)
         if shown.skill:
             self.all.append(ReadEvent(position, self._target(shown.paths, shown.skill), "skill", call.subagent))
-            self._add_recognised(position, call.lines, "attached", subagent=call.subagent)
+            self._add_recognised(position, call.lines, "attached", call.subagent, in_a_skill=True)
             return
         for path in shown.paths:
             target = self._target([path])

@@ -69,7 +69,7 @@ class Existence:
         """By label, when each turn began in which a note was loaded, mentioned, printed or given to a subagent."""
         turns: dict[str, set[int]] = {}
         for note in notes:
-            names = [_key(note), *(map(file_key, _files(note)) if note.kind == "skill" else ())]
+            names = {_key(note), *map(file_key, _files(note))}
             turns[note.label] = {one.turn for name in names for one in self._traces.get(name, ()) if _loads(one, note)}
         files = Fingerprints({note.label: note.fingerprint for note in notes if note.kind != "skill"})
         for lines, began in self._texts.items():
@@ -154,10 +154,12 @@ def _is_among(note: Note, paths: Iterable[str], place: Place) -> bool:
 
 def _files(note: Note) -> tuple[str, ...]:
     """How the path of its file ends. A skill may be a custom command, and the first part of its name a plugin's."""
+    real = (note.real_file,) if note.real_file else ()
     if note.kind != "skill":
-        return note.names
+        return *note.names, *real
     parts = note.name.split(":")[1:]
-    return f"{parts[-1]}/SKILL.md", *(f"commands/{'/'.join(parts[start:])}.md" for start in range(len(parts[:2])))
+    commands = (f"commands/{'/'.join(parts[start:])}.md" for start in range(len(parts[:2])))
+    return f"{parts[-1]}/SKILL.md", *commands, *real
 
 
 def _shows_it_there(trace: _Trace, note: Note) -> bool:

@@ -321,7 +321,8 @@ class OnDisk:
         source, file = found
         is_there = file.versions[-1].text is not None
         path = source.on_disk(file) if is_there else ""
-        note = replace(note, file=path, length=file.length, fingerprint=file.fingerprint)
+        real_file = file.real_path and normalise(file.real_path, self._project)
+        note = replace(note, file=path, length=file.length, fingerprint=file.fingerprint, real_file=real_file)
         if note.other_name and any(version.text is not None for version in file.versions):
             note = replace(note, other_name=normalise(file.path, self._project))
         if note.kind != "skill":

@@ -99,7 +99,7 @@ _ROUTES: dict[Route, str] = {
     "skill": "loaded as a skill",
     "mcp": "opened with an MCP tool",
     "content": "delivered by the hook",
-    "mention": "@-mentioned by the person",
+    "mention": "@-mentioned or pasted by the person",
     "typed": "typed as a skill by the person",
     "attached": "attached by the client",
     "subagent": "run as the subagent of that name",

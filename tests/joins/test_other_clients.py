@@ -177,6 +177,16 @@ def test_opencodes_typed_skill_is_no_row_and_its_subagents_and_cleared_results_a
     assert {prompt: len(notes) for prompt, notes in got.items()} == {"a": 2, "b": 1, "c": 2, "d": 1}
 
 
+def test_opencodes_resumed_subagent_still_has_what_it_read(tmp_path, shop):
+    chat, child = OpenCodeSession(cwd=shop).prompt("a"), OpenCodeSession("child", shop)
+    child.parent, child.now = "s", chat.now
+    chat.now = child.prompt("job").read("docs/deploy.md").now
+    child.now = chat.say().prompt("b").now
+    chat.now = child.prompt("go on").shell("make").now
+    got = seen(tmp_path, chat.say().prompt("c").say(), child)
+    assert {prompt: len(notes) for prompt, notes in got.items()} == {"a": 1, "b": 1, "c": 0}
+
+
 def test_opencodes_database_is_left_as_it_was_and_another_projects_sessions_are_not_frozen(tmp_path, shop):
     for chat in (OpenCodeSession("a", shop).prompt("mine").say(), OpenCodeSession("b").prompt("zanzibar").say()):
         chat.save(tmp_path / "transcripts")

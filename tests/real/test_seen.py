@@ -74,7 +74,7 @@ def seen_notes(desk, client):
     return {row["prompt"]: {note.rpartition("office/")[2] for note in row["seen_notes"]} for row in desk.exported()}
 
 
-def check(office, server, turns):
+def check(office, server, turns, *flags):
     write_files(office.project, FILES)
     office.run("git", "init")
     sent = {}
@@ -82,7 +82,7 @@ def check(office, server, turns):
         agent = re.search(r"agentId: (\w+)", server.sent())
         server.steps = [(tool, given | {"to": agent[1]} if "to" in given else given) for tool, given in steps]
         server.requests.clear()
-        office.claude(prompt, *(["--continue"] if sent else []), "--allowedTools", "Skill,Agent,SendMessage")
+        office.claude(prompt, *(["--continue"] if sent else []), *flags, "--allowedTools", "Skill,Agent,SendMessage")
         sent[prompt] = set(re.findall(r"TEXT OF (\S+)", server.sent()))
     seen = seen_notes(office, "claude")
     assert seen == {prompt: notes for prompt, notes in sent.items() if prompt[0] != "/"}
@@ -126,3 +126,8 @@ def test_a_note_that_a_hook_gives_as_its_objection_is_seen(office, server, event
     hooks = {event: [{"hooks": [{"type": "command", "command": command}]}]}
     write_files(office.project, {".claude/settings.json": json.dumps({"hooks": hooks})})
     assert check(office, server, [("go", [WORK]), AGAIN]) == {"go": {"docs/tone.md"}, "again": {"docs/tone.md"}}
+
+
+def test_a_note_in_the_system_prompt_is_seen_also_after_a_compaction(office, server):
+    seen = check(office, server, [("go", []), ("/compact", []), AGAIN], "--append-system-prompt-file", "docs/tone.md")
+    assert seen == {"go": {"docs/tone.md"}, "again": {"docs/tone.md"}}

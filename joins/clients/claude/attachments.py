@@ -51,10 +51,12 @@ def context_events(attachment: Attachment, place: EventPlace, prompt: str | None
         case "hook_additional_context":
             said = "\n".join(wording.part_shown(text) or text for text in texts(attachment.content))
             if lines := line_hashes(said):
-                yield Attached(*place, lines=lines)
+                yield Attached(*place, lines=lines, by_hook=True)
         case "hook_blocking_error" if isinstance(attachment.blocking_error, dict):
             said = string(attachment.blocking_error.get("blockingError")) or ""
-            yield Attached(*place, lines=line_hashes(wording.hook_objection(said) or said))
+            yield Attached(*place, lines=line_hashes(wording.hook_objection(said) or said), by_hook=True)
+        case "prompt_snapshot":
+            yield Attached(*place, lines=line_hashes(text_of(attachment.system_prompt)))
 
 
 def deliveries(attachment: Attachment, place: EventPlace, prompt: str | None) -> Iterator[Delivery]:

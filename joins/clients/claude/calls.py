@@ -161,7 +161,9 @@ class ClaudeCalls:
         self, call: Call, line: int, path: str | None = None, skill: str | None = None, lines: tuple[int, ...] = ()
     ) -> None:
         place = f"{call.id}/given", call.session, call.time, line
-        self._events.append(Attached(*place, path, skill, False, call.subagent, call.briefed, call.agent, lines))
+        given = Attached(*place, path, skill, lines=lines, by_hook=True)
+        amend(given, subagent=call.subagent, briefed=call.briefed, agent=call.agent)
+        self._events.append(given)
 
     def _searched(self, call: Call, output: str, block: Block) -> None:
         lines: dict[str, int] = {}

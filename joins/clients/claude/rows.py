@@ -50,6 +50,7 @@ class Attachment(Struct, gc=False, rename="camel"):
     stdout: Raw = ABSENT
     blocking_error: Any = None
     prompt: Raw = ABSENT
+    system_prompt: Raw = ABSENT
 
 
 class Progress(Struct, gc=False, rename="camel"):

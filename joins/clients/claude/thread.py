@@ -112,7 +112,8 @@ class Thread:
         elif text.startswith(wording.INTERRUPTED):
             self.conversation.stopped("interrupted")
         elif text.startswith(wording.STOP_HOOK):
-            self._events.append(Attached(*place_of(row, line), lines=line_hashes(wording.hook_objection(text))))
+            lines = line_hashes(wording.hook_objection(text))
+            self._events.append(Attached(*place_of(row, line), lines=lines, by_hook=True))
         elif row.is_meta and not self._calls.take_skill_text(row, text):
             self._expansion(place_of(row, line), text)
         self._owner(row)

@@ -209,3 +209,28 @@ def test_a_note_that_a_hook_gives_as_its_objection_is_seen(tmp_path, shop, event
     else:
         chat.say().prompt(f"Stop hook feedback:\n{said}", isMeta=True)
     assert seen_files(tmp_path, chat.say()) == [[], ["deploy.md"]]
+
+
+def test_a_pasted_note_and_one_in_the_system_prompt_are_seen_by_those_routes(tmp_path, shop):
+    chat, note = shop
+    chat.ask("one").say().ask(f"Do it so:\n{note}").say().add("system", subtype="compact_boundary").ask("three").say()
+    chat.ask("four").attach("prompt_snapshot", systemPrompt=["You are an agent.", note]).say()
+    study = frozen_from(tmp_path, chat, log=False)
+    study.report()
+    assert [[way.route for way in row.sightings] for row in study.export()] == [[], ["mention"], [], ["attached"]]
+
+
+def test_reading_the_file_at_the_end_of_a_notes_symbolic_link_shows_that_note(tmp_path):
+    project = write_files(
+        tmp_path / "shop", {"CLAUDE.md": CLAUDE_MD, "ops/ship.md": "Go.", "lib/slides/SKILL.md": "Add"}
+    )
+    for link, target in (("docs/deploy.md", "ops/ship.md"), (".claude/skills/totals", "lib/slides")):
+        (project / link).parent.mkdir(parents=True)
+        (project / link).symlink_to(project / target)
+    loads = Told("a", cwd=str(project)).ask("go").loads("slides").say()
+    reads = Told("b", 1, cwd=str(project), skills={"totals": "Add"}).ask("go")
+    reads.read(f"{project}/ops/ship.md").read(f"{project}/lib/slides/SKILL.md").say()
+    study = frozen_from(tmp_path, loads, reads, log=False)
+    study.report()
+    seen = [row.seen_notes for row in study.export()]
+    assert seen == [["skill:slides"], ["skill:totals", f"{project}/docs/deploy.md"]]
